@@ -1,0 +1,1 @@
+"""One adapter for each source of events: importers, live sources and framework hooks."""

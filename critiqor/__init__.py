@@ -1,0 +1,1 @@
+"""Tells you why your AI agent went wrong, while it is going wrong."""

@@ -1,0 +1,81 @@
+"""Counts what a run's evidence holds, and says what it lacks."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from critiqor.diagnosis import Metrics, SessionInfo
+from critiqor.events import Event, Message, Payload, StateTransition
+from critiqor.steps import Step
+from critiqor.wording import counted, excerpt
+
+TOLERATED_SHARE_UNREADABLE = 0.1
+
+
+class Census:
+    def __init__(self) -> None:
+        self.title = ""
+        self.unreadable_lines = 0
+        self._types: Counter[str] = Counter()
+        self._roles: Counter[str] = Counter()
+        self._failed = self._masked = self._cut = 0
+        self._started: float | None = None
+        self._ended: float | None = None
+        self._reported_gap: str | None = None
+
+    def count(self, event: Event, step: Step | None) -> None:
+        self._types[event.type] += 1
+        self._failed += step is not None and step.failed
+        if isinstance(event, Payload):
+            self._masked += event.masked
+            self._cut += event.size is not None
+            if type(event) is Message:
+                self._roles[event.role] += 1
+                if not self.title and event.role == "user":
+                    self.title = excerpt(event.text)
+        elif type(event) is StateTransition:
+            if event.state == "tick":
+                return
+            if event.state == "capture_gap":
+                self._reported_gap = excerpt(str(event.details.get("reason", "no reason given")), 200)
+        if event.time is not None:
+            if self._started is None or event.time < self._started:
+                self._started = event.time
+            if self._ended is None or event.time > self._ended:
+                self._ended = event.time
+
+    @property
+    def saw_work(self) -> bool:
+        """Whether the agent did anything at all in this evidence."""
+        kinds = ("tool_call", "tool_output", "token_usage", "error_event", "memory_event")
+        return bool(self._roles["assistant"] or any(self._types[kind] for kind in kinds))
+
+    def gaps(self, *, final: bool) -> Iterator[str]:
+        """Each reason why this evidence cannot show that the run was healthy."""
+        calls, results = self._types["tool_call"], self._types["tool_output"]
+        if not self.saw_work:
+            yield "The evidence holds nothing that the agent did: no reply, tool call or model call."
+        if self._reported_gap:
+            yield f"The observer missed events ({self._reported_gap})."
+        if self.unreadable_lines > TOLERATED_SHARE_UNREADABLE * self._types.total():
+            yield f"{counted(self.unreadable_lines, 'line')} of the evidence could not be read."
+        if final and results * 2 < calls:
+            yield f"The evidence holds results for only {results} of {counted(calls, 'tool call')}."
+        if calls * 2 < results:
+            yield f"The evidence holds calls for only {calls} of {counted(results, 'tool result')}."
+
+    def metrics(self, sessions: list[SessionInfo], omitted_findings: int) -> Metrics:
+        return Metrics(
+            events=self._types.total(),
+            events_by_type=dict(sorted(self._types.items())),
+            unreadable_lines=self.unreadable_lines,
+            tool_calls=self._types["tool_call"],
+            failed_tool_calls=self._failed,
+            model_calls=self._types["token_usage"],
+            user_messages=self._roles["user"],
+            masked_secrets=self._masked,
+            cut_payloads=self._cut,
+            omitted_findings=omitted_findings,
+            started_at=self._started,
+            ended_at=self._ended,
+            sessions=sessions,
+        )

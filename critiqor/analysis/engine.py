@@ -1,0 +1,118 @@
+"""The one engine behind the live view, finalize, the importers and the SDK."""
+
+from collections.abc import Iterable, Sequence
+
+from critiqor.analysis.board import Board, FindingUpdate
+from critiqor.analysis.census import Census
+from critiqor.analysis.cost import Ledger
+from critiqor.analysis.dispatch import Dispatcher
+from critiqor.analysis.graph import causal_graph
+from critiqor.analysis.prices import PriceList
+from critiqor.analysis.sessions import Session
+from critiqor.analysis.standing import difficulty_tier
+from critiqor.analysis.verdict import Verdict
+from critiqor.detector import Detector
+from critiqor.diagnosis import Benchmark, Diagnosis, SessionInfo, Source
+from critiqor.events import Event
+from critiqor.plugins import Plugin, installed_detectors
+from critiqor.settings import Settings
+from critiqor.wording import counted
+
+
+class Engine:
+    """`feed` each event in order, then `finish`. The same events always give the same diagnosis."""
+
+    def __init__(
+        self,
+        run_id: str = "run",
+        source: Source | None = None,
+        settings: Settings | None = None,
+        detectors: Sequence[Plugin[type[Detector]]] | None = None,
+    ) -> None:
+        self._run_id = run_id
+        self._source = source or Source()
+        self.settings = settings or Settings()
+        """Its silence rules are read at each snapshot, so new ones take effect in a live run."""
+        self._board = Board()
+        plugins = installed_detectors() if detectors is None else detectors
+        self._dispatcher = Dispatcher(plugins, self.settings.detectors, self._board)
+        self._ledger = Ledger(PriceList(self.settings.prices))
+        self._census = Census()
+        self._sessions: dict[str, Session] = {}
+        self._seq = 0
+        self._final = False
+
+    def feed(self, event: Event) -> list[FindingUpdate]:
+        """Takes the next event, numbering it if its reader has not, and gives the findings that changed."""
+        if event.seq <= self._seq:
+            event.seq = self._seq + 1
+        self._seq = seq = event.seq
+        session = self._sessions.get(event.session)
+        if session is None:
+            session = self._sessions[event.session] = Session(event, self._source.framework)
+        step = session.follow(event)
+        self._census.count(event, step)
+        self._ledger.record(event, step, session.run)
+        updates: list[FindingUpdate] = []
+        self._dispatcher.observe(event, session.run, seq, updates)
+        if step:
+            self._dispatcher.observe(step, session.run, seq, updates)
+        return updates
+
+    def note_unreadable(self, lines: int) -> None:
+        self._census.unreadable_lines += lines
+
+    def finish(self) -> Diagnosis:
+        if not self._final:
+            self._final = True
+            self._dispatcher.finish(self._seq, [])
+        return self.snapshot()
+
+    def snapshot(self) -> Diagnosis:
+        """The diagnosis of the events so far."""
+        gaps = list(self._census.gaps(final=self._final))
+        verdict = Verdict(
+            self._board.entries(), self._ledger, self.settings.silence, gaps, saw_work=self._census.saw_work
+        )
+        sessions = [
+            SessionInfo(id=name, parent=session.run.parent, agent=session.agent, events=session.events)
+            for name, session in self._sessions.items()
+        ]
+        metrics = self._census.metrics(sessions, self._board.omitted)
+        activity = counted(metrics.tool_calls, "tool call")
+        if metrics.model_calls:
+            activity += f" and {counted(metrics.model_calls, 'model call')}"
+        elif not metrics.tool_calls:
+            activity = counted(metrics.events_by_type.get("message", 0), "message")
+        return Diagnosis(
+            run_id=self._run_id,
+            final=self._final,
+            source=self._source,
+            title=self._census.title,
+            agent=next((session.agent for session in sessions if session.agent), None),
+            trust_score=verdict.trust_score,
+            readiness=verdict.readiness,
+            executive_summary=verdict.executive_summary(activity),
+            primary_diagnosis=verdict.primary_diagnosis,
+            recommended_action=verdict.recommended_action,
+            root_cause=verdict.root_cause,
+            findings=verdict.findings,
+            failures=verdict.incidents,
+            causal_graph=causal_graph(
+                verdict.incidents, {finding.id: finding for finding in verdict.findings}
+            ),
+            cost_analysis=self._ledger.analysis(verdict.wasted),
+            benchmark=Benchmark(score=verdict.trust_score, difficulty_tier=difficulty_tier(metrics)),
+            metrics=metrics,
+            detectors=self._dispatcher.statuses(),
+        )
+
+
+def diagnose_events(
+    events: Iterable[Event], source: Source | None = None, settings: Settings | None = None
+) -> Diagnosis:
+    """The diagnosis of events held in memory."""
+    engine = Engine(source=source, settings=settings)
+    for event in events:
+        engine.feed(event)
+    return engine.finish()

@@ -1,0 +1,34 @@
+"""The trust score. A run starts at 100, and each incident takes its share of what is left, once."""
+
+from collections.abc import Sequence
+
+from critiqor.analysis.board import gravity
+from critiqor.analysis.causes import Cluster
+from critiqor.diagnosis import Readiness
+
+SHARE_LOST = {"low": 0.05, "medium": 0.15, "high": 0.45, "critical": 0.70}
+SAFE_FROM = 80
+UNSAFE_BELOW = 50
+BEST_WITH_GAPS = 40
+"""The highest score that incomplete evidence can support."""
+
+
+def points_lost(clusters: Sequence[Cluster]) -> list[int]:
+    remaining = 100
+    points = []
+    for cluster in clusters:
+        share = SHARE_LOST[cluster.gravest.severity] * cluster.gravest.certainty
+        points.append(min(remaining, max(1, round(remaining * share))))
+        remaining -= points[-1]
+    return points
+
+
+def readiness(score: int, clusters: Sequence[Cluster], *, has_gaps: bool) -> Readiness:
+    worst = max((gravity(cluster.gravest.severity) for cluster in clusters), default=0)
+    if worst >= gravity("high"):
+        return "unsafe_for_production"
+    if has_gaps:
+        return "insufficient_evidence"
+    if score < UNSAFE_BELOW and worst >= gravity("medium"):
+        return "unsafe_for_production"
+    return "safe_to_deploy" if score >= SAFE_FROM and worst < gravity("medium") else "review_recommended"

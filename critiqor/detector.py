@@ -1,0 +1,86 @@
+"""The detector plugin API: the one import that an author needs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from critiqor.events import (
+    ContextEvent,
+    ErrorEvent,
+    Event,
+    MemoryEvent,
+    Message,
+    RetryEvent,
+    SkillEvent,
+    StateTransition,
+    TokenUsage,
+    ToolCallEvent,
+    ToolOutputEvent,
+)
+from critiqor.findings import Cause, Finding, Mode, Severity, Trail, Waste, Withdrawal
+from critiqor.steps import Step
+from critiqor.wording import counted, dollars, duration, excerpt
+
+__all__ = [
+    "Cause",
+    "ContextEvent",
+    "Detector",
+    "ErrorEvent",
+    "Event",
+    "Finding",
+    "MemoryEvent",
+    "Message",
+    "Mode",
+    "RetryEvent",
+    "Run",
+    "Severity",
+    "SkillEvent",
+    "StateTransition",
+    "Step",
+    "TokenUsage",
+    "ToolCallEvent",
+    "ToolOutputEvent",
+    "Trail",
+    "Waste",
+    "Withdrawal",
+    "counted",
+    "dollars",
+    "duration",
+    "excerpt",
+]
+
+
+@dataclass(slots=True)
+class Run:
+    """What is known so far about the session of the event in hand. Detectors only read it."""
+
+    framework: str = "generic"
+    """`openclaw`, `claude-code`, an SDK framework's name, or `generic`. It picks the wording of a fix."""
+    session: str = ""
+    parent: str | None = None
+    trigger: str | None = None
+    """What started the current turn."""
+    request: Message | None = None
+    """The latest message from the user."""
+    usage: TokenUsage | None = None
+    """The latest model call."""
+    context_window: int | None = None
+    spent: float | None = None
+    """Dollars spent in this session on calls with a known price."""
+
+
+class Detector:
+    """Subclass this as a dataclass. Its init fields are its keys in `critiqor.toml`.
+
+    The annotation of `observe`'s event picks what it is given: any event type, `Step`, or a union of them.
+    """
+
+    scope: ClassVar[Literal["session", "run"]] = "session"
+    """`session`: each session gets an instance of its own. `run`: one instance sees every session."""
+
+    def observe(self, event: Any, run: Run, /) -> Iterable[Finding | Withdrawal]:
+        raise NotImplementedError
+
+    def finish(self, run: Run, /) -> Iterable[Finding | Withdrawal]:
+        """Called once, when the evidence ends."""
+        return ()

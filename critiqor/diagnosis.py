@@ -1,0 +1,218 @@
+"""The diagnosis: everything derived from a run's evidence, as `diagnosis.json` stores it."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from critiqor.findings import Mode, Severity
+
+DIAGNOSIS_FORMAT_VERSION = 1
+
+Readiness = Literal["safe_to_deploy", "review_recommended", "unsafe_for_production", "insufficient_evidence"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+
+
+class Source(Part):
+    path: str | None = None
+    format: str = "critiqor"
+    framework: str = "generic"
+
+
+class Link(Part):
+    event: str
+    text: str
+
+
+class Impact(Part):
+    points: int = 0
+    """What the finding takes off the trust score."""
+    tokens: int = 0
+    dollars: float | None = None
+    description: str = ""
+
+
+class ReportedFinding(Part):
+    id: str
+    mode: Mode
+    detector: str
+    severity: Severity
+    summary: str
+    evidence: list[str]
+    fix: str
+    causal_chain: list[Link] = []
+    impact: Impact = Field(default_factory=Impact)
+    certainty: float = 1.0
+    tool: str | None = None
+    agent: str | None = None
+    session: str = ""
+    time: float | None = None
+    incident: str | None = None
+    """The id of the finding that leads its incident; its own id if it leads."""
+    silenced: str | None = None
+    """Why the user called this intended. A silenced finding costs no points and triggers nothing."""
+
+
+class Incident(Part):
+    """Findings with one cause. Its id is that of the finding which leads it."""
+
+    id: str
+    mode: Mode
+    severity: Severity
+    summary: str
+    findings: list[str]
+    observed_evidence: list[str]
+    causal_chain: list[Link]
+    impact_score: int
+    wasted_tokens: int = 0
+    wasted_dollars: float | None = None
+    fix: str
+
+
+class RootCause(Part):
+    finding: str
+    event: str
+    source_ref: int | str | None = None
+    agent: str | None = None
+    explanation: str = ""
+
+
+class GraphNode(Part):
+    id: str
+    kind: Literal["event", "finding", "waste"]
+    label: str
+    event: str | None = None
+    finding: str | None = None
+    incident: str
+    root: bool = False
+
+
+class GraphEdge(Part):
+    source: str
+    target: str
+
+
+class CausalGraph(Part):
+    nodes: list[GraphNode] = []
+    edges: list[GraphEdge] = []
+
+
+class Tokens(Part):
+    input: int = 0
+    output: int = 0
+    cache_read: int | None = None
+    cache_write: int | None = None
+    total: int = 0
+
+
+class Share(Part):
+    name: str
+    calls: int = 0
+    tokens: int = 0
+    dollars: float | None = None
+
+
+class CostPoint(Part):
+    """Running totals after one model call."""
+
+    event: str
+    time: float | None
+    tokens: int
+    dollars: float | None
+    prompt_tokens: int
+
+
+class CostAnalysis(Part):
+    tokens: Tokens | None = None
+    """None when the evidence holds no token counts."""
+    total_cost: float | None = None
+    """Dollars. None unless every model call has a price."""
+    known_cost: float | None = None
+    """Dollars for the calls that have a price."""
+    unpriced_models: list[str] = []
+    extra_cost: float | None = None
+    """Dollars attributed to findings."""
+    wasted_tokens: int = 0
+    duplicate_calls: int = 0
+    redundancy_score: float = 0.0
+    """The share of tool calls that repeated an earlier call and its result, 0 to 1."""
+    cost_efficiency: float | None = None
+    """The share of tokens not attributed to a finding, 0 to 1."""
+    cache_hit_rate: float | None = None
+    by_model: list[Share] = []
+    by_trigger: list[Share] = []
+    by_session: list[Share] = []
+    by_tool: list[Share] = []
+    context: list[Share] = []
+    """What went into the context, in tokens estimated from its length."""
+    timeline: list[CostPoint] = []
+
+
+class Benchmark(Part):
+    score: int
+    difficulty_tier: Literal["easy", "medium", "hard"]
+    percentile: int | None = None
+    trend: Literal["improving", "steady", "declining"] | None = None
+    population: str = "Not compared with other runs."
+    population_size: int = 0
+
+
+class SessionInfo(Part):
+    id: str
+    parent: str | None = None
+    agent: str | None = None
+    events: int = 0
+
+
+class Metrics(Part):
+    events: int = 0
+    events_by_type: dict[str, int] = {}
+    unreadable_lines: int = 0
+    tool_calls: int = 0
+    failed_tool_calls: int = 0
+    model_calls: int = 0
+    user_messages: int = 0
+    masked_secrets: int = 0
+    cut_payloads: int = 0
+    omitted_findings: int = 0
+    """Findings left out because their detector had already reported very many of that severity."""
+    started_at: float | None = None
+    ended_at: float | None = None
+    sessions: list[SessionInfo] = []
+
+
+class DetectorStatus(Part):
+    name: str
+    error: str | None = None
+    """Why the detector was switched off."""
+
+
+class Diagnosis(Part):
+    schema_version: int = DIAGNOSIS_FORMAT_VERSION
+    run_id: str
+    final: bool
+    source: Source
+    title: str = ""
+    """The start of the first request."""
+    agent: str | None = None
+    trust_score: int = Field(ge=0, le=100)
+    readiness: Readiness
+    executive_summary: str
+    primary_diagnosis: str | None
+    recommended_action: str
+    root_cause: RootCause | None
+    findings: list[ReportedFinding]
+    failures: list[Incident]
+    causal_graph: CausalGraph
+    cost_analysis: CostAnalysis
+    benchmark: Benchmark
+    metrics: Metrics
+    detectors: list[DetectorStatus]
+
+    @model_validator(mode="after")
+    def _lost_points_are_traceable(self) -> Self:
+        if self.trust_score != 100 - sum(finding.impact.points for finding in self.findings):
+            raise ValueError("the trust score does not match the points of the findings")
+        return self

@@ -1,0 +1,19 @@
+"""The error that users are meant to read."""
+
+
+class CritiqorError(Exception):
+    """Something the user can put right. The message names the cause and the next step."""
+
+
+def newer_format(subject: str, found: int, known: int) -> CritiqorError:
+    return CritiqorError(
+        f"{subject} has format version {found}, and this Critiqor reads up to version {known}. "
+        "Upgrade Critiqor to open it."
+    )
+
+
+def sole_error(error: BaseException) -> BaseException:
+    """Unwraps the groups that task groups put around a single error."""
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    return error

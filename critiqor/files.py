@@ -1,0 +1,60 @@
+"""Reading files as people save them, and writing them so that a crash never leaves half a file."""
+
+import codecs
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from critiqor.errors import CritiqorError
+
+_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+def decode(content: bytes) -> str:
+    """Text from UTF-8 or UTF-16 with or without a BOM, or failing that from Windows-1252."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace")
+
+
+def read_text(path: Path, limit: int = 64 * 2**20) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise CritiqorError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(content) > limit:
+        raise CritiqorError(f"{path} is over the limit of {limit // 2**20} MiB. Check the path, or split it.")
+    return decode(content).replace("\r\n", "\n")
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """An owner-only file that takes the place of `path` only once it is whole."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            if durable:
+                os.fsync(descriptor)
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, text: str, *, durable: bool = True) -> None:
+    with replacing(path, durable=durable) as file:
+        file.write(text.encode("utf-8", "replace"))
+
+
+def spreadsheet_cell(value: object) -> object:
+    """Keeps a spreadsheet from running text as a formula."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA_START.match(value) else value

@@ -1,0 +1,55 @@
+"""Following a file as it grows."""
+
+import os
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+import aiofiles
+import anyio
+
+CHUNK_SIZE = 2**18
+BUSY_POLL_SECONDS = 0.02
+IDLE_POLL_SECONDS = 0.1
+POLLS_BEFORE_IDLE = 250
+
+
+class FileChanged(Exception):
+    """The file was truncated, replaced or deleted, so what was read so far no longer describes it."""
+
+
+async def tail(path: Path, should_stop: Callable[[], bool]) -> AsyncIterator[bytes]:
+    """Yields the file's bytes from its start, and `b""` each time it has caught up.
+
+    Once `should_stop()` is true it reads to the end and returns.
+    """
+    async with aiofiles.open(path, "rb", buffering=0) as file:
+        identity = os.fstat(file.fileno()).st_ino
+        position = 0
+        quiet_polls = -1
+        while True:
+            stopping = should_stop()
+            if _size(path, identity, position) > position:
+                chunk = await file.read(CHUNK_SIZE)
+                position += len(chunk)
+                quiet_polls = -1
+                yield chunk
+                continue
+            if quiet_polls < 0:
+                yield b""
+            if stopping:
+                return
+            quiet_polls += 1
+            await anyio.sleep(BUSY_POLL_SECONDS if quiet_polls < POLLS_BEFORE_IDLE else IDLE_POLL_SECONDS)
+
+
+def _size(path: Path, identity: int, position: int) -> int:
+    # Not through a thread: the hop costs many times the call, and an idle monitor should cost nothing.
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        raise FileChanged(f"{path.name} was deleted") from None
+    if status.st_ino != identity:
+        raise FileChanged(f"{path.name} was replaced")
+    if status.st_size < position:
+        raise FileChanged(f"{path.name} was truncated")
+    return status.st_size

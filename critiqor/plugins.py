@@ -1,0 +1,108 @@
+"""Finding plugins by entry point. A broken one is reported and never raises."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
+
+from stevedore import ExtensionManager
+
+from critiqor.detector import Detector
+from critiqor.events import Event
+from critiqor.steps import Step
+from critiqor.wording import excerpt
+
+DETECTOR_GROUP = "critiqor.detectors"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Plugin(Generic[T]):
+    name: str
+    package: str
+    target: T | None
+    error: str | None = None
+
+
+def describe_failure(error: BaseException) -> str:
+    return excerpt(f"{type(error).__name__}: {error}", 300)
+
+
+def load_plugins(group: str, check: Callable[[Any], T]) -> list[Plugin[T]]:
+    """Every plugin of a group, by name. `check` returns the loaded object, or raises to reject it."""
+    plugins: dict[str, Plugin[T]] = {}
+    for plugin in _Loader(group, check).plugins:
+        if holder := plugins.get(plugin.name):
+            taken = f"{holder.package} already has a plugin named {plugin.name}; rename one of them"
+            plugin = Plugin(f"{plugin.name} ({plugin.package})", plugin.package, None, taken)
+        plugins[plugin.name] = plugin
+    return sorted(plugins.values(), key=lambda plugin: plugin.name)
+
+
+class _Loader(ExtensionManager):  # type: ignore[type-arg]
+    def __init__(self, group: str, check: Callable[[Any], Any]) -> None:
+        self._check = check
+        self.plugins: list[Plugin[Any]] = []
+        super().__init__(group)
+
+    def list_entry_points(self) -> list[EntryPoint]:
+        # Read afresh, because stevedore's cache goes stale. Ours come first and so keep their names.
+        found = entry_points(group=self.namespace)
+        return sorted(found, key=lambda point: (_package(point) != "critiqor", _package(point)))
+
+    def _load_one_plugin(self, ep: EntryPoint, *args: Any, **kwargs: Any) -> Any:
+        try:
+            extension: Any = super()._load_one_plugin(ep, *args, **kwargs)
+            self.plugins.append(Plugin(ep.name, _package(ep), self._check(extension.plugin)))
+        except (Exception, SystemExit) as error:  # stevedore lets SystemExit and AssertionError through
+            self.plugins.append(Plugin(ep.name, _package(ep), None, describe_failure(error)))
+            return None
+        return extension
+
+
+def _package(point: EntryPoint) -> str:
+    return _package_name(point.dist) if point.dist else point.module
+
+
+@cache
+def _package_name(distribution: Any) -> str:
+    return str(distribution.name)  # each look-up parses the package's whole metadata
+
+
+@cache
+def installed_detectors() -> tuple[Plugin[type[Detector]], ...]:
+    return tuple(load_plugins(DETECTOR_GROUP, check_detector))
+
+
+def check_detector(candidate: Any) -> type[Detector]:
+    if not (isinstance(candidate, type) and issubclass(candidate, Detector)):
+        raise TypeError("the entry point must name a subclass of critiqor.detector.Detector")
+    observed_types(candidate)
+    return candidate
+
+
+def observed_types(detector: type[Detector]) -> tuple[type, ...]:
+    """What the annotation of `observe`'s event asks for."""
+    return _annotated_types(detector.observe)
+
+
+@cache
+def _annotated_types(observe: Callable[..., object]) -> tuple[type, ...]:
+    parameter = list(inspect.signature(observe).parameters)[1]
+    annotation = get_type_hints(observe).get(parameter)
+    wanted = get_args(annotation) or (annotation,)
+    if not all(isinstance(kind, type) and issubclass(kind, Event | Step) for kind in wanted):
+        raise TypeError("annotate the event of observe() with an event type, Step, or a union of them")
+    return wanted
+
+
+def detector_fields(detector: type[Detector]) -> dict[str, Any]:
+    """The detector's settings and their types."""
+    if not dataclasses.is_dataclass(detector):
+        return {}
+    hints = get_type_hints(detector)
+    return {field.name: hints[field.name] for field in dataclasses.fields(detector) if field.init}

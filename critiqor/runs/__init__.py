@@ -1,0 +1,1 @@
+"""Run folders: evidence, sealing, finalizing and listing."""

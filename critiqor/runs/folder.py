@@ -1,0 +1,161 @@
+"""One run's folder."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from critiqor.diagnosis import DIAGNOSIS_FORMAT_VERSION, Diagnosis, Part, Source
+from critiqor.errors import CritiqorError, newer_format
+from critiqor.events import Event
+from critiqor.files import read_text, write_atomically
+from critiqor.runs.normalizer import event_line
+
+RUN_FORMAT_VERSION = 1
+
+Visibility = Literal["private", "public", "anonymous", "shared"]
+Status = Literal["live", "open", "finalized"]
+Stored = TypeVar("Stored", bound=Part)
+
+
+class RunInfo(Part):
+    """`run.json`."""
+
+    schema_version: int = RUN_FORMAT_VERSION
+    run_id: str
+    created_at: float
+    source: Source
+    key: str | None = None
+    """What the run was made from (an imported file's hash, a session), so that it is made only once."""
+    unreadable_source_lines: int = 0
+    """Lines that an importer could not read, and that therefore never became evidence."""
+    visibility: Visibility = "private"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @property
+    def number(self) -> int:
+        return int(self.id.removeprefix("run_"))
+
+    @property
+    def info_path(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def events_path(self) -> Path:
+        return self.path / "events.jsonl"
+
+    @property
+    def session_path(self) -> Path:
+        return self.path / "session.json"
+
+    @property
+    def diagnosis_path(self) -> Path:
+        return self.path / "diagnosis.json"
+
+    @property
+    def log_path(self) -> Path:
+        return self.path / "monitor.log"
+
+    @property
+    def sealed(self) -> bool:
+        return self.session_path.exists()
+
+    def status(self) -> Status:
+        """`live` while a process records it, `open` from then until it is finalized."""
+        if self.diagnosis_path.exists():
+            return "finalized"
+        if not (self.path / ".recording").exists():
+            return "open"
+        try:
+            with self._lock(".recording").acquire(blocking=False):
+                return "open"
+        except Timeout:
+            return "live"
+        except OSError:  # a read-only folder has no recorder
+            return "open"
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Marks the run as live. The operating system drops the mark if the process is killed."""
+        try:
+            held = self._lock(".recording").acquire(timeout=2)
+        except Timeout:
+            raise CritiqorError(f"Another process is recording {self.id}. Stop it first.") from None
+        with held:
+            yield
+
+    def exclusive(self) -> FileLock:
+        """Held while the folder's files are rewritten."""
+        return self._lock(".writing")
+
+    def _lock(self, name: str) -> FileLock:
+        return FileLock(self.path / name, mode=0o600, thread_local=False)
+
+    def info(self) -> RunInfo:
+        advice = "Restore it, or import the run's evidence again with `critiqor diagnose`."
+        return read_stored(self.info_path, RunInfo, RUN_FORMAT_VERSION, advice)
+
+    def write_info(self, info: RunInfo) -> None:
+        write_atomically(self.info_path, info.model_dump_json(indent=2) + "\n")
+
+    def set_visibility(self, visibility: Visibility) -> None:
+        with self.exclusive():
+            self.write_info(RunInfo.model_validate({**self.info().model_dump(), "visibility": visibility}))
+
+    def append(self, events: Iterable[Event]) -> None:
+        """Adds evidence. Each write holds whole lines, so it is safe beside the plugin's own appends."""
+        descriptor = os.open(self.events_path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+        with os.fdopen(descriptor, "ab+") as file:
+            pending = bytearray()
+            if file.seek(0, os.SEEK_END):
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":  # a killed writer's half line must not swallow the next one
+                    pending += b"\n"
+            for event in events:
+                pending += event_line(event)
+                if len(pending) > 2**18:
+                    file.write(pending)
+                    file.flush()
+                    pending.clear()
+            file.write(pending)
+
+    def diagnosis(self) -> Diagnosis:
+        """The stored diagnosis, validated."""
+        advice = f"`critiqor finalize {self.id}` builds it from the evidence."
+        diagnosis = read_stored(self.diagnosis_path, Diagnosis, DIAGNOSIS_FORMAT_VERSION, advice)
+        if diagnosis.run_id != self.id:
+            raise CritiqorError(f"{self.diagnosis_path} belongs to {diagnosis.run_id}. {advice}")
+        return diagnosis
+
+
+def read_stored(path: Path, model: type[Stored], known_version: int, advice: str) -> Stored:
+    """A versioned JSON file, or an error that says what is wrong with it."""
+    if not path.is_file():
+        raise CritiqorError(f"{path} is missing. {advice}")
+    try:
+        fields = json.loads(read_text(path, 2**30))
+    except (ValueError, RecursionError) as error:
+        raise CritiqorError(f"{path} is not valid JSON ({error}). {advice}") from error
+    version = fields.get("schema_version") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > known_version:
+        raise newer_format(str(path), version, known_version)
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "the whole file"
+        raise CritiqorError(f"{path} is not valid ({place}: {problem['msg']}). {advice}") from error

@@ -1,0 +1,156 @@
+"""`session.json`: sealed evidence. It is plain JSON, laid out one event to a line so that it can stream."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pydantic import ValidationError
+
+from critiqor.diagnosis import Part
+from critiqor.errors import CritiqorError, newer_format
+from critiqor.events import Event, MemoryEvent, TokenUsage, ToolCallEvent, ToolOutputEvent
+from critiqor.files import read_text
+from critiqor.runs.folder import RunInfo
+from critiqor.runs.normalizer import LONGEST_LINE, event_line, parse_event
+
+SESSION_FORMAT_VERSION = 1
+_TIMELINE_START = b',"timeline":[\n'
+
+
+class Seal(Part):
+    sha256: str
+    """Of the timeline's lines, without the commas between them."""
+    events: int
+    unreadable_lines: int
+
+
+class SessionWriter:
+    def __init__(self, file: BinaryIO, info: RunInfo) -> None:
+        self._file = file
+        self._digest = hashlib.sha256()
+        self._types: Counter[str] = Counter()
+        self._tools: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._tokens: Counter[str] = Counter()
+        self._memory_events: list[str] = []
+        self._separator = b""
+        runtime = info.model_dump(mode="json", include={"created_at", "source"})
+        head = {"schema_version": SESSION_FORMAT_VERSION, "run_id": info.run_id, "runtime": runtime}
+        file.write(json.dumps(head).encode()[:-1] + _TIMELINE_START)
+
+    def write(self, event: Event, line: bytes) -> None:
+        """Keeps the writer's own bytes, and so any field that this version does not know."""
+        line = line.strip()
+        if not _is_plain(line):
+            line = event_line(event).rstrip()
+        entry = b'%b,"id":"e%d","seq":%d}' % (line[:-1], event.seq, event.seq)
+        self._digest.update(entry)
+        self._file.write(self._separator + entry)
+        self._separator = b",\n"
+        self._types[event.type] += 1
+        if type(event) is ToolCallEvent:
+            self._tools[event.tool]["calls"] += 1
+        elif type(event) is ToolOutputEvent:
+            self._tools[event.tool]["results"] += 1
+        elif type(event) is TokenUsage:
+            self._tokens["input"] += event.input
+            self._tokens["output"] += event.output
+            for kind, count in (("cache_read", event.cache_read), ("cache_write", event.cache_write)):
+                if count is not None:
+                    self._tokens[kind] += count
+        elif type(event) is MemoryEvent:
+            self._memory_events.append(event.id)
+
+    def close(self, unreadable_lines: int) -> None:
+        seal = Seal(
+            sha256=self._digest.hexdigest(), events=self._types.total(), unreadable_lines=unreadable_lines
+        )
+        tail = {
+            "tool_activity": self._tools,
+            "memory_events": self._memory_events,
+            "metrics": {
+                "events": self._types,
+                "tool_calls": self._types["tool_call"],
+                "tokens": self._tokens,
+            },
+            "seal": seal.model_dump(),
+        }
+        self._file.write(b"\n]," + json.dumps(tail).encode()[1:] + b"\n")
+
+
+def _is_plain(line: bytes) -> bool:
+    """False for what only a lenient parser takes: a BOM, a surrogate, NaN or bytes that are not UTF-8."""
+    if line[:1] != b"{" or b"\\ud" in line or b"\\uD" in line or b"NaN" in line or b"Infinity" in line:
+        return False
+    return line.isascii() or line.decode("utf-8", "ignore").encode() == line
+
+
+class SessionReader:
+    """Yields the sealed events. After the last one, `seal` and `intact` are set."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.seal = Seal(sha256="", events=0, unreadable_lines=0)
+        self.intact = False
+
+    def __iter__(self) -> Iterator[Event]:
+        digest = hashlib.sha256()
+        for entry in self._entries():
+            if (event := parse_event(entry)) is None:
+                raise self._damaged("an event in it cannot be read")
+            digest.update(entry)
+            yield event
+        self.intact = digest.hexdigest() == self.seal.sha256
+
+    def _entries(self) -> Iterator[bytes]:
+        with self._path.open("rb") as file:
+            head = file.readline(LONGEST_LINE)
+            if not (head.startswith(b"{") and head.endswith(_TIMELINE_START)):
+                yield from self._reformatted_entries()
+                return
+            self._check_version(self._json(head.removesuffix(_TIMELINE_START) + b"}"))
+            for line in file:
+                if line.startswith(b"]"):
+                    self._take_seal(self._json(b"{" + line[2:]))
+                    return
+                if entry := line.rstrip(b",\r\n"):
+                    yield entry
+        raise self._damaged("it ends too early")
+
+    def _reformatted_entries(self) -> Iterator[bytes]:
+        """For a file that an editor or a formatter has laid out differently."""
+        session = self._json(read_text(self._path, 2**30))
+        self._check_version(session)
+        self._take_seal(session)
+        if not isinstance(session.get("timeline"), list):
+            raise self._damaged("it has no timeline")
+        for fields in session["timeline"]:
+            yield json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "replace")
+
+    def _json(self, text: bytes | str) -> dict[str, Any]:
+        try:
+            fields = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise self._damaged("it is not valid JSON") from error
+        if not isinstance(fields, dict):
+            raise self._damaged("it is not a JSON object")
+        return fields
+
+    def _check_version(self, session: dict[str, Any]) -> None:
+        version = session.get("schema_version")
+        if isinstance(version, int) and version > SESSION_FORMAT_VERSION:
+            raise newer_format(str(self._path), version, SESSION_FORMAT_VERSION)
+
+    def _take_seal(self, session: dict[str, Any]) -> None:
+        try:
+            self.seal = Seal.model_validate(session.get("seal"))
+        except ValidationError as error:
+            raise self._damaged("it has no seal") from error
+
+    def _damaged(self, reason: str) -> CritiqorError:
+        return CritiqorError(
+            f"{self._path} is damaged: {reason}. Restore it, or move it away and finalize the run again "
+            "to seal events.jsonl afresh."
+        )

@@ -1,0 +1,123 @@
+"""The runs folder: making runs and finding them. Several processes can share one."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from critiqor.diagnosis import Source
+from critiqor.errors import CritiqorError
+from critiqor.events import Event
+from critiqor.files import write_atomically
+from critiqor.runs.folder import RunFolder, RunInfo
+from critiqor.wording import excerpt
+
+_RUN_ID = re.compile(r"run_[0-9]{3,12}")
+
+
+@dataclass(frozen=True)
+class RunStore:
+    root: Path
+
+    def create(
+        self,
+        source: Source,
+        *,
+        key: str | None = None,
+        events: Iterable[Event] = (),
+        unreadable_lines: int = 0,
+    ) -> RunFolder:
+        """A new run, which appears whole or not at all. With a known `key`, the run made from it before."""
+        self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
+        draft = RunFolder(Path(tempfile.mkdtemp(dir=self.root, prefix=".draft-")))
+        try:
+            draft.append(events)
+            with FileLock(self.root / ".lock", mode=0o600):
+                if key and (existing := self.find(key)):
+                    return existing
+                folder = RunFolder(self.root / f"run_{self._next_number():03d}")
+                draft.write_info(
+                    RunInfo(
+                        run_id=folder.id,
+                        created_at=time.time(),
+                        source=source,
+                        key=key,
+                        unreadable_source_lines=unreadable_lines,
+                    )
+                )
+                if key:
+                    self._key_path(key).parent.mkdir(exist_ok=True, mode=0o700)
+                    write_atomically(self._key_path(key), folder.id, durable=False)
+                draft.path.rename(folder.path)
+                return folder
+        finally:
+            shutil.rmtree(draft.path, ignore_errors=True)
+
+    def find(self, key: str) -> RunFolder | None:
+        """The run that was created with this key."""
+        try:
+            folder = self.get(self._key_path(key).read_text())
+            return folder if folder.info().key == key else None
+        except (FileNotFoundError, CritiqorError):
+            return None
+
+    def get(self, run_id: str) -> RunFolder:
+        folder = RunFolder(self.root / run_id)
+        if _RUN_ID.fullmatch(run_id) and folder.path.is_dir() and not folder.path.is_symlink():
+            return folder
+        latest = self.latest()
+        raise CritiqorError(
+            f"No run named {excerpt(run_id, 40)} in {self.root}. "
+            f"The latest is {latest.id}; `critiqor runs` lists them."
+        )
+
+    def latest(self) -> RunFolder:
+        if folders := self.all():
+            return folders[-1]
+        raise CritiqorError(
+            f"There are no runs in {self.root}. Start one with `critiqor monitor openclaw`, try "
+            "`critiqor demo`, or name another folder with --runs-dir."
+        )
+
+    def all(self) -> list[RunFolder]:
+        """Oldest first."""
+        if not self.root.is_dir():
+            return []
+        with os.scandir(self.root) as entries:
+            names = [e.name for e in entries if _RUN_ID.fullmatch(e.name) and e.is_dir(follow_symlinks=False)]
+        return [RunFolder(self.root / name) for name in sorted(names, key=lambda name: (len(name), name))]
+
+    def unfinalized(self) -> list[RunFolder]:
+        return [folder for folder in self.all() if not folder.diagnosis_path.exists()]
+
+    def next_to_finalize(self) -> RunFolder:
+        """The latest run whose recording has ended, else the one live run, else the latest run again."""
+        unfinalized = self.unfinalized()
+        if ended := [folder for folder in unfinalized if folder.status() == "open"]:
+            return ended[-1]
+        if len(unfinalized) > 1:
+            names = ", ".join(folder.id for folder in unfinalized)
+            raise CritiqorError(f"{names} are all being recorded. Name one: `critiqor finalize RUN`.")
+        return unfinalized[0] if unfinalized else self.latest()
+
+    def _next_number(self) -> int:
+        # The counter outlives pruned runs, so that an id is never given twice.
+        counter = self.root / ".last-run"
+        try:
+            number = int(counter.read_text()) + 1
+        except (FileNotFoundError, ValueError):
+            number = max((folder.number for folder in self.all()), default=0) + 1
+        while (self.root / f"run_{number:03d}").exists():
+            number += 1
+        write_atomically(counter, str(number), durable=False)
+        return number
+
+    def _key_path(self, key: str) -> Path:
+        return self.root / ".keys" / hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32]

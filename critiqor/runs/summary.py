@@ -1,0 +1,82 @@
+"""`summary.json`: the few figures that lists of runs show, so that a list need not read each diagnosis."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from critiqor.diagnosis import Diagnosis, Part, Readiness, Source
+from critiqor.errors import CritiqorError
+from critiqor.files import write_atomically
+from critiqor.findings import Mode, Severity
+from critiqor.runs.folder import RunFolder, Status
+
+SUMMARY_FORMAT_VERSION = 1
+
+
+class RunSummary(Part):
+    schema_version: int = SUMMARY_FORMAT_VERSION
+    run_id: str
+    status: Status
+    source: Source | None = None
+    title: str = ""
+    agent: str | None = None
+    started_at: float | None = None
+    ended_at: float | None = None
+    trust_score: int | None = None
+    readiness: Readiness | None = None
+    primary_diagnosis: str | None = None
+    mode: Mode | None = None
+    severity: Severity | None = None
+    incidents: int | None = None
+    tool_calls: int | None = None
+    tokens: int | None = None
+    cost: float | None = None
+    problem: str | None = None
+    """Why the run's files cannot be read."""
+
+
+def summary_of(diagnosis: Diagnosis, status: Status, created_at: float) -> RunSummary:
+    first = diagnosis.failures[0] if diagnosis.failures else None
+    tokens = diagnosis.cost_analysis.tokens
+    return RunSummary(
+        run_id=diagnosis.run_id,
+        status=status,
+        source=diagnosis.source,
+        title=diagnosis.title,
+        agent=diagnosis.agent,
+        started_at=diagnosis.metrics.started_at or created_at,
+        ended_at=diagnosis.metrics.ended_at,
+        trust_score=diagnosis.trust_score,
+        readiness=diagnosis.readiness,
+        primary_diagnosis=diagnosis.primary_diagnosis,
+        mode=first.mode if first else None,
+        severity=first.severity if first else None,
+        incidents=len(diagnosis.failures),
+        tool_calls=diagnosis.metrics.tool_calls,
+        tokens=tokens.total if tokens else None,
+        cost=diagnosis.cost_analysis.total_cost,
+    )
+
+
+def summary_path(folder: RunFolder) -> Path:
+    return folder.path / "summary.json"
+
+
+def write_summary(folder: RunFolder, diagnosis: Diagnosis) -> None:
+    summary = summary_of(diagnosis, "finalized", folder.info().created_at)
+    write_atomically(summary_path(folder), summary.model_dump_json() + "\n", durable=False)
+
+
+def summarize(folder: RunFolder) -> RunSummary:
+    """Never fails: a run that cannot be read is listed with its problem."""
+    try:
+        return RunSummary.model_validate_json(summary_path(folder).read_bytes())
+    except (OSError, ValidationError):
+        status = folder.status()
+    try:
+        info = folder.info()
+        if status == "finalized":
+            return summary_of(folder.diagnosis(), status, info.created_at)
+        return RunSummary(run_id=folder.id, status=status, source=info.source, started_at=info.created_at)
+    except CritiqorError as error:
+        return RunSummary(run_id=folder.id, status=status, problem=str(error))

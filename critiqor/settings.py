@@ -1,0 +1,91 @@
+"""What `critiqor.toml` can hold."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from critiqor.findings import Severity
+
+Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True)
+
+
+class Price(Section):
+    """Dollars for a million tokens. A cache rate that is left out is the input rate."""
+
+    input: Rate
+    output: Rate
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+
+
+class Silence(Section):
+    """Matches the findings that agree with every field given."""
+
+    detector: str | None = None
+    tool: str | None = None
+    agent: str | None = None
+    reason: str = "This is intended."
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.detector or self.tool or self.agent):
+            raise ValueError("name a detector, a tool or an agent")
+        return self
+
+    def matches(self, detector: str, tool: str | None, agent: str | None) -> bool:
+        return self.detector in (None, detector) and self.tool in (None, tool) and self.agent in (None, agent)
+
+
+class Budget(Section):
+    per: Literal["run", "agent", "day"] = "run"
+    """`agent`: one agent's spend in a day. `day`: all agents together."""
+    dollars: Positive | None = None
+    tokens: Annotated[int, Field(gt=0)] | None = None
+    agent: str | None = None
+    """Applies to this agent only."""
+    warn_at: Annotated[float, Field(gt=0, le=1)] = 0.8
+
+    @model_validator(mode="after")
+    def _has_one_limit(self) -> Self:
+        if (self.dollars is None) == (self.tokens is None):
+            raise ValueError("give either dollars or tokens")
+        return self
+
+
+class Guard(Section):
+    mode: Literal["off", "dry-run", "on"] = "off"
+
+
+class Alerts(Section):
+    apprise: list[str] = []
+    webhooks: list[str] = []
+    minimum_severity: Severity = "high"
+    include_text: bool = False
+    """Whether alerts may quote prompts, arguments and tool output."""
+
+
+class Retention(Section):
+    days: Positive | None = None
+    megabytes: Positive | None = None
+
+
+class Index(Section):
+    url: str | None = None
+    category: str = "general"
+
+
+class Settings(Section):
+    detectors: dict[str, dict[str, Any]] = {}
+    """For each detector, its fields, or `enabled = false`."""
+    prices: dict[str, Price] = {}
+    silence: list[Silence] = []
+    budgets: list[Budget] = []
+    guard: Guard = Field(default_factory=Guard)
+    alerts: Alerts = Field(default_factory=Alerts)
+    retention: Retention = Field(default_factory=Retention)
+    index: Index = Field(default_factory=Index)

@@ -1,0 +1,1 @@
+"""The built-in detectors. They use only the public API in `critiqor.detector`."""

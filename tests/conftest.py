@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests import parts
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("real"):
+        for name in marker.args:
+            if parts.find(name) is None:
+                pytest.skip(f"needs {name}; .ci/run installs it")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CRITIQOR_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped where every real part should be present: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_users_settings(monkeypatch):
+    for name in ("CRITIQOR_CONFIG", "CRITIQOR_RUNS_DIR"):
+        monkeypatch.delenv(name, raising=False)
