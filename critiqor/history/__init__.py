@@ -1,0 +1,1 @@
+"""Evaluations over time: saving, comparing, benchmarking, certifying and gating them."""

@@ -1,0 +1,1 @@
+"""The Python SDK: record any agent's run, and evaluate it on the one engine."""

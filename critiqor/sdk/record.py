@@ -1,0 +1,73 @@
+"""An evaluation as history keeps it: scores and causes, without the prompt or the answer."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from critiqor.findings import Severity
+from critiqor.sdk.values import plain
+from critiqor.sdk.vocabulary import DeploymentRecommendation, EvidenceLevel, TrustLevel, trust_level
+
+RECORD_FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class RootCause:
+    description: str = ""
+    impact: str = ""
+    trust_penalty: int = 0
+    """Negative points."""
+    recommended_fix: str = ""
+
+
+@dataclass(frozen=True)
+class FailureCause:
+    type: str
+    severity: Severity
+    impact: int = 0
+    """Negative points. Findings of one incident are charged once, so a later one shows 0."""
+    description: str = ""
+    recommendation: str = ""
+    root_cause: RootCause = field(default_factory=RootCause)
+    finding: str | None = None
+    """The id of the finding in the diagnosis."""
+
+    @property
+    def severe(self) -> bool:
+        return self.severity in ("high", "critical")
+
+    def to_dict(self) -> dict[str, Any]:
+        fields: dict[str, Any] = plain(self)
+        return fields
+
+
+@dataclass(frozen=True)
+class EvaluationRecord:
+    run_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    agent_id: str = "default"
+    timestamp: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
+    trust_score: int = field(kw_only=True)
+    scores: Mapping[str, int] = field(default_factory=dict)
+    """The dimensions, by name."""
+    failure_causes: list[FailureCause] = field(default_factory=list)
+    evidence_level: EvidenceLevel = EvidenceLevel.RESPONSE_ONLY
+    evaluation_confidence: int | None = None
+    deployment_recommendation: DeploymentRecommendation | None = None
+    benchmark_percentile: int | None = None
+    unmeasured: tuple[str, ...] = ()
+    """The dimensions that the evidence could not show."""
+    causal_graph: Mapping[str, Any] | None = None
+    """`nodes` and `edges`, as in a diagnosis."""
+
+    @property
+    def confidence(self) -> int:
+        return self.trust_score
+
+    @property
+    def trust_level(self) -> TrustLevel:
+        return trust_level(self.trust_score)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"schema_version": RECORD_FORMAT_VERSION, **plain(self), "trust_level": self.trust_level}
