@@ -1,0 +1,86 @@
+"""Running totals of a run's spend, by name and over time, in bounded memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from heapq import nlargest
+
+from critiqor.diagnosis import CostPoint, Share
+from critiqor.events import TokenUsage
+from critiqor.wording import excerpt, printable
+
+MOST_NAMES = 2000
+MOST_SHARES = 30
+MOST_POINTS = 400
+OTHERS = "(others)"
+
+
+@dataclass(slots=True)
+class Total:
+    calls: int = 0
+    tokens: int = 0
+    dollars: float | None = None
+
+    def add(self, calls: int, tokens: int, dollars: float | None) -> None:
+        self.calls += calls
+        self.tokens += tokens
+        if dollars is not None:
+            self.dollars = (self.dollars or 0) + dollars
+
+
+class Breakdown:
+    def __init__(self) -> None:
+        self._totals: dict[str, Total] = {}
+
+    def __getitem__(self, name: str) -> Total:
+        total = self._totals.get(name)
+        if total is None:
+            total = self._totals.setdefault(name if len(self._totals) < MOST_NAMES else OTHERS, Total())
+        return total
+
+    def shares(self, to_tokens: Callable[[int], int] = int) -> list[Share]:
+        """The largest first. The rest are added up, so the shares always make the whole."""
+        named = (item for item in self._totals.items() if item[0] != OTHERS)
+        shown = dict(nlargest(MOST_SHARES, named, key=lambda item: (item[1].tokens, item[1].calls)))
+        for name, total in self._totals.items():
+            if name == OTHERS or name not in shown:
+                shown.setdefault(OTHERS, Total()).add(total.calls, total.tokens, total.dollars)
+        return [
+            Share(name=label(name), calls=total.calls, tokens=to_tokens(total.tokens), dollars=total.dollars)
+            for name, total in shown.items()
+        ]
+
+
+class Timeline:
+    """Every model call at first, then every second, every fourth and so on, and always the latest."""
+
+    def __init__(self) -> None:
+        self._points: list[CostPoint] = []
+        self._stride = 1
+        self._pending: tuple[TokenUsage, Total] | None = None
+
+    def add(self, usage: TokenUsage, so_far: Total) -> None:
+        self._pending = usage, so_far
+        if (so_far.calls - 1) % self._stride == 0:
+            self._points.append(_point(usage, so_far))
+            self._pending = None
+            if len(self._points) == MOST_POINTS:
+                del self._points[1::2]
+                self._stride *= 2
+                self._pending = usage, so_far
+
+    def points(self) -> list[CostPoint]:
+        return [*self._points, _point(*self._pending)] if self._pending else list(self._points)
+
+
+def label(name: str) -> str:
+    return printable(excerpt(name, 200))
+
+
+def _point(usage: TokenUsage, so_far: Total) -> CostPoint:
+    return CostPoint(
+        event=usage.id,
+        time=usage.time,
+        tokens=so_far.tokens,
+        dollars=so_far.dollars,
+        prompt_tokens=usage.prompt_tokens,
+    )

@@ -1,0 +1,116 @@
+"""Divides a session's model calls among the findings that claim them, so that no token counts twice."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from critiqor.analysis.prices import Quote, Rates, token_counts
+from critiqor.events import TokenUsage
+from critiqor.findings import Waste
+
+
+class Wasted(NamedTuple):
+    tokens: int = 0
+    dollars: float | None = None
+
+    def plus(self, tokens: int, dollars: float | None) -> "Wasted":
+        total = self.dollars if dollars is None else (self.dollars or 0) + dollars
+        return Wasted(self.tokens + tokens, total)
+
+
+class Portion(NamedTuple):
+    """What a claim asks of each call."""
+
+    tokens_each: int | None
+    cache_writes_only: bool
+
+
+WHOLE = Portion(None, False)
+
+
+class CallLog:
+    """One session's model calls, in columns: 56 bytes a call."""
+
+    def __init__(self) -> None:
+        self._seqs = array("q")
+        self._counts = array("q")
+        self._dollars = array("d")
+        self._rates: list[Rates | None] = []
+        self._fresh_starts = array("q")
+        self._divided: dict[tuple[int, tuple[Portion, ...]], tuple[int, list[Wasted]]] = {}
+
+    def add(self, usage: TokenUsage, quote: Quote | None) -> None:
+        self._seqs.append(usage.seq)
+        self._counts.extend(token_counts(usage))
+        self._dollars.append(quote.dollars if quote else 0)
+        self._rates.append(quote.rates if quote else None)
+
+    def note_fresh_start(self, seq: int) -> None:
+        """A compaction or a reset, which ends the claims that name no end."""
+        self._fresh_starts.append(seq)
+
+    def divide(self, claims: Mapping[int, Waste]) -> Iterator[tuple[int, Wasted]]:
+        """Shares of waste by claim number. The lower number is served first."""
+        earlier, self._divided = self._divided, {}
+        for first, stop, numbers in self._stretches(claims):
+            portions = tuple(Portion(claims[n].tokens_each, claims[n].cache_writes_only) for n in numbers)
+            if WHOLE in portions:
+                portions = portions[: portions.index(WHOLE) + 1]
+            # A live run asks again and again about stretches that have only grown.
+            reached, shares = earlier.get((first, portions), (stop + 1, []))
+            if reached > stop:
+                reached, shares = first, [Wasted()] * len(portions)
+            for call in range(reached, stop):
+                shares = [
+                    share.plus(*part) for share, part in zip(shares, self._split(call, portions), strict=True)
+                ]
+            self._divided[first, portions] = stop, shares
+            yield from zip(numbers, shares, strict=False)
+
+    def _stretches(self, claims: Mapping[int, Waste]) -> Iterator[tuple[int, int, list[int]]]:
+        """Each range of calls that the same claims cover."""
+        toggles: dict[int, set[int]] = defaultdict(set)
+        for number, claim in claims.items():
+            first, stop = bisect_left(self._seqs, claim.start.seq), self._stop(claim)
+            if first < stop:
+                toggles[first].add(number)
+                toggles[stop].add(number)
+        covering: set[int] = set()
+        for first, stop in pairwise(sorted(toggles)):
+            covering ^= toggles[first]
+            if covering:
+                yield first, stop, sorted(covering)
+
+    def _stop(self, claim: Waste) -> int:
+        if claim.end is not None:
+            return bisect_right(self._seqs, claim.end.seq)
+        following = bisect_right(self._fresh_starts, claim.start.seq)
+        if following == len(self._fresh_starts):
+            return len(self._seqs)
+        return bisect_right(self._seqs, self._fresh_starts[following])
+
+    def _split(self, call: int, portions: tuple[Portion, ...]) -> Iterator[tuple[int, float | None]]:
+        uncached, output, read, written = self._counts[4 * call : 4 * call + 4]
+        rates, left = self._rates[call], self._dollars[call]
+        listed = rates.cost(uncached, output, read, written) if rates else 0
+        scale = left / listed if listed else 0
+        for tokens_each, cache_writes_only in portions:
+            if cache_writes_only:
+                tokens = written if tokens_each is None else min(written, tokens_each)
+                written -= tokens
+                dollars = scale * max(0, rates.cost(0, 0, -tokens, tokens)) if rates else 0
+            elif tokens_each is None:
+                tokens, dollars = uncached + output + read + written, left
+            else:
+                # What rides along is old, so it is in the cached part of the prompt if there is one.
+                of_read = min(read, tokens_each)
+                of_written = min(written, tokens_each - of_read)
+                of_uncached = min(uncached, tokens_each - of_read - of_written)
+                read, written, uncached = read - of_read, written - of_written, uncached - of_uncached
+                tokens = of_read + of_written + of_uncached
+                dollars = scale * rates.cost(of_uncached, 0, of_read, of_written) if rates else 0
+            left = max(0, left - dollars)
+            yield tokens, dollars if rates else None
