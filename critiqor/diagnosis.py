@@ -174,6 +174,9 @@ class Metrics(Part):
     failed_tool_calls: int = 0
     model_calls: int = 0
     user_messages: int = 0
+    triggers: list[str] = []
+    """What started the run's turns."""
+    job: str | None = None
     masked_secrets: int = 0
     cut_payloads: int = 0
     omitted_findings: int = 0

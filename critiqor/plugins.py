@@ -100,6 +100,14 @@ def _annotated_types(observe: Callable[..., object]) -> tuple[type, ...]:
     return wanted
 
 
+def described(detector: type[Detector], heading: str = "") -> str:
+    """The paragraph of a detector's docstring that starts with `heading`, or else its first line."""
+    text = inspect.cleandoc(detector.__doc__ or "")
+    if not heading:
+        return text.partition("\n")[0]
+    return " ".join(text.partition(f"\n{heading}")[2].partition("\n\n")[0].split())
+
+
 def detector_fields(detector: type[Detector]) -> dict[str, Any]:
     """The detector's settings and their types."""
     if not dataclasses.is_dataclass(detector):

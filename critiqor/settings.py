@@ -1,13 +1,20 @@
 """What `critiqor.toml` can hold."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from critiqor.errors import CritiqorError
 from critiqor.findings import Severity
 
 Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+_BUDGET = re.compile(
+    r"\$?(?P<amount>\d{1,12}(?:\.\d{1,6})?) ?(?:(?P<scale>[km]?) ?(?P<tokens>tokens))?(?:/(?P<per>run|agent|day))?"
+)
 
 
 class Section(BaseModel):
@@ -63,7 +70,7 @@ class Guard(Section):
 
 class Alerts(Section):
     apprise: list[str] = []
-    webhooks: list[str] = []
+    webhooks: list[Annotated[str, Field(pattern=r"^https?://[^/\s]")]] = []
     minimum_severity: Severity = "high"
     include_text: bool = False
     """Whether alerts may quote prompts, arguments and tool output."""
@@ -89,3 +96,18 @@ class Settings(Section):
     alerts: Alerts = Field(default_factory=Alerts)
     retention: Retention = Field(default_factory=Retention)
     index: Index = Field(default_factory=Index)
+
+
+def with_budget(settings: Settings, text: str | None) -> Settings:
+    """Adds a budget written as on the command line: `5`, `20/day`, `500k tokens`, `2m tokens/agent`."""
+    if text is None:
+        return settings
+    match = _BUDGET.fullmatch(text.strip().lower())
+    amount = float(match["amount"]) * {"k": 1e3, "m": 1e6}.get(match["scale"], 1) if match else 0
+    if not match or amount <= 0 or (match["tokens"] and amount < 1):
+        raise CritiqorError(
+            f"Cannot read the budget {text!r}. Give dollars or tokens above zero: 5, 20/day or '500k tokens'."
+        )
+    limit = {"tokens": round(amount)} if match["tokens"] else {"dollars": amount}
+    budget = Budget.model_validate({"per": match["per"] or "run", **limit})
+    return settings.model_copy(update={"budgets": [*settings.budgets, budget]})

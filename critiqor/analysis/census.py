@@ -17,6 +17,8 @@ class Census:
         self.unreadable_lines = 0
         self._types: Counter[str] = Counter()
         self._roles: Counter[str] = Counter()
+        self._triggers: set[str | None] = set()
+        self._job: str | None = None
         self._failed = self._masked = self._cut = 0
         self._started: float | None = None
         self._ended: float | None = None
@@ -24,6 +26,8 @@ class Census:
 
     def count(self, event: Event, step: Step | None) -> None:
         self._types[event.type] += 1
+        self._triggers.add(event.trigger)
+        self._job = self._job or event.job
         self._failed += step is not None and step.failed
         if isinstance(event, Payload):
             self._masked += event.masked
@@ -72,6 +76,8 @@ class Census:
             failed_tool_calls=self._failed,
             model_calls=self._types["token_usage"],
             user_messages=self._roles["user"],
+            triggers=sorted(filter(None, self._triggers)),
+            job=self._job,
             masked_secrets=self._masked,
             cut_payloads=self._cut,
             omitted_findings=omitted_findings,

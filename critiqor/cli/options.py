@@ -25,3 +25,8 @@ port = click.option(
 no_browser = click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
 live = click.option("--live", is_flag=True, help="Show findings in the browser as they appear.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+budget = click.option(
+    "--budget",
+    metavar="AMOUNT",
+    help="Warn near this spend and report passing it: 5, 20/day or '500k tokens'.",
+)

@@ -1,7 +1,7 @@
 """The supervisor: for each run it follows, tail → normalizer → engine, joined by bounded queues."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Protocol
@@ -29,7 +29,10 @@ Batch = tuple[list[tuple[Event, bytes]], int] | None
 
 
 class Listener(Protocol):
-    """Told of each batch of a run that this process records, from its first event on. It must not block."""
+    """Told of each batch of a run that this process records, from its first event on. It must not block.
+
+    When the evidence that was already there has been read, it is called once with no events.
+    """
 
     def __call__(
         self, run: LiveRun, events: Sequence[Event], updates: Sequence[FindingUpdate], /
@@ -47,18 +50,20 @@ class Supervisor:
         """For background work, which is cancelled when the supervisor ends."""
         self.runs: dict[str, LiveRun] = {}
         self.listeners: list[Listener] = []
+        self.before_exit: list[Callable[[], Awaitable[None]]] = []
 
     def record(self, folder: RunFolder) -> LiveRun:
         """Follows a run that this process is responsible for: it is marked live, timed and listened to."""
         if viewed := self.runs.get(folder.id):
             viewed.stopping = True
-        held = ExitStack()
-        held.enter_context(folder.recording())
-        return self._start(folder, held)
+        with ExitStack() as held:
+            held.enter_context(folder.recording())
+            run = LiveRun(folder, self.settings)
+            return self._start(run, held.pop_all())
 
     def view(self, folder: RunFolder) -> LiveRun:
         """Follows any unsealed run without writing to it."""
-        return self.runs.get(folder.id) or self._start(folder, None)
+        return self.runs.get(folder.id) or self._start(LiveRun(folder, self.settings), None)
 
     async def release(self, run: LiveRun) -> None:
         """Reads what is left of the run's evidence and stops following it."""
@@ -72,8 +77,8 @@ class Supervisor:
             run.engine.settings = settings
             run.touch()
 
-    def _start(self, folder: RunFolder, recording: ExitStack | None) -> LiveRun:
-        run = self.runs[folder.id] = LiveRun(folder, self.settings)
+    def _start(self, run: LiveRun, recording: ExitStack | None) -> LiveRun:
+        self.runs[run.folder.id] = run
         self.tasks.start_soon(self._follow, run, recording)
         return run
 
@@ -122,16 +127,20 @@ async def _normalize(chunks: ObjectReceiveStream[bytes], batches: ObjectSendStre
 
 async def _analyse(run: LiveRun, batches: ObjectReceiveStream[Batch], listeners: list[Listener]) -> None:
     async for batch in batches:
-        if batch is None:
+        if batch is None and not run.caught_up.is_set():
             run.caught_up.set()
-        elif any(batch):
+            _tell(listeners, run, [], [])
+        elif batch and any(batch):
             updates = run.take(*batch)
-            events = [event for event, _ in batch[0]]
-            for listener in listeners:
-                try:
-                    listener(run, events, updates)
-                except Exception:
-                    log.exception("A listener failed on %s", run.folder.id)
+            _tell(listeners, run, [event for event, _ in batch[0]], updates)
+
+
+def _tell(listeners: list[Listener], run: LiveRun, events: list[Event], updates: list[FindingUpdate]) -> None:
+    for listener in listeners:
+        try:
+            listener(run, events, updates)
+        except Exception:
+            log.exception("A listener failed on %s", run.folder.id)
 
 
 @asynccontextmanager
@@ -145,6 +154,8 @@ async def supervise(
             yield supervisor
             for run in list(supervisor.runs.values()):
                 await supervisor.release(run)
+            for last_task in supervisor.before_exit:
+                await last_task()
             tasks.cancel_scope.cancel()
     except BaseExceptionGroup as errors:
         raise sole_error(errors) from None

@@ -107,6 +107,13 @@ class RunStore:
             raise CritiqorError(f"{names} are all being recorded. Name one: `critiqor finalize RUN`.")
         return unfinalized[0] if unfinalized else self.latest()
 
+    def forget_missing_runs(self) -> None:
+        """Drops the keys of runs that have been deleted."""
+        with FileLock(self.root / ".lock", mode=0o600):
+            for path in (self.root / ".keys").glob("[!.]*"):
+                if not (self.root / path.read_text()).exists():
+                    path.unlink()
+
     def _next_number(self) -> int:
         # The counter outlives pruned runs, so that an id is never given twice.
         counter = self.root / ".last-run"

@@ -1,10 +1,12 @@
 """`summary.json`: the few figures that lists of runs show, so that a list need not read each diagnosis."""
 
+import hashlib
+import re
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from critiqor.diagnosis import Diagnosis, Part, Readiness, Source
+from critiqor.diagnosis import Diagnosis, Part, Readiness, ReportedFinding, Source
 from critiqor.errors import CritiqorError
 from critiqor.files import write_atomically
 from critiqor.findings import Mode, Severity
@@ -27,7 +29,13 @@ class RunSummary(Part):
     primary_diagnosis: str | None = None
     mode: Mode | None = None
     severity: Severity | None = None
+    fault: str | None = None
+    """Equal for runs whose primary incident is the same fault."""
+    tool: str | None = None
+    triggers: list[str] = []
+    job: str | None = None
     incidents: int | None = None
+    model_calls: int | None = None
     tool_calls: int | None = None
     tokens: int | None = None
     cost: float | None = None
@@ -51,11 +59,21 @@ def summary_of(diagnosis: Diagnosis, status: Status, created_at: float) -> RunSu
         primary_diagnosis=diagnosis.primary_diagnosis,
         mode=first.mode if first else None,
         severity=first.severity if first else None,
+        fault=_fault(diagnosis.findings[0]) if first else None,
+        tool=diagnosis.findings[0].tool if first else None,
+        triggers=diagnosis.metrics.triggers,
+        job=diagnosis.metrics.job,
+        model_calls=diagnosis.metrics.model_calls,
         incidents=len(diagnosis.failures),
         tool_calls=diagnosis.metrics.tool_calls,
         tokens=tokens.total if tokens else None,
         cost=diagnosis.cost_analysis.total_cost,
     )
+
+
+def _fault(finding: ReportedFinding) -> str:
+    wording = re.sub(r"[\d,.]+", "#", finding.summary)  # how often and how long differ between runs
+    return f"{finding.detector}:{hashlib.sha256(wording.encode()).hexdigest()[:12]}"
 
 
 def summary_path(folder: RunFolder) -> Path:

@@ -14,7 +14,7 @@ def command(runs_dir: Path, config_path: Path | None, as_json: bool) -> None:
     """List the detectors that loaded, and those that failed."""
     import json
 
-    from critiqor.plugins import installed_detectors
+    from critiqor.plugins import described, installed_detectors
     from critiqor.settings_file import load_settings
 
     configured = load_settings(config_path).detectors
@@ -23,7 +23,7 @@ def command(runs_dir: Path, config_path: Path | None, as_json: bool) -> None:
             "name": plugin.name,
             "package": plugin.package,
             "status": "failed" if plugin.error else "loaded" if enabled else "disabled",
-            "description": plugin.error or (plugin.target.__doc__ or "").strip().partition("\n")[0],
+            "description": described(plugin.target) if plugin.target else plugin.error,
         }
         for plugin in installed_detectors()
         for enabled in [configured.get(plugin.name, {}).get("enabled", True)]

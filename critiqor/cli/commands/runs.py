@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 @options.runs_dir
 @options.as_json
 def command(runs_dir: Path, as_json: bool) -> None:
-    """List the runs, with a summary of each."""
+    """List the runs, with a summary of each and the faults that show across them."""
     import json
 
+    from critiqor.fleet.patterns import patterns_in
     from critiqor.runs.store import RunStore
     from critiqor.runs.summary import summarize
 
@@ -27,6 +28,8 @@ def command(runs_dir: Path, as_json: bool) -> None:
         click.echo(json.dumps([summary.model_dump(mode="json") for summary in summaries], indent=2))
     elif summaries:
         table(("Run", "Status", "Started", "Trust", "Cost", "Summary"), map(_row, summaries))
+        for pattern in patterns_in(summaries):
+            say(f"\nAcross {pattern.runs[0]} to {pattern.runs[-1]}: {pattern.summary}\n  Fix: {pattern.fix}")
     else:
         say(f"No runs in {runs_dir} yet. Start one with `critiqor monitor openclaw`, or try `critiqor demo`.")
 

@@ -1,0 +1,1 @@
+"""Telling the user, wherever they are. Nothing is sent unless `critiqor.toml` names a destination."""

@@ -1,0 +1,1 @@
+"""What only many runs together can show: spend, patterns and disk use."""

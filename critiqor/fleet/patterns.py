@@ -1,0 +1,122 @@
+"""Faults that no single run shows, because each run looks small or like a one-off."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import Literal
+
+from critiqor.diagnosis import Part
+from critiqor.runs.store import RunStore
+from critiqor.runs.summary import RunSummary, summarize
+from critiqor.wording import counted, dollars, duration, excerpt
+
+FEWEST_IDLE_RUNS = 6
+HEAVY_HEARTBEAT_TOKENS = 20_000
+"""For each model call."""
+FEWEST_FAILED_JOBS = 3
+FEWEST_LOOPING_RUNS = 2
+
+Kind = Literal["idle_heartbeats", "failing_job", "recurring_loop"]
+
+
+class Pattern(Part):
+    id: str
+    """Stays the same for as long as the pattern goes on."""
+    kind: Kind
+    agent: str | None
+    summary: str
+    """Quotes nothing that the agent read or wrote."""
+    fix: str
+    runs: list[str]
+    tokens: int
+    dollars: float | None
+
+
+def find_patterns(store: RunStore) -> list[Pattern]:
+    return patterns_in([summarize(folder) for folder in store.all()])
+
+
+def patterns_in(summaries: Iterable[RunSummary]) -> list[Pattern]:
+    """The patterns that are still going on: a later run that breaks one ends it."""
+    agents: defaultdict[str | None, list[RunSummary]] = defaultdict(list)
+    for run in sorted(summaries, key=lambda run: run.started_at or 0):
+        if run.trust_score is not None and run.readiness != "insufficient_evidence":
+            agents[run.agent].append(run)
+    finders = (_recurring_loop, _failing_jobs, _idle_heartbeats)
+    return [pattern for runs in agents.values() for finder in finders for pattern in finder(runs)]
+
+
+def _idle_heartbeats(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
+    idle = _latest_streak([run for run in runs if not run.job], _is_idle_heartbeat)
+    calls = sum(run.model_calls or 0 for run in idle)
+    if len(idle) >= FEWEST_IDLE_RUNS and _tokens(idle) >= HEAVY_HEARTBEAT_TOKENS * max(calls, 1):
+        span = duration((idle[-1].ended_at or idle[-1].started_at or 0) - (idle[0].started_at or 0))
+        yield _pattern(
+            "idle_heartbeats",
+            idle,
+            f"For {span} nobody has talked to this agent, and {counted(len(idle), 'heartbeat run')} did no work "
+            f"while sending about {counted(_tokens(idle) // max(calls, 1), 'token')} a call.",
+            "Set `agents.defaults.heartbeat.isolatedSession` and `agents.defaults.heartbeat.lightContext` to "
+            'true, or stop heartbeats with `agents.defaults.heartbeat.every: "0m"`.',
+        )
+
+
+def _is_idle_heartbeat(run: RunSummary) -> bool:
+    # Reading its checklist is one tool call between two model calls; work takes more.
+    return run.triggers == ["heartbeat"] and 2 * (run.tool_calls or 0) <= (run.model_calls or 0)
+
+
+def _failing_jobs(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
+    jobs: defaultdict[str, list[RunSummary]] = defaultdict(list)
+    for run in runs:
+        if run.job:
+            jobs[run.job].append(run)
+    for job, executions in jobs.items():
+        failed = _same_fault_as_latest(executions)
+        if len(failed) >= FEWEST_FAILED_JOBS:
+            yield _pattern(
+                "failing_job",
+                failed,
+                f"The scheduled job `{excerpt(job)}` failed the same way in each of its last {len(failed)} runs.",
+                f"Disable the job until the cause is fixed; `critiqor show {failed[-1].run_id}` names it.",
+            )
+
+
+def _recurring_loop(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
+    looping = _same_fault_as_latest([run for run in runs if not run.job and not _is_idle_heartbeat(run)])
+    if len(looping) >= FEWEST_LOOPING_RUNS and looping[-1].mode == "infinite_tool_loop":
+        tool = f" on `{excerpt(looping[-1].tool)}`" if looping[-1].tool else ""
+        yield _pattern(
+            "recurring_loop",
+            looping,
+            f"The same loop{tool} came back in each of the last {len(looping)} runs.",
+            "A restart does not end it. Start a new session (`/new` in OpenClaw), and remove the cause that "
+            f"`critiqor show {looping[-1].run_id}` names.",
+        )
+
+
+def _same_fault_as_latest(runs: Sequence[RunSummary]) -> list[RunSummary]:
+    return _latest_streak(runs, lambda run: run.severity not in (None, "low") and run.fault == runs[-1].fault)
+
+
+def _latest_streak(runs: Sequence[RunSummary], belongs: Callable[[RunSummary], bool]) -> list[RunSummary]:
+    return list(takewhile(belongs, reversed(runs)))[::-1]
+
+
+def _tokens(runs: Sequence[RunSummary]) -> int:
+    return sum(run.tokens or 0 for run in runs)
+
+
+def _pattern(kind: Kind, runs: Sequence[RunSummary], summary: str, fix: str) -> Pattern:
+    costs = [run.cost for run in runs if run.cost is not None]
+    cost = sum(costs) if len(costs) == len(runs) else None
+    return Pattern(
+        id=f"{kind}-{runs[0].run_id}",
+        kind=kind,
+        agent=runs[0].agent,
+        summary=summary if cost is None else f"{summary} They cost {dollars(cost)}.",
+        fix=fix,
+        runs=[run.run_id for run in runs],
+        tokens=_tokens(runs),
+        dollars=cost,
+    )

@@ -1,0 +1,91 @@
+"""Adding up model calls."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from critiqor.analysis.prices import PriceList
+from critiqor.errors import CritiqorError
+from critiqor.events import TokenUsage
+from critiqor.runs.evidence import read_events
+from critiqor.runs.folder import RunFolder
+from critiqor.runs.store import RunStore
+from critiqor.runs.summary import summarize
+from critiqor.settings import Settings
+
+Dimension = Literal["day", "agent", "model", "trigger", "job"]
+UNKNOWN = "unknown"
+LATEST_TIME = 2**35
+
+
+@dataclass
+class Spend:
+    calls: int = 0
+    tokens: int = 0
+    dollars: float = 0.0
+    """For the calls that have a price."""
+    unpriced_calls: int = 0
+
+    def add(self, other: "Spend") -> None:
+        self.calls += other.calls
+        self.tokens += other.tokens
+        self.dollars += other.dollars
+        self.unpriced_calls += other.unpriced_calls
+
+
+def spend_of(usage: TokenUsage, prices: PriceList) -> Spend:
+    charge = prices.charge(usage)
+    unpriced = charge is None and usage.total_tokens > 0
+    return Spend(1, usage.total_tokens, charge.total if charge else 0.0, int(unpriced))
+
+
+def day_of(time: float) -> str:
+    """The local date."""
+    return date.fromtimestamp(min(time, LATEST_TIME)).isoformat()
+
+
+@dataclass
+class SpendReport:
+    rows: dict[str, Spend]
+    problems: list[str]
+    """Runs that could not be read to the end."""
+
+
+def spend_by(store: RunStore, settings: Settings, by: Dimension, since: float = 0) -> SpendReport:
+    """From the evidence itself, so open runs count and today's prices apply."""
+    prices = PriceList(settings.prices)
+    rows: defaultdict[str, Spend] = defaultdict(Spend)
+    problems = []
+    for folder in store.all():
+        if since and (summarize(folder).ended_at or since) < since:
+            continue
+        try:
+            for usage in _model_calls(folder):
+                if (usage.time or 0) >= since:
+                    name = day_of(usage.time or 0) if by == "day" else getattr(usage, by)
+                    rows[name or ("none" if by == "job" else UNKNOWN)].add(spend_of(usage, prices))
+        except CritiqorError as error:
+            problems.append(str(error))
+    if by == "day":
+        return SpendReport(dict(sorted(rows.items())), problems)
+    return SpendReport(
+        dict(sorted(rows.items(), key=lambda row: (-row[1].dollars, -row[1].tokens))), problems
+    )
+
+
+def _model_calls(folder: RunFolder) -> Iterator[TokenUsage]:
+    """Each with the time, agent, trigger and job that were in force in its session."""
+    time = folder.info().created_at
+    contexts: dict[str, tuple[str | None, str | None, str | None]] = {}
+    for event in read_events(folder):
+        agent, trigger, job = contexts.get(event.session, (None, None, None))
+        if event.trigger and event.trigger != trigger:
+            job = None
+        contexts[event.session] = context = (event.agent or agent, event.trigger or trigger, event.job or job)
+        time = event.time or time
+        if type(event) is TokenUsage:
+            event.time = time
+            event.agent, event.trigger, event.job = context
+            yield event
