@@ -1,0 +1,1 @@
+"""Conversations stored as lists of messages."""

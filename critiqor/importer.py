@@ -1,0 +1,67 @@
+"""The importer plugin API: all that the author of an importer needs to import."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from critiqor.events import (
+    ContextEvent,
+    ErrorEvent,
+    Event,
+    MemoryEvent,
+    Message,
+    RetryEvent,
+    SkillEvent,
+    StateTransition,
+    TokenUsage,
+    ToolCallEvent,
+    ToolOutputEvent,
+)
+from critiqor.log import Log, Record
+
+__all__ = [
+    "ContextEvent",
+    "ErrorEvent",
+    "Event",
+    "Importer",
+    "Log",
+    "MemoryEvent",
+    "Message",
+    "Record",
+    "RetryEvent",
+    "SkillEvent",
+    "StateTransition",
+    "TokenUsage",
+    "ToolCallEvent",
+    "ToolOutputEvent",
+    "Transcript",
+]
+
+IMPORTER_GROUP = "critiqor.importers"
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What becomes one run. Its events are read to the end before the next transcript is asked for."""
+
+    events: Iterable[Event]
+    session: str | None = None
+    """The source's own id for it, if it has one. A session that has grown then replaces its earlier run."""
+    framework: str = "generic"
+    """Picks the wording of fixes."""
+
+
+class Importer(ABC):
+    """Reads one format. Its entry point in the group `critiqor.importers` gives the format its name."""
+
+    priority: ClassVar[int] = 0
+    """Importers are asked in falling order of priority, and the first to recognise a log reads it."""
+
+    @abstractmethod
+    def recognizes(self, log: Log) -> bool:
+        """Judges by content, from `log.sample` or `log.head`."""
+
+    @abstractmethod
+    def read(self, log: Log) -> Iterable[Transcript]:
+        """The runs in the log. Secrets are masked and long payloads cut afterwards, not here."""

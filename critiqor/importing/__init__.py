@@ -1,0 +1,1 @@
+"""Turning logs that already exist into runs."""

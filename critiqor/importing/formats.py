@@ -1,0 +1,56 @@
+"""Finding the importer that reads a log."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from critiqor.errors import CritiqorError
+from critiqor.events import Event
+from critiqor.importer import IMPORTER_GROUP, Importer
+from critiqor.log import Log
+from critiqor.masking import protect
+from critiqor.plugins import Plugin, describe_failure, load_plugins
+
+
+class UnknownFormat(CritiqorError):
+    """No importer recognises the log."""
+
+
+@cache
+def installed_importers() -> tuple[Plugin[Importer], ...]:
+    plugins = load_plugins(IMPORTER_GROUP, _instantiate)
+    return tuple(sorted(plugins, key=lambda plugin: -plugin.target.priority if plugin.target else 0))
+
+
+def _instantiate(candidate: Any) -> Importer:
+    if not (isinstance(candidate, type) and issubclass(candidate, Importer)):
+        raise TypeError("the entry point must name a subclass of critiqor.importer.Importer")
+    return candidate()
+
+
+def recognize(log: Log) -> tuple[str, Importer]:
+    """The name of the log's format, and its importer."""
+    broken = {plugin.name: plugin.error for plugin in installed_importers() if plugin.error}
+    for plugin in installed_importers():
+        try:
+            if plugin.target and plugin.target.recognizes(log):
+                return plugin.name, plugin.target
+        except CritiqorError:
+            raise
+        except (Exception, SystemExit) as error:
+            broken[plugin.name] = describe_failure(error)
+    known = ", ".join(sorted(plugin.name for plugin in installed_importers() if plugin.target))
+    problem = "is in no format that Critiqor knows" if log.head.strip() else "is empty"
+    failures = "".join(f" The importer {name} failed: {error}." for name, error in broken.items())
+    raise UnknownFormat(f"{log.path} {problem}. The known formats are {known}.{failures}")
+
+
+def read_file(path: Path) -> Iterator[list[Event]]:
+    """The numbered events of each run in a file, as they would be stored. Nothing is written."""
+    log = Log(path)
+    for transcript in recognize(log)[1].read(log):
+        events = [protect(event) for event in transcript.events]
+        for seq, event in enumerate(events, 1):
+            event.seq = seq
+        yield events

@@ -1,0 +1,208 @@
+"""A file of JSON in any layout, as a stream of records: lines, the items of an array, or whole documents."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeVar
+
+from critiqor.errors import CritiqorError
+from critiqor.files import decode
+
+LARGEST_FILE = 8 * 2**30
+LARGEST_DOCUMENT = 256 * 2**20
+LONGEST_LINE = 64 * 2**20
+GREATEST_EXPANSION = 500
+SAMPLE_SIZE = 50
+
+# What code raises when a record does not have the shape that its format promises
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
+_CHUNK = 2**18
+_OVERLONG = b"overlong"
+_NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
+_DECODER = json.JSONDecoder(strict=False)
+
+T = TypeVar("T")
+
+
+class Record(NamedTuple):
+    value: dict[str, Any]
+    """An object. A record that is an array is given as `{"items": [...]}`."""
+    ref: int
+    """The line that it starts on, from 1, or its index in the file's array, from 0."""
+    caught_up: bool = False
+    """The log is still being written and nothing follows yet: hold no events back for the next record."""
+
+
+class Log:
+    """Takes gzip, a BOM, UTF-16 and CRLF in its stride, and counts what it cannot read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.unreadable = 0
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first 4 KiB, decompressed."""
+        with self._open() as file:
+            return file.read(4096)
+
+    @cached_property
+    def sample(self) -> list[dict[str, Any]]:
+        """The values of the first records."""
+        found = islice(self._parsed(), SAMPLE_SIZE) if self._is_text else ()
+        return [record.value for record in found if record]
+
+    def records(self) -> Iterator[Record]:
+        for record in self._parsed():
+            if record:
+                yield record
+            else:
+                self.unreadable += 1
+
+    def convert(
+        self, conversion: Callable[[Record], Iterable[T]], records: Iterable[Record] | None = None
+    ) -> Iterator[T]:
+        """Applies `conversion` to each record. One that it chokes on counts as unreadable."""
+        for record in self.records() if records is None else records:
+            try:
+                yield from conversion(record)
+            except MALFORMED:
+                self.unreadable += 1
+
+    @property
+    def _is_text(self) -> bool:
+        return self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in self.head[:64]
+
+    def _parsed(self) -> Iterator[Record | None]:
+        """None stands for something unreadable."""
+        if self._document is not None:
+            yield from self._document
+            return
+        for number, line in enumerate(self._lines(), 1):
+            if line and not line.isspace():
+                yield parse_line(line, number)
+
+    @cached_property
+    def _document(self) -> list[Record | None] | None:
+        """The records of a file that does not hold one to a line. Such a file is read whole."""
+        first = [line.strip() for line in islice((ln for ln in self._lines() if ln.strip()), 2)]
+        opening = decode(first[0][:64]).lstrip() if first else ""
+        if first[:1] != [_OVERLONG]:
+            if not opening.startswith(("{", "[")):
+                return None
+            # A damaged first line does not make a document of a log whose next line is whole.
+            if first[1:] and (parse_line(first[0], 1) or (len(first[0]) > 1 and _is_line(first[1], opening))):
+                return None
+        content = bytearray()
+        for chunk in self._chunks():
+            content += chunk
+            if len(content) > LARGEST_DOCUMENT:
+                raise CritiqorError(
+                    f"{self.path} is one JSON document of over {LARGEST_DOCUMENT // 2**20} MiB, which is the "
+                    "limit. Split it, or write it with one record to a line."
+                )
+        return self._values(decode(bytes(content)))
+
+    def _values(self, text: str) -> list[Record | None]:
+        records: list[Record | None] = []
+        position, line = 0, 1
+        start = _NEXT_VALUE.search(text)
+        in_array = start is not None and start[0] == "["
+        if start and in_array:
+            position = start.end()
+        while (start := _NEXT_VALUE.search(text, position)) and not (in_array and start[0] == "]"):
+            line += text.count("\n", position, start.start())
+            try:
+                value, position = _DECODER.raw_decode(text, start.start())
+            except (ValueError, RecursionError) as error:
+                if records:  # a file that was cut short keeps what came before the cut
+                    return [*records, None]
+                problem = "it is nested too deeply" if isinstance(error, RecursionError) else error
+                raise CritiqorError(
+                    f"{self.path} is not valid JSON ({problem}). Repair it, or export it again."
+                ) from error
+            records.append(_record(value, len(records) if in_array else line))
+            line += text.count("\n", start.start(), position)
+        if in_array and (start is None or _NEXT_VALUE.search(text, start.end())):
+            records.append(None)
+        return records
+
+    def _lines(self) -> Iterator[bytes]:
+        splitter = LineSplitter()
+        for chunk in chain(self._chunks(), [b"\n"]):
+            yield from splitter.feed(chunk)
+
+    def _chunks(self) -> Iterator[bytes]:
+        """The content, decompressed, with UTF-16 turned into UTF-8."""
+        wide = self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        widths = codecs.getincrementaldecoder("utf-16")("replace")
+        with self._open() as file:
+            limit = min(LARGEST_FILE, max(LONGEST_LINE, self.path.stat().st_size * GREATEST_EXPANSION))
+            while chunk := file.read(_CHUNK):
+                if file.tell() > limit:
+                    raise CritiqorError(
+                        f"{self.path} expands to over {limit // 2**20:,} MiB, the limit for a file of its "
+                        "size. If it really is a log, decompress it first."
+                    )
+                yield widths.decode(chunk).encode("utf-8", "replace") if wide else chunk
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes] | io.BufferedIOBase]:
+        try:
+            with self.path.open("rb") as file:
+                if self.path.stat().st_size > LARGEST_FILE:
+                    raise CritiqorError(
+                        f"{self.path} is over the limit of {LARGEST_FILE // 2**30} GiB. Split it."
+                    )
+                yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise CritiqorError(f"{self.path} is a damaged gzip file ({error}). Copy it again.") from error
+        except OSError as error:
+            raise CritiqorError(f"Cannot read {self.path}: {error.strerror}. Check the path.") from error
+
+
+class LineSplitter:
+    """Splits chunks into lines, and never holds more than the longest line allowed."""
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+        self._overlong = False
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        *lines, rest = chunk.split(b"\n")
+        if lines:
+            lines[0] = _OVERLONG if self._overlong else bytes(self._partial) + lines[0]
+            self._partial.clear()
+            self._overlong = False
+        if not self._overlong:
+            self._partial += rest
+        if len(self._partial) > LONGEST_LINE:
+            self._partial.clear()
+            self._overlong = True
+        return lines
+
+
+def parse_line(line: bytes, number: int) -> Record | None:
+    try:
+        return _record(_DECODER.decode(decode(line)), number)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _record(value: Any, ref: int) -> Record | None:
+    if isinstance(value, list):
+        value = {"items": value}
+    return Record(value, ref) if isinstance(value, dict) else None
+
+
+def _is_line(second: bytes, opening: str) -> bool:
+    return opening.startswith("{") and second.startswith(b"{") and parse_line(second, 2) is not None
