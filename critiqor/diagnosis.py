@@ -197,6 +197,8 @@ class Diagnosis(Part):
     run_id: str
     final: bool
     source: Source
+    evidence_sha256: str | None = None
+    """The seal of the `session.json` that it was derived from."""
     title: str = ""
     """The start of the first request."""
     agent: str | None = None

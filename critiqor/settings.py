@@ -13,7 +13,8 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 _BUDGET = re.compile(
-    r"\$?(?P<amount>\d{1,12}(?:\.\d{1,6})?) ?(?:(?P<scale>[km]?) ?(?P<tokens>tokens))?(?:/(?P<per>run|agent|day))?"
+    r"\$?(?P<amount>\d{1,12}(?:\.\d{1,6})?) ?(?:(?P<scale>[km]?) ?(?P<tokens>tokens))?"
+    r"(?:/(?P<per>run|agent|day))?"
 )
 
 

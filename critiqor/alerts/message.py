@@ -46,7 +46,7 @@ def _inert(text: str) -> str:
 
 
 def incident_alert(diagnosis: Diagnosis, incident: Incident, *, include_text: bool) -> Alert:
-    """A finding's own words may quote the run, so without `include_text` its detector's description is used."""
+    """A finding may quote the run, so without `include_text` its detector's description stands in."""
     lead = next(finding for finding in diagnosis.findings if finding.id == incident.id)
     cause, fix = incident.summary, incident.fix
     if not include_text:

@@ -35,18 +35,18 @@ class Engine:
         """Its silence rules are read at each snapshot, so new ones take effect in a live run."""
         self._board = Board()
         plugins = installed_detectors() if detectors is None else detectors
-        self._dispatcher = Dispatcher(plugins, self.settings.detectors, self._board)
+        self.dispatcher = Dispatcher(plugins, self.settings.detectors, self._board)
         self._ledger = Ledger(PriceList(self.settings.prices))
         self._census = Census()
         self._sessions: dict[str, Session] = {}
-        self._seq = 0
+        self.seq = 0
         self._final = False
 
     def feed(self, event: Event) -> list[FindingUpdate]:
         """Takes the next event, numbering it if its reader has not, and gives the findings that changed."""
-        if event.seq <= self._seq:
-            event.seq = self._seq + 1
-        self._seq = seq = event.seq
+        if event.seq <= self.seq:
+            event.seq = self.seq + 1
+        self.seq = seq = event.seq
         session = self._sessions.get(event.session)
         if session is None:
             session = self._sessions[event.session] = Session(event, self._source.framework)
@@ -54,9 +54,9 @@ class Engine:
         self._census.count(event, step)
         self._ledger.record(event, step, session.run)
         updates: list[FindingUpdate] = []
-        self._dispatcher.observe(event, session.run, seq, updates)
+        self.dispatcher.observe(event, session.run, seq, updates)
         if step:
-            self._dispatcher.observe(step, session.run, seq, updates)
+            self.dispatcher.observe(step, session.run, seq, updates)
         return updates
 
     def note_unreadable(self, lines: int) -> None:
@@ -65,7 +65,7 @@ class Engine:
     def finish(self) -> Diagnosis:
         if not self._final:
             self._final = True
-            self._dispatcher.finish(self._seq, [])
+            self.dispatcher.finish(self.seq, [])
         return self.snapshot()
 
     def snapshot(self) -> Diagnosis:
@@ -104,7 +104,7 @@ class Engine:
             cost_analysis=self._ledger.analysis(verdict.wasted),
             benchmark=Benchmark(score=verdict.trust_score, difficulty_tier=difficulty_tier(metrics)),
             metrics=metrics,
-            detectors=self._dispatcher.statuses(),
+            detectors=self.dispatcher.statuses(),
         )
 
 

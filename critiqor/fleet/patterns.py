@@ -54,7 +54,7 @@ def _idle_heartbeats(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
         yield _pattern(
             "idle_heartbeats",
             idle,
-            f"For {span} nobody has talked to this agent, and {counted(len(idle), 'heartbeat run')} did no work "
+            f"For {span} nobody has talked to this agent, and {len(idle):,} heartbeat runs did no work "
             f"while sending about {counted(_tokens(idle) // max(calls, 1), 'token')} a call.",
             "Set `agents.defaults.heartbeat.isolatedSession` and `agents.defaults.heartbeat.lightContext` to "
             'true, or stop heartbeats with `agents.defaults.heartbeat.every: "0m"`.',
@@ -63,7 +63,7 @@ def _idle_heartbeats(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
 
 def _is_idle_heartbeat(run: RunSummary) -> bool:
     # Reading its checklist is one tool call between two model calls; work takes more.
-    return run.triggers == ["heartbeat"] and 2 * (run.tool_calls or 0) <= (run.model_calls or 0)
+    return run.triggers == ("heartbeat",) and 2 * (run.tool_calls or 0) <= (run.model_calls or 0)
 
 
 def _failing_jobs(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
@@ -77,7 +77,7 @@ def _failing_jobs(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
             yield _pattern(
                 "failing_job",
                 failed,
-                f"The scheduled job `{excerpt(job)}` failed the same way in each of its last {len(failed)} runs.",
+                f"The scheduled job `{excerpt(job)}` failed the same way in its last {len(failed)} runs.",
                 f"Disable the job until the cause is fixed; `critiqor show {failed[-1].run_id}` names it.",
             )
 

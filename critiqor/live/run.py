@@ -13,6 +13,7 @@ from critiqor.diagnosis import Diagnosis
 from critiqor.events import Event
 from critiqor.runs.finalize import new_engine
 from critiqor.runs.folder import RunFolder
+from critiqor.runs.watchdog import Watchdog
 from critiqor.settings import Settings
 
 RECENT_EVENTS = 2000
@@ -49,6 +50,7 @@ class LiveRun:
         self.stopping = False
         self.problem: str | None = None
         """Why following ended early."""
+        self._watchdog = Watchdog(self.engine)
         self._recent_bytes = 0
         self._withdrawn: deque[str] = deque()
         self._snapshot: Diagnosis | None = None
@@ -60,10 +62,12 @@ class LiveRun:
 
     def take(self, batch: Sequence[tuple[Event, bytes]], unreadable: int) -> list[FindingUpdate]:
         updates = []
-        for event, line in batch:
-            updates += self.engine.feed(event)
-            self.recent.append((event, len(line)))
-            self._recent_bytes += len(line)
+        with self._watchdog.watching():
+            for event, line in batch:
+                updates += self.engine.feed(event)
+                self.recent.append((event, len(line)))
+                self._recent_bytes += len(line)
+        self._watchdog.weigh()
         while len(self.recent) > RECENT_EVENTS or (
             self._recent_bytes > RECENT_BYTES and len(self.recent) > 1
         ):

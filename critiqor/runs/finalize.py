@@ -1,19 +1,23 @@
 """Finalizing: seal the evidence once, then derive the diagnosis from it as often as asked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from critiqor.analysis.engine import Engine
 from critiqor.analysis.standing import compared
 from critiqor.diagnosis import Diagnosis
+from critiqor.errors import CritiqorError
+from critiqor.events import Event
 from critiqor.files import replacing, write_atomically
 from critiqor.runs.evidence import read_lines
 from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.runs.normalizer import Normalizer
-from critiqor.runs.session_file import SessionReader, SessionWriter
+from critiqor.runs.session_file import Seal, SessionReader, SessionWriter
 from critiqor.runs.summary import summarize, summary_path, write_summary
+from critiqor.runs.watchdog import Watchdog
 from critiqor.settings import Settings
 
 RUNS_COMPARED = 100
+EVENTS_BETWEEN_WEIGHINGS = 64
 
 
 def finalize(
@@ -24,33 +28,27 @@ def finalize(
         for leftover in folder.path.glob(".*.part"):
             leftover.unlink(missing_ok=True)
         info = folder.info()
-        engine = replay(folder, settings) if folder.sealed else _seal(folder, info, settings)
+        engine = new_engine(info, settings)
+        seal = _feed_sealed(engine, folder) if folder.sealed else _seal_and_feed(engine, folder, info)
         on_sealed()
-        diagnosis = engine.finish()
-        if diagnosis.readiness != "insufficient_evidence":
-            diagnosis.benchmark = compared(diagnosis.benchmark, _earlier_scores(folder))
-        summary_path(folder).unlink(
-            missing_ok=True
-        )  # a crash must not leave it describing an older diagnosis
-        write_atomically(folder.diagnosis_path, diagnosis.model_dump_json(indent=2) + "\n")
-        write_summary(folder, diagnosis)
+        with Watchdog(engine).watching():
+            diagnosis = engine.finish()
+        diagnosis.evidence_sha256 = seal.sha256
+        _store(folder, diagnosis)
         return folder.diagnosis()
 
 
 def replay(folder: RunFolder, settings: Settings) -> Engine:
-    """A fresh engine that has been fed the run's evidence, sealed or not. It writes nothing."""
-    info = folder.info()
-    engine = new_engine(info, settings)
+    """A fresh engine that has been fed the run's evidence, sealed or not, and finished. It writes nothing."""
+    engine = new_engine(folder.info(), settings)
     if folder.sealed:
-        reader = SessionReader(folder.session_path)
-        for event in reader:
-            engine.feed(event)
-        engine.note_unreadable(reader.seal.unreadable_lines)
+        _feed_sealed(engine, folder)
     else:
         normalizer = Normalizer()
-        for event, _ in read_lines(folder.events_path, normalizer):
-            engine.feed(event)
+        _feed(engine, (event for event, _ in read_lines(folder.events_path, normalizer)))
         engine.note_unreadable(normalizer.unreadable)
+    with Watchdog(engine).watching():
+        engine.finish()
     return engine
 
 
@@ -60,18 +58,50 @@ def new_engine(info: RunInfo, settings: Settings) -> Engine:
     return engine
 
 
-def _seal(folder: RunFolder, info: RunInfo, settings: Settings) -> Engine:
-    """Feeds a fresh engine each event as it is sealed, which spares a second reading."""
-    engine = new_engine(info, settings)
+def _feed(engine: Engine, events: Iterable[Event]) -> None:
+    watchdog = Watchdog(engine)
+    with watchdog.watching():
+        for event in events:
+            engine.feed(event)
+            if not event.seq % EVENTS_BETWEEN_WEIGHINGS:
+                watchdog.weigh()
+
+
+def _feed_sealed(engine: Engine, folder: RunFolder) -> Seal:
+    reader = SessionReader(folder.session_path)
+    _feed(engine, reader)
+    if not reader.intact:
+        raise CritiqorError(
+            f"{folder.session_path} was changed after it was sealed. Restore it, or diagnose it as a new run "
+            "with `critiqor diagnose`."
+        )
+    engine.note_unreadable(reader.seal.unreadable_lines)
+    return reader.seal
+
+
+def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo) -> Seal:
+    """Feeds the engine each event as it is sealed, which spares a second reading."""
     normalizer = Normalizer()
     with replacing(folder.session_path) as file:
         writer = SessionWriter(file, info)
-        for event, line in read_lines(folder.events_path, normalizer):
-            writer.write(event, line)
-            engine.feed(event)
-        writer.close(normalizer.unreadable)
+
+        def sealed_events() -> Iterator[Event]:
+            for event, line in read_lines(folder.events_path, normalizer):
+                writer.write(event, line)
+                yield event
+
+        _feed(engine, sealed_events())
+        seal = writer.close(normalizer.unreadable)
     engine.note_unreadable(normalizer.unreadable)
-    return engine
+    return seal
+
+
+def _store(folder: RunFolder, diagnosis: Diagnosis) -> None:
+    if diagnosis.readiness != "insufficient_evidence":
+        diagnosis.benchmark = compared(diagnosis.benchmark, _earlier_scores(folder))
+    summary_path(folder).unlink(missing_ok=True)  # a crash must not leave it describing an older diagnosis
+    write_atomically(folder.diagnosis_path, diagnosis.model_dump_json(indent=2) + "\n")
+    write_summary(folder, diagnosis)
 
 
 def _earlier_scores(folder: RunFolder) -> list[int]:

@@ -22,7 +22,7 @@ _TIMELINE_START = b',"timeline":[\n'
 
 class Seal(Part):
     sha256: str
-    """Of the timeline's lines, without the commas between them."""
+    """Of the timeline's lines without the commas between them, followed by all the other fields."""
     events: int
     unreadable_lines: int
 
@@ -37,8 +37,8 @@ class SessionWriter:
         self._memory_events: list[str] = []
         self._separator = b""
         runtime = info.model_dump(mode="json", include={"created_at", "source"})
-        head = {"schema_version": SESSION_FORMAT_VERSION, "run_id": info.run_id, "runtime": runtime}
-        file.write(json.dumps(head).encode()[:-1] + _TIMELINE_START)
+        self._head = {"schema_version": SESSION_FORMAT_VERSION, "run_id": info.run_id, "runtime": runtime}
+        file.write(json.dumps(self._head).encode()[:-1] + _TIMELINE_START)
 
     def write(self, event: Event, line: bytes) -> None:
         """Keeps the writer's own bytes, and so any field that this version does not know."""
@@ -63,10 +63,8 @@ class SessionWriter:
         elif type(event) is MemoryEvent:
             self._memory_events.append(event.id)
 
-    def close(self, unreadable_lines: int) -> None:
-        seal = Seal(
-            sha256=self._digest.hexdigest(), events=self._types.total(), unreadable_lines=unreadable_lines
-        )
+    def close(self, unreadable_lines: int) -> Seal:
+        counts = {"events": self._types.total(), "unreadable_lines": unreadable_lines}
         tail = {
             "tool_activity": self._tools,
             "memory_events": self._memory_events,
@@ -75,9 +73,16 @@ class SessionWriter:
                 "tool_calls": self._types["tool_call"],
                 "tokens": self._tokens,
             },
-            "seal": seal.model_dump(),
+            "seal": counts,
         }
-        self._file.write(b"\n]," + json.dumps(tail).encode()[1:] + b"\n")
+        self._digest.update(_canonical({**self._head, **tail}))
+        seal = Seal(sha256=self._digest.hexdigest(), **counts)
+        self._file.write(b"\n]," + json.dumps({**tail, "seal": seal.model_dump()}).encode()[1:] + b"\n")
+        return seal
+
+
+def _canonical(fields: dict[str, Any]) -> bytes:
+    return json.dumps(fields, sort_keys=True).encode()
 
 
 def _is_plain(line: bytes) -> bool:
@@ -94,6 +99,7 @@ class SessionReader:
         self._path = path
         self.seal = Seal(sha256="", events=0, unreadable_lines=0)
         self.intact = False
+        self._fields: dict[str, Any] = {}
 
     def __iter__(self) -> Iterator[Event]:
         digest = hashlib.sha256()
@@ -102,6 +108,7 @@ class SessionReader:
                 raise self._damaged("an event in it cannot be read")
             digest.update(entry)
             yield event
+        digest.update(_canonical({**self._fields, "seal": self.seal.model_dump(exclude={"sha256"})}))
         self.intact = digest.hexdigest() == self.seal.sha256
 
     def _entries(self) -> Iterator[bytes]:
@@ -110,7 +117,7 @@ class SessionReader:
             if not (head.startswith(b"{") and head.endswith(_TIMELINE_START)):
                 yield from self._reformatted_entries()
                 return
-            self._check_version(self._json(head.removesuffix(_TIMELINE_START) + b"}"))
+            self._take_head(self._json(head.removesuffix(_TIMELINE_START) + b"}"))
             for line in file:
                 if line.startswith(b"]"):
                     self._take_seal(self._json(b"{" + line[2:]))
@@ -122,7 +129,7 @@ class SessionReader:
     def _reformatted_entries(self) -> Iterator[bytes]:
         """For a file that an editor or a formatter has laid out differently."""
         session = self._json(read_text(self._path, 2**30))
-        self._check_version(session)
+        self._take_head(session)
         self._take_seal(session)
         if not isinstance(session.get("timeline"), list):
             raise self._damaged("it has no timeline")
@@ -138,12 +145,15 @@ class SessionReader:
             raise self._damaged("it is not a JSON object")
         return fields
 
-    def _check_version(self, session: dict[str, Any]) -> None:
+    def _take_head(self, session: dict[str, Any]) -> None:
+        self._fields = dict(session)
         version = session.get("schema_version")
         if isinstance(version, int) and version > SESSION_FORMAT_VERSION:
             raise newer_format(str(self._path), version, SESSION_FORMAT_VERSION)
 
     def _take_seal(self, session: dict[str, Any]) -> None:
+        self._fields.update(session)
+        self._fields.pop("timeline", None)
         try:
             self.seal = Seal.model_validate(session.get("seal"))
         except ValidationError as error:

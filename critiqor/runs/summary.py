@@ -32,7 +32,7 @@ class RunSummary(Part):
     fault: str | None = None
     """Equal for runs whose primary incident is the same fault."""
     tool: str | None = None
-    triggers: list[str] = []
+    triggers: tuple[str, ...] = ()
     job: str | None = None
     incidents: int | None = None
     model_calls: int | None = None
@@ -61,7 +61,7 @@ def summary_of(diagnosis: Diagnosis, status: Status, created_at: float) -> RunSu
         severity=first.severity if first else None,
         fault=_fault(diagnosis.findings[0]) if first else None,
         tool=diagnosis.findings[0].tool if first else None,
-        triggers=diagnosis.metrics.triggers,
+        triggers=tuple(diagnosis.metrics.triggers),
         job=diagnosis.metrics.job,
         model_calls=diagnosis.metrics.model_calls,
         incidents=len(diagnosis.failures),

@@ -15,10 +15,12 @@ LOOPBACK = "127.0.0.1"
 FAREWELL_SECONDS = 0.2
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = LOOPBACK) -> socket.socket:
     """Port 0 picks a free one."""
     try:
-        listener = socket.create_server((LOOPBACK, port), backlog=256)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=256
+        )
     except OSError as error:
         cause = "is taken" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
         raise CritiqorError(f"Port {port} {cause}. Choose another with --port.") from error

@@ -41,7 +41,7 @@ class Budget(Detector):
             fix=(
                 "Give the model a price under `[prices]` in `critiqor.toml`, or set the budget in tokens."
                 if unpriced
-                else "See where it went with `critiqor cost --by trigger`. Raise the budget if the work needs it; "
-                "with `--guard`, a run is stopped at its budget."
+                else "See where it went with `critiqor cost --by trigger`. Raise the budget if the work "
+                "needs it; with `--guard`, a run is stopped at its budget."
             ),
         )
