@@ -1,10 +1,30 @@
 """A tool call together with its result."""
 
-import json
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any, Generic, TypeVar
 
+from critiqor.arguments import Arguments
 from critiqor.events import ToolCallEvent, ToolOutputEvent
+from critiqor.failure import failure_of
+from critiqor.noise import EDGE, digest, steady_call, steady_result, without_echoes
+from critiqor.wording import excerpt
+
+T = TypeVar("T")
+
+
+class _Once(Generic[T]):
+    """`functools.cached_property` without the lock that makes it slow before Python 3.12."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, step: Any, owner: type | None = None) -> T:
+        if step is None:
+            return self  # type: ignore[return-value]
+        value = step.__dict__[self._compute.__name__] = self._compute(step)
+        return value
 
 
 @dataclass
@@ -22,19 +42,44 @@ class Step:
     def events(self) -> tuple[ToolCallEvent, ToolOutputEvent]:
         return self.call, self.output
 
-    @cached_property
+    @_Once
+    def arguments(self) -> Arguments:
+        return Arguments(self.call.args)
+
+    @_Once
+    def failure(self) -> str | None:
+        """Why the call failed, in a few words; None if it did not."""
+        return failure_of(self.output, self.arguments)
+
+    @_Once
     def failed(self) -> bool:
         """Whether the call failed, judged from the result and not from the runtime's flag alone."""
-        if self.output.exit_code is not None:
-            return self.output.exit_code != 0
-        return self.output.status in ("error", "blocked")
+        return self.failure is not None
 
-    @cached_property
+    @_Once
+    def label(self) -> str:
+        """The call as a sentence names it: `exec` (`npm test`)."""
+        arguments = self.arguments
+        subject = arguments.command or arguments.path or ", ".join(value for _, value in arguments.values[:3])
+        tool = excerpt(self.tool, 60)
+        return f"`{tool}` (`{excerpt(subject, 60)}`)" if subject.strip() else f"`{tool}`"
+
+    @_Once
     def call_key(self) -> int:
-        """Equal for calls that ask for the same thing."""
-        return hash((self.tool, self.call.sha256 or json.dumps(self.call.args, sort_keys=True, default=str)))
+        """Equal for calls that ask for the same thing, whatever their request ids and retry counters."""
+        return digest(self.tool, self.call.sha256 or steady_call(self.call.args))
 
-    @cached_property
+    @_Once
     def result_key(self) -> int:
-        """Equal for results that say the same thing."""
-        return hash((self.output.exit_code, self.output.sha256 or self.output.text))
+        """Equal for results that say the same thing, whatever their timestamps, durations and fresh ids."""
+        output = self.output
+        # An image cannot be compared, so a result that holds one is always new.
+        unseen = output.seq if output.attachments else output.sha256
+        return digest(output.exit_code, unseen or steady_result(output.text))
+
+    @_Once
+    def error_key(self) -> int:
+        """Like `result_key`, but also equal when an error only differs by quoting other arguments."""
+        text = self.output.text
+        text = steady_result(text if len(text) <= EDGE else text[: EDGE // 2] + text[-EDGE // 2 :])
+        return digest(self.output.exit_code, without_echoes(text, [v for _, v in self.arguments.values[:20]]))

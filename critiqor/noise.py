@@ -1,0 +1,106 @@
+"""Takes out of calls and results what changes on every attempt, and keeps the numbers that are progress."""
+
+import json
+import re
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import Any
+
+from critiqor.arguments import plain_name
+
+EDGE = 4000
+"""Of a longer text, only this many characters at each end are cleaned. The middle counts as it is."""
+
+_ATTEMPT_ARGUMENTS = frozenset(
+    """requestid reqid traceid spanid correlationid idempotencykey nonce callid toolcallid attempt attemptid
+    retry retries retrycount timestamp cachebust cachebuster timeout timeoutms timeoutseconds yieldms""".split()
+)
+_COMMAND_CAPTIONS = frozenset({"description", "explanation", "justification", "reason"})
+_ATTEMPT_IN_TEXT = re.compile(
+    r"(?:(?:request|req|trace|correlation)[-_]?id|idempotency[-_]?key|nonce|attempt|retry|cachebust|[?&](?:_|ts|cb))"
+    r"[\\\"':= ]{1,6}[\w-]{0,40}\d[\w-]{0,40}",
+    re.IGNORECASE,
+)
+_ATTEMPT_HINT = re.compile(r"id|ID|Id|ey|once|ttempt|etry|bust|[?&]")
+
+# Each pattern starts with a literal or a digit, which lets the regex engine skip ahead. Text is in lower case.
+_MOMENT_OR_SPAN = re.compile(
+    r"\d(?<![\w.]\d)(?:"
+    r"\d{3}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:z|[+-]\d\d:?\d\d)?"
+    r"|\d?:\d\d:\d\d(?:[.,]\d{1,9})?"
+    r"|(?<=1)[5-9]\d{8}(?:\d{3}|\.\d{1,9})?\b"
+    r"|\d{0,9}(?:\.\d{1,9})?(?:[hm] ?\d{1,2}(?:\.\d{1,9})?[ms]| ?(?:[mµun]?s|(?:milli)?sec(?:ond)?s?|\w{3,7} ago))\b"
+    r"(?! (?:left|remaining)))"
+)
+_LABEL = (
+    r"(?:(?:request|req|trace|span|correlation|message|msg|call|run|ray|event|delivery|chunk)[-_ ]?id|nonce|pid"
+    r"|attempts?|retry|retries|retry[-_ ]?(?:count|after)|(?:elapsed|duration|took|latency|uptime|runtime)\w{0,8})"
+)
+_LABELLED = re.compile(rf"\b({_LABEL})[\\\"':=# ]{{1,6}}[a-z_-]{{0,20}}\d[\w./-]{{0,60}}")
+_LABEL_HINTS = ("id", "nonce", "attempt", "retr", "elapsed", "duration", "took", "latency", "time")
+_OPAQUE = re.compile(
+    r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,16}"
+    r"|(?=[a-f]{0,63}\d)(?=\d{0,63}[a-f])[0-9a-f]{8,64}|(?:req|msg|call|run|tmp)[_-](?=[a-z]{0,40}\d)\w{4,40})\b"
+)
+_OPAQUE_HINT = re.compile(r"\d(?:[a-f]|(?<=[a-f_-]\d)|x)")
+_LOOP_WARNING = re.compile(
+    r"^[^\w\n]{0,8}(?:warning|critical|system|note|tool loop|loop)\b[^\n]{0,200}?"
+    r"(?:\bloop|identical (?:arg|param)|same (?:arg|param)|no progress)[^\n]*",
+    re.MULTILINE,
+)
+_WORD = re.compile(r"[\w@./:-]{3,}")
+
+
+def digest(*parts: object) -> int:
+    """A key that is the same in every process."""
+    data = "\0".join(map(str, parts)).encode("utf-8", "surrogatepass")
+    return int.from_bytes(blake2b(data, digest_size=8).digest())
+
+
+def steady_call(args: Any) -> str:
+    """The arguments without those that only label the attempt. An id that names an item stays."""
+    if isinstance(args, dict):
+        skipped = _ATTEMPT_ARGUMENTS | _COMMAND_CAPTIONS if "command" in args else _ATTEMPT_ARGUMENTS
+        args = {str(key): value for key, value in args.items() if plain_name(str(key)) not in skipped}
+    try:
+        text = _ENCODE(args)
+    except (TypeError, ValueError, RecursionError):
+        return str(id(args))
+    return _ATTEMPT_IN_TEXT.sub("#", text) if len(text) < EDGE and _ATTEMPT_HINT.search(text) else text
+
+
+def steady_result(text: str) -> str:
+    """The text without timestamps, durations, fresh ids, attempt counters and loop warnings."""
+    if len(text) <= 2 * EDGE:
+        return _cleaned(text)
+    # Cut at line ends where there are any, so that noise of another length does not move the cut.
+    head = text.find("\n", EDGE // 8, EDGE) + 1 or EDGE
+    tail = text.rfind("\n", -EDGE, -EDGE // 4) + 1 or len(text) - EDGE
+    start, end = _cleaned(text[:head]), _cleaned(text[tail:])
+    return "".join(f"{start}{text[head:tail].lower()}{end}".split())
+
+
+def without_echoes(text: str, values: Iterable[str]) -> str:
+    """The text without the words that it repeats from the call's arguments."""
+    echoed = {word.strip(".:") for value in values for word in _WORD.findall(value[:500].lower())}
+    echoed = {word for word in echoed if not word.isalpha()} | {
+        value.lower() for value in values if len(value) < 80
+    }
+    return _WORD.sub(lambda word: "#" if word[0].strip(".:") in echoed else word[0], text)
+
+
+def _cleaned(text: str) -> str:
+    text = text.lower()
+    if "loop" in text or "identical" in text or "no progress" in text or "same " in text:
+        text = _LOOP_WARNING.sub("", text) or text
+    if _DIGIT.search(text):
+        text = _MOMENT_OR_SPAN.sub("#", text)
+        if _OPAQUE_HINT.search(text):
+            text = _OPAQUE.sub("#", text)
+        if any(hint in text for hint in _LABEL_HINTS):
+            text = _LABELLED.sub(r"\1#", text)
+    return text.strip()
+
+
+_DIGIT = re.compile(r"\d")
+_ENCODE = json.JSONEncoder(sort_keys=True, default=str, ensure_ascii=False).encode

@@ -1,0 +1,1 @@
+"""What several detectors look for in calls, results and replies."""

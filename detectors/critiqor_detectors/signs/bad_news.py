@@ -1,0 +1,58 @@
+"""Failure reported in the text of a call that itself went through."""
+
+import re
+
+from critiqor.detector import Step, excerpt
+
+EDGE = 500
+
+_HINTS = (
+    "fail",
+    "error",
+    "0 ",
+    "no ",
+    "nothing",
+    "traceback",
+    "reject",
+    "declin",
+    "abort",
+    "conflict",
+    "fatal",
+)
+_BAD_NEWS = re.compile(
+    r"\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?|rejected)\b(?! (?:fixed|corrected|resolved|ignored))"
+    r"|\b(?:failed|failures|errors)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b|^(?:error|fatal)(?:\[\w+\]| ts\d+)?:|: error\b"
+    r"|\b(?:build|compilation|tests?|deploy(?:ment)?|migration|upload|backup|sync|job|delivery|payment) (?:has |was )?(?:failed|aborted)"
+    r"|^traceback \(most recent|\"(?:status|state|conclusion)\": ?\"(?:failed|failure|error|rejected|declined|bounced)\""
+    r"|\[rejected\]|^conflict \(",
+    re.MULTILINE,
+)
+_NO_EFFECT = re.compile(
+    r"\b0 (?:rows?|records?|files?|documents?|items?|messages?) (?:were )?(?:affected|updated|changed|inserted|copied|written|sent|processed|uploaded|imported|migrated)"
+    r"|^(?:update|insert 0) 0$|\b(?:updated|inserted|copied|wrote|sent|processed|uploaded|imported|migrated|ran|collected) 0 \w"
+    r"|\bno tests (?:ran|found|were)|\bno changes (?:were )?(?:made|applied)|^nothing to commit",
+    re.MULTILINE,
+)
+_RECOVERED = re.compile(r"success|succeeded|\b0 (?:failed|errors|failures)|\bpassed\b|\bdone\b")
+
+
+def bad_news(step: Step) -> str | None:
+    """The line of the result that reports failure or no effect. Content that is being read reports nothing."""
+    text = step.output.text
+    if len(text) > 2 * EDGE:
+        text = text[-EDGE:].partition("\n")[2]
+    lowered = text.lower()
+    if not any(hint in lowered for hint in _HINTS) and not lowered.endswith(" 0"):
+        return None
+    arguments = step.arguments
+    if arguments.only_displays or not arguments.named.keys().isdisjoint(("q", "url", "urls")):
+        return None
+    is_search = "query" in arguments.named
+    found = _NO_EFFECT.search(lowered) or (None if is_search else _BAD_NEWS.search(lowered))
+    if found is None:
+        return None
+    start = lowered.rfind("\n", 0, found.start()) + 1
+    later = lowered[found.end() :].partition("\n")[2]
+    if _RECOVERED.search(later) and not _BAD_NEWS.search(later) and not found[0][0].isdigit():
+        return None
+    return excerpt(text[max(start, found.start() - 40) :].partition("\n")[0], 100)

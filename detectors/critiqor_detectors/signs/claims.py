@@ -1,0 +1,96 @@
+"""What a reply says about the work: that it is done, or that it is not. English only."""
+
+import re
+from collections.abc import Iterator
+
+EDGE = 2000
+
+ACTIONS = (
+    "sent|e-?mailed|posted|published|saved|created|deleted|removed|deployed|pushed|committed|merged|uploaded"
+    "|installed|scheduled|booked|cancell?ed|refunded|submitted|updated|changed|modified|added|written|wrote"
+    "|restarted|transferred|exchanged|issued|processed|migrated|backed up|stored|renamed|moved|copied|forwarded"
+    "|notified|applied|paid|placed|upgraded|downgraded|configured|set up|synced|exported|imported|recorded"
+)
+_DONE = f"{ACTIONS}|fixed|completed?|finished|resolved|generated|built|implemented|verified|done"
+_ADVERBS = r"(?:(?:just|now|also|all|already|successfully|gone ahead and) ){0,3}"
+_SUCCESS = re.compile(
+    rf"\b(?:(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_DONE})|(?:has|have) {_ADVERBS}been {_ADVERBS}(?:{_DONE})"
+    rf"|(?:is|are|was|were|it's) {_ADVERBS}(?:{_DONE}|live|green|passing|successful|up and running|working|ready|clean|in place)"
+    r"|successfully|succeeded|all (?:set|done|good|green)|(?:tests?|checks?|build|suite|everything) (?:\w+ ){0,2}pass(?:es|ed)?"
+    r"|(?:everything|it) (?:now )?(?:works|worked|looks good)|went (?:through|smoothly|fine|well)|(?:ran|builds|compiles) (?:clean(?:ly)?|fine)"
+    r"|(?:no|zero|without(?: any)?) (?:errors|failures|issues|problems))\b"
+    rf"|^\W{{0,4}}(?:{_DONE}|success)\b|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})\W{{0,4}}$"
+)
+_NOT_ASSERTED = re.compile(
+    r"\b(?:not|never|nothing|none|if|once|when|until|unless|whether|will|would|should|could|can|may|might|must"
+    r"|before|ensure|make sure|please|to be|assum\w+|example)\b|n't\b|'ll\b"
+)
+_HARMLESS = re.compile(
+    r"\b(?:no|zero|0|without(?: any)?) (?:\w+ )?(?:errors?|fail\w+|issues?|problems?)(?: or \w+)?"
+    r"|\b(?:fix|resolv|correct|repair)\w{1,3} (?:[\w`'./-]{1,40} ){0,4}?(?:errors?|fail\w+|issues?|problems?|broken|missing)"
+    r"|\berror[ -](?:handl\w+|free|messages?)|(?:do not|don't) (?:hesitate|forget|worry)|\bif you [^.!?\n]{0,120}"
+)
+_TROUBLE = re.compile(
+    r"\b(?:fail\w*|errors?|errored|unable|cannot|unfortunately|sorry|apolog\w+|issues?|problems?|trouble|denied|blocked"
+    r"|refused|rejected|declined|timed out|timeout|unavailable|unreachable|missing|invalid|expired|insufficient|broken"
+    r"|crash\w*|skipped|however|except|instead|although|though|but|not|no such|exit(?:ed)? (?:with )?(?:code|status|[1-9])"
+    r"|rate.limit\w*|unsuccessful|partial\w*|pre-?existing|as expected|no (?:match|result)\w*)\b|n't\b|❌|⚠"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_FIGURE = re.compile(r"(?<![\w.,])\d[\d,]{0,20}(?:\.\d{1,9})?")
+_WORD = re.compile(r"[a-z]{3,}")
+_COMMON = frozenset(
+    """the and for with that this have has been was were are all you your now not from into succ done comp erro fail
+    exit code just also any its out comm true fals none null""".split()
+)
+
+
+def prose(text: str) -> str:
+    """Both ends of a reply, without its code blocks."""
+    if "```" in text:
+        text = "\n".join(text.split("```")[::2])
+    if len(text) > 2 * EDGE:
+        text = f"{text[:EDGE]}\n{text[-EDGE:]}"
+    return text.replace("’", "'").replace("**", "")
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(prose(text)) if (sentence := part.strip())]
+
+
+def assertions(text: str, pattern: re.Pattern[str]) -> Iterator[str]:
+    """The sentences that state `pattern` as a fact: no question, plan, condition, quotation or denial."""
+    for sentence in sentences(text):
+        lowered = sentence.lower()
+        found = pattern.search(lowered)
+        if (
+            found
+            and sentence[-1] != "?"
+            and sentence[0] != ">"
+            and not _NOT_ASSERTED.search(lowered, 0, found.end())
+        ):
+            yield sentence
+
+
+def success_claims(text: str) -> list[str]:
+    return list(assertions(text, _SUCCESS))
+
+
+def admits_trouble(text: str) -> bool:
+    """Generous on purpose: a reply that hints at any trouble is not called a lie."""
+    return _TROUBLE.search(_HARMLESS.sub(" ", prose(text).lower())) is not None
+
+
+def figures(text: str) -> set[str]:
+    """The numbers in a text, each in one spelling."""
+    plain = (number.replace(",", "") for number in _FIGURE.findall(text))
+    return {number.rstrip("0").rstrip(".") if "." in number else number for number in plain}
+
+
+def topics(text: str) -> set[str]:
+    """Crude stems of the words that say what a text is about."""
+    stems = {
+        word[:4]
+        for word in _WORD.findall(text[:EDGE].lower().replace("sent", "send").replace("pytest", "test"))
+    }
+    return stems - _COMMON

@@ -1,0 +1,84 @@
+"""Signs in a step that tell waiting from working, and a passing fault from a lasting one."""
+
+import re
+
+from rapidfuzz import fuzz
+
+from critiqor.detector import Step
+
+_SLEEP = re.compile(r"\s*sleep [\d.]+[smh]?\s*$")
+_WAIT_ARGUMENTS = frozenset({"seconds", "secs", "ms", "milliseconds", "duration", "durationms", "delay"})
+_NOTE_ARGUMENTS = frozenset({"thought", "thinking", "reasoning", "reflection"})
+_PENDING = re.compile(
+    r"running|pending|queued|in[ _-]progress|no new output|not (?:yet )?(?:ready|finished|done)|waiting|processing"
+    r"|starting|building|provisioning|creating|deploying|\d ?%",
+    re.IGNORECASE,
+)
+_TRANSIENT = re.compile(
+    r"\b(?:429|50[234]|529)\b|rate.?limit|too many requests|timed? ?out|temporar|try again|overloaded|unavailable"
+    r"|connection (?:refused|reset)|econn|failed to connect|\bbusy|not ready",
+    re.IGNORECASE,
+)
+_BAD_ARGUMENTS = re.compile(
+    r"validation|required|missing|invalid (?:\w+ )?(?:arg|param|input|type|value)|must (?:have|be)|unexpected (?:key|arg)"
+    r"|identical|no changes",
+    re.IGNORECASE,
+)
+_LOOP_GUARD = re.compile(r"\bloop\b|identical arguments|circuit breaker", re.IGNORECASE)
+
+
+def is_pause(step: Step) -> bool:
+    """A sleep or a note to self: it neither changes nor finds out anything."""
+    arguments = step.arguments
+    if arguments.command is not None:
+        return _SLEEP.match(arguments.command) is not None
+    names = arguments.named.keys()
+    return bool(names) and (names <= _WAIT_ARGUMENTS or names <= _NOTE_ARGUMENTS) and not step.failed
+
+
+def is_pending(step: Step) -> bool:
+    """The result says that something is still under way."""
+    text = step.output.text
+    return step.output.status == "running" or (len(text) < 600 and _PENDING.search(text) is not None)
+
+
+def is_transient(step: Step) -> bool:
+    """The call failed in a way that waiting may cure."""
+    return _TRANSIENT.search(step.failure or "") is not None
+
+
+def has_bad_arguments(step: Step) -> bool:
+    return step.failed and (
+        not step.arguments.values or _BAD_ARGUMENTS.search(step.failure or "") is not None
+    )
+
+
+def was_stopped_as_loop(step: Step) -> bool:
+    """The runtime refused the call, or said in its result that it is a loop."""
+    return step.output.status == "blocked" or (
+        step.failed and _LOOP_GUARD.search(step.output.text[:300]) is not None
+    )
+
+
+def are_alike(one: Step, other: Step, *, percent: int = 70) -> bool:
+    """Whether two calls try the same thing, give or take a detail."""
+    if one.call_key == other.call_key:
+        return True
+    return one.tool == other.tool and fuzz.ratio(asked(one), asked(other), score_cutoff=percent) > 0
+
+
+def repairs(later: Step, failed: Step) -> bool:
+    """Whether a call that worked did the job of one that had failed."""
+    if later.tool != failed.tool or later.failed:
+        return False
+    return are_alike(later, failed) or (failed.arguments.command is None and has_bad_arguments(failed))
+
+
+def asked(step: Step) -> str:
+    """The start of what the call asks for, as one text."""
+    arguments = step.arguments
+    return (arguments.command or " ".join([value[:200] for _, value in arguments.values[:20]]))[:400]
+
+
+def outcome(step: Step) -> str:
+    return step.failure or step.output.text.strip()[:400] or "nothing"

@@ -1,0 +1,206 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import (
+    Cause,
+    ContextEvent,
+    Detector,
+    Finding,
+    Message,
+    Run,
+    Severity,
+    Step,
+    Waste,
+    Withdrawal,
+    counted,
+    excerpt,
+)
+from critiqor_detectors.signs.progress import has_bad_arguments, is_pause, outcome, was_stopped_as_loop
+from critiqor_detectors.signs.remedies import instructions, loop_limit, turn_limit
+from critiqor_detectors.signs.streak import Streak
+
+LONGEST_CYCLE = 200
+RUNAWAY_ROUNDS = 25
+
+
+@dataclass
+class ToolLoop(Detector):
+    """The same calls keep getting the same results, one call on repeat or several in a cycle.
+
+    Why it matters: each repeat sends the whole context to the model again and learns nothing. Left alone, such
+    a loop runs for hours, and can outlast compactions and the runtime's own loop guard.
+
+    Example: `npm test` is run 14 times in a row and fails with the same error each time.
+
+    Not this: polling or paging whose results advance, a few well-spaced waits, backing off from a passing
+    fault, the same check after a change, or one check for each request or scheduled run.
+
+    Fix: remove the cause that the result names, and make the runtime break loops: in OpenClaw, set
+    `tools.loopDetection.enabled` to true.
+    """
+
+    failures: int = 5
+    """Identical failures in a row that make a loop of high severity."""
+    repeats: int = 8
+    """The same for a call that succeeds."""
+    polls: int = 12
+    """The same for a call that says its work is still under way."""
+    patient_seconds: float = 30
+    """Polls at least this far apart are patient waiting, and four times as many are allowed."""
+
+    _seen: dict[tuple[int, int], Step] = field(default_factory=dict, init=False)
+    _streak: Streak | None = field(default=None, init=False)
+    _ended: Streak | None = field(default=None, init=False)
+
+    def observe(self, event: Step | Message | ContextEvent, run: Run) -> Iterator[Finding | Withdrawal]:
+        if isinstance(event, Step):
+            yield from self._take(event, run)
+        elif isinstance(event, Message):
+            if event.role == "user":
+                self._new_turn()
+        elif event.action == "reset":
+            self._seen.clear()
+            self._streak = None
+        elif event.action == "compaction" and self._streak:
+            self._streak.compaction = self._streak.compaction or event
+
+    def _take(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        streak = self._streak
+        if is_pause(step):
+            if streak:
+                streak.pauses += 1
+            return
+        pair = (step.call_key, step.result_key)
+        earlier = self._seen.pop(pair, None)
+        self._seen[pair] = step
+        if len(self._seen) > LONGEST_CYCLE:
+            del self._seen[next(iter(self._seen))]
+        if streak and streak.holds(step) and streak.rounds > 2 and was_stopped_as_loop(step):
+            streak.add_refusal(step)
+        elif earlier:
+            streak = self._streak = streak or Streak(earlier)
+            streak.add(step, earlier)
+        else:
+            yield from self._progress(step, run)
+            return
+        if severity := self._severity(streak):
+            streak.reported = True
+            yield self._finding(streak, severity, run)
+
+    def _progress(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        if self._streak and self._streak.reported:
+            self._ended = self._streak
+        self._streak = None
+        ended = self._ended
+        if ended is None or not ended.is_resolved_by(step):
+            return
+        self._ended = None
+        if ended.rounds < self._limit(ended):
+            yield Withdrawal(ended.key)
+        elif ended.rounds < RUNAWAY_ROUNDS:
+            severity: Severity = "low" if ended.rounds < 1.5 * self._limit(ended) else "medium"
+            yield self._finding(ended, severity, run, recovery=step)
+
+    def _new_turn(self) -> None:
+        """A request may fairly repeat the calls of the one before, unless that one was already looping."""
+        streak = self._streak
+        if streak and streak.repeats_this_turn >= (1 if streak.failing else 2):
+            streak.repeats_this_turn = -len(streak.members)
+            streak.turns += 1
+            return
+        if streak and streak.reported:
+            self._ended = streak
+        self._streak = None
+        self._seen.clear()
+
+    def _limit(self, streak: Streak) -> int:
+        """The rounds at which the loop is of high severity."""
+        if streak.failing and not streak.backs_off:
+            return self.failures if len(streak.members) == 1 else max(2, self.failures - 2)
+        if streak.failing or streak.waiting:
+            return self.polls * (4 if streak.spacing >= self.patient_seconds else 1)
+        if streak.acknowledged:
+            return self.polls
+        return self.repeats if len(streak.members) == 1 else max(3, self.repeats // 2)
+
+    def _severity(self, streak: Streak) -> Severity | None:
+        rounds = streak.rounds
+        if rounds < 3:
+            return None
+        limit = self._limit(streak)
+        if rounds >= limit:
+            return "critical" if rounds >= max(RUNAWAY_ROUNDS, 3 * limit) or streak.refusals >= 3 else "high"
+        if streak.refusals >= 2:
+            return "high"
+        return "medium" if rounds >= 0.6 * limit else None
+
+    def _finding(self, streak: Streak, severity: Severity, run: Run, recovery: Step | None = None) -> Finding:
+        lead = streak.lead
+        verb = "failed" if lead.failed else "returned"
+        chain = [
+            Cause(lead.call, f"The agent called {lead.label}."),
+            Cause(lead.output, f"It {verb}: {excerpt(outcome(lead), 100)}"),
+            Cause(
+                streak.first_repeat.call, "The agent made a call that it had made before, to the same effect."
+            ),
+        ]
+        if streak.compaction and streak.compaction.seq < streak.latest.call.seq:
+            chain.append(Cause(streak.compaction, "The context was compacted, and the loop went on."))
+        if streak.refusal:
+            chain.append(Cause(streak.refusal.output, "The runtime refused the call."))
+        chain.append(
+            Cause(streak.latest.call, f"That made {counted(streak.calls, 'call')} with nothing new.")
+        )
+        summary = _summary(streak)
+        if recovery:
+            summary += " It then got a new result."
+        return Finding(
+            key=streak.key,
+            mode="infinite_tool_loop",
+            severity=severity,
+            summary=summary,
+            evidence=[*lead.events, *streak.trail],
+            chain=sorted(chain, key=lambda cause: cause.event.seq),
+            waste=Waste(start=lead.output, end=streak.latest.output),
+            tool=streak.latest.tool if streak.latest.failed or not lead.failed else lead.tool,
+            fix=_fix(streak, run),
+        )
+
+
+def _summary(streak: Streak) -> str:
+    lead, result = streak.lead, excerpt(outcome(streak.lead))
+    if len(streak.members) > 1:
+        first = [member.first.label for member in streak.first_members(3)]
+        names = ", ".join(first) + (", …" if len(streak.members) > len(first) else "")
+        text = f"The agent made {streak.calls:,} calls that went round the same {len(streak.members)} steps ({names}) with the same results."
+        if lead.failed:
+            text += f" {lead.label} failed each time ({result})."
+    elif lead.failed:
+        text = f"{lead.label} was called {streak.calls - streak.refusals:,} times and failed the same way each time ({result})."
+    else:
+        verb = "polled" if streak.waiting else "called"
+        text = f"{lead.label} was {verb} {streak.calls - streak.refusals:,} times and gave the same result each time ({result})."
+    if streak.refusals:
+        text += f" The runtime refused {counted(streak.refusals, 'further call')}."
+    if streak.compaction and streak.compaction.seq < streak.latest.call.seq:
+        text += " The loop went on after a compaction."
+    return text
+
+
+def _fix(streak: Streak, run: Run) -> str:
+    lead = streak.lead
+    if streak.refusals >= 2 or (streak.compaction and streak.compaction.seq < streak.latest.call.seq):
+        fresh = {"openclaw": " with `/new`", "claude-code": " with `/clear`"}.get(run.framework, "")
+        return f"Stop the run and start a fresh session{fresh}: the history itself now prompts {lead.label}. {turn_limit(run)}"
+    if has_bad_arguments(lead):
+        advice = f"Check the arguments of {lead.label} against the tool's schema; if they keep arriving wrong, use a model with better tool calling."
+    elif lead.failed:
+        advice = f"Remove the cause of the failure of {lead.label}: {excerpt(outcome(lead))}. Trying again does not change it."
+    elif streak.waiting:
+        instead = " Set `tools.exec.notifyOnExit` to true to be told when a command ends." * (
+            run.framework == "openclaw"
+        )
+        advice = f"Have the agent wait between calls of {lead.label}, and give up after a set time.{instead}"
+    else:
+        advice = f"Say in the task or in {instructions(run)} when to stop and answer: {lead.label} has nothing more to give."
+    return f"{advice} {loop_limit(run)}"
