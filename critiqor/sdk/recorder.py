@@ -4,14 +4,14 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from critiqor.diagnosis import Diagnosis, Source
-from critiqor.events import ErrorEvent, Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
+from critiqor.events import Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
 from critiqor.plugins import describe_failure
 from critiqor.sdk.evidence import EvaluationEvidence
 from critiqor.sdk.responses import prompt_text, response_text
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from critiqor.sdk.stored_run import StoredRun
 
 _enclosing: ContextVar[tuple["EvidenceRecorder", ...]] = ContextVar("critiqor_recorders", default=())
+
+delayed_sources: set[Callable[[], object]] = set()
+"""For each framework that reports from another thread, a function that waits until it has caught up."""
 
 
 class EvidenceRecorder:
@@ -115,8 +118,14 @@ class EvidenceRecorder:
             self.add(Message(role="user", text=text))
 
     def record_response(self, response: Any) -> None:
+        self.catch_up()
         if text := shielded(response_text, self.note_fault)(response):
             self.add(Message(role="assistant", text=text))
+
+    def record_exception(self, error: BaseException) -> None:
+        """An exception that ends the agent's work. If a tool or a model call raised it, it counts once."""
+        if not self._transcript.ends_with_error(as_text(error)):
+            self.record_event("error", error=error)
 
     def wrap_tool(self, name: str, function: Tool) -> Tool:
         """The function, watched from any thread. After this run, it reports to the enclosing `monitor()`."""
@@ -126,6 +135,7 @@ class EvidenceRecorder:
 
     def evidence(self) -> EvaluationEvidence:
         """The evidence so far."""
+        self.catch_up()
         with self._lock:
             return self._transcript.evidence(self._latency or time.perf_counter() - self._started)
 
@@ -166,13 +176,19 @@ class EvidenceRecorder:
         except Exception as error:
             log.warning("Critiqor cannot store this run in %s (%s). It is kept in memory.", runs_dir, error)
 
+    def catch_up(self) -> None:
+        """Waits for the frameworks that report from another thread."""
+        for wait in tuple(delayed_sources):
+            shielded(wait, self.note_fault)()
+
     def _close(self, error: BaseException | None) -> None:
+        self.catch_up()
         with self._lock:
             if self.closed:
                 return
             outcome = "ok" if error is None else "error" if isinstance(error, Exception) else "aborted"
-            if outcome == "error":
-                self.add(ErrorEvent(message=as_text(error)))
+            if isinstance(error, Exception):
+                self.record_exception(error)
             self.add(StateTransition(state="turn_end", details={"outcome": outcome}))
             self._latency = time.perf_counter() - self._started
             self.closed = True
@@ -208,6 +224,8 @@ class EvidenceRecorder:
 
 
 def _begin_call(recorder: EvidenceRecorder | None, tool: str, args: dict[str, Any]) -> End:
+    if recorder is not None and delayed_sources:
+        recorder.catch_up()
     if recorder is not None and tool not in recorder._hooked_calls:
         try:
             return recorder._begin_call(tool, args)

@@ -66,7 +66,7 @@ class StoredRun:
         if lost:
             batch.append(StateTransition(state="capture_gap", time=time.time(), details={"reason": lost}))
         try:
-            self.folder.append(protect(event.model_copy()) for event in batch)
+            self.folder.append(map(protect, batch))
         except Exception as error:
             if not lost:
                 log.warning("Critiqor cannot write to %s: %s", self.folder.events_path, error)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from critiqor.errors import CritiqorError, newer_format
+from critiqor.errors import newer_format
 from critiqor.events import (
     EVENT_FORMAT_VERSION,
     ErrorEvent,
@@ -20,6 +20,7 @@ from critiqor.events import (
     ToolOutputEvent,
 )
 from critiqor.runs.normalizer import parse_event
+from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.responses import prompt_text, response_text
 from critiqor.sdk.values import as_arguments, as_text, first_of, plain
 from critiqor.sdk.vocabulary import as_key
@@ -73,8 +74,8 @@ def events_of(item: Item) -> list[Event]:
         return _translated(name, item)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise CritiqorError(
-            f"The {name} item has an invalid {problem['loc'][0]}: {problem['msg']}. Correct it or leave it out."
+        raise InvalidInput(
+            f"The {name} item has an invalid {problem['loc'][0]}: {problem['msg']}. Correct or omit it."
         ) from error
 
 

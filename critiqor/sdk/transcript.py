@@ -30,12 +30,13 @@ class Transcript:
         self._latest: Event | None = None
         self._characters = 0
         self._full = False
+        self._turn_state = ""
         for event in events:
             self.add(event)
 
     def add(self, event: Event) -> bool:
         """False for an event that only says again what a hook or the caller has just said."""
-        if _restates(event, self._latest):
+        if _restates(event, self._latest) or self._restates_turn(event):
             return False
         if type(event) is not StateTransition:
             self._latest = event
@@ -47,6 +48,20 @@ class Transcript:
         if not self._full:
             self._keep(event)
         return True
+
+    def _restates_turn(self, event: Event) -> bool:
+        if event.session:
+            return False
+        if type(event) is not StateTransition:
+            if self._turn_state == "turn_end":
+                self._turn_state = ""
+        elif event.state in ("turn_start", "turn_end"):
+            earlier, self._turn_state = self._turn_state, event.state
+            return earlier == event.state
+        return False
+
+    def ends_with_error(self, message: str) -> bool:
+        return self._latest is not None and errors_in([self._latest]) == [message]
 
     def note_result(self, call_id: str, value: Any) -> None:
         """An event holds a result as text; the evidence gives the value back."""
@@ -102,11 +117,6 @@ def errors_in(events: Iterable[Event]) -> list[str]:
 def _restates(event: Event, latest: Event | None) -> bool:
     if type(event) is Message and type(latest) is Message:
         return (event.role, event.text, event.session) == (latest.role, latest.text, latest.session)
-    if type(event) is ErrorEvent and event.origin == "runtime" and event.parent is None:
-        # An exception that a tool or a model call raised, now leaving the run
-        earlier = latest.text if type(latest) is ToolOutputEvent else None
-        earlier = latest.message if type(latest) is ErrorEvent and latest.origin == "provider" else earlier
-        return event.message == earlier
     return False
 
 

@@ -1,0 +1,120 @@
+"""The arguments of `Critiqor.evaluate`, in any of the forms that people give them, as evidence."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
+
+from critiqor.events import Amount
+from critiqor.sdk.errors import InvalidInput
+from critiqor.sdk.evidence import EvaluationEvidence, RuntimeMetrics, ToolCall, ToolOutput
+from critiqor.sdk.responses import prompt_text, response_text
+from critiqor.sdk.trace import seconds, token_usage
+from critiqor.sdk.values import as_text, first_of
+from critiqor.sdk.vocabulary import EvidenceLevel
+from critiqor.wording import did_you_mean, excerpt
+
+_AMOUNT: TypeAdapter[float] = TypeAdapter(Amount)
+_COUNT: TypeAdapter[int] = TypeAdapter(NonNegativeInt)
+
+
+def gather(
+    prompt: Any, response: Any, tool_calls: Any, tool_outputs: Any, trace: Any, metrics: Any, level: Any
+) -> EvaluationEvidence:
+    evidence = EvaluationEvidence(
+        prompt=prompt_text(prompt),
+        response=response_text(response),
+        tool_calls=[_tool_call(item, place) for place, item in _items("tool_calls", tool_calls)],
+        tool_outputs=[_tool_output(item, place) for place, item in _items("tool_outputs", tool_outputs)],
+        trace=[_trace_item(item, place) for place, item in _items("trace", trace)],
+        metrics=_metrics(metrics),
+    )
+    try:
+        return replace(evidence, evidence_level=EvidenceLevel(level) if level else inferred_level(evidence))
+    except ValueError:
+        hint = did_you_mean(str(level), EvidenceLevel)
+        raise InvalidInput(f"There is no evidence level {excerpt(str(level), 40)}. {hint}") from None
+
+
+def inferred_level(evidence: EvaluationEvidence) -> EvidenceLevel:
+    if evidence.trace or evidence.metrics.latency is not None:
+        return EvidenceLevel.FULLY_INSTRUMENTED
+    if evidence.tool_calls or evidence.tool_outputs:
+        return EvidenceLevel.TRACE_AVAILABLE
+    return EvidenceLevel.RESPONSE_ONLY
+
+
+def _items(name: str, given: Any) -> list[tuple[str, Any]]:
+    if isinstance(given, Mapping | ToolCall | ToolOutput):
+        given = [given] if given else []
+    if given is not None and (isinstance(given, str | bytes) or not isinstance(given, Iterable)):
+        raise InvalidInput(f"{name} must be a list, not {type(given).__name__}.")
+    return [(f"{name}[{position}]", item) for position, item in enumerate(given or ())]
+
+
+def _tool_name(item: Any, place: str) -> str:
+    if name := as_text(first_of(item, "tool", "tool_name", "name")):
+        return name
+    raise InvalidInput(f'{place} names no tool. Give a dict such as {{"tool": "search", ...}}.')
+
+
+def _call_id(item: Any) -> str | None:
+    return as_text(first_of(item, "call_id", "tool_call_id", "id")) or None
+
+
+def _tool_call(item: Any, place: str) -> ToolCall:
+    call = first_of(item, "function") or item  # as OpenAI nests it
+    args = first_of(call, "args", "arguments", "input", "parameters")
+    moment = seconds(first_of(item, "timestamp", "time"))
+    return ToolCall(_tool_name(call, place), {} if args is None else args, _call_id(item), moment)
+
+
+def _tool_output(item: Any, place: str) -> ToolOutput:
+    error = first_of(item, "error")
+    if not error and (
+        first_of(item, "is_error") or first_of(item, "status") in ("error", "failed", "timeout")
+    ):
+        error = True
+    return ToolOutput(
+        "" if _call_id(item) and not first_of(item, "tool", "tool_name", "name") else _tool_name(item, place),
+        first_of(item, "output", "result", "content", "text"),
+        _call_id(item),
+        "error" if error is True else as_text(error) if error else None,
+        seconds(first_of(item, "timestamp", "time")),
+    )
+
+
+def _trace_item(item: Any, place: str) -> dict[str, Any]:
+    if not isinstance(item, Mapping):
+        raise InvalidInput(
+            f'{place} is not a dict. Give items such as {{"event": "tool_start", "tool": "search"}}.'
+        )
+    return dict(item)
+
+
+def _metrics(given: Any) -> RuntimeMetrics:
+    if not (given is None or isinstance(given, Mapping | RuntimeMetrics)):
+        raise InvalidInput(f"metrics must be RuntimeMetrics or a dict, not {type(given).__name__}.")
+    try:
+        latency = first_of(given, "latency", "latency_seconds")
+        if latency is None and (milliseconds := first_of(given, "latency_ms")) is not None:
+            latency = _AMOUNT.validate_python(milliseconds) / 1000
+        usage = first_of(given, "token_usage", "usage", "tokens", "total_tokens") or {}
+        token_usage(usage)
+        errors = first_of(given, "errors") or []
+        if isinstance(errors, str | Mapping | BaseException):
+            errors = [errors]
+        return RuntimeMetrics(
+            latency=None if latency is None else _AMOUNT.validate_python(latency),
+            token_usage=usage,
+            retries=_COUNT.validate_python(first_of(given, "retries") or 0),
+            errors=[*map(as_text, errors)]
+            if isinstance(errors, Iterable)
+            else _COUNT.validate_python(errors),
+        )
+    except ValidationError as error:
+        raise InvalidInput(
+            f"metrics holds {excerpt(repr(error.errors()[0]['input']), 40)} where a number of zero or more belongs. "
+            "Give latency in seconds, and counts for token_usage and retries."
+        ) from error

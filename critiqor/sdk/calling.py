@@ -1,0 +1,52 @@
+"""Calling any agent once, from synchronous or asynchronous code."""
+
+import asyncio
+import contextvars
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from critiqor.sdk.adapter import Adapter, adapter_for
+from critiqor.sdk.responses import response_text
+
+
+def call_agent(agent: Any, prompt: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """What the agent returns. A streamed answer is joined into one text."""
+    result = (adapter_for(agent) or Adapter()).call(agent, prompt, *args, **kwargs)
+    if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
+        return _wait_for(result)
+    return _joined(result)
+
+
+async def acall_agent(agent: Any, prompt: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """An agent that is only synchronous runs in a thread, so that it does not block the event loop."""
+    adapter = adapter_for(agent) or Adapter()
+    if call := adapter.async_call(agent):
+        return await _settled(call(prompt, *args, **kwargs))
+    return await _settled(
+        await asyncio.to_thread(lambda: _joined(adapter.call(agent, prompt, *args, **kwargs)))
+    )
+
+
+def _joined(result: Any) -> Any:
+    return "".join(map(response_text, result)) if isinstance(result, Iterator) else result
+
+
+async def _settled(result: Any) -> Any:
+    if inspect.isawaitable(result):
+        result = await result
+    if isinstance(result, AsyncIterator):
+        return "".join([response_text(part) async for part in result])
+    return _joined(result)
+
+
+def _wait_for(pending: Awaitable[Any] | AsyncIterator[Any]) -> Any:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # as in a notebook, where this thread's loop cannot be entered again
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(contextvars.copy_context().run, _wait_for, pending).result()
+    return asyncio.run(_settled(pending))

@@ -1,0 +1,97 @@
+"""The one set of hooks on an agent, however many tracers and evaluators listen to it."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, ParamSpec, Protocol, TypeVar
+from weakref import WeakSet, WeakValueDictionary
+
+from critiqor.sdk.adapter import Adapter, Detach, adapter_for, installed_adapters
+from critiqor.sdk.emitters import Emitters
+from critiqor.sdk.errors import UnsupportedAgent
+from critiqor.sdk.recorder import EvidenceRecorder, current_recorder
+from critiqor.sdk.shield import shielded
+from critiqor.sdk.trace import events_of
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Listener(Protocol):
+    recorder: EvidenceRecorder
+
+
+class Hookup:
+    """Reports to the enclosing `monitor()` and to each listener. The agent's hooks keep it alive."""
+
+    def __init__(self, agent: object, adapter: Adapter) -> None:
+        self.framework = adapter.framework
+        self.running: list[EvidenceRecorder] = []
+        """The recorders of the `Critiqor.run` calls in progress."""
+        self._key = id(agent)
+        self._listeners: WeakSet[Listener] = WeakSet()
+        self._detached = False
+        self._detach: Detach = adapter.attach(agent, self)
+
+    def __call__(self, event: str, /, **fields: Any) -> None:
+        for recorder in self._recorders():
+            shielded(record_from_hook, recorder.note_fault)(recorder, self.framework, event, fields)
+
+    def raised(self, error: BaseException) -> None:
+        if isinstance(error, Exception):
+            for recorder in self._recorders():
+                recorder.record_exception(error)
+        self("agent_finish", error=error)
+
+    def shielded(self, function: Callable[P, T]) -> Callable[P, T | None]:
+        return shielded(function, lambda error: [found.note_fault(error) for found in self._recorders()])
+
+    def join(self, listener: Listener) -> None:
+        with _lock:
+            self._listeners.add(listener)
+
+    def leave(self, listener: Listener) -> None:
+        """The hooks come off with the last listener."""
+        with _lock:
+            self._listeners.discard(listener)
+            if not (self._listeners or self._detached):
+                self._detached = True
+                del _hookups[self._key]
+                self._detach()
+
+    def _recorders(self) -> set[EvidenceRecorder]:
+        if self._detached:
+            return set()
+        with _lock:
+            recorders = {listener.recorder for listener in self._listeners}
+        # A plain thread does not inherit the context, but with one run in progress there is no doubt.
+        running = set(self.running)
+        enclosing = current_recorder() or (running.pop() if len(running) == 1 else None)
+        return {found for found in (*recorders, enclosing) if found and not found.closed}
+
+
+_hookups: WeakValueDictionary[int, Hookup] = WeakValueDictionary()
+_lock = threading.RLock()
+
+
+def record_from_hook(recorder: EvidenceRecorder, framework: str, event: str, fields: dict[str, Any]) -> None:
+    for translated in events_of({**fields, "event": event}):
+        recorder.add_from_hook(translated, framework)
+
+
+def existing_hookup(agent: object) -> Hookup | None:
+    return _hookups.get(id(agent))
+
+
+def hook_up(agent: object) -> Hookup:
+    with _lock:
+        if known := existing_hookup(agent):
+            return known
+        adapter = adapter_for(agent) or Emitters()
+        if not adapter.recognizes(agent):
+            frameworks = ", ".join(known.framework for known in installed_adapters())
+            raise UnsupportedAgent(
+                f"Critiqor cannot observe a {type(agent).__name__}: it has no on() or subscribe(), and is not "
+                f"from a known framework ({frameworks}). Record its tools with monitor() and wrap_tool() instead."
+            )
+        hookup = _hookups[id(agent)] = Hookup(agent, adapter)
+        return hookup
