@@ -77,7 +77,7 @@ def _in_foreground() -> bool:
 
 @contextmanager
 def _terminal_restored() -> Iterator[None]:
-    """A child that is killed leaves the terminal raw, and the shell repairs that only for its own children."""
+    """A killed child leaves the terminal raw, which the shell repairs only for its own children."""
     modes = termios.tcgetattr(0) if sys.platform != "win32" and os.isatty(0) else None
     try:
         yield

@@ -33,6 +33,9 @@ class CallPattern(Part):
     starts: str
     ends: str = ""
 
+    def matches(self, tool: str, args: str) -> bool:
+        return tool == self.tool and args.startswith(self.starts) and args.endswith(self.ends)
+
 
 class Order(Part):
     """What to do about one finding, for the rest of one turn."""
@@ -42,7 +45,7 @@ class Order(Part):
     session: str
     turn: str | None
     reason: str
-    calls: list[CallPattern] = []
+    calls: tuple[CallPattern, ...] = ()
     dry_run: bool = False
 
 
@@ -50,7 +53,7 @@ class Controls(Part):
     schema_version: int = CONTROL_FORMAT_VERSION
     stopped: str | None = None
     """Why every turn of the run is ended, and no new one starts."""
-    orders: list[Order] = []
+    orders: tuple[Order, ...] = ()
 
 
 def control_path(folder: RunFolder) -> Path:
@@ -85,8 +88,8 @@ def resume_run(folder: RunFolder) -> None:
 def record_with_controls(supervisor: Supervisor, folder: RunFolder) -> LiveRun:
     """Records a run whose observer takes orders."""
     run = supervisor.record(folder)
-    if not control_path(folder).exists():
-        _write(folder, Controls())
+    with changing_controls(folder) as controls:
+        controls.orders = ()  # a stop outlasts a restart, but the guard gives its orders afresh
     supervisor.tasks.start_soon(_keep_fresh, run)
     return run
 
@@ -94,7 +97,7 @@ def record_with_controls(supervisor: Supervisor, folder: RunFolder) -> LiveRun:
 @contextmanager
 def changing_controls(folder: RunFolder) -> Iterator[Controls]:
     with FileLock(folder.path / ".controlling", mode=0o600):
-        controls = _read(folder)
+        controls = _read(folder) if control_path(folder).exists() else Controls()
         yield controls
         _write(folder, controls)
 
