@@ -5,8 +5,12 @@ class CritiqorError(Exception):
     """Something the user can put right. The message names the cause and the next step."""
 
 
-def newer_format(subject: str, found: int, known: int) -> CritiqorError:
-    return CritiqorError(
+class NewerFormat(CritiqorError):
+    """A file that a later Critiqor wrote. It must be neither guessed at nor overwritten."""
+
+
+def newer_format(subject: str, found: int, known: int) -> NewerFormat:
+    return NewerFormat(
         f"{subject} has format version {found}, and this Critiqor reads up to version {known}. "
         "Upgrade Critiqor to open it."
     )

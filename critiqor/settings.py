@@ -3,11 +3,20 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from critiqor.errors import CritiqorError
 from critiqor.findings import Severity
 
+
+def _web_address(text: str) -> str:
+    if not re.match(r"(?i)https?://[^/\s]", text):
+        raise ValueError("an address must start with http:// or https://")
+    return text
+
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Address = Annotated[str, AfterValidator(_web_address)]
 Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -50,7 +59,7 @@ class Silence(Section):
 
 
 class Budget(Section):
-    per: Literal["run", "agent", "day"] = "run"
+    per: Annotated[Literal["run", "agent", "day"], AnyCase] = "run"
     """`agent`: one agent's spend in a day. `day`: all agents together."""
     dollars: Positive | None = None
     tokens: Annotated[int, Field(gt=0)] | None = None
@@ -66,13 +75,13 @@ class Budget(Section):
 
 
 class Guard(Section):
-    mode: Literal["off", "dry-run", "on"] = "off"
+    mode: Annotated[Literal["off", "dry-run", "on"], AnyCase] = "off"
 
 
 class Alerts(Section):
     apprise: list[str] = []
-    webhooks: list[Annotated[str, Field(pattern=r"^https?://[^/\s]")]] = []
-    minimum_severity: Severity = "high"
+    webhooks: list[Address] = []
+    minimum_severity: Annotated[Severity, AnyCase] = "high"
     include_text: bool = False
     """Whether alerts may quote prompts, arguments and tool output."""
 
@@ -83,7 +92,7 @@ class Retention(Section):
 
 
 class Index(Section):
-    url: str | None = None
+    url: Address | None = None
     category: str = "general"
 
 

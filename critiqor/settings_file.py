@@ -1,5 +1,6 @@
 """Reading and editing `critiqor.toml`."""
 
+import json
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -40,8 +41,13 @@ def add_silence(path: Path | None, rule: Silence) -> None:
     path = (path or DEFAULT_PATH).resolve()
     if path.exists() and rule in load_settings(path).silence:
         return
-    document = tomlkit.parse(read_text(path, SIZE_LIMIT)) if path.exists() else tomlkit.document()
-    document.setdefault("silence", tomlkit.aot()).append(rule.model_dump(exclude_defaults=True))
+    document = tomlkit.parse(read_text(path, SIZE_LIMIT).rstrip("\n") + "\n" if path.exists() else "")
+    rules = document.setdefault("silence", tomlkit.aot())
+    entry = tomlkit.table() if isinstance(rules, tomlkit.items.AoT) else tomlkit.inline_table()
+    for key, value in rule.model_dump(exclude_defaults=True).items():
+        # JSON's escapes are valid TOML 1.0; tomlkit's own are not all.
+        entry[key] = tomlkit.value(json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f"))
+    rules.append(entry)
     write_atomically(path, tomlkit.dumps(document))
 
 

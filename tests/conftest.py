@@ -29,3 +29,11 @@ def pytest_runtest_makereport():
 def _away_from_the_users_settings(monkeypatch):
     for name in ("CRITIQOR_CONFIG", "CRITIQOR_RUNS_DIR"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def store(tmp_path):
+    """An empty runs folder, where commands started in `tmp_path` look for it."""
+    from critiqor.runs.store import RunStore
+
+    return RunStore(tmp_path / "runs")

@@ -9,8 +9,11 @@ from critiqor.cli.groups import PackageGroup
 from critiqor.cli.terminal import warn
 from critiqor.errors import CritiqorError
 
+_NO_ROOM = "Free some disk space (`critiqor prune` removes old runs), then run the command again."
 _ADVICE = {
-    errno.ENOSPC: "Free some disk space (`critiqor prune` removes old runs), then run the command again.",
+    errno.ENOSPC: _NO_ROOM,
+    errno.EDQUOT: _NO_ROOM,
+    errno.EFBIG: _NO_ROOM,
     errno.EACCES: "Check its permissions, or choose another folder with --runs-dir.",
     errno.EROFS: "Choose a writable folder with --runs-dir.",
 }

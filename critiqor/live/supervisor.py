@@ -1,6 +1,7 @@
 """The supervisor: for each run it follows, tail → normalizer → engine, joined by bounded queues."""
 
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from anyio.abc import ObjectReceiveStream, ObjectSendStream, TaskGroup
 
 from critiqor.analysis.board import FindingUpdate
 from critiqor.errors import CritiqorError, sole_error
-from critiqor.events import Event
+from critiqor.events import Event, StateTransition
 from critiqor.live.run import LiveRun
 from critiqor.live.tail import FileChanged, tail
 from critiqor.live.ticks import append_ticks
@@ -88,7 +89,7 @@ class Supervisor:
         try:
             with recording or ExitStack(), chunks_out, batches_out:
                 async with anyio.create_task_group() as stages:
-                    stages.start_soon(_read, run, chunks_in)
+                    stages.start_soon(_read, run, chunks_in, recording is not None)
                     stages.start_soon(_normalize, chunks_out, batches_in)
                     if recording:
                         stages.start_soon(append_ticks, run)
@@ -96,7 +97,9 @@ class Supervisor:
                     stages.cancel_scope.cancel()
         except Exception as errors:  # whatever happens here, the agent and the other runs go on
             error = sole_error(errors)
-            run.problem = f"Live analysis of {run.folder.id} stopped: {error}"
+            run.problem = (
+                f"Live analysis of {run.folder.id} stopped: {error}. Finalize it to diagnose what is left."
+            )
             log.error(run.problem, exc_info=None if isinstance(error, FileChanged | CritiqorError) else error)
         finally:
             if self.runs.get(run.folder.id) is run:
@@ -106,10 +109,19 @@ class Supervisor:
             run.touch()
 
 
-async def _read(run: LiveRun, chunks: ObjectSendStream[bytes]) -> None:
+async def _read(run: LiveRun, chunks: ObjectSendStream[bytes], recording: bool) -> None:
+    folder = run.folder
     async with chunks:
-        async for chunk in tail(run.folder.events_path, lambda: run.stopping or run.folder.sealed):
-            await chunks.send(chunk)
+        try:
+            async for chunk in tail(
+                folder.events_path, lambda: run.stopping or folder.sealed, restore=recording
+            ):
+                await chunks.send(chunk)
+        except FileChanged as change:
+            if recording:  # or what is left of the evidence would pass for all of it
+                gap = StateTransition(state="capture_gap", time=time.time(), details={"reason": str(change)})
+                folder.append([gap])
+            raise
 
 
 async def _normalize(chunks: ObjectReceiveStream[bytes], batches: ObjectSendStream[Batch]) -> None:

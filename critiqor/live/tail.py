@@ -1,11 +1,15 @@
 """Following a file as it grows."""
 
 import os
+import shutil
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from pathlib import Path
 
 import aiofiles
 import anyio
+
+from critiqor.files import replacing
 
 CHUNK_SIZE = 2**18
 BUSY_POLL_SECONDS = 0.02
@@ -17,10 +21,11 @@ class FileChanged(Exception):
     """The file was truncated, replaced or deleted, so what was read so far no longer describes it."""
 
 
-async def tail(path: Path, should_stop: Callable[[], bool]) -> AsyncIterator[bytes]:
+async def tail(path: Path, should_stop: Callable[[], bool], *, restore: bool = False) -> AsyncIterator[bytes]:
     """Yields the file's bytes from its start, and `b""` each time it has caught up.
 
-    Once `should_stop()` is true it reads to the end and returns.
+    Once `should_stop()` is true it reads to the end and returns. With `restore`, a file that is deleted is
+    written back from the handle that is still open.
     """
     async with aiofiles.open(path, "rb", buffering=0) as file:
         identity = os.fstat(file.fileno()).st_ino
@@ -28,7 +33,13 @@ async def tail(path: Path, should_stop: Callable[[], bool]) -> AsyncIterator[byt
         quiet_polls = -1
         while True:
             stopping = should_stop()
-            if _size(path, identity, position) > position:
+            try:
+                size = _size(path, identity, position)
+            except FileChanged:
+                if restore and not os.path.lexists(path):  # noqa: ASYNC240
+                    _write_back(file.fileno(), path)
+                raise
+            if size > position:
                 chunk = await file.read(CHUNK_SIZE)
                 position += len(chunk)
                 quiet_polls = -1
@@ -53,3 +64,9 @@ def _size(path: Path, identity: int, position: int) -> int:
     if status.st_size < position:
         raise FileChanged(f"{path.name} was truncated")
     return status.st_size
+
+
+def _write_back(descriptor: int, path: Path) -> None:
+    with suppress(OSError), os.fdopen(os.dup(descriptor), "rb") as deleted, replacing(path) as restored:
+        deleted.seek(0)
+        shutil.copyfileobj(deleted, restored)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from critiqor.analysis.engine import Engine
 from critiqor.analysis.standing import compared
 from critiqor.diagnosis import Diagnosis
-from critiqor.errors import CritiqorError
+from critiqor.errors import CritiqorError, NewerFormat
 from critiqor.events import Event
 from critiqor.files import replacing, write_atomically
 from critiqor.runs.evidence import read_lines
 from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.runs.normalizer import Normalizer
 from critiqor.runs.session_file import Seal, SessionReader, SessionWriter
-from critiqor.runs.summary import summarize, summary_path, write_summary
+from critiqor.runs.summary import RunSummary, summarize, summary_path, write_summary
 from critiqor.runs.watchdog import Watchdog
 from critiqor.settings import Settings
 
@@ -25,17 +25,25 @@ def finalize(
 ) -> Diagnosis:
     """Safe to repeat, to interrupt at any point, and to call from two processes at once."""
     with folder.exclusive():
-        for leftover in folder.path.glob(".*.part"):
-            leftover.unlink(missing_ok=True)
-        info = folder.info()
-        engine = new_engine(info, settings)
-        seal = _feed_sealed(engine, folder) if folder.sealed else _seal_and_feed(engine, folder, info)
-        on_sealed()
-        with Watchdog(engine).watching():
-            diagnosis = engine.finish()
-        diagnosis.evidence_sha256 = seal.sha256
-        _store(folder, diagnosis)
+        store_diagnosis(folder, derive_diagnosis(folder, settings, on_sealed))
         return folder.diagnosis()
+
+
+def derive_diagnosis(
+    folder: RunFolder, settings: Settings, on_sealed: Callable[[], None] = lambda: None
+) -> Diagnosis:
+    """The half of finalizing that depends on no other run. The caller holds `folder.exclusive()`."""
+    for leftover in folder.path.glob(".*.part"):
+        leftover.unlink(missing_ok=True)
+    info = folder.info()
+    _refuse_to_replace_newer(folder)
+    engine = new_engine(info, settings)
+    seal = _feed_sealed(engine, folder) if folder.sealed else _seal_and_feed(engine, folder, info)
+    on_sealed()
+    with Watchdog(engine).watching():
+        diagnosis = engine.finish()
+    diagnosis.evidence_sha256 = seal.sha256
+    return diagnosis
 
 
 def replay(folder: RunFolder, settings: Settings) -> Engine:
@@ -56,6 +64,15 @@ def new_engine(info: RunInfo, settings: Settings) -> Engine:
     engine = Engine(info.run_id, info.source, settings)
     engine.note_unreadable(info.unreadable_source_lines)
     return engine
+
+
+def _refuse_to_replace_newer(folder: RunFolder) -> None:
+    try:
+        folder.diagnosis()
+    except NewerFormat:
+        raise
+    except CritiqorError:
+        return  # missing or damaged, and about to be rebuilt
 
 
 def _feed(engine: Engine, events: Iterable[Event]) -> None:
@@ -96,18 +113,21 @@ def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo) -> Seal:
     return seal
 
 
-def _store(folder: RunFolder, diagnosis: Diagnosis) -> None:
+def store_diagnosis(
+    folder: RunFolder, diagnosis: Diagnosis, summary_of: Callable[[RunFolder], RunSummary] = summarize
+) -> None:
+    """Ranks the run among earlier ones and writes its diagnosis. The caller holds `folder.exclusive()`."""
     if diagnosis.readiness != "insufficient_evidence":
-        diagnosis.benchmark = compared(diagnosis.benchmark, _earlier_scores(folder))
+        diagnosis.benchmark = compared(diagnosis.benchmark, _earlier_scores(folder, summary_of))
     summary_path(folder).unlink(missing_ok=True)  # a crash must not leave it describing an older diagnosis
     write_atomically(folder.diagnosis_path, diagnosis.model_dump_json(indent=2) + "\n")
     write_summary(folder, diagnosis)
 
 
-def _earlier_scores(folder: RunFolder) -> list[int]:
+def _earlier_scores(folder: RunFolder, summary_of: Callable[[RunFolder], RunSummary]) -> list[int]:
     numbers = range(max(1, folder.number - RUNS_COMPARED), folder.number)
     neighbours = (RunFolder(folder.path.with_name(f"run_{number:03d}")) for number in numbers)
-    summaries = (summarize(neighbour) for neighbour in neighbours if neighbour.path.is_dir())
+    summaries = (summary_of(neighbour) for neighbour in neighbours if neighbour.path.is_dir())
     return [
         s.trust_score
         for s in summaries

@@ -139,7 +139,16 @@ class RunFolder:
         diagnosis = read_stored(self.diagnosis_path, Diagnosis, DIAGNOSIS_FORMAT_VERSION, advice)
         if diagnosis.run_id != self.id:
             raise CritiqorError(f"{self.diagnosis_path} belongs to {diagnosis.run_id}. {advice}")
+        if diagnosis.evidence_sha256 and self.sealed and not self._ends_with(diagnosis.evidence_sha256):
+            raise CritiqorError(f"{self.diagnosis_path} was not made from this run's evidence. {advice}")
         return diagnosis
+
+    def _ends_with(self, seal: str) -> bool:
+        """A quick look for the seal near the end of `session.json`. `critiqor verify` reads it all."""
+        with self.session_path.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 2**16))
+            end = file.read().replace(b"\0", b"")
+        return f'"{seal}"'.encode() in end or b'"seal"' not in end
 
 
 def read_stored(path: Path, model: type[Stored], known_version: int, advice: str) -> Stored:

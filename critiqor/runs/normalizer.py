@@ -1,6 +1,7 @@
 """Turns the bytes of an evidence file into typed events, however the bytes were chunked."""
 
 import json
+import math
 from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
@@ -10,6 +11,9 @@ from critiqor.events import EVENT_FORMAT_VERSION, AnyEvent, Event
 from critiqor.files import decode
 
 LONGEST_LINE = 16 * 2**20
+DEEPEST_NESTING = 100
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=repr, allow_nan=False)
 
 
 @cache
@@ -32,7 +36,8 @@ def _parse_leniently(line: bytes) -> Event | None:
     try:
         fields = json.loads(decode(line))
         _refuse_newer(fields.get("v") if isinstance(fields, dict) and "type" in fields else None)
-        return _event_type().validate_json(json.dumps(fields, ensure_ascii=False).encode("utf-8", "replace"))
+        repaired = _ENCODER.encode(_storable(fields, DEEPEST_NESTING)).encode("utf-8", "replace")
+        return _event_type().validate_json(repaired)
     except (ValueError, RecursionError):
         return None
 
@@ -44,13 +49,34 @@ def _refuse_newer(version: object) -> None:
 
 def event_line(event: Event) -> bytes:
     """The event as evidence stores it."""
-    fields = {"v": event.v, "type": event.type, **event.model_dump(exclude_defaults=True, exclude={"seq"})}
+    defaults = _defaults(type(event))
+    fields = {"v": event.v, "type": event.type}
+    fields.update((name, value) for name, value in vars(event).items() if value != defaults[name])
+    fields.pop("seq", None)
     try:
-        text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=repr, allow_nan=False)
-    except (TypeError, ValueError):  # keys that are not text, or NaN, somewhere in the arguments
-        fields = json.loads(event.model_dump_json(exclude={"seq"}, fallback=repr))
-        text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+        text = _ENCODER.encode(fields)
+    except (TypeError, ValueError, RecursionError):
+        text = _ENCODER.encode(_storable(fields, DEEPEST_NESTING))
+    else:
+        if text.count("[") + text.count("{") > DEEPEST_NESTING:
+            text = _ENCODER.encode(_storable(fields, DEEPEST_NESTING))
     return text.encode("utf-8", "replace") + b"\n"
+
+
+@cache
+def _defaults(kind: type[Event]) -> dict[str, object]:
+    return {name: field.get_default(call_default_factory=True) for name, field in kind.model_fields.items()}
+
+
+def _storable(value: object, depth: int) -> object:
+    """Without what JSON cannot hold: keys that are not text, NaN, and nesting too deep to read back."""
+    if isinstance(value, dict | list | tuple) and depth == 0:
+        return "[nested too deeply]"
+    if isinstance(value, dict):
+        return {str(key): _storable(item, depth - 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_storable(item, depth - 1) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 class Normalizer:

@@ -101,6 +101,10 @@ class SessionReader:
         self.intact = False
         self._fields: dict[str, Any] = {}
 
+    @property
+    def run_id(self) -> str:
+        return str(self._fields.get("run_id"))
+
     def __iter__(self) -> Iterator[Event]:
         digest = hashlib.sha256()
         for entry in self._entries():

@@ -32,12 +32,18 @@ class RunStore:
         *,
         key: str | None = None,
         events: Iterable[Event] = (),
+        evidence: Path | None = None,
         unreadable_lines: int = 0,
     ) -> RunFolder:
-        """A new run, which appears whole or not at all. With a known `key`, the run made from it before."""
+        """A new run, which appears whole or not at all. With a known `key`, the run made from it before.
+
+        `evidence` is a finished `events.jsonl` on the same file system, which is moved in.
+        """
         self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
         draft = RunFolder(Path(tempfile.mkdtemp(dir=self.root, prefix=".draft-")))
         try:
+            if evidence:
+                evidence.rename(draft.events_path)
             draft.append(events)
             with FileLock(self.root / ".lock", mode=0o600):
                 if key and (existing := self.find(key)):
@@ -59,6 +65,16 @@ class RunStore:
                 return folder
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
+
+    def reimport(self, folder: RunFolder, evidence: Path, key: str, unreadable_lines: int) -> None:
+        """Gives an imported run the evidence of its source, which has grown. It is then open again."""
+        with folder.exclusive():
+            for derived in (folder.path / "summary.json", folder.diagnosis_path, folder.session_path):
+                derived.unlink(missing_ok=True)
+            evidence.replace(folder.events_path)
+            write_atomically(self._key_path(key), folder.id, durable=False)
+            changes = {"key": key, "unreadable_source_lines": unreadable_lines}
+            folder.write_info(folder.info().model_copy(update=changes))
 
     def find(self, key: str) -> RunFolder | None:
         """The run that was created with this key."""

@@ -88,9 +88,11 @@ def write_summary(folder: RunFolder, diagnosis: Diagnosis) -> None:
 def summarize(folder: RunFolder) -> RunSummary:
     """Never fails: a run that cannot be read is listed with its problem."""
     try:
-        return RunSummary.model_validate_json(summary_path(folder).read_bytes())
+        if folder.diagnosis_path.exists():
+            return RunSummary.model_validate_json(summary_path(folder).read_bytes())
     except (OSError, ValidationError):
-        status = folder.status()
+        pass  # it is derived, so the diagnosis can stand in
+    status = folder.status()
     try:
         info = folder.info()
         if status == "finalized":

@@ -28,6 +28,8 @@ def verify(folder: RunFolder, settings: Settings) -> list[Check]:
         return [Check(False, str(error))]
     if not reader.intact:
         return [Check(False, f"{folder.session_path} was changed after it was sealed. Restore it.")]
+    if (sealed_for := reader.run_id) != folder.id:
+        return [Check(False, f"{folder.session_path} holds the evidence of {sealed_for}. Restore it.")]
     unchanged = Check(True, f"The sealed evidence is unchanged ({events:,} events).")
     try:
         stored = folder.diagnosis()
@@ -39,8 +41,8 @@ def verify(folder: RunFolder, settings: Settings) -> list[Check]:
     now = replay(folder, settings).snapshot().model_dump(mode="json", exclude=_NOT_FROM_EVIDENCE)
     if differing := [name for name in now if now[name] != before[name]]:
         text = (
-            f"The diagnosis does not follow from the evidence: {', '.join(differing)} differ. It was edited, or "
-            f"detectors, prices or settings have changed. `critiqor finalize {folder.id}` builds it again."
+            f"The diagnosis does not follow from the evidence: {', '.join(differing)} differ. It was edited, "
+            f"or detectors, prices or settings have changed. `critiqor finalize {folder.id}` rebuilds it."
         )
         return [unchanged, Check(False, text)]
     return [unchanged, Check(True, "The diagnosis follows from it.")]

@@ -1,0 +1,121 @@
+import json
+from contextlib import asynccontextmanager
+
+import anyio
+import pytest
+
+from critiqor.alerts import outbox
+from critiqor.alerts.message import Alert
+from critiqor.live.supervisor import supervise
+from critiqor.live.watchers import add_watchers
+from critiqor.runs.finalize import finalize
+from critiqor.settings import Alerts, Budget, Settings, Silence
+from critiqor.testing import Trace
+from tests.support.listening import until, webhook
+from tests.support.program import critiqor
+from tests.support.stories import OPENCLAW, finalized, healthy, looping
+
+
+@pytest.fixture(autouse=True)
+def _patient_exit_and_quick_retries(monkeypatch):
+    monkeypatch.setattr(outbox, "FIRST_RETRY_SECONDS", 0.02)
+    monkeypatch.setattr(outbox, "GRACE_SECONDS", 60)
+
+
+@asynccontextmanager
+async def watching(store, folder, *hooks, include_text=False, **settings):
+    alerts = Alerts(webhooks=[hook.url for hook in hooks], include_text=include_text)
+    async with supervise(store, Settings(alerts=alerts, **settings)) as supervisor:
+        add_watchers(supervisor)
+        run = supervisor.record(folder)
+        await run.caught_up.wait()
+        yield run
+
+
+async def play(store, folder, story, *hooks, **settings):
+    async with watching(store, folder, *hooks, **settings) as run:
+        for start in range(0, len(story), 6):
+            folder.append(story[start : start + 6])
+            lines = folder.events_path.read_bytes().count(b"\n")
+            await until(lambda lines=lines: run.seq >= lines)
+
+
+async def test_a_growing_incident_is_one_alert_even_across_a_restart(store):
+    folder, story = store.create(OPENCLAW), looping(30).events
+    with webhook() as hook:
+        await play(store, folder, story[:46], hook)
+        await play(store, folder, story[46:], hook)
+    [alert] = hook.received
+    assert (alert["kind"], alert["run_id"]) == ("incident", "run_001")
+    assert alert["dollars"] > 0
+    assert "critiqor show run_001" in alert["fix"]
+
+
+@pytest.mark.parametrize("include_text", [False, True])
+async def test_an_alert_quotes_the_run_only_when_asked(store, include_text):
+    with webhook() as hook:
+        await play(store, store.create(OPENCLAW), looping().events, hook, include_text=include_text)
+    assert len(hook.received) == 1
+    assert ("plan.txt" in json.dumps(hook.received)) == include_text
+
+
+async def test_healthy_runs_and_silenced_findings_send_nothing(store):
+    with webhook() as hook:
+        await play(store, store.create(OPENCLAW), healthy().events, hook)
+        await play(store, store.create(OPENCLAW), looping().events, hook, silence=[Silence(tool="exec")])
+    assert hook.attempts == 0
+
+
+async def test_a_dead_endpoint_is_retried_and_delays_neither_the_pipeline_nor_another_endpoint(store):
+    folder = store.create(OPENCLAW)
+    with webhook(refusals=10**6) as dead, webhook() as working:
+        async with watching(store, folder, dead, working) as run:
+            folder.append(looping())
+            await until(lambda: dead.attempts >= 3 and working.received)
+            folder.append(healthy())
+            await until(lambda: run.seq == len(looping().events + healthy().events))
+        dead.refusals = 0
+        async with watching(store, folder, dead, working):
+            await until(lambda: dead.received)
+    assert dead.received == working.received
+    assert len(working.received) == 1
+
+
+async def test_a_budget_sends_its_warning_and_its_end(store):
+    story = Trace().usage(cost=4.5).events, Trace().usage(cost=1).events
+    folder = store.create(OPENCLAW)
+    with webhook() as hook:
+        async with watching(store, folder, hook, budgets=[Budget(dollars=5)]):
+            for sent, events in enumerate(story, 1):
+                folder.append(events)
+                await until(lambda sent=sent: len(hook.received) == sent)
+    assert [(a["kind"], a["severity"]) for a in hook.received] == [("budget", "low"), ("budget", "high")]
+
+
+async def test_a_pattern_across_runs_is_sent_when_its_latest_run_is_finalized(store):
+    finalized(store, looping())
+    folder = store.create(OPENCLAW, events=looping())
+    with webhook() as hook:
+        async with watching(store, folder, hook):
+            await anyio.to_thread.run_sync(finalize, folder, Settings())
+            await until(lambda: len(hook.received) == 2)
+    assert [alert["kind"] for alert in hook.received] == ["incident", "pattern"]
+
+
+def test_agent_text_mentions_nobody_in_a_chat_message():
+    body = Alert(id="a", kind="incident", severity="high", cause="@everyone <!here> \x1b[2J", fix="f").body
+    assert not any(live in body for live in ("@everyone", "<!here>", "\x1b"))
+
+
+def test_the_test_command_reaches_a_webhook_and_apprise_and_names_what_failed(tmp_path):
+    pytest.importorskip("apprise")
+    with webhook() as hook, webhook() as service, webhook(refusals=9) as dead:
+        (tmp_path / "critiqor.toml").write_text(
+            f'[alerts]\nwebhooks = ["{hook.url}", "{dead.url}/secret"]\n'
+            f'apprise = ["{service.url.replace("http", "json")}"]\n'
+        )
+        result = critiqor("alerts", "test", cwd=tmp_path)
+    assert (result.returncode, hook.received[0]["kind"]) == (1, "test")
+    assert "Alerts reach you here." in service.received[0]["message"]
+    assert "webhook 2 (127.0.0.1): it answered 503" in result.stderr
+    assert "secret" not in result.stdout + result.stderr

@@ -1,0 +1,82 @@
+import json
+import signal
+
+import httpx
+import pytest
+
+from critiqor.testing import Trace
+from tests.support.program import critiqor, serving
+from tests.support.stories import OPENCLAW, finalized, healthy, looping
+
+
+def test_finalize_prints_its_lines_serves_the_run_and_ends_on_ctrl_c(store, tmp_path):
+    store.create(OPENCLAW, events=looping())
+    with serving("finalize", cwd=tmp_path) as (process, origin, lines):
+        promised = [
+            "Stopping observer...",
+            "Finalizing evidence...",
+            "Generating diagnosis...",
+            "Diagnosis saved: runs/run_001/diagnosis.json",
+            "Starting local dashboard...",
+            "Dashboard run: run_001",
+            f"Critiqor dashboard: {origin}/?run_id=run_001",
+        ]
+        assert [line for line in lines if line in promised] == promised
+        assert "infinite_tool_loop" in httpx.get(f"{origin}/api/runs/run_001/stream", timeout=60).text
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+
+
+def test_without_runs_the_commands_say_how_to_make_one(tmp_path):
+    for command, exit_code in (("finalize", 2), ("dashboard", 2), ("runs", 0)):
+        result = critiqor(command, cwd=tmp_path)
+        assert result.returncode == exit_code
+        assert "critiqor demo" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder: folder.diagnosis_path.unlink(),
+        lambda folder: folder.diagnosis_path.write_text('{"run_id": "run_001"'),
+        lambda folder: folder.diagnosis_path.write_text('{"run_id": "run_001"}'),
+        lambda folder: folder.diagnosis_path.write_text(
+            json.dumps({**json.loads(folder.diagnosis_path.read_text()), "evidence_sha256": "0"})
+        ),
+    ],
+    ids=["missing", "cut", "incomplete", "stale"],
+)
+def test_a_bad_diagnosis_stops_the_dashboard_with_advice(store, tmp_path, damage):
+    damage(finalized(store, healthy()))
+    result = critiqor("dashboard", "--no-browser", cwd=tmp_path, timeout=60)
+    assert result.returncode == 2
+    assert "critiqor finalize run_001" in result.stderr
+
+
+def test_runs_lists_finished_open_and_damaged_runs(store, tmp_path):
+    finalized(store, healthy())
+    store.create(OPENCLAW)
+    store.create(OPENCLAW).info_path.write_text("{")
+    rows = json.loads(critiqor("runs", "--json", cwd=tmp_path).stdout)
+    assert [(r["status"], r["trust_score"], bool(r["problem"])) for r in rows] == [
+        ("finalized", 100, False),
+        ("open", None, False),
+        ("open", None, True),
+    ]
+
+
+def test_agent_text_cannot_steer_the_terminal(store, tmp_path):
+    run = Trace().user("Go").tool("[red]\x1b]0;x\x07", {"a": 1}, returns="\x1b[2J", exit_code=1, times=9)
+    store.create(OPENCLAW, events=run)
+    for command in (["finalize", "--no-dashboard"], ["runs"]):
+        printed = critiqor(*command, cwd=tmp_path).stdout
+        assert "[red]" in printed
+        assert "\x1b" not in printed
+        assert "\x07" not in printed
+
+
+def test_verify_exits_with_one_for_changed_evidence(store, tmp_path):
+    folder = finalized(store, healthy())
+    assert critiqor("verify", "run_001", cwd=tmp_path).returncode == 0
+    folder.session_path.write_text(folder.session_path.read_text().replace("milk", "silk"))
+    assert critiqor("verify", "run_001", cwd=tmp_path).returncode == 1
