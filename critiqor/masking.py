@@ -1,4 +1,7 @@
-"""Masks secrets and cuts long payloads, before an event is stored or sent anywhere."""
+"""Masks secrets and cuts long payloads, before an event is stored or sent anywhere.
+
+The OpenClaw plugin's masking.js follows the same rules.
+"""
 
 import hashlib
 import json
@@ -10,48 +13,60 @@ from critiqor.events import Event, Payload, ToolCallEvent
 LONGEST_TEXT = 64_000
 DEEPEST_NESTING = 64
 
-_SECRET_NAME = (
-    r"(?:api[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|passw(?:or)?d|passphrase|private[_-]?key"
-    r"|(?:access|auth|refresh|bearer|bot|api|session|github|gh|npm|slack|hf|gateway)[_-]?token)"
+_NO_CREDENTIAL = "".join(
+    f"(?<!{word})(?<!{word}[_-])" for word in ("page", "next", "continuation", "sync", "cursor", "max")
 )
-_SECRET_KEY = re.compile(rf"(?:{_SECRET_NAME}|authorization|cookie)$", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"[$<{%*\[(]|(?:os\.|process\.|self\.|none$|null$|true$|false$)", re.IGNORECASE)
+_SECRET_NAME = (
+    r"(?:(?:api|access|private|secret)[_-]?key|secret|passw(?:or)?d|passphrase"
+    rf"|(?=token){_NO_CREDENTIAL}token)"
+)
+_SECRET_KEY = re.compile(rf"(?:{_SECRET_NAME}|authorization|cookie)$", re.IGNORECASE | re.ASCII)
+_PLACEHOLDER = re.compile(r"[$<{%*\[(]|os\.|process\.|self\.|(?:none|null|true|false)$", re.IGNORECASE)
+_MARKER = re.compile(r"\[masked:([a-z_]{1,30})\]")
 
-# Each pattern runs only on text that holds one of its cues, and its group `secret` is what goes.
-_PATTERNS = [
-    (cues, re.compile(pattern))
-    for cues, pattern in [
+# Applied in order, each only to text that holds one of its cues. The group `secret` is what goes.
+_RULES = [
+    (kind, cues, re.compile(pattern, re.ASCII))
+    for kind, cues, pattern in [
         (
+            "private_key",
             ("private key",),
             r"(?P<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
             r"(?:[\w+/=\s\\:,]|-(?!-))*+(?:-----END [A-Z ]{0,40}-----)?)",
         ),
+        ("aws_key", ("akia", "asia"), r"\b(?P<secret>A[KS]IA[A-Z0-9]{16})\b"),
         (
-            ("sk-", "k_live_", "k_test_", "xox", "xapp-", "glpat-", "gsk_", "hf_", "npm_", "pypi-", "xai-"),
-            r"(?<![\w-])(?P<secret>(?:sk-|[sr]k_(?:live|test)_|xox[abeprs]-|xapp-|glpat-|gsk_|hf_|npm_|pypi-|xai-)"
-            r"(?=[\w-]{0,80}[A-Z0-9])[\w-]{20,}+)",
+            "github_token",
+            ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+            r"\b(?P<secret>(?:gh[pousr]_|github_pat_)\w{20,}+)",
         ),
+        ("slack_token", ("xox", "xapp-"), r"(?<![\w-])(?P<secret>(?:xox[abeprs]|xapp)-[\w-]{10,}+)"),
+        ("google_key", ("aiza",), r"(?<![\w-])(?P<secret>AIza[\w-]{35})"),
         (
-            ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "akia", "asia", "aiza"),
-            r"(?<![\w-])(?P<secret>(?:gh[pousr]_|github_pat_)\w{20,}+|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{35})",
+            "api_key",
+            ("sk-", "k_live_", "k_test_", "glpat-", "pypi-", "xai-"),
+            r"(?<![\w-])(?P<secret>(?:sk-|[sr]k_(?:live|test)_|glpat-|pypi-(?=Ag)|xai-)[\w-]{20,}+)",
         ),
-        (("eyj",), r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+)"),
-        (("bearer ",), r"(?i:bearer) (?=[\w.~+/=-]{0,80}\d)(?P<secret>[\w.~+/=-]{12,}+)"),
+        ("api_key", ("hf_", "npm_", "gsk_"), r"\b(?P<secret>(?:hf|npm|gsk)_[A-Za-z0-9]{30,}+)"),
+        ("telegram_token", (":aa",), r"(?<!\d)(?P<secret>\d{8,10}:AA[\w-]{33})"),
+        ("jwt", ("eyj",), r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+)"),
+        ("authorization", ("bearer ",), r"(?i:bearer) (?P<secret>[\w.~+/=-]{16,}+)"),
         (
+            "authorization",
             ("authorization",),
-            r"(?i:authorization[\\\"']{0,2}: ?[\\\"']{0,2}(?:basic|token)) (?P<secret>[\w+/=-]{8,}+)",
+            r"(?i:authorization[\\\"']{0,2}: ?[\\\"']{0,2}(?:basic|token|bearer)) (?P<secret>[\w.~+/=-]{8,}+)",
         ),
-        (("@",), r"://[^\s/:@]{0,100}+:(?P<secret>[^\s/@]{1,200}+)@"),
+        ("url_password", ("://",), r"://[^\s/:@]{0,100}+:(?P<secret>[^\s/@]{1,200}+)@"),
         (
+            "assignment",
             ("key", "secret", "passw", "passphrase", "token"),
-            rf"(?i:{_SECRET_NAME})\\?[\"']? {{0,3}}[:=] {{0,3}}(?P<quote>\\?[\"'])?"
-            # Unquoted, a value without a digit is more likely a variable or a word than a secret.
-            r"(?(quote)|(?=[^\s\"'\\,;&(]{0,80}\d))(?P<secret>[^\s\"'\\,;&]{6,}+)",
+            # After a bare colon or a spaced sign, a value without a digit is a word or a variable.
+            rf"(?i:{_SECRET_NAME})(?:=|\\?[\"']? {{0,3}}[:=] {{0,3}}(?:\\?[\"']|(?=[^\s\"'\\,;&(]{{0,80}}\d)))"
+            r"(?P<secret>[^\s\"'\\,;&=][^\s\"'\\,;&]{5,}+)",
         ),
     ]
 ]
-_TEXT_FIELDS = ("text", "summary", "message", "reason", "query", "path")
-_TREE_FIELDS = ("args", "details")
+_CONTENT_FIELDS = ("text", "summary", "args", "message", "reason", "query", "path", "details")
 
 AnEvent = TypeVar("AnEvent", bound=Event)
 
@@ -61,7 +76,7 @@ def protect(event: AnEvent) -> AnEvent:
     fields = event.__dict__
     scrubber = _Scrubber()
     changes = {}
-    for name in (*_TEXT_FIELDS, *_TREE_FIELDS):
+    for name in _CONTENT_FIELDS:
         if value := fields.get(name):
             before = scrubber.changes
             clean = scrubber.scrub(value)
@@ -73,40 +88,40 @@ def protect(event: AnEvent) -> AnEvent:
         changes["masked"] = event.masked + scrubber.masked
         if scrubber.cut and event.sha256 is None:
             whole = _content(event)
-            changes |= {"size": len(whole), "sha256": _digest(whole)}
+            # The hash is of the masked text, so that it cannot confirm a guess at a secret.
+            hashed = mask(whole)[0] if scrubber.masked else whole
+            digest = hashlib.sha256(hashed.encode("utf-8", "replace")).hexdigest()
+            changes |= {"size": len(whole), "sha256": digest}
     return event.model_copy(update=changes)
 
 
 def mask(text: str) -> tuple[str, int]:
-    """The text with each secret replaced, and how many there were."""
+    """The text with each secret replaced by `[masked:<kind>]`, and how many there were."""
     if len(text) < 10:
         return text, 0
-    count = 0
-
-    def replace(match: re.Match[str]) -> str:
-        nonlocal count
-        if _PLACEHOLDER.match(match["secret"]):
-            return match[0]
-        count += 1
-        start, end = (position - match.start() for position in match.span("secret"))
-        return match[0][:start] + _stand_in(match["secret"]) + match[0][end:]
-
+    total = 0
     lowered = text.lower()
-    for cues, pattern in _PATTERNS:
+    for kind, cues, pattern in _RULES:
         for cue in cues:
             if cue in lowered:
-                text = pattern.sub(replace, text)
+                text, count = _replaced(text, pattern, f"[masked:{kind}]")
+                total += count
                 break
-    return text, count
+    return text, total
 
 
-def _stand_in(secret: str) -> str:
-    # Four hex digits keep two attempts with different keys apart, and are too few to recover a secret from.
-    return f"[masked:{_digest(secret)[:4]}]"
+def masked_kinds(text: str) -> list[str]:
+    """The kinds of secret that have been masked in a text, in order."""
+    return _MARKER.findall(text)
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
+def _replaced(text: str, pattern: re.Pattern[str], marker: str) -> tuple[str, int]:
+    kept, position = [], 0
+    for match in pattern.finditer(text):
+        if not _PLACEHOLDER.match(match["secret"]):
+            kept.append(text[position : match.start("secret")])
+            position = match.end("secret")
+    return marker.join([*kept, text[position:]]), len(kept)
 
 
 def _content(event: Payload) -> str:
@@ -143,18 +158,21 @@ class _Scrubber:
                 self.cut += 1
                 break
             name = self._text(key) if isinstance(key, str) else key
-            entries.append((name, self._named(name, item, depth)))
+            entries.append((name, self._field(name, item, depth)))
         return dict(entries) if isinstance(value, dict) else [item for _, item in entries]
 
-    def _named(self, name: object, value: Any, depth: int) -> Any:
-        is_secret = isinstance(name, str) and isinstance(value, str) and _SECRET_KEY.search(name[-30:])
-        if is_secret and value and not _PLACEHOLDER.match(value):
-            self.masked += 1
-            return _stand_in(value)
-        return self.scrub(value, depth + 1)
+    def _field(self, name: object, value: Any, depth: int) -> Any:
+        before = self.masked
+        clean = self.scrub(value, depth + 1)
+        if self.masked > before or not (isinstance(name, str) and isinstance(value, str)) or len(value) < 6:
+            return clean
+        if not _SECRET_KEY.search(name[-40:]) or _PLACEHOLDER.match(value) or _MARKER.search(value):
+            return clean
+        self.masked += 1
+        return "[masked:assignment]"
 
     def _text(self, text: str) -> str:
-        # Masking comes first, so that the cut cannot leave half a secret that no pattern knows.
+        # Masking comes first, so that the cut cannot leave half a secret that no rule knows.
         text, count = mask(text)
         self.masked += count
         limit = min(LONGEST_TEXT, max(self._room, 200))
