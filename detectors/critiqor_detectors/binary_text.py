@@ -1,0 +1,88 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Waste, counted
+from critiqor_detectors.clues.advice import advice
+from critiqor_detectors.clues.context import size_of, tokens_in
+
+SAMPLE = 240
+# Escape, backspace and form feed are left out: terminal output is full of them.
+_GARBAGE = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]|\\u(?:00[01][0-9]|fffd)")
+_BASE64 = re.compile(r"[A-Za-z0-9+/=_\\\r\n-]+")
+_ANNOUNCED = re.compile(r"base64|iVBORw0K|JVBERi0|/9j/|UEsDB")
+GARBAGE_SHARE = 0.1
+HARMFUL_SIZE = 20_000
+
+
+@dataclass
+class BinaryText(Detector):
+    """Binary data or base64 went into the context as text.
+
+    Why it matters: the model cannot read it, it takes far more tokens than prose, and it can make the
+    provider refuse every later request.
+
+    Example: the agent prints a PDF, and 90,000 control characters and replacement marks enter the prompt.
+
+    Not this: an image sent as an image, a hash or key, coloured terminal output, or a non-Latin script.
+
+    Fix: convert the file to text first, and start a new session if this one is stuck.
+    """
+
+    binary_characters: int = 1000
+    """The least raw binary data worth reporting."""
+    base64_characters: int = 8000
+    """The least base64 worth reporting."""
+
+    def observe(self, event: Message | Step, run: Run) -> Iterator[Finding]:
+        payload = event.output if isinstance(event, Step) else event
+        size = size_of(payload)
+        if size < self.binary_characters or not (kind := self._kind(payload.text, size)):
+            return
+        tool = event.tool if isinstance(event, Step) else None
+        summary = f"{f'`{tool}`' if tool else 'A message'} put {counted(size, 'character')} of {kind} into the context as text."
+        yield Finding(
+            key=payload.id,
+            mode="context_pollution",
+            severity="medium" if size >= HARMFUL_SIZE else "low",
+            summary=summary,
+            evidence=event.events if isinstance(event, Step) else [event],
+            chain=[Cause(payload, summary)],
+            waste=Waste(start=payload, tokens_each=tokens_in(size)),
+            tool=tool,
+            fix="Convert the file to text first, or pass its path or a real attachment. "
+            + advice(
+                run,
+                openclaw="If the session now fails on every turn, use `/new`.",
+                claude_code="If the session now fails on every turn, use `/rewind` or `/clear`.",
+                generic="Drop the data from the history.",
+            ),
+        )
+
+    def _kind(self, text: str, size: int) -> str | None:
+        """Judged by two samples out of three, which keeps the cost the same for any size."""
+        quarter = len(text) // 4
+        samples = [text[start : start + SAMPLE] for start in (quarter, 2 * quarter, 3 * quarter)]
+        if _mostly(map(_is_garbage, samples)):
+            return "binary data"
+        if size < self.base64_characters or not _mostly(map(_is_unbroken, samples)):
+            return None
+        return "base64" if _ANNOUNCED.search(text, 0, 400) or _mostly(map(_looks_random, samples)) else None
+
+
+def _mostly(verdicts: Iterator[bool]) -> bool:
+    first, second = next(verdicts), next(verdicts)
+    return first if first == second else next(verdicts)
+
+
+def _is_garbage(sample: str) -> bool:
+    return len(_GARBAGE.findall(sample)) > GARBAGE_SHARE * len(sample)
+
+
+def _is_unbroken(sample: str) -> bool:
+    return sample.count("\n") <= SAMPLE // 60 and bool(_BASE64.fullmatch(sample))
+
+
+def _looks_random(sample: str) -> bool:
+    """Unlike hex, a gene sequence or a list of paths, base64 has plenty of both cases."""
+    return min(sum(map(str.isupper, sample)), sum(map(str.islower, sample))) > len(sample) / 6

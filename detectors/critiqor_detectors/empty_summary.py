@@ -1,0 +1,127 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import (
+    Cause,
+    ContextEvent,
+    Detector,
+    Finding,
+    Message,
+    Run,
+    Step,
+    Trail,
+    counted,
+    excerpt,
+)
+from critiqor_detectors.clues.advice import advice
+from critiqor_detectors.clues.words import terms
+
+_PLACEHOLDER = re.compile(
+    r"(?:none|n/a|nothing|unknown|empty|tbd|null|undefined)(?: \w{1,12}){0,3}$|no (?:prior|previous) (?:history|context)"
+    r"|(?:there (?:is|was) )?no (?:conversation|summary|messages|content)\b|context contained \d"
+    r"|.{0,60}(?:summary (?:is )?(?:unavailable|not available)|conversation (?:is|was|appears to be) empty"
+    r"|(?:unable|failed) to (?:summari|generate (?:a )?summary))|done$|in progress$|blocked$"
+)
+# Runtimes append these by rule, whatever the summariser wrote.
+_APPENDIX = re.compile(
+    r"<(?:read|modified)-files>|<workspace-critical-rules>|## (?:Recent turns|Tool Failures)"
+)
+LONGEST_THIN_SUMMARY = 60
+
+
+@dataclass
+class EmptySummary(Detector):
+    """A compaction replaced the conversation with a placeholder or bare headings.
+
+    Why it matters: the task, the decisions and every identifier are gone, and the agent carries on as if
+    they had never been said.
+
+    Example: 140,000 tokens of history become "No prior history."
+
+    Not this: a short summary that keeps the task, or a source that does not record summaries.
+
+    Fix: restate the task and let a capable model write summaries. In OpenClaw, set
+    `agents.defaults.compaction.mode` to "safeguard" and turn on
+    `agents.defaults.compaction.qualityGuard.enabled`.
+    """
+
+    history_events: int = 6
+    """How many messages and steps make a history worth summarising."""
+    history_tokens: int = 5000
+    """The same, for a compaction that reports its size."""
+
+    _seen: int = field(default=0, init=False)
+    _requests: Trail = field(default_factory=Trail, init=False)
+    _empty: Trail = field(default_factory=Trail, init=False)
+    _count: int = field(default=0, init=False)
+
+    def observe(self, event: ContextEvent | Message | Step, run: Run) -> Iterator[Finding]:
+        if type(event) is not ContextEvent:
+            self._seen += 1
+            if type(event) is Message and event.role == "user":
+                self._requests.add(event)
+        elif event.action != "prompt":
+            if event.action == "compaction" and self._had_history(event) and self._is_empty(event.summary):
+                yield self._finding(event, run)
+            self._seen = 0
+
+    def _had_history(self, compaction: ContextEvent) -> bool:
+        return (
+            max(self._seen, compaction.messages or 0) >= self.history_events
+            or (compaction.tokens_before or 0) >= self.history_tokens
+        )
+
+    def _is_empty(self, summary: str | None) -> bool:
+        if summary is None:
+            return False
+        substance = " ".join(_substance(_APPENDIX.split(summary[:20_000], maxsplit=1)[0]))
+        if not substance:
+            return True
+        if len(substance) > LONGEST_THIN_SUMMARY or not substance.isascii() or not self._requests:
+            return False
+        asked = (terms(request.text) for request in self._requests if isinstance(request, Message))
+        return all(map(terms(substance).isdisjoint, asked))
+
+    def _finding(self, compaction: ContextEvent, run: Run) -> Finding:
+        self._empty.add(compaction)
+        self._count += 1
+        history = (
+            f"{counted(compaction.tokens_before, 'token')} of history"
+            if compaction.tokens_before
+            else "the history"
+        )
+        summary = compaction.summary or ""
+        left = f'"{excerpt(summary)}"' if summary.strip() else "an empty summary"
+        again = f" This has happened {self._count} times." if self._count > 1 else ""
+        is_bare = not any(_substance(summary))
+        return Finding(
+            mode="memory_degradation",
+            severity="high" if is_bare else "medium",
+            certainty=1 if is_bare else 0.8,
+            summary=f"A compaction replaced {history} with {left}, which keeps nothing of the task.{again}",
+            evidence=self._empty,
+            chain=[
+                Cause(event, "The history was replaced by a summary that says nothing.")
+                for event in self._empty
+            ],
+            fix=advice(
+                run,
+                openclaw='Restate the task. Set `agents.defaults.compaction.mode` to "safeguard", turn on '
+                "`agents.defaults.compaction.qualityGuard.enabled`, and name a capable model in "
+                "`agents.defaults.compaction.model`.",
+                claude_code="Restate the task, and next time run `/compact` with instructions on what to keep.",
+                generic="Restate the task. Check each summary before it replaces the history, and keep the "
+                "history when summarising fails.",
+            ),
+        )
+
+
+def _substance(summary: str) -> Iterator[str]:
+    """The lines that are neither headings nor placeholders."""
+    for line in summary.lower().splitlines():
+        heading = line.lstrip().startswith("#") and len(line.split()) <= 5
+        label, colon, value = line.partition(":")
+        text = (value if colon and len(label) < 30 else line).strip(" \t-*_#[]().")
+        if text and not heading and not _PLACEHOLDER.match(text):
+            yield text

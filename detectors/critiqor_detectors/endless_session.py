@@ -1,0 +1,125 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import (
+    Cause,
+    ContextEvent,
+    Detector,
+    Finding,
+    Run,
+    Step,
+    TokenUsage,
+    Trail,
+    Waste,
+    counted,
+    dollars,
+    duration,
+)
+from critiqor_detectors.clues.advice import advice
+from critiqor_detectors.clues.context import Fillers
+
+DAY = 86_400
+WELL_CACHED = 0.7
+GRAVE_MULTIPLE = 5
+
+
+@dataclass
+class EndlessSession(Detector):
+    """A session's prompt stays very large, call after call, and the spend piles up.
+
+    Why it matters: no single call stands out, yet every small request pays for the whole history.
+
+    Example: three days in one session, 900 calls of 170,000 tokens each, and $236.
+
+    Not this: a long, well-cached working session. One is reported only when it has run for more than a day
+    and cost five times the limit.
+
+    Fix: start a new session for each task, and set a budget. In OpenClaw, set `session.reset.mode` and
+    `session.reset.idleMinutes`.
+    """
+
+    prompt_tokens: int = 100_000
+    """The size from which a prompt is very large."""
+    calls: int = 30
+    """How many such calls."""
+    dollars: float = 20
+    """What they must have cost."""
+    tokens: int = 8_000_000
+    """The uncached tokens that they must have used, when the price is unknown."""
+
+    _large: Trail = field(default_factory=lambda: Trail(keep=3), init=False)
+    _count: int = field(default=0, init=False)
+    _sent: int = field(default=0, init=False)
+    _cached: int = field(default=0, init=False)
+    _cost: float = field(default=0, init=False)
+    _spent: float = field(default=0, init=False)
+    _unbroken_since: TokenUsage | None = field(default=None, init=False)
+    _fillers: Fillers = field(default_factory=Fillers, init=False)
+    _reported: int = field(default=0, init=False)
+
+    def observe(self, event: ContextEvent | Step | TokenUsage, run: Run) -> Iterator[Finding]:
+        if isinstance(event, Step):
+            self._fillers.add(event)
+        elif type(event) is TokenUsage:
+            cost, self._spent = (run.spent or 0) - self._spent, run.spent or 0
+            if event.prompt_tokens >= self.prompt_tokens:
+                self._add(event, cost)
+                # Told afresh for every fiftieth more, and in full at the end.
+                if self._count > self._reported * 1.02:
+                    yield from self._report(run)
+            elif event.prompt_tokens:
+                self._unbroken_since = None
+        elif isinstance(event, ContextEvent) and event.action == "reset":
+            yield from self._report(run)
+            self._large, self._fillers, self._unbroken_since = Trail(keep=3), Fillers(), None
+            self._count = self._sent = self._cached = self._reported = 0
+            self._cost = 0
+
+    def finish(self, run: Run) -> Iterator[Finding]:
+        return self._report(run)
+
+    def _add(self, usage: TokenUsage, cost: float) -> None:
+        self._large.add(usage)
+        self._unbroken_since = self._unbroken_since or usage
+        self._count += 1
+        self._sent += usage.prompt_tokens
+        self._cached += usage.cache_read or 0
+        self._cost += cost
+
+    def _report(self, run: Run) -> Iterator[Finding]:
+        if not self._count or self._count < self.calls:
+            return
+        first, latest = self._large[0], self._large[-1]
+        age = latest.time - first.time if first.time and latest.time else 0
+        excess = self._cost / self.dollars if self._cost else (self._sent - self._cached) / self.tokens
+        well_cached = self._cached >= WELL_CACHED * self._sent
+        if excess < 1 or (well_cached and (age < DAY or excess < GRAVE_MULTIPLE)):
+            return
+        self._reported = self._count
+        summary = (
+            f"{self._count:,} model calls{f' over {duration(age)}' if age else ''} each sent about "
+            f"{counted(self._sent // self._count, 'token')}{f', for {dollars(self._cost)} in all' if self._cost else ''}."
+        )
+        culprit, since = self._fillers.culprit(), self._unbroken_since
+        chain = [
+            Cause(first, f"The prompt passed {counted(self.prompt_tokens, 'token')}."),
+            Cause(latest, summary),
+        ]
+        yield Finding(
+            key=first.id,
+            mode="cost_explosion",
+            severity="high" if excess >= GRAVE_MULTIPLE and not well_cached else "medium",
+            certainty=0.8,
+            summary=f"The session's history was never let go: {summary}",
+            evidence=[*self._large, *((culprit.first, culprit.latest) if culprit else ())],
+            chain=[culprit.cause, *chain] if culprit and culprit.first.seq < first.seq else chain,
+            waste=since and Waste(start=since, end=latest, tokens_each=self.prompt_tokens // 2),
+            fix=advice(
+                run,
+                openclaw='Start afresh with `/new`. Set `session.reset.mode` to "idle" with `session.reset.idleMinutes`, '
+                "or cap the history with `agents.defaults.compaction.maxActiveTranscriptBytes`.",
+                claude_code="Use `/clear` between tasks and `/compact` within long ones.",
+                generic="Start a new session for each task, summarise old history, and turn on prompt caching.",
+            )
+            + " A budget in critiqor.toml warns you earlier.",
+        )

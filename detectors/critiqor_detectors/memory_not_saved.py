@@ -1,0 +1,75 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import (
+    Cause,
+    ContextEvent,
+    Detector,
+    Finding,
+    MemoryEvent,
+    Run,
+    Step,
+    Withdrawal,
+    excerpt,
+)
+from critiqor_detectors.clues.advice import advice
+from critiqor_detectors.clues.arguments import command_of
+from critiqor_detectors.clues.memory import MemoryUse, MemoryUses
+
+
+@dataclass
+class MemoryNotSaved(Detector):
+    """A write to memory failed and was not made good.
+
+    Why it matters: once the history is compacted, what the agent meant to save exists nowhere.
+
+    Example: the flush before a compaction is refused with "permission denied", and the compaction goes ahead.
+
+    Not this: a failed edit followed by a write that works.
+
+    Fix: remove the cause that the error names, then tell the agent the facts again.
+    """
+
+    _uses: MemoryUses = field(default_factory=MemoryUses, init=False)
+    _failed: MemoryUse | None = field(default=None, init=False)
+
+    def observe(self, event: ContextEvent | MemoryEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        if isinstance(event, ContextEvent):
+            if self._failed and event.action == "compaction":
+                yield _finding(self._failed, event, run)
+                self._failed = None
+            return
+        use = self._uses.read(event)
+        writes = use is not None and use.facts.action == "write"
+        if use and writes and use.facts.status != "ok":
+            self._failed = self._failed or use
+            yield _finding(self._failed, None, run)
+        elif self._failed and (writes or _saves_by_shell(event, self._failed.file)):
+            yield Withdrawal(self._failed.events[0].id)
+            self._failed = None
+
+
+def _saves_by_shell(event: MemoryEvent | Step, file: str) -> bool:
+    command = command_of(event.call) if isinstance(event, Step) and not event.failed else ""
+    return file in command and (">" in command or "tee " in command)
+
+
+def _finding(failed: MemoryUse, compaction: ContextEvent | None, run: Run) -> Finding:
+    file = excerpt(failed.file)
+    failure = f"A write to {file} failed ({excerpt(failed.facts.text, 120) or 'no reason given'})"
+    lost = [Cause(compaction, "The history was compacted with the notes unsaved.")] if compaction else []
+    return Finding(
+        key=failed.events[0].id,
+        mode="memory_degradation",
+        severity="high" if compaction else "medium",
+        certainty=0.9,
+        summary=f"{failure}, and {'the history was compacted all the same' if compaction else 'nothing was saved after it'}.",
+        evidence=[*failed.events, *(link.event for link in lost)],
+        chain=[Cause(failed.events[-1], f"{failure}."), *lost],
+        fix=advice(
+            run,
+            openclaw=f"Make {file} writable for the agent: check its permissions, `tools.deny` and "
+            "`agents.defaults.sandbox.workspaceAccess`. Then give the agent the facts again.",
+            generic=f"Make {file} writable for the agent, then give it the facts again.",
+        ),
+    )

@@ -1,0 +1,100 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from critiqor.detector import Cause, Detector, Event, Finding, MemoryEvent, Run, Step, Withdrawal, excerpt
+from critiqor_detectors.clues.advice import advice
+from critiqor_detectors.clues.memory import MemoryUse, MemoryUses
+from critiqor_detectors.clues.words import coverage, plain, terms
+
+_CLEAN_UP = re.compile(
+    r"\b(?:clean|tidy|prune|trim|forget|delete|remove|rewrite|replace|reset|wipe|clear|condense|consolidate"
+    r"|shorten|start over|from scratch)"
+)
+MOST_FILES = 50
+MOST_ENTRIES = 300
+LONGEST_FILE = 200_000
+KEPT = 0.5
+"""An entry survives, perhaps reworded or updated, while this share of its words does."""
+
+
+@dataclass
+class _File:
+    source: Event
+    entries: dict[frozenset[str], str] = field(default_factory=dict)
+    lost: list[frozenset[str]] = field(default_factory=list)
+    loss_key: str = ""
+
+
+@dataclass
+class MemoryOverwritten(Detector):
+    """A write replaced a memory file, and its earlier entries are gone.
+
+    Why it matters: long-term memory is destroyed without an error, and nobody notices until it is needed.
+
+    Example: MEMORY.md holds twelve notes, and the agent saves a thirteenth by writing a file with only that.
+
+    Not this: reading, merging and writing back, an append, or a clean-up that the user asked for. A file
+    whose earlier content the run never showed cannot be judged.
+
+    Fix: restore the file, tell the agent to append, and keep its workspace in git.
+    """
+
+    scope: ClassVar[Literal["session", "run"]] = "run"
+
+    share_lost: float = 0.5
+    """The share of the known entries that must vanish."""
+
+    _uses: MemoryUses = field(default_factory=MemoryUses, init=False)
+    _files: dict[tuple[str | None, str], _File] = field(default_factory=dict, init=False)
+
+    def observe(self, event: MemoryEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        use = self._uses.read(event)
+        if use is None or use.facts.action == "search" or use.facts.status != "ok" or not use.facts.text:
+            return
+        file = self._files.setdefault((use.events[-1].agent, use.file), _File(use.events[-1]))
+        if len(self._files) > MOST_FILES:
+            del self._files[next(iter(self._files))]
+        if use.facts.action == "write":
+            written = terms(use.facts.text, LONGEST_FILE)
+            yield from self._restored(written)
+            if use.facts.replaces:
+                yield from self._replaced(file, use, written, run)
+                file.source, file.entries = use.events[-1], {}
+        for line in use.facts.text[:LONGEST_FILE].replace("\\n", "\n").splitlines():
+            if len(file.entries) < MOST_ENTRIES and "# " not in line[:40] and len(words := terms(line)) >= 2:
+                file.entries[words] = excerpt(line, 60)
+
+    def _restored(self, written: frozenset[str]) -> Iterator[Withdrawal]:
+        for file in self._files.values():
+            if file.lost and all(coverage(entry, written) > KEPT for entry in file.lost):
+                file.lost = []
+                yield Withdrawal(file.loss_key)
+
+    def _replaced(self, file: _File, use: MemoryUse, written: frozenset[str], run: Run) -> Iterator[Finding]:
+        moved = {entry for other in self._files.values() if other is not file for entry in other.entries}
+        lost = [entry for entry in file.entries if coverage(entry, written) < KEPT and entry not in moved]
+        if not lost or len(lost) < self.share_lost * len(file.entries):
+            return
+        if run.request and _CLEAN_UP.search(plain(run.request.text)):
+            return
+        write, name = use.events[0], excerpt(use.file)
+        file.lost, file.loss_key = lost, write.id
+        yield Finding(
+            key=write.id,
+            mode="memory_degradation",
+            severity="high" if len(lost) >= 3 else "medium",
+            certainty=0.9,
+            summary=f"A write replaced {name} and dropped {len(lost)} of its {len(file.entries)} known entries, "
+            f'such as "{file.entries[lost[0]]}".',
+            evidence=[file.source, *use.events],
+            chain=[Cause(write, f"The agent wrote the whole of {name} without the entries that it held.")],
+            fix=f"Restore {name}: event {file.source.id} shows earlier content. "
+            + advice(
+                run,
+                openclaw="Tell the agent in AGENTS.md to append to memory files, and keep the workspace in git.",
+                claude_code="Tell the agent in CLAUDE.md to edit memory files and never to write them whole.",
+                generic="Give the agent a memory tool that appends, and keep the files under version control.",
+            ),
+        )

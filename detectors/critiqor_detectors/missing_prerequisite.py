@@ -1,0 +1,160 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Message,
+    Run,
+    SkillEvent,
+    Step,
+    Trail,
+    Withdrawal,
+    excerpt,
+)
+from critiqor_detectors.clues.advice import advice
+from critiqor_detectors.clues.arguments import command_of
+from critiqor_detectors.clues.skills import SkillRead, SkillReads
+from critiqor_detectors.clues.turns import is_answer
+
+_SETTING = r"\b([A-Z][A-Z0-9]{1,30}(?:_[A-Z0-9]{1,30}){1,5})\b"
+_MISSING = {
+    "program": re.compile(
+        r"command not found: ([\w.+-]{1,60})|(?<![\w.+-])([\w.+-]{1,60}): (?:command )?not found"
+        r"|spawn ([\w.+-]{1,60}) ENOENT|'([\w.+-]{1,60})' is not recognized as|env: .?([\w.+-]{1,60}).?: No such file"
+    ),
+    "module": re.compile(r"(?:No module named|Cannot find (?:module|package)) '?([\w@][\w./-]{0,60})"),
+    "setting": re.compile(
+        rf"{_SETTING}[^\n]{{0,40}}(?i:not set|unset|required|missing|must be set|not defined|not configured)"
+        rf"|(?i:missing|please set|no |KeyError)[^\n]{{0,40}}?{_SETTING}"
+    ),
+}
+_SETS_UP = re.compile(r"\b(?:install|which|command -v|echo|printenv|ls|find|whereis|type)\b")
+FIRST_STEPS = 3
+
+
+@dataclass
+class _Need:
+    skill: SkillRead
+    kind: str
+    name: str
+    step: Step
+    documented: bool
+    failures: Trail = field(default_factory=Trail)
+    worked_since: bool = False
+
+
+@dataclass
+class MissingPrerequisite(Detector):
+    """A skill was loaded, and its command failed for want of a program, a module or a setting.
+
+    Why it matters: the skill cannot work on this machine, however often the agent tries it.
+
+    Example: the skill says to run `gh`, and the shell answers "gh: command not found".
+
+    Not this: a check for the prerequisite followed by set-up and success, or an unrelated program that the
+    agent does without.
+
+    Fix: install it where the agent's commands run. In OpenClaw, `openclaw skills check` lists what is missing.
+    """
+
+    _reads: SkillReads = field(default_factory=SkillReads, init=False)
+    _skill: SkillRead | None = field(default=None, init=False)
+    _steps_since: int = field(default=0, init=False)
+    _need: _Need | None = field(default=None, init=False)
+
+    def observe(self, event: Message | SkillEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        if type(event) is Message:
+            if event.role == "user":
+                self._steps_since = FIRST_STEPS
+            elif self._need and is_answer(event) and not self._need.worked_since:
+                self._need.worked_since = True
+                yield replace(
+                    _finding(self._need, run), severity="high" if self._need.documented else "medium"
+                )
+        elif not isinstance(event, Message) and (read := self._reads.read(event)):
+            if not read.failed:
+                self._skill, self._steps_since = read, 0
+        elif self._skill and isinstance(event, Step):
+            self._steps_since += 1
+            yield from self._follow(self._skill, event, run)
+
+    def _follow(self, skill: SkillRead, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        if not step.failed:
+            if self._need and _is_met(self._need, step):
+                yield Withdrawal(self._need.step.output.id)
+                self._need = None
+            elif self._need:
+                self._need.worked_since = True
+            return
+        kind, name = _what_is_missing(step.output.text)
+        if not name:
+            return
+        documented = bool(re.search(rf"\b{re.escape(name)}\b", skill.text)) or skill.name in command_of(
+            step.call
+        )
+        if not documented and self._steps_since > FIRST_STEPS:
+            return
+        if self._need is None or self._need.name != name:
+            if self._need and not self._need.documented:
+                yield Withdrawal(self._need.step.output.id)
+            self._need = _Need(skill, kind, name, step, documented)
+        self._need.failures.add(*step.events)
+        yield _finding(self._need, run)
+
+
+def _what_is_missing(result: str) -> tuple[str, str]:
+    text = result if len(result) < 1200 else f"{result[:600]}\n{result[-600:]}"
+    for kind, pattern in _MISSING.items():
+        if (match := pattern.search(text)) and (name := match[match.lastindex or 0]).lower() not in (
+            "error",
+            "404",
+        ):
+            return kind, name
+    return "", ""
+
+
+def _is_met(need: _Need, step: Step) -> bool:
+    """Whether this successful step did what the failed one could not."""
+    if step.call_key == need.step.call_key:
+        return True
+    command = command_of(step.call)[:2000]
+    last = re.split(r"&&|;", command)[-1]
+    if not command or _SETS_UP.search(last):
+        return False
+    failed = [word for word in command_of(need.step.call)[:2000].split() if "=" not in word]
+    return not need.documented or need.name in last or bool(failed and failed[0] in last)
+
+
+def _finding(need: _Need, run: Run) -> Finding:
+    skill, name = need.skill.name, need.name
+    if need.kind == "setting":
+        generic = f"Set {name} in the environment of the agent's commands."
+        openclaw = f"Set {name} in `skills.entries.<key>.env` for {skill}, or in `agents.defaults.sandbox.docker.env` for a sandbox."
+    else:
+        generic = f"Install the {need.kind} `{name}` where the agent's commands run."
+        openclaw = generic + (
+            " If it is installed, add its folder to `tools.exec.pathPrepend`."
+            if need.kind == "program"
+            else ""
+        )
+    return Finding(
+        key=need.step.output.id,
+        mode="skill_failure",
+        severity="medium",
+        certainty=1 if need.documented else 0.7,
+        summary=f"A command run for the skill `{skill}` failed because the {need.kind} `{name}` is missing.",
+        evidence=[*need.failures, need.skill.events[-1]],
+        chain=[
+            Cause(
+                need.step.output,
+                f'Following `{skill}`, `{need.step.tool}` failed with "{excerpt(need.step.output.text)}".',
+            )
+        ],
+        tool=need.step.tool,
+        fix=advice(
+            run, generic=generic, openclaw=f"{openclaw} `openclaw skills check` lists what skills lack."
+        ),
+    )

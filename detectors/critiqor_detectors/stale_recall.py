@@ -1,0 +1,107 @@
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    MemoryEvent,
+    Run,
+    Step,
+    Trail,
+    Withdrawal,
+    counted,
+    excerpt,
+)
+from critiqor_detectors.clues.advice import advice
+from critiqor_detectors.clues.memory import MemoryUse, MemoryUses
+from critiqor_detectors.clues.words import coverage, terms
+
+
+@dataclass
+class _Entry:
+    use: MemoryUse
+    lines: list[frozenset[str]]
+    searches: Trail = field(default_factory=Trail)
+    misses: int = 0
+
+
+@dataclass
+class StaleRecall(Detector):
+    """A search finds nothing although the fact is in a memory file.
+
+    Why it matters: the index has fallen behind the files, and with no error to see, everything stored since
+    is out of reach.
+
+    Example: the agent writes "The locker code is 4417" to memory, and a search for "locker code" has no hits.
+
+    Not this: no hits for something that was never stored, or a miss that a second search makes good.
+
+    Fix: rebuild the index. In OpenClaw, run `openclaw memory index --force`.
+    """
+
+    scope: ClassVar[Literal["session", "run"]] = "run"
+
+    overlap: float = 0.66
+    """The share of the query's words that one stored line must hold."""
+
+    _uses: MemoryUses = field(default_factory=MemoryUses, init=False)
+    _entries: deque[_Entry] = field(default_factory=lambda: deque(maxlen=50), init=False)
+
+    def observe(self, event: MemoryEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        use = self._uses.read(event)
+        if use is None or use.facts.status in ("unavailable", "error"):
+            return
+        if use.facts.action != "search":
+            if use.facts.status == "ok":
+                self._store(use)
+            return
+        found_nothing = use.facts.hits == 0 or use.facts.status == "not_found"
+        for entry in self._holding(use):
+            if found_nothing:
+                entry.searches.add(use.events[-1])
+                entry.misses += 1
+                yield _finding(entry, use, run)
+                return
+            if entry.misses:
+                entry.searches, entry.misses = Trail(), 0
+                yield Withdrawal(entry.use.events[-1].id)
+
+    def _store(self, use: MemoryUse) -> None:
+        if use.facts.replaces:
+            for entry in self._entries:
+                if entry.use.file == use.file:
+                    entry.lines = []
+        self._entries.append(
+            _Entry(use, [terms(line) for line in use.facts.text[:20_000].splitlines()[-200:]])
+        )
+
+    def _holding(self, search: MemoryUse) -> Iterator[_Entry]:
+        wanted = terms(search.facts.query or "")
+        for entry in self._entries:
+            same_memory = entry.use.events[-1].agent == search.events[-1].agent
+            if same_memory and any(coverage(wanted, line) >= self.overlap for line in entry.lines):
+                yield entry
+
+
+def _finding(entry: _Entry, search: MemoryUse, run: Run) -> Finding:
+    stored, file, query = entry.use.events[-1], excerpt(entry.use.file), excerpt(search.facts.query or "", 60)
+    return Finding(
+        key=stored.id,
+        mode="memory_degradation",
+        severity="medium",
+        certainty=0.7 if entry.misses == 1 else 0.9,
+        summary=f'{counted(entry.misses, "memory search", "memory searches")} found nothing for "{query}", '
+        f"although {file} holds it.",
+        evidence=[stored, *entry.searches],
+        chain=[
+            Cause(entry.searches[0], f"The search had no hits and no error, though the fact was in {file}.")
+        ],
+        fix=advice(
+            run,
+            openclaw=f"Run `openclaw memory index --force`, then check with `openclaw memory status` that {file} is indexed.",
+            generic=f"Rebuild the memory index, and index {file} whenever it is written.",
+        ),
+    )
