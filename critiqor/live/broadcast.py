@@ -1,11 +1,12 @@
 """What one client of a live run is sent: everything after its cursor, once."""
 
 import json
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from time import monotonic
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import anyio
 
@@ -15,7 +16,6 @@ from critiqor.runs.evidence import read_events
 
 EVENTS_PER_MESSAGE = 500
 SNAPSHOT_SECONDS = 0.5
-FINDING_SECONDS = 0.25
 
 
 @dataclass
@@ -47,53 +47,91 @@ def event_json(event: Event) -> str:
     return f'{{"id":"{event.id}",{event.model_dump_json(exclude_none=True)[1:]}'
 
 
+def events_json(events: Iterable[Event]) -> str:
+    return f"[{','.join(map(event_json, events))}]"
+
+
+class _Description:
+    """A run's state at one moment, worked out and serialised once for all its clients."""
+
+    def __init__(self, run: LiveRun) -> None:
+        started = monotonic()
+        self.version, self.revision = run.version, run.revision
+        self._revisions = sorted(run.revisions.items(), key=lambda item: item[1].number)
+        diagnosis = run.snapshot()
+        self._findings = {finding.id: finding for finding in diagnosis.findings}
+        self._json = diagnosis.model_dump_json()
+        # A long run takes longer to describe; it must not crowd out the events.
+        self.expires = monotonic() + max(SNAPSHOT_SECONDS, 20 * (monotonic() - started))
+
+    def notices(self, cursor: Cursor) -> Iterator[Notice]:
+        known_up_to = cursor.revision
+        for finding_id, revision in self._revisions:
+            if revision.number <= known_up_to:
+                continue
+            cursor.revision = revision.number
+            is_new = revision.opened > known_up_to
+            if revision.change != "withdrawn":
+                finding = self._findings[finding_id].model_dump_json()
+                change = "opened" if is_new else "updated"
+                yield Notice("finding", f'{{"change":"{change}",{finding[1:]}', str(cursor))
+            elif not is_new:
+                yield Notice("finding", json.dumps({"change": "withdrawn", "id": finding_id}), str(cursor))
+        cursor.revision = self.revision
+        yield Notice("diagnosis", self._json, str(cursor))
+
+
+class _Shared:
+    """What the clients of one run have in common."""
+
+    def __init__(self, run: LiveRun) -> None:
+        self.description = _Description(run)
+        self._batch: tuple[int, int, str] = (0, 0, "")
+
+    def describe(self, run: LiveRun, *, afresh: bool) -> _Description:
+        known = self.description
+        if known.version != run.version and (
+            afresh or run.last_opened > known.revision or monotonic() >= known.expires
+        ):
+            self.description = _Description(run)
+        return self.description
+
+    def batch_json(self, events: list[Event]) -> str:
+        """Clients that keep up all ask for the same batch."""
+        if self._batch[:2] != (events[0].seq, events[-1].seq):
+            self._batch = (events[0].seq, events[-1].seq, events_json(events))
+        return self._batch[2]
+
+
+_shared: WeakKeyDictionary[LiveRun, _Shared] = WeakKeyDictionary()
+
+
 async def notices(run: LiveRun, cursor: Cursor, *, with_events: bool = True) -> AsyncIterator[Notice]:
     """`events`, `finding` and `diagnosis` notices until the run is no longer followed.
 
-    Events go out at once, and so does a finding that opens. Changes to a finding are folded together for a
-    moment: each notice holds the finding's whole current state.
+    Events go out at once, and so does a finding that opens. Other changes are folded together for a moment:
+    each notice holds the whole current state of its finding or diagnosis.
     """
     await run.caught_up.wait()
-    described = -1
-    described_at = 0.0
+    shared = _shared.get(run) or _shared.setdefault(run, _Shared(run))
+    described = None
     while True:
         version, ended = run.version, run.ended.is_set()
+        description = shared.describe(run, afresh=ended or described is None)
         if with_events:
             async for events in _events_after(run, cursor.seq):
                 cursor.seq = events[-1].seq
-                yield Notice("events", f"[{','.join(map(event_json, events))}]", str(cursor))
-        pause = FINDING_SECONDS if run.revision > cursor.revision else SNAPSHOT_SECONDS
-        urgent = run.revision > cursor.revision and any(
-            r.opened > cursor.revision for r in run.revisions.values()
-        )
-        if described != version and (ended or urgent or monotonic() - described_at >= pause):
-            described, described_at = version, monotonic()
-            for notice in list(_describe(run, cursor)):
+                yield Notice("events", shared.batch_json(events), str(cursor))
+        if description is not described:
+            described = description
+            for notice in description.notices(cursor):
                 yield notice
         if ended:
             return
-        with anyio.move_on_after(None if described == version else described_at + pause - monotonic()):
+        with anyio.move_on_after(
+            None if description.version == version else description.expires - monotonic()
+        ):
             await run.changed_since(version)
-
-
-def _describe(run: LiveRun, cursor: Cursor) -> Iterator[Notice]:
-    diagnosis = run.snapshot()
-    findings = {finding.id: finding for finding in diagnosis.findings}
-    changed = [(r, finding_id) for finding_id, r in run.revisions.items() if r.number > cursor.revision]
-    known_up_to = cursor.revision
-    for revision, finding_id in sorted(changed, key=lambda pair: pair[0].number):
-        cursor.revision = revision.number
-        is_new = revision.opened > known_up_to
-        if revision.change != "withdrawn":
-            change = {
-                "change": "opened" if is_new else "updated",
-                **findings[finding_id].model_dump(mode="json"),
-            }
-            yield Notice("finding", json.dumps(change), str(cursor))
-        elif not is_new:
-            yield Notice("finding", json.dumps({"change": "withdrawn", "id": finding_id}), str(cursor))
-    cursor.revision = run.revision
-    yield Notice("diagnosis", diagnosis.model_dump_json(), str(cursor))
 
 
 async def _events_after(run: LiveRun, seq: int) -> AsyncIterator[list[Event]]:

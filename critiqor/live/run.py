@@ -41,6 +41,8 @@ class LiveRun:
         """The latest events, each with its size in bytes. Older ones are read back from disk."""
         self.revisions: dict[str, Revision] = {}
         self.revision = 0
+        self.last_opened = 0
+        """The revision at which a finding last opened."""
         self.version = 0
         """Counts every change, of any kind."""
         self.last_event_at = monotonic()
@@ -99,6 +101,7 @@ class LiveRun:
         self.revision += 1
         finding_id = update.entry.id
         opened = self.revision if update.change == "opened" else self.revisions[finding_id].opened
+        self.last_opened = max(self.last_opened, opened)
         self.revisions[finding_id] = Revision(self.revision, opened, update.change)
         if update.change == "withdrawn":
             self._withdrawn.append(finding_id)

@@ -8,7 +8,7 @@ import anyio
 from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.requests import Request
 
-from critiqor.live.broadcast import EVENTS_PER_MESSAGE, Cursor, event_json, notices
+from critiqor.live.broadcast import EVENTS_PER_MESSAGE, Cursor, events_json, notices
 from critiqor.live.supervisor import Supervisor
 from critiqor.runs.evidence import read_events
 from critiqor.runs.folder import RunFolder
@@ -50,7 +50,7 @@ async def _sealed_messages(
     unseen = (event for event in (read_events(folder) if with_events else ()) if event.seq > cursor.seq)
     while events := await anyio.to_thread.run_sync(list, islice(unseen, EVENTS_PER_MESSAGE)):
         cursor.seq = events[-1].seq
-        yield ServerSentEvent(f"[{','.join(map(event_json, events))}]", event="events", id=str(cursor))
+        yield ServerSentEvent(events_json(events), event="events", id=str(cursor))
     with anyio.move_on_after(DIAGNOSIS_WAIT_SECONDS):
         while folder.status() != "finalized":  # noqa: ASYNC110 - another process writes it
             await anyio.sleep(0.05)
