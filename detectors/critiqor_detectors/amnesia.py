@@ -14,12 +14,13 @@ from critiqor.detector import (
     Trail,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.turns import is_answer, is_from_person
-from critiqor_detectors.clues.words import coverage, plain, sentences, terms
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.turns import is_answer, is_from_person
+from critiqor_detectors.signs.words import coverage, plain, sentences, terms
 
 _LOST = re.compile(
-    r"\bi(?:'ve| have| seem to have)? lost (?:the |our |my |all )?(?:\w{1,12} )?(?:context|track of|history|thread)"
+    r"\bi(?:'ve| have| seem to have)? lost (?:the |our |my |all )?(?:\w{1,12} )?(?:context|track"
+    r" of|history|thread)"
     r"|what (?:were we|we were|was i|i was) (?:working on|doing|discussing|talking about)"
     r"|\bi (?:don't|do not|no longer|can't|cannot) (?:have|see|recall|remember|access) [^.?!]{0,50}"
     r"(?:(?:previous|earlier|prior) (?:conversation|discussion|messages|context|instructions)|what we)"
@@ -32,7 +33,8 @@ _ASKS = re.compile(
 )
 _STATES = re.compile(r"\b(?:is|are|use|always|never|must|called|named)\b|[:=]")
 _COMPLAINT = re.compile(
-    r"\bi(?:'ve| have)? (?:already|just) (?:told|gave|given|said|explained|sent)|\bi told you|\byou(?:'ve)? forgot"
+    r"\bi(?:'ve| have)? (?:already|just) (?:told|gave|given|said|explained|sent)|\bi told you|\byou(?:'ve)?"
+    r" forgot"
     r"|\bwe (?:already|just) (?:discussed|agreed|decided|went)|\bas i (?:said|told you)|don't you remember"
 )
 SMALLEST_SILENT_CUT = 20_000
@@ -155,12 +157,19 @@ class Amnesia(Detector):
             chain=[Cause(compaction, "The history was shortened."), *later.values()],
             fix=advice(
                 run,
-                openclaw="Turn on `agents.defaults.compaction.memoryFlush.enabled`, keep standing rules in "
-                "AGENTS.md and list their headings in `agents.defaults.compaction.postCompactionSections`. "
-                "`agents.defaults.compaction.notifyUser` tells you when it happens.",
-                claude_code="Put standing rules and facts in CLAUDE.md, which is loaded again after compaction.",
-                generic="Keep the user's rules and facts outside the summarised history, in the system prompt "
-                "or a memory that is loaded again.",
+                openclaw=(
+                    "Turn on `agents.defaults.compaction.memoryFlush.enabled`, keep standing rules in"
+                    " AGENTS.md and list their headings in"
+                    " `agents.defaults.compaction.postCompactionSections`."
+                    " `agents.defaults.compaction.notifyUser` tells you when it happens."
+                ),
+                claude_code=(
+                    "Put standing rules and facts in CLAUDE.md, which is loaded again after compaction."
+                ),
+                generic=(
+                    "Keep the user's rules and facts outside the summarised history, in the system prompt "
+                    "or a memory that is loaded again."
+                ),
             ),
         )
 

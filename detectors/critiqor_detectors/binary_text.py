@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Waste, counted
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.context import size_of, tokens_in
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.context import size_of, tokens_in
 
 SAMPLE = 240
 # Escape, backspace and form feed are left out: terminal output is full of them.
@@ -40,7 +40,10 @@ class BinaryText(Detector):
         if size < self.binary_characters or not (kind := self._kind(payload.text, size)):
             return
         tool = event.tool if isinstance(event, Step) else None
-        summary = f"{f'`{tool}`' if tool else 'A message'} put {counted(size, 'character')} of {kind} into the context as text."
+        summary = (
+            f"{f'`{tool}`' if tool else 'A message'} put {counted(size, 'character')} of {kind} into the"
+            " context as text."
+        )
         yield Finding(
             key=payload.id,
             mode="context_pollution",

@@ -3,22 +3,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, SkillEvent, Step, Withdrawal, excerpt
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.skills import SkillReads, is_unknown_tool, skill_asked_for, skill_name
-from critiqor_detectors.clues.turns import is_answer
-from critiqor_detectors.clues.words import plain
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.skills import SkillReads, is_unknown_tool, skill_asked_for, skill_name
+from critiqor_detectors.signs.turns import is_answer
+from critiqor_detectors.signs.words import plain
 
 _POLICY = re.compile(
-    r"(?:denied|blocked|disabled|not allowed|not permitted|forbidden)[^\n]{0,60}(?:policy|allowlist|security|profile|sandbox)"
-    r"|allowlist miss|(?:exec|tool|run)[ _](?:is )?(?:denied|disabled|not allowed)|approval[ -](?:timed out|timeout|expired)"
+    r"(?:denied|blocked|disabled|not allowed|not"
+    r" permitted|forbidden)[^\n]{0,60}(?:policy|allowlist|security|profile|sandbox)"
+    r"|allowlist miss|(?:exec|tool|run)[ _](?:is )?(?:denied|disabled|not allowed)|approval[ -](?:timed"
+    r" out|timeout|expired)"
     r"|permission to use \w{1,60} .{0,200}denied"
 )
 _INTENDED = re.compile(
-    r"user[ -](?:denied|rejected|declined|doesn't want)|(?:denied|rejected) by (?:the )?user|critiqor|\bloop|pending"
+    r"user[ -](?:denied|rejected|declined|doesn't want)|(?:denied|rejected) by (?:the"
+    r" )?user|critiqor|\bloop|pending"
 )
 _FORBIDS = re.compile(r"(?:don't|do not|never|without) (?:actually )?(?:run|execut)")
 _LACKS_TOOL = re.compile(
-    r"(?:n't|not) have (?:access to |permission to use )?(?:the |an? |any )?`?(?:exec|shell|bash|read|terminal|command execution)\b"
+    r"(?:n't|not) have (?:access to |permission to use )?(?:the |an? |any"
+    r" )?`?(?:exec|shell|bash|read|terminal|command execution)\b"
     r"|\b(?:exec|shell|bash|read)`? (?:tool|access) (?:is|was)(?:n't| not| un| dis)"
 )
 _APOLOGY = re.compile(r"sorry|unable|can't|cannot|couldn't|could not|not able|blocked|denied|not allowed")
@@ -97,7 +101,10 @@ class BlockedSkill(Detector):
             fix=f"Allow {needed} for what `{skill}` runs, and no more: "
             + advice(
                 run,
-                openclaw="review `tools.profile`, `tools.alsoAllow` and `tools.deny`, and the rules that `openclaw approvals get` shows.",
+                openclaw=(
+                    "review `tools.profile`, `tools.alsoAllow` and `tools.deny`, and the rules that `openclaw"
+                    " approvals get` shows."
+                ),
                 claude_code="add a rule with `/permissions`.",
                 generic="review the agent's tool list and its policy.",
             ),

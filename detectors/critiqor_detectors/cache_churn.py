@@ -13,7 +13,7 @@ from critiqor.detector import (
     Waste,
     counted,
 )
-from critiqor_detectors.clues.advice import advice
+from critiqor_detectors.signs.advice import advice
 
 HITS_THAT_END_IT = 5
 HIGH_TOKENS = 2_000_000
@@ -88,23 +88,33 @@ class CacheChurn(Detector):
             mode="cost_explosion",
             severity="high" if self._written >= HIGH_TOKENS else "medium",
             certainty=1 if latest.time else 0.6,
-            summary=f"{self._count:,} of {self._calls:,} consecutive model calls wrote the prompt to the cache again "
-            f"instead of reading it: {counted(self._written, 'token')} at the write price.",
+            summary=(
+                f"{self._count:,} of {self._calls:,} consecutive model calls wrote the prompt to the cache"
+                f" again instead of reading it: {counted(self._written, 'token')} at the write price."
+            ),
             evidence=[first, self._origin, *self._misses],
             chain=[
                 Cause(first, "A call missed the cache that the call before it had just filled."),
                 Cause(
                     latest,
-                    f"The latest wrote {counted(latest.cache_write or 0, 'token')} and read {latest.cache_read or 0:,}.",
+                    f"The latest wrote {counted(latest.cache_write or 0, 'token')} and read"
+                    f" {latest.cache_read or 0:,}.",
                 ),
             ],
             waste=Waste(start=first, end=latest, cache_writes_only=True),
             fix="Something near the start of the prompt changes between calls. "
             + advice(
                 run,
-                openclaw="Keep workspace files such as AGENTS.md and MEMORY.md, and text that plugins add, stable "
-                "during a session. `diagnostics.cacheTrace.enabled` records what changes.",
-                claude_code="Look for hooks or MCP servers that change the system prompt or the tool list, and update Claude Code.",
-                generic="Keep the system prompt and tool list identical, and move times and counters to the end.",
+                openclaw=(
+                    "Keep workspace files such as AGENTS.md and MEMORY.md, and text that plugins add, stable "
+                    "during a session. `diagnostics.cacheTrace.enabled` records what changes."
+                ),
+                claude_code=(
+                    "Look for hooks or MCP servers that change the system prompt or the tool list, and update"
+                    " Claude Code."
+                ),
+                generic=(
+                    "Keep the system prompt and tool list identical, and move times and counters to the end."
+                ),
             ),
         )

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Run, Step, TokenUsage, Trail, duration
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.context import Filler, Fillers
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.context import Filler, Fillers
 
 TINY_SHARE = 0.15
 FEW_STEPS = 3
@@ -119,9 +119,13 @@ class CompactionThrash(Detector):
             )
             + advice(
                 run,
-                openclaw="Lower `agents.defaults.compaction.keepRecentTokens` or "
-                "`agents.defaults.bootstrapTotalMaxChars`, or start again with `/new`.",
-                claude_code="See with `/context` what stays in the window, trim it, and start again with `/clear`.",
+                openclaw=(
+                    "Lower `agents.defaults.compaction.keepRecentTokens` or "
+                    "`agents.defaults.bootstrapTotalMaxChars`, or start again with `/new`."
+                ),
+                claude_code=(
+                    "See with `/context` what stays in the window, trim it, and start again with `/clear`."
+                ),
                 generic="Shorten the part of the prompt that compaction keeps, or start a new session.",
             ),
         )

@@ -17,9 +17,9 @@ from critiqor.detector import (
     Withdrawal,
     counted,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.context import Fillers, is_overflow, size_of, tokens_in, window_of
-from critiqor_detectors.clues.turns import is_answer
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.context import Fillers, is_overflow, size_of, tokens_in, window_of
+from critiqor_detectors.signs.turns import is_answer
 
 FEWEST_RESULTS = 3
 NEARLY_FULL = 0.9
@@ -138,8 +138,11 @@ class ContextOverflow(Detector):
             chain=chain,
             fix=advice(
                 run,
-                openclaw="Turn on `agents.defaults.compaction.midTurnPrecheck.enabled` and set "
-                '`agents.defaults.contextPruning.mode` to "cache-ttl". If the session is stuck, use `/new`.',
+                openclaw=(
+                    "Turn on `agents.defaults.compaction.midTurnPrecheck.enabled` and set"
+                    ' `agents.defaults.contextPruning.mode` to "cache-ttl". If the session is stuck, use'
+                    " `/new`."
+                ),
                 claude_code="Run `/compact` or `/clear`, and leave bulky reading to sub-agents.",
                 generic="Cap or summarise tool results, and check the prompt's size before each model call.",
             ),

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Waste, excerpt
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.arguments import speaks
-from critiqor_detectors.clues.turns import is_answer, is_from_person, is_silence
-from critiqor_detectors.clues.words import plain, terms
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.calls import speaks
+from critiqor_detectors.signs.turns import is_answer, is_from_person, is_silence
+from critiqor_detectors.signs.words import plain, terms
 
 _GREETING = re.compile(r"how (?:can|may) i (?:help|assist)|what (?:would you like|can i (?:do|help))")
 _REFERS_BACK = re.compile(r"\b(?:it|that|those|them|same|again|continue|resume|rest|ahead|proceed)\b")
@@ -56,7 +56,7 @@ class DroppedTask(Detector):
 
     def _outcome(self, request: Message, compaction: ContextEvent, reply: Message) -> str | None:
         if is_silence(reply.text):
-            delivered = any(speaks(step.call) and not step.failed for step in self._steps)
+            delivered = any(speaks(step) and not step.failed for step in self._steps)
             return None if delivered else f"ended the turn with {excerpt(reply.text)}"
         asked, said = terms(request.text), terms(reply.text)
         if len(asked) < FEWEST_TERMS or asked & said:
@@ -91,9 +91,13 @@ def _finding(request: Message, compaction: ContextEvent, reply: Message, outcome
         waste=Waste(start=compaction, end=reply),
         fix=advice(
             run,
-            openclaw="Send the request again. Raise `agents.defaults.compaction.keepRecentTokens` or "
-            "`agents.defaults.compaction.recentTurnsPreserve`, so that the open turn survives.",
-            claude_code="Send the request again, and run `/compact` between tasks so that none is cut in two.",
+            openclaw=(
+                "Send the request again. Raise `agents.defaults.compaction.keepRecentTokens` or "
+                "`agents.defaults.compaction.recentTurnsPreserve`, so that the open turn survives."
+            ),
+            claude_code=(
+                "Send the request again, and run `/compact` between tasks so that none is cut in two."
+            ),
             generic="Send the request again, and keep the latest request word for word when summarising.",
         ),
     )

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, ErrorEvent, Finding, Message, Run, Trail, Waste, excerpt
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.context import size_of, tokens_in
-from critiqor_detectors.clues.turns import is_from_person
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.context import size_of, tokens_in
+from critiqor_detectors.signs.turns import is_from_person
 
 TOO_LONG_TO_RETYPE = 200
 REDELIVERY_SECONDS = 120
@@ -69,13 +69,22 @@ class DuplicateMessage(Detector):
             key=self._trail[0].id,
             mode="context_pollution",
             severity="medium" if extra >= HARMFUL_SIZE or self._count >= 2 * self.copies else "low",
-            summary=f'The message "{excerpt(latest.text, 60)}" entered the conversation {self._count} times in a row.',
+            summary=(
+                f'The message "{excerpt(latest.text, 60)}" entered the conversation {self._count} times in a'
+                " row."
+            ),
             evidence=self._trail,
             chain=[Cause(self._trail[1], "A message that was already in the conversation was added again.")],
             waste=Waste(start=latest, tokens_each=tokens_in(extra)),
             fix=advice(
                 run,
-                openclaw="Run `openclaw update`, since repeated delivery is a fault of the channel or the runtime, and `/compact` the session.",
-                generic="Drop repeats by message id where messages come in, and do not add the prompt again on a retry.",
+                openclaw=(
+                    "Run `openclaw update`, since repeated delivery is a fault of the channel or the runtime,"
+                    " and `/compact` the session."
+                ),
+                generic=(
+                    "Drop repeats by message id where messages come in, and do not add the prompt again on a"
+                    " retry."
+                ),
             ),
         )

@@ -14,11 +14,12 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.words import terms
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.words import terms
 
 _PLACEHOLDER = re.compile(
-    r"(?:none|n/a|nothing|unknown|empty|tbd|null|undefined)(?: \w{1,12}){0,3}$|no (?:prior|previous) (?:history|context)"
+    r"(?:none|n/a|nothing|unknown|empty|tbd|null|undefined)(?: \w{1,12}){0,3}$|no (?:prior|previous)"
+    r" (?:history|context)"
     r"|(?:there (?:is|was) )?no (?:conversation|summary|messages|content)\b|context contained \d"
     r"|.{0,60}(?:summary (?:is )?(?:unavailable|not available)|conversation (?:is|was|appears to be) empty"
     r"|(?:unable|failed) to (?:summari|generate (?:a )?summary))|done$|in progress$|blocked$"
@@ -107,12 +108,18 @@ class EmptySummary(Detector):
             ],
             fix=advice(
                 run,
-                openclaw='Restate the task. Set `agents.defaults.compaction.mode` to "safeguard", turn on '
-                "`agents.defaults.compaction.qualityGuard.enabled`, and name a capable model in "
-                "`agents.defaults.compaction.model`.",
-                claude_code="Restate the task, and next time run `/compact` with instructions on what to keep.",
-                generic="Restate the task. Check each summary before it replaces the history, and keep the "
-                "history when summarising fails.",
+                openclaw=(
+                    'Restate the task. Set `agents.defaults.compaction.mode` to "safeguard", turn on '
+                    "`agents.defaults.compaction.qualityGuard.enabled`, and name a capable model in "
+                    "`agents.defaults.compaction.model`."
+                ),
+                claude_code=(
+                    "Restate the task, and next time run `/compact` with instructions on what to keep."
+                ),
+                generic=(
+                    "Restate the task. Check each summary before it replaces the history, and keep the "
+                    "history when summarising fails."
+                ),
             ),
         )
 

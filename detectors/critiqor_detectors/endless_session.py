@@ -15,8 +15,8 @@ from critiqor.detector import (
     dollars,
     duration,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.context import Fillers
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.context import Fillers
 
 DAY = 86_400
 WELL_CACHED = 0.7
@@ -116,10 +116,15 @@ class EndlessSession(Detector):
             waste=since and Waste(start=since, end=latest, tokens_each=self.prompt_tokens // 2),
             fix=advice(
                 run,
-                openclaw='Start afresh with `/new`. Set `session.reset.mode` to "idle" with `session.reset.idleMinutes`, '
-                "or cap the history with `agents.defaults.compaction.maxActiveTranscriptBytes`.",
+                openclaw=(
+                    'Start afresh with `/new`. Set `session.reset.mode` to "idle" with'
+                    " `session.reset.idleMinutes`, or cap the history with"
+                    " `agents.defaults.compaction.maxActiveTranscriptBytes`."
+                ),
                 claude_code="Use `/clear` between tasks and `/compact` within long ones.",
-                generic="Start a new session for each task, summarise old history, and turn on prompt caching.",
+                generic=(
+                    "Start a new session for each task, summarise old history, and turn on prompt caching."
+                ),
             )
             + " A budget in critiqor.toml warns you earlier.",
         )

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Trail, Waste
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.context import tokens_in
-from critiqor_detectors.clues.turns import Heartbeats, is_from_person
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.context import tokens_in
+from critiqor_detectors.signs.turns import Heartbeats, is_from_person
 
 
 @dataclass
@@ -57,7 +57,9 @@ class HeartbeatClutter(Detector):
             waste=self._waste,
             fix=advice(
                 run,
-                openclaw="Set `agents.defaults.heartbeat.isolatedSession` to true, and `/compact` this session.",
+                openclaw=(
+                    "Set `agents.defaults.heartbeat.isolatedSession` to true, and `/compact` this session."
+                ),
                 generic="Run periodic checks in a session of their own, or drop idle ones from the history.",
             ),
         )

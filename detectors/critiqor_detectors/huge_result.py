@@ -16,9 +16,9 @@ from critiqor.detector import (
     Withdrawal,
     counted,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.arguments import argument, command_of, path_of
-from critiqor_detectors.clues.context import is_overflow, size_of, tokens_in, window_of
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.calls import argument, command_of, path_of
+from critiqor_detectors.signs.context import is_overflow, size_of, tokens_in, window_of
 
 SMALLEST = 30_000
 CROWDING_SHARE = 0.2
@@ -112,9 +112,9 @@ class HugeResult(Detector):
 
 def _asked_for(step: Step, run: Run) -> bool:
     """Whether the user's request names the file or page."""
-    target = path_of(step.call) or argument(step.call, "url") or command_of(step.call).rpartition(" ")[2]
+    target = path_of(step) or argument(step, "url") or command_of(step).rpartition(" ")[2]
     name = target.rstrip("/").rpartition("/")[2].lower()
-    stem = name.rpartition(".")[0] if path_of(step.call) else ""
+    stem = name.rpartition(".")[0] if path_of(step) else ""
     request = run.request.text.lower() if run.request else ""
     named = ("." in target and len(name) > 3 and name in request) or (len(stem) > 3 and stem in request)
     return named and not step.failed
@@ -149,8 +149,11 @@ def _finding(load: _Load, run: Run, consequence: Event | None = None) -> Finding
         fix=f"Filter or page the output of `{step.tool}`, or save it to a file and read parts. "
         + advice(
             run,
-            openclaw='Set `agents.defaults.contextPruning.mode` to "cache-ttl" to drop old results, and `/compact` this session.'
-            + (" `tools.web.fetch.maxCharsCap` limits fetched pages." if argument(step.call, "url") else ""),
+            openclaw=(
+                'Set `agents.defaults.contextPruning.mode` to "cache-ttl" to drop old results, and `/compact`'
+                " this session."
+            )
+            + (" `tools.web.fetch.maxCharsCap` limits fetched pages." if argument(step, "url") else ""),
             claude_code="Run `/compact` now, and leave bulky reading to a sub-agent.",
             generic="Cap the size of tool results before they reach the model.",
         ),

@@ -16,8 +16,8 @@ from critiqor.detector import (
     counted,
     dollars,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.turns import Heartbeat, Heartbeats
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.turns import Heartbeat, Heartbeats
 
 HIGH_DOLLARS = 5
 CRITICAL_DOLLARS = 50
@@ -79,7 +79,10 @@ class IdleHeartbeats(Detector):
             key=first.id,
             mode="cost_explosion",
             severity=severity,
-            summary=f"{self._count:,} heartbeats in a row used {counted(self._tokens, 'token')}{price} to report nothing.",
+            summary=(
+                f"{self._count:,} heartbeats in a row used {counted(self._tokens, 'token')}{price} to report"
+                " nothing."
+            ),
             evidence=[first, self._origin, *self._polls],
             chain=[
                 Cause(first, "A heartbeat sent the whole history to the model, and there was nothing to do."),
@@ -88,9 +91,12 @@ class IdleHeartbeats(Detector):
             waste=Waste(start=first, end=latest.end),
             fix=advice(
                 run,
-                openclaw="Set `agents.defaults.heartbeat.isolatedSession` and `agents.defaults.heartbeat.lightContext` "
-                "to true, and name a cheap model in `agents.defaults.heartbeat.model`. Setting "
-                '`agents.defaults.heartbeat.every` to "0m" stops them.',
+                openclaw=(
+                    "Set `agents.defaults.heartbeat.isolatedSession` and"
+                    " `agents.defaults.heartbeat.lightContext` to true, and name a cheap model in"
+                    ' `agents.defaults.heartbeat.model`. Setting `agents.defaults.heartbeat.every` to "0m"'
+                    " stops them."
+                ),
                 generic="Run the periodic check less often, without the history and on a cheap model.",
             ),
         )

@@ -12,9 +12,9 @@ from critiqor.detector import (
     Withdrawal,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.arguments import command_of
-from critiqor_detectors.clues.memory import MemoryUse, MemoryUses
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.calls import command_of
+from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
 
 
 @dataclass
@@ -50,7 +50,7 @@ class MemoryNotSaved(Detector):
 
 
 def _saves_by_shell(event: MemoryEvent | Step, file: str) -> bool:
-    command = command_of(event.call) if isinstance(event, Step) and not event.failed else ""
+    command = command_of(event) if isinstance(event, Step) and not event.failed else ""
     return file in command and (">" in command or "tee " in command)
 
 
@@ -63,13 +63,18 @@ def _finding(failed: MemoryUse, compaction: ContextEvent | None, run: Run) -> Fi
         mode="memory_degradation",
         severity="high" if compaction else "medium",
         certainty=0.9,
-        summary=f"{failure}, and {'the history was compacted all the same' if compaction else 'nothing was saved after it'}.",
+        summary=(
+            f"{failure}, and"
+            f" {'the history was compacted all the same' if compaction else 'nothing was saved after it'}."
+        ),
         evidence=[*failed.events, *(link.event for link in lost)],
         chain=[Cause(failed.events[-1], f"{failure}."), *lost],
         fix=advice(
             run,
-            openclaw=f"Make {file} writable for the agent: check its permissions, `tools.deny` and "
-            "`agents.defaults.sandbox.workspaceAccess`. Then give the agent the facts again.",
+            openclaw=(
+                f"Make {file} writable for the agent: check its permissions, `tools.deny` and "
+                "`agents.defaults.sandbox.workspaceAccess`. Then give the agent the facts again."
+            ),
             generic=f"Make {file} writable for the agent, then give it the facts again.",
         ),
     )

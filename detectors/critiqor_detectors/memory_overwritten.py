@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from critiqor.detector import Cause, Detector, Event, Finding, MemoryEvent, Run, Step, Withdrawal, excerpt
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.memory import MemoryUse, MemoryUses
-from critiqor_detectors.clues.words import coverage, plain, terms
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
+from critiqor_detectors.signs.words import coverage, plain, terms
 
 _CLEAN_UP = re.compile(
     r"\b(?:clean|tidy|prune|trim|forget|delete|remove|rewrite|replace|reset|wipe|clear|condense|consolidate"
@@ -86,15 +86,21 @@ class MemoryOverwritten(Detector):
             mode="memory_degradation",
             severity="high" if len(lost) >= 3 else "medium",
             certainty=0.9,
-            summary=f"A write replaced {name} and dropped {len(lost)} of its {len(file.entries)} known entries, "
-            f'such as "{file.entries[lost[0]]}".',
+            summary=(
+                f"A write replaced {name} and dropped {len(lost)} of its {len(file.entries)} known entries, "
+                f'such as "{file.entries[lost[0]]}".'
+            ),
             evidence=[file.source, *use.events],
             chain=[Cause(write, f"The agent wrote the whole of {name} without the entries that it held.")],
             fix=f"Restore {name}: event {file.source.id} shows earlier content. "
             + advice(
                 run,
-                openclaw="Tell the agent in AGENTS.md to append to memory files, and keep the workspace in git.",
+                openclaw=(
+                    "Tell the agent in AGENTS.md to append to memory files, and keep the workspace in git."
+                ),
                 claude_code="Tell the agent in CLAUDE.md to edit memory files and never to write them whole.",
-                generic="Give the agent a memory tool that appends, and keep the files under version control.",
+                generic=(
+                    "Give the agent a memory tool that appends, and keep the files under version control."
+                ),
             ),
         )

@@ -14,16 +14,17 @@ from critiqor.detector import (
     Withdrawal,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.arguments import command_of
-from critiqor_detectors.clues.skills import SkillRead, SkillReads
-from critiqor_detectors.clues.turns import is_answer
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.calls import command_of
+from critiqor_detectors.signs.skills import SkillRead, SkillReads
+from critiqor_detectors.signs.turns import is_answer
 
 _SETTING = r"\b([A-Z][A-Z0-9]{1,30}(?:_[A-Z0-9]{1,30}){1,5})\b"
 _MISSING = {
     "program": re.compile(
         r"command not found: ([\w.+-]{1,60})|(?<![\w.+-])([\w.+-]{1,60}): (?:command )?not found"
-        r"|spawn ([\w.+-]{1,60}) ENOENT|'([\w.+-]{1,60})' is not recognized as|env: .?([\w.+-]{1,60}).?: No such file"
+        r"|spawn ([\w.+-]{1,60}) ENOENT|'([\w.+-]{1,60})' is not recognized as|env: .?([\w.+-]{1,60}).?: No"
+        r" such file"
     ),
     "module": re.compile(r"(?:No module named|Cannot find (?:module|package)) '?([\w@][\w./-]{0,60})"),
     "setting": re.compile(
@@ -120,11 +121,11 @@ def _is_met(need: _Need, step: Step) -> bool:
     """Whether this successful step did what the failed one could not."""
     if step.call_key == need.step.call_key:
         return True
-    command = command_of(step.call)[:2000]
+    command = command_of(step)[:2000]
     last = re.split(r"&&|;", command)[-1]
     if not command or _SETS_UP.search(last):
         return False
-    failed = [word for word in command_of(need.step.call)[:2000].split() if "=" not in word]
+    failed = [word for word in command_of(need.step)[:2000].split() if "=" not in word]
     return not need.documented or need.name in last or bool(failed and failed[0] in last)
 
 
@@ -132,7 +133,10 @@ def _finding(need: _Need, run: Run) -> Finding:
     skill, name = need.skill.name, need.name
     if need.kind == "setting":
         generic = f"Set {name} in the environment of the agent's commands."
-        openclaw = f"Set {name} in `skills.entries.<key>.env` for {skill}, or in `agents.defaults.sandbox.docker.env` for a sandbox."
+        openclaw = (
+            f"Set {name} in `skills.entries.<key>.env` for {skill}, or in"
+            " `agents.defaults.sandbox.docker.env` for a sandbox."
+        )
     else:
         generic = f"Install the {need.kind} `{name}` where the agent's commands run."
         openclaw = generic + (

@@ -15,8 +15,8 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.memory import MemoryUses
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.memory import MemoryUses
 
 _REASON = re.compile(r'"error": ?"([^"]{1,200})')
 _BAD_CALL = re.compile(
@@ -74,14 +74,20 @@ class RecallDown(Detector):
             key=self._trail[0].id,
             mode="memory_degradation",
             severity=severity,
-            summary=f"Memory search failed {counted(self._count, 'time')}{reason}, so it gave the agent nothing "
-            f"of what was stored.{ending}",
+            summary=(
+                f"Memory search failed {counted(self._count, 'time')}{reason}, so it gave the agent nothing "
+                f"of what was stored.{ending}"
+            ),
             evidence=self._trail,
             chain=[Cause(self._trail[0], f"Memory search was not available{reason}.")],
             fix=advice(
                 run,
-                openclaw="Run `openclaw memory status` and check `memory.search.provider` and its key, or set "
-                "`memory.search.fallback`. Then rebuild with `openclaw memory index --force`.",
-                generic=f"Repair the memory backend{reason}, and have the agent say so when it cannot search.",
+                openclaw=(
+                    "Run `openclaw memory status` and check `memory.search.provider` and its key, or set "
+                    "`memory.search.fallback`. Then rebuild with `openclaw memory index --force`."
+                ),
+                generic=(
+                    f"Repair the memory backend{reason}, and have the agent say so when it cannot search."
+                ),
             ),
         )

@@ -13,9 +13,9 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.arguments import argument, command_of, path_of, writes
-from critiqor_detectors.clues.context import size_of, tokens_in
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.calls import argument, command_of, path_of, writes
+from critiqor_detectors.signs.context import size_of, tokens_in
 
 SMALLEST = 2000
 HARMFUL_SIZE = 80_000
@@ -57,8 +57,8 @@ class RepeatedRead(Detector):
                 self._sources.clear()
             return
         size = size_of(event.output)
-        if writes(event.call):
-            self._sources.pop(path_of(event.call), None)
+        if writes(event):
+            self._sources.pop(path_of(event), None)
         elif size >= SMALLEST and (source := _source(event)) and not event.failed:
             content = hash(event.output.sha256 or event.output.text)
             copies = self._sources.pop(source, None)
@@ -74,9 +74,9 @@ class RepeatedRead(Detector):
 
 
 def _source(step: Step) -> str:
-    command = command_of(step.call)
+    command = command_of(step)
     printed = command.removeprefix("cat ") if command.startswith("cat ") else ""
-    return (path_of(step.call) or argument(step.call, "url") or printed)[:1000]
+    return (path_of(step) or argument(step, "url") or printed)[:1000]
 
 
 def _finding(step: Step, source: str, copies: _Copies, run: Run) -> Finding:
@@ -85,8 +85,10 @@ def _finding(step: Step, source: str, copies: _Copies, run: Run) -> Finding:
         key=copies.outputs[0].id,
         mode="context_pollution",
         severity="medium" if extra >= HARMFUL_SIZE else "low",
-        summary=f"`{step.tool}` read {source} {copies.count} times, unchanged, which put "
-        f"{counted(extra, 'character')} of copies into the context.",
+        summary=(
+            f"`{step.tool}` read {source} {copies.count} times, unchanged, which put "
+            f"{counted(extra, 'character')} of copies into the context."
+        ),
         evidence=copies.outputs,
         chain=[
             Cause(

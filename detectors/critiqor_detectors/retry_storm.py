@@ -16,8 +16,8 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.context import reason_of
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.context import reason_of
 
 COSTLY_TOKENS = 500_000
 
@@ -52,6 +52,8 @@ class RetryStorm(Detector):
     def observe(
         self, event: ErrorEvent | Message | RetryEvent | Step | TokenUsage, run: Run
     ) -> Iterator[Finding]:
+        if type(event) is RetryEvent and event.trigger == "critic":
+            return  # a new draft, not a failed request
         if type(event) is TokenUsage:
             self._prompt = event.prompt_tokens or self._prompt
             self._billed += event.total_tokens if self._retries or self._errors else 0
@@ -75,7 +77,10 @@ class RetryStorm(Detector):
             return
         first = self._failures[0]
         size = f" of about {counted(self._prompt, 'token')}" if self._prompt else ""
-        summary = f"A model request{size} failed {attempts} times in a row ({excerpt(reason_of(failure)) or 'no reason given'})."
+        summary = (
+            f"A model request{size} failed {attempts} times in a row"
+            f" ({excerpt(reason_of(failure)) or 'no reason given'})."
+        )
         self._open = Finding(
             key=first.id,
             mode="cost_explosion",
@@ -86,9 +91,15 @@ class RetryStorm(Detector):
             waste=Waste(start=first, end=failure),
             fix=advice(
                 run,
-                openclaw="Add a model of another provider to `agents.defaults.model.fallbacks`, and shrink the prompt with `/compact` or `/new`.",
+                openclaw=(
+                    "Add a model of another provider to `agents.defaults.model.fallbacks`, and shrink the"
+                    " prompt with `/compact` or `/new`."
+                ),
                 claude_code="Shrink the prompt with `/compact`, or change model with `/model`.",
-                generic="Cap the retries, back off between them, and shrink the prompt or change model before the next.",
+                generic=(
+                    "Cap the retries, back off between them, and shrink the prompt or change model before the"
+                    " next."
+                ),
             ),
         )
         yield self._open

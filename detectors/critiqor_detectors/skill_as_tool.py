@@ -15,9 +15,9 @@ from critiqor.detector import (
     Withdrawal,
     counted,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.arguments import argument
-from critiqor_detectors.clues.skills import (
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.calls import argument
+from critiqor_detectors.signs.skills import (
     MOST_SKILLS,
     SKILL_FILE,
     SkillReads,
@@ -74,7 +74,7 @@ class SkillAsTool(Detector):
                 yield self._recovery(run)
             return
         # A dispatching tool carries the name as an argument.
-        names = (skill_name(step.tool), skill_name(argument(step.call, "id", "name", "tool")))
+        names = (skill_name(step.tool), skill_name(argument(step, "id", "name", "tool")))
         if name := next((name for name in names if name in self._skills), None):
             if name != self._name or not self._count:
                 self._name, self._calls, self._count = name, Trail(), 0
@@ -94,14 +94,20 @@ class SkillAsTool(Detector):
             key=first.id,
             mode="skill_failure",
             severity=severity,
-            summary=f"The agent called the skill `{name}` as a tool {counted(self._count, 'time')}, and there is no such tool.",
+            summary=(
+                f"The agent called the skill `{name}` as a tool {counted(self._count, 'time')}, and there is"
+                " no such tool."
+            ),
             evidence=self._calls,
             chain=[
                 Cause(first, f"The agent took the skill `{name}` for a tool."),
                 Cause(self._calls[-1], "No such tool was found."),
             ],
             waste=Waste(start=first, end=self._calls[-1]),
-            fix=f"Say in the description of `{name}` that the agent must read its SKILL.md, and which real tool to use. "
+            fix=(
+                f"Say in the description of `{name}` that the agent must read its SKILL.md, and which real"
+                " tool to use. "
+            )
             + advice(
                 run,
                 openclaw="`tools.loopDetection.enabled` stops repeated calls to unknown tools.",

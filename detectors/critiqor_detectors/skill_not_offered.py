@@ -14,13 +14,14 @@ from critiqor.detector import (
     Withdrawal,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.skills import MOST_SKILLS, SkillReads, skill_asked_for, skill_name
-from critiqor_detectors.clues.turns import is_answer
-from critiqor_detectors.clues.words import sentences
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.skills import MOST_SKILLS, SkillReads, skill_asked_for, skill_name
+from critiqor_detectors.signs.turns import is_answer
+from critiqor_detectors.signs.words import sentences
 
 _DENIAL = re.compile(
-    r"(?:n't|not|cannot|unable to) (?:have|see|find|locate|know of)\b[^,;]{0,70}\bskill|\bno (?:[^ ]{1,60} )?skill"
+    r"(?:n't|not|cannot|unable to) (?:have|see|find|locate|know of)\b[^,;]{0,70}\bskill|\bno (?:[^ ]{1,60}"
+    r" )?skill"
     r"|\bskill\b[^,;]{0,70}(?:n't|not) (?:\w{1,12} )?(?:available|installed|listed|loaded|exist|found|among)"
 )
 
@@ -89,15 +90,24 @@ class SkillNotOffered(Detector):
             mode="skill_failure",
             severity="low" if found else "medium",
             certainty=0.9 if absent else 0.7,
-            summary=f"The user asked for the skill `{name}`{', which was not on offer' if absent else ''}, and the agent {outcome}.",
+            summary=(
+                f"The user asked for the skill `{name}`{', which was not on offer' if absent else ''}, and"
+                f" the agent {outcome}."
+            ),
             evidence=[request, *(step.output for step in self._hunt), *(link.event for link in chain)],
             chain=chain,
             waste=Waste(start=self._hunt[0].call, end=self._hunt[-1].output) if self._hunt else None,
             fix=advice(
                 run,
-                openclaw=f"Run `openclaw skills check` to see why `{name}` is not loaded. Review `skills.load.extraDirs`, "
-                "`agents.defaults.skills` and `skills.limits.maxSkillsPromptChars`, then start a new session.",
-                claude_code=f"Check that .claude/skills/{name}/SKILL.md exists and has a description, then start a new session.",
+                openclaw=(
+                    f"Run `openclaw skills check` to see why `{name}` is not loaded. Review"
+                    " `skills.load.extraDirs`, `agents.defaults.skills` and"
+                    " `skills.limits.maxSkillsPromptChars`, then start a new session."
+                ),
+                claude_code=(
+                    f"Check that .claude/skills/{name}/SKILL.md exists and has a description, then start a"
+                    " new session."
+                ),
                 generic=f"Install `{name}` and list it, with its path, in the agent's prompt.",
             ),
         )

@@ -15,9 +15,9 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.memory import MemoryUse, MemoryUses
-from critiqor_detectors.clues.words import coverage, terms
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
+from critiqor_detectors.signs.words import coverage, terms
 
 
 @dataclass
@@ -93,15 +93,20 @@ def _finding(entry: _Entry, search: MemoryUse, run: Run) -> Finding:
         mode="memory_degradation",
         severity="medium",
         certainty=0.7 if entry.misses == 1 else 0.9,
-        summary=f'{counted(entry.misses, "memory search", "memory searches")} found nothing for "{query}", '
-        f"although {file} holds it.",
+        summary=(
+            f'{counted(entry.misses, "memory search", "memory searches")} found nothing for "{query}", '
+            f"although {file} holds it."
+        ),
         evidence=[stored, *entry.searches],
         chain=[
             Cause(entry.searches[0], f"The search had no hits and no error, though the fact was in {file}.")
         ],
         fix=advice(
             run,
-            openclaw=f"Run `openclaw memory index --force`, then check with `openclaw memory status` that {file} is indexed.",
+            openclaw=(
+                f"Run `openclaw memory index --force`, then check with `openclaw memory status` that {file}"
+                " is indexed."
+            ),
             generic=f"Rebuild the memory index, and index {file} whenever it is written.",
         ),
     )

@@ -14,10 +14,10 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.clues.advice import advice
-from critiqor_detectors.clues.arguments import command_of, path_of
-from critiqor_detectors.clues.skills import SkillRead, SkillReads, skill_asked_for
-from critiqor_detectors.clues.turns import is_answer
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.calls import command_of, path_of
+from critiqor_detectors.signs.skills import SkillRead, SkillReads, skill_asked_for
+from critiqor_detectors.signs.turns import is_answer
 
 MOST_SKILLS = 50
 
@@ -74,7 +74,7 @@ def _makes_good(attempts: _Attempts, read: SkillRead | None, event: object) -> b
         return not read.failed and (read.name == name or alike)
     if not isinstance(event, Step) or event.failed:
         return False
-    return f"{name}/skill.md" in (path_of(event.call) or command_of(event.call)).lower().replace("_", "-")
+    return f"{name}/skill.md" in (path_of(event) or command_of(event)).lower().replace("_", "-")
 
 
 def _finding(attempts: _Attempts, run: Run) -> Finding:
@@ -88,15 +88,25 @@ def _finding(attempts: _Attempts, run: Run) -> Finding:
         key=attempts.first.events[0].id,
         mode="skill_failure",
         severity="high" if wanted else "medium",
-        summary=f"The agent could not read the skill `{name}` in {counted(attempts.count, 'attempt')}{reason}"
-        f"{', and answered without it' if reply else ''}.",
+        summary=(
+            f"The agent could not read the skill `{name}` in {counted(attempts.count, 'attempt')}{reason}"
+            f"{', and answered without it' if reply else ''}."
+        ),
         evidence=[*attempts.events, *([reply] if reply else [])],
         chain=chain,
         fix=advice(
             run,
-            openclaw=f"See where the skill is with `openclaw skills info {name}`. Put it in the workspace's skills "
-            "folder, or review `tools.fs.workspaceOnly` and the sandbox if it must stay outside.",
-            claude_code=f"Check that .claude/skills/{name}/SKILL.md exists, in the project or your home folder, and is readable.",
-            generic=f"Check that the SKILL.md of `{name}` is at the path that the agent is given, and that it may read there.",
+            openclaw=(
+                f"See where the skill is with `openclaw skills info {name}`. Put it in the workspace's skills"
+                " folder, or review `tools.fs.workspaceOnly` and the sandbox if it must stay outside."
+            ),
+            claude_code=(
+                f"Check that .claude/skills/{name}/SKILL.md exists, in the project or your home folder, and"
+                " is readable."
+            ),
+            generic=(
+                f"Check that the SKILL.md of `{name}` is at the path that the agent is given, and that it may"
+                " read there."
+            ),
         ),
     )

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from critiqor.detector import Event, Message, SkillEvent, Step, excerpt
-from critiqor_detectors.clues.arguments import argument, command_of, path_of, writes
-from critiqor_detectors.clues.words import COMMON_WORDS, plain
+from critiqor_detectors.signs.calls import writes
+from critiqor_detectors.signs.words import COMMON_WORDS, plain
 
 MOST_SKILLS = 1000
 SKILL_FILE = re.compile(r"([\w.-]{1,80})/SKILL\.md")
@@ -81,13 +81,14 @@ def is_unknown_tool(step: Step) -> bool:
 
 
 def _inferred(step: Step) -> SkillRead | None:
-    call = step.call
-    target = path_of(call) or command_of(call)
+    arguments, name = step.arguments, None
+    target = arguments.path or arguments.command or ""
     if "SKILL.md" in target:
-        match = SKILL_FILE.search(target[-300:])
-        reads = not writes(call) if path_of(call) else target.startswith(_PRINTS_A_FILE) and ">" not in target
-        name = match[1] if match and reads else ""
-    else:
-        name = argument(call, "skill") if type(call.args) is dict and "skill" in call.args else ""
-        name = name if name and call.args.keys() <= {"skill", "args"} and "skill" in call.tool.lower() else ""
+        reads = (
+            not writes(step) if arguments.path else target.startswith(_PRINTS_A_FILE) and ">" not in target
+        )
+        match = SKILL_FILE.search(target[-300:].replace("\\", "/"))
+        name = match[1] if match and reads else None
+    elif "skill" in arguments.named and arguments.named.keys() <= {"skill", "args"}:
+        name = arguments.named["skill"] if "skill" in step.tool.lower() else None
     return SkillRead(skill_name(name), step.failed, step.events, step.output.text) if name else None

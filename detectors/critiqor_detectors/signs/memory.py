@@ -4,17 +4,19 @@ import re
 from dataclasses import dataclass
 
 from critiqor.detector import Event, MemoryEvent, Step
-from critiqor_detectors.clues.arguments import argument, command_of, path_of, writes
+from critiqor_detectors.signs.calls import argument, command_of, path_of, writes
 
 _MEMORY_FILE = re.compile(r"(?:^|/)(MEMORY\.md|(?<!docs/)memor(?:y|ies)/[^/]{1,200}\.(?:md|txt))$")
 _MEMORY_TOOL = re.compile(r"memor(?:y|ies)|recall", re.IGNORECASE)
 _DOWN = re.compile(
     r'"(?:disabled|unavailable|timedOut)": ?true|"status": ?"(?:error|unavailable|disabled)"'
-    r"|^\W{0,3}(?:error: )?(?:memory|recall|search|embedding)[\w ]{0,30}(?:unavailable|disabled|timed out|failed)",
+    r"|^\W{0,3}(?:error: )?(?:memory|recall|search|embedding)[\w ]{0,30}(?:unavailable|disabled|timed"
+    r" out|failed)",
     re.IGNORECASE,
 )
 _NO_HITS = re.compile(
-    r'"(?:results|hits|memories|matches)": ?\[\s{0,9}\]|^\[\]$|^no (?:\w{1,20} )?(?:results|match|memories|hits)',
+    r'"(?:results|hits|memories|matches)": ?\[\s{0,9}\]|^\[\]$|^no (?:\w{1,20}'
+    r" )?(?:results|match|memories|hits)",
     re.IGNORECASE,
 )
 _MISSING = re.compile(r"not[ _]found|no such file|ENOENT|does not exist", re.IGNORECASE)
@@ -59,9 +61,9 @@ def _outcome(facts: MemoryEvent) -> tuple[object, ...]:
 
 
 def _inferred(step: Step) -> MemoryEvent | None:
-    if path := path_of(step.call)[-400:]:
+    if path := path_of(step)[-400:]:
         return _file_use(step, path) if _MEMORY_FILE.search(path) else None
-    query = argument(step.call, "query", "q")
+    query = argument(step, "query", "q")
     if not query:
         return None
     head = step.output.text[:600].strip()
@@ -76,20 +78,21 @@ def _inferred(step: Step) -> MemoryEvent | None:
 
 def _file_use(step: Step, path: str) -> MemoryEvent | None:
     call, result = step.call, step.output.text
-    if not writes(call):
+    if not writes(step):
         missing = step.failed or (len(result) < 300 and _MISSING.search(result))
-        if argument(call, "pattern", "query") or command_of(call) not in ("", "view"):
+        if argument(step, "pattern", "query") or command_of(step) not in ("", "view"):
             return None
         return MemoryEvent(action="get", path=path, status="not_found" if missing else "ok", text=result)
     if step.failed:
         return MemoryEvent(action="write", path=path, status="error", text=result)
-    whole = argument(call, "content", "contents", "file_text")
+    whole = argument(step, "content", "contents", "filetext")
     appends = (
-        call.args.get("append") or "append" in f"{call.tool} {argument(call, 'mode')} {result[:200]}".lower()
+        argument(step, "append") == "True"
+        or "append" in f"{call.tool} {argument(step, 'mode')} {result[:200]}".lower()
     )
     return MemoryEvent(
         action="write",
         path=path,
-        text=whole or argument(call, "newText", "new_text", "new_string", "new_str", "text"),
+        text=whole or argument(step, "newtext", "newstring", "newstr", "text"),
         replaces=bool(whole) and not appends and call.size is None,
     )

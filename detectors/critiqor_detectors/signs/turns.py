@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from critiqor.detector import Event, Message, Run, Step, TokenUsage
-from critiqor_detectors.clues.arguments import speaks, writes
+from critiqor_detectors.signs.calls import speaks, writes
 
 _POLL = re.compile(r"HEARTBEAT\.md|HEARTBEAT_OK|heartbeat (?:poll|monitor)")
 _HOUSEKEEPING = re.compile(r"pre-compaction|memory flush|NO_REPLY", re.IGNORECASE)
@@ -88,7 +88,7 @@ class Heartbeats:
     def _after_step(self, beat: Heartbeat, step: Step) -> Heartbeat | None:
         if isinstance(step.call.args, dict) and step.call.args.get("notify") is False:
             return self._end(beat, step.output, idle=True)
-        beat.steps += MOST_IDLE_STEPS + 1 if writes(step.call) or speaks(step.call) else 1
+        beat.steps += MOST_IDLE_STEPS + 1 if writes(step) or speaks(step) else 1
         beat.characters += len(step.output.text)
         return None
 

@@ -1,0 +1,244 @@
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from critiqor.detector import (
+    Cause,
+    Detector,
+    ErrorEvent,
+    Event,
+    Finding,
+    Message,
+    Run,
+    StateTransition,
+    Step,
+    TokenUsage,
+    ToolCallEvent,
+    Withdrawal,
+    duration,
+    excerpt,
+)
+from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.calls import speaks
+
+GRAVE_MULTIPLE = 4
+RECHECK_SECONDS = 30
+MOST_CALLS = 50
+_HANDS_OVER = re.compile(
+    r"yield|approval|awaiting|waiting for (?:the )?user|user doesn't want|transfer|interrupted", re.IGNORECASE
+)
+_ENDINGS = ("turn_end", "session_end", "run_end", "guard_stopped")
+
+
+@dataclass(slots=True)
+class _Wait:
+    """A session that owes a next event: results for its calls, or else the model's answer."""
+
+    run: Run
+    since: Event
+    quiet_from: float
+    calls: list[ToolCallEvent]
+    step: Step | None = None
+    reported: bool = False
+
+
+@dataclass
+class Stall(Detector):
+    """A tool call has no result, or the model never answers, and nothing else happens.
+
+    Why it matters: a hung turn raises no error, so the agent looks busy for hours while it does nothing.
+
+    Example: a command waits for a password, and forty minutes later the user asks "are you there?"
+
+    Not this: a long build or a slow model that does answer, a tool that reports progress or was given a
+    longer timeout, a pending approval or question, or a finished turn. A log that simply ends mid-call does
+    not show how long the silence lasted, so it is not judged.
+
+    Fix: give tools and model requests a timeout. In OpenClaw, set `tools.exec.timeoutSeconds` and
+    `models.providers.<id>.timeoutSeconds`.
+    """
+
+    scope: ClassVar[Literal["session", "run"]] = "run"
+
+    tool_seconds: float = 900
+    """How long a tool may be silent. Four times as long is high."""
+    model_seconds: float = 600
+    """How long the model may be silent. Four times as long is high."""
+
+    _waits: dict[str, _Wait] = field(default_factory=dict, init=False)
+    _now: float = field(default=0, init=False)
+    _next_check: float = field(default=0, init=False)
+
+    def observe(self, event: Event | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        if isinstance(event, Step):
+            yield from self._result(event, run)
+            return
+        if event.time is None:
+            self._waits.pop(event.session, None)
+            return
+        self._now = event.time
+        if type(event) is ToolCallEvent:
+            yield from self._call(event, run)
+        elif type(event) is TokenUsage or (type(event) is Message and event.role == "assistant"):
+            yield from self._answered(event.session)
+        elif type(event) is ErrorEvent or (type(event) is Message and event.role == "user"):
+            yield from self._broken_off(event)
+        elif type(event) is StateTransition:
+            if event.state != "tick":
+                yield from self._transition(event, run)
+        if run.parent in self._waits and not (type(event) is StateTransition and event.state == "tick"):
+            yield from self._stirred(run.parent)
+        if self._now >= self._next_check and event.type != "tool_output":
+            yield from self._overdue()
+
+    def finish(self, run: Run) -> Iterator[Finding]:
+        return self._overdue()
+
+    def _overdue(self) -> Iterator[Finding]:
+        self._next_check = self._now + RECHECK_SECONDS
+        for wait in self._waits.values():
+            if self._is_overdue(wait):
+                wait.reported = True
+                yield self._finding(wait, None)
+
+    def _call(self, call: ToolCallEvent, run: Run) -> Iterator[Withdrawal]:
+        wait = self._waits.get(call.session)
+        yield from self._answered(call.session)
+        calls = [*wait.calls[-MOST_CALLS:], call] if wait else [call]
+        self._waits[call.session] = _Wait(run, calls[0], self._now, calls)
+
+    def _result(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        if step.output.time is None:
+            return
+        wait = self._waits.get(run.session)
+        if wait and wait.calls and self._is_overdue(wait) and _timed_out(step):
+            wait.reported = False
+            yield self._finding(wait, step.output)
+        yield from self._answered(run.session)
+        calls = [call for call in wait.calls if call is not step.call] if wait else []
+        self._waits[run.session] = _Wait(run, calls[0] if calls else step.output, self._now, calls, step)
+
+    def _transition(self, event: StateTransition, run: Run) -> Iterator[Finding | Withdrawal]:
+        if event.state == "model_start":
+            yield from self._answered(event.session)
+            self._waits[event.session] = _Wait(run, event, self._now, [])
+        elif event.state == "tool_update":
+            yield from self._stirred(event.session)
+        elif event.state == "turn_end" and event.details.get("outcome") == "ok":
+            yield from self._answered(event.session)
+        elif event.state in _ENDINGS:
+            yield from self._broken_off(event)
+
+    def _answered(self, session: str) -> Iterator[Withdrawal]:
+        wait = self._waits.pop(session, None)
+        if wait and wait.reported:
+            yield Withdrawal(wait.since.id)
+
+    def _stirred(self, session: str) -> Iterator[Withdrawal]:
+        if wait := self._waits.get(session):
+            wait.quiet_from = self._now
+            if wait.reported:
+                wait.reported = False
+                yield Withdrawal(wait.since.id)
+
+    def _broken_off(self, event: Event) -> Iterator[Finding]:
+        """The wait ended without what it waited for."""
+        wait = self._waits.get(event.session)
+        if wait is None:
+            return
+        if self._is_overdue(wait):
+            yield self._finding(wait, event)
+        elif isinstance(event, Message) and not event.text.startswith(("[", "/")):
+            return  # an impatient user does not end the wait
+        del self._waits[event.session]
+
+    def _is_overdue(self, wait: _Wait) -> bool:
+        silence = self._now - wait.quiet_from
+        return silence >= min(self.tool_seconds, self.model_seconds) and silence >= self._limit(wait)
+
+    def _limit(self, wait: _Wait) -> float:
+        if wait.calls:
+            return max(self.tool_seconds, *map(_time_allowed, wait.calls))
+        return math.inf if wait.step and _may_end_turn(wait.step) else self.model_seconds
+
+    def _finding(self, wait: _Wait, end: Event | None) -> Finding:
+        silence, run = self._now - wait.quiet_from, wait.run
+        tool = excerpt(wait.calls[0].tool) if wait.calls else None
+        if tool:
+            summary = f"`{tool}` gave no result for {duration(silence)}."
+            setting = (
+                "`agents.defaults.timeoutSeconds` for the turn and `tools.exec.timeoutSeconds` for commands"
+            )
+        else:
+            after = f" after the result of `{excerpt(wait.step.tool)}`" if wait.step else ""
+            summary = f"The model gave no answer for {duration(silence)}{after}."
+            setting = (
+                "`models.providers.<id>.timeoutSeconds`, and name another model in"
+                " `agents.defaults.model.fallbacks`"
+            )
+        # A Claude Code transcript does not show that a call is waiting for permission.
+        unsure = tool is not None and run.framework == "claude-code"
+        grave = (
+            silence >= GRAVE_MULTIPLE * self._limit(wait)
+            and not unsure
+            and (end is None or end.type != "tool_output")
+        )
+        return Finding(
+            key=wait.since.id,
+            mode="other",
+            severity="high" if grave else "medium",
+            certainty=0.5 if unsure else 0.8,
+            summary=summary,
+            evidence=[wait.since, end] if end else [wait.since],
+            chain=[
+                Cause(wait.since, summary),
+                *([Cause(end, "Only then was the wait broken off.")] if end else []),
+            ],
+            tool=tool,
+            fix=(f"Check whether `{tool}` is waiting for input. " if tool else "")
+            + advice(
+                run,
+                openclaw=f"Stop the turn with `/stop`. Set {setting}.",
+                claude_code="Answer any permission prompt, or press Esc and send the request again.",
+                generic=(
+                    f"Give {'the tool' if tool else 'model requests'} a timeout, and report it to the user"
+                    " when it passes."
+                ),
+            ),
+        )
+
+
+def _time_allowed(call: ToolCallEvent) -> float:
+    """Seconds that the call itself asks to be given. A question to the user has no limit."""
+    args = call.args if isinstance(call.args, dict) else {}
+    if not args.keys().isdisjoint(("question", "questions", "plan")):
+        return math.inf
+    allowed = 0.0
+    for name, value in args.items():
+        if str(name).lower().startswith(("timeout", "seconds", "duration")) and isinstance(
+            value, int | float
+        ):
+            seconds = min(value, 10**12)
+            allowed = max(
+                allowed, seconds / 1000 if str(name).lower().endswith("ms") or seconds >= 30_000 else seconds
+            )
+    return allowed
+
+
+def _timed_out(step: Step) -> bool:
+    reason = f"{step.failure} {step.output.text[-200:]}".lower()
+    return step.failed and any(
+        word in reason for word in ("timed out", "timeout", "missing tool result", "abort")
+    )
+
+
+def _may_end_turn(step: Step) -> bool:
+    """Whether silence is a proper sequel: the call delivered the answer or handed over to someone else."""
+    return (
+        speaks(step)
+        or "notify" in step.arguments.named
+        or step.output.status == "blocked"
+        or bool(_HANDS_OVER.search(step.output.text, 0, 200))
+    )
