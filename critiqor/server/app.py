@@ -1,22 +1,59 @@
 """The dashboard's Starlette application."""
 
+import secrets
+
+import anyio
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse
-from starlette.routing import Route
+from starlette.responses import HTMLResponse, JSONResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from critiqor.errors import CritiqorError
 from critiqor.live.supervisor import Supervisor
-from critiqor.server.stream import stream_run
+from critiqor.server.bundle import STATIC, document
+from critiqor.server.evidence.shelf import Shelf
+from critiqor.server.history import History
+from critiqor.server.protection import Protection
+from critiqor.server.routes import changes, evidence, history, index, run
 
 
-def create_app(supervisor: Supervisor, port: int) -> Starlette:
+def create_app(supervisor: Supervisor) -> Starlette:
+    token = secrets.token_urlsafe(32)
     app = Starlette(
-        routes=[Route("/api/runs/{run_id}/stream", stream_run)], exception_handlers={CritiqorError: _refusal}
+        routes=[
+            Route("/", _page),
+            Route("/api/session", _session),
+            Mount("/static", StaticFiles(directory=STATIC)),
+            *history.ROUTES,
+            *run.ROUTES,
+            *evidence.ROUTES,
+            *changes.ROUTES,
+            *index.ROUTES,
+        ],
+        middleware=[Middleware(Protection, token=token)],
+        exception_handlers=dict.fromkeys((HTTPException, CritiqorError, OSError), _refusal),
     )
     app.state.supervisor = supervisor
+    app.state.token = token
+    app.state.history = History(supervisor.store)
+    app.state.shelf = Shelf()
+    app.state.settings_lock = anyio.Lock()
     return app
 
 
-def _refusal(request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"error": str(error)}, status_code=404)
+async def _page(request: Request) -> HTMLResponse:
+    styles = '<link rel="stylesheet" href="/static/app.css">'
+    return HTMLResponse(document(styles, '<script src="/static/app.js"></script>'))
+
+
+async def _session(request: Request) -> JSONResponse:
+    return JSONResponse({"token": request.app.state.token})
+
+
+async def _refusal(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    return JSONResponse({"error": str(error)}, status_code=409)

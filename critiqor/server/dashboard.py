@@ -26,7 +26,7 @@ class Dashboard:
 async def serve_dashboard(supervisor: Supervisor, port: int = 0) -> AsyncIterator[Dashboard]:
     with listen(port) as listener:
         port = listener.getsockname()[1]
-        async with serve(create_app(supervisor, port), listener):
+        async with serve(create_app(supervisor), listener):
             yield Dashboard(port)
 
 

@@ -1,0 +1,118 @@
+"""What an event says on one line of the evidence list."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from critiqor import events
+from critiqor.steps import Step
+from critiqor.wording import counted, excerpt
+
+LONGEST_TEXT = 200
+
+Kind = Literal["tool", "message", "model", "memory", "skill", "context", "error", "guard", "critic", "state"]
+
+
+class Line(NamedTuple):
+    kind: Kind
+    label: str
+    text: str = ""
+    result: str | None = None
+    failed: bool = False
+    duration_ms: float | None = None
+
+
+def line_of_step(step: Step) -> Line:
+    output = step.output
+    result = excerpt(output.text, LONGEST_TEXT) or ("" if output.attachments else "no output")
+    if output.attachments:
+        result = f"{result} [{counted(output.attachments, 'attachment')}]".lstrip()
+    return line_of(step.call)._replace(result=result, failed=step.failed, duration_ms=output.duration_ms)
+
+
+def line_of(event: events.Event) -> Line:
+    match event:
+        case events.ToolCallEvent():
+            return Line("tool", excerpt(event.tool), _brief(event.args))
+        case events.TokenUsage():
+            tokens = f"{event.prompt_tokens:,} in, {event.output:,} out"
+            return Line("model", "Model call", _joined(event.model, tokens), duration_ms=event.duration_ms)
+        case events.Message():
+            return Line("message", event.role.capitalize(), excerpt(event.text, LONGEST_TEXT))
+        case events.StateTransition():
+            return _state_line(event)
+        case events.MemoryEvent():
+            result = event.status.replace("_", " ") if event.hits is None else counted(event.hits, "hit")
+            failed = event.status in ("unavailable", "error")
+            return Line("memory", f"Memory {event.action}", _joined(event.query, event.path), result, failed)
+        case events.SkillEvent():
+            label = "Skills offered" if event.action == "offered" else "Skill read"
+            return Line("skill", label, _joined(", ".join(event.skills)), failed=event.status == "error")
+        case events.ContextEvent():
+            return _context_line(event)
+        case events.RetryEvent():
+            return Line("error", "Retry", _joined(event.model, event.reason))
+        case events.ErrorEvent():
+            label = f"{event.origin.capitalize()} error"
+            return Line("error", label, _joined(event.status_code, event.message), failed=True)
+    return Line("state", event.type)
+
+
+def searchable_text(value: Any) -> Iterator[str]:
+    """Every value in an event's fields, without the JSON around it."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            pending += value.values()
+        elif isinstance(value, list):
+            pending += value
+        elif value is not None:
+            yield str(value)
+
+
+def _state_line(event: events.StateTransition) -> Line:
+    state, details = event.state, event.details
+    label = excerpt(state.replace("_", " ").capitalize())
+    if state.startswith(("guard_", "budget_")):
+        dry_run = "dry run" if details.get("dry_run") else None
+        acted = state in ("guard_blocked", "guard_stopped") and not dry_run
+        return Line("guard", label, _joined(dry_run, details.get("reason") or _pairs(details)), failed=acted)
+    if state.startswith(("critic_", "guardrail_")):
+        return Line("critic", label, _pairs(details), failed=bool(details.get("blocked")))
+    return Line(
+        "state", label, _pairs(details), failed=state == "capture_gap" or details.get("outcome") == "error"
+    )
+
+
+def _context_line(event: events.ContextEvent) -> Line:
+    label = {"prompt": "Prompt built", "compaction": "Compaction", "reset": "Context reset"}[event.action]
+    before, after = event.tokens_before, event.tokens_after
+    return Line(
+        "context",
+        label,
+        _joined(
+            f"{before:,} to {after:,} tokens" if before and after is not None else None,
+            event.messages and counted(event.messages, "message"),
+            event.tools and counted(len(event.tools), "tool"),
+            event.summary,
+        ),
+    )
+
+
+def _brief(args: Any) -> str:
+    if isinstance(args, dict):
+        return _text(*args.values()) if len(args) == 1 else _pairs(args)
+    return "" if args is None else _text(args)
+
+
+def _pairs(fields: dict[str, Any]) -> str:
+    return _joined(*(f"{name}: {_text(value)}" for name, value in fields.items() if value is not None))
+
+
+def _text(value: Any) -> str:
+    return excerpt(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), LONGEST_TEXT)
+
+
+def _joined(*parts: object) -> str:
+    return excerpt(" · ".join(str(part) for part in parts if part), LONGEST_TEXT)

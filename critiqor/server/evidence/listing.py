@@ -1,0 +1,185 @@
+"""Answers what the Evidence section asks: a page of rows, one row in full, or the timeline."""
+
+import json
+import sqlite3
+from array import array
+from bisect import bisect_left
+from collections.abc import Sequence
+from time import monotonic
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from critiqor.diagnosis import Diagnosis, Part
+from critiqor.runs.folder import RunFolder
+from critiqor.server.evidence.folds import Fold, cited_rows, fold_loops
+from critiqor.server.evidence.lines import Kind
+from critiqor.server.evidence.table import EvidenceTable
+from critiqor.server.evidence.timeline import Timeline, timeline_of
+
+READING_SECONDS = 0.25
+"""How long a request reads on before it answers with the rows so far."""
+RESULT_WITHIN_EVENTS = 5000
+
+EventId = Annotated[str, Field(pattern=r"^e[0-9]{1,15}$")]
+
+
+class RowFilter(Part):
+    q: str = Field("", max_length=500)
+    kind: Kind | None = None
+    session: str | None = None
+    finding: str | None = None
+    failed: bool = False
+    unfold: str = ""
+    """The ids of the open folds, joined by commas. Nothing is folded under a search or a filter."""
+
+
+class RowQuery(RowFilter):
+    offset: int = 0
+    """A negative offset counts from the end."""
+    limit: int = Field(100, ge=0, le=500)
+    locate: EventId | None = None
+
+
+class Row(Part):
+    id: str
+    events: list[str]
+    session: str
+    time: float | None
+    kind: Kind
+    label: str
+    text: str
+    result: str | None
+    failed: bool
+    duration_ms: float | None
+    fold: Fold | None
+
+
+class RowPage(Part):
+    rows: list[Row]
+    offset: int
+    total: int
+    complete: bool
+    """False while the evidence is still being read: ask again for the rest."""
+    located: int | None
+    """The position in the list of the event that `locate` named."""
+
+
+class RowDetail(Part):
+    row: Row
+    events: list[dict[str, Any]]
+    previous_call: str | None
+    next_call: str | None
+    """The neighbouring calls to the same tool in the same session."""
+
+
+class Listing:
+    """For one thread at a time."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._table = EvidenceTable(folder)
+        self._db = self._table.db
+        self._folds: dict[int, Fold] = {}
+        self._folded_for: object = None
+        self._matches: Sequence[int] = ()
+        self._matched_for: object = None
+
+    def read(self, *, seconds: float = float("inf"), through: float = float("inf")) -> bool:
+        """Reads on for at most `seconds`, or until it is past event `through`. True if nothing is left."""
+        deadline = monotonic() + seconds
+        while self._table.seq <= through and monotonic() < deadline:
+            if not self._table.read_batch():
+                return True
+        return False
+
+    def page(self, query: RowQuery, diagnosis: Diagnosis) -> RowPage:
+        if query.locate:
+            self.read(through=int(query.locate[1:]))
+        complete = self.read(seconds=READING_SECONDS)
+        matches = self.matches(query, diagnosis)
+        start = query.offset if query.offset >= 0 else max(0, len(matches) + query.offset)
+        return RowPage(
+            rows=[self._row(seq) for seq in matches[start : start + query.limit]],
+            offset=start,
+            total=len(matches),
+            complete=complete,
+            located=self._position(query.locate, matches) if query.locate else None,
+        )
+
+    def detail(self, event_id: str, diagnosis: Diagnosis) -> RowDetail | None:
+        self.read(through=int(event_id[1:]) + RESULT_WITHIN_EVENTS)
+        self._fold(diagnosis)
+        found = cited_rows(self._db, [event_id])
+        if not found:
+            return None
+        row = found[0]
+        stored = self._db.execute(
+            "SELECT json FROM events WHERE seq IN (:seq, :result_seq) ORDER BY seq", dict(row)
+        )
+        return RowDetail(
+            row=self._row(row["seq"]),
+            events=[json.loads(text) for (text,) in stored],
+            previous_call=self._neighbour(row, "seq < :seq ORDER BY seq DESC"),
+            next_call=self._neighbour(row, "seq > :seq ORDER BY seq"),
+        )
+
+    def timeline(self) -> Timeline:
+        self.read(seconds=READING_SECONDS)
+        return timeline_of(self._db)
+
+    def matches(self, wanted: RowFilter, diagnosis: Diagnosis) -> Sequence[int]:
+        """The `seq` of each row that the filter lets through."""
+        self._fold(diagnosis)
+        condition, values = self._condition(wanted, diagnosis)
+        if self._matched_for != (key := (condition, values, self._folded_for)):
+            found = self._db.execute(f"SELECT seq FROM rows WHERE {condition} ORDER BY seq", values)
+            self._matches, self._matched_for = array("q", (seq for (seq,) in found)), key
+        return self._matches
+
+    def _condition(self, wanted: RowFilter, diagnosis: Diagnosis) -> tuple[str, list[object]]:
+        tests: dict[str, object] = {}
+        if text := wanted.q.strip().casefold():
+            tests["seq IN (SELECT row FROM words WHERE instr(text, ?))"] = text
+        if wanted.kind:
+            tests["kind = ?"] = wanted.kind
+        if wanted.session:
+            tests["session = ?"] = wanted.session
+        if wanted.failed:
+            tests["failed = ?"] = True
+        if wanted.finding:
+            cited = (e for found in diagnosis.findings if found.id == wanted.finding for e in found.evidence)
+            seqs = [row["seq"] for row in cited_rows(self._db, cited)]
+            tests["seq IN (SELECT value FROM json_each(?))"] = json.dumps(seqs)
+        if not tests:
+            closed = [seq for seq, fold in self._folds.items() if fold.id not in wanted.unfold.split(",")]
+            hidden = "SELECT seq FROM folded WHERE seq != fold AND fold IN (SELECT value FROM json_each(?))"
+            tests[f"seq NOT IN ({hidden})"] = json.dumps(closed)
+        return " AND ".join(tests), list(tests.values())
+
+    def _fold(self, diagnosis: Diagnosis) -> None:
+        if self._folded_for != (key := (self._table.seq, diagnosis.findings)):
+            with self._db:
+                self._folds, self._folded_for = fold_loops(self._db, diagnosis.findings), key
+
+    def _position(self, event_id: str, matches: Sequence[int]) -> int | None:
+        for row in cited_rows(self._db, [event_id]):
+            position = bisect_left(matches, row["seq"])
+            if position < len(matches) and matches[position] == row["seq"]:
+                return position
+        return None
+
+    def _row(self, seq: int) -> Row:
+        row = self._db.execute(
+            "SELECT * FROM rows LEFT JOIN folded USING (seq) WHERE seq = ?", [seq]
+        ).fetchone()
+        events = [f"e{number}" for number in sorted({seq, row["result_seq"] or seq})]
+        return Row(**{**row, "id": events[0], "events": events, "fold": self._folds.get(row["fold"])})
+
+    def _neighbour(self, row: sqlite3.Row, nearest: str) -> str | None:
+        if row["kind"] != "tool":
+            return None
+        same = "kind = 'tool' AND label = :label AND session = :session"
+        found = self._db.execute(
+            f"SELECT seq FROM rows WHERE {same} AND {nearest} LIMIT 1", dict(row)
+        ).fetchone()
+        return f"e{found['seq']}" if found else None

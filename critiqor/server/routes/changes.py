@@ -1,0 +1,84 @@
+"""What the page can change. Each route answers with the run's record as it then stands."""
+
+from typing import Literal
+
+import anyio
+from pydantic import Field
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from critiqor.diagnosis import Diagnosis, Part
+from critiqor.live.controls import resume_run, stop_run
+from critiqor.plugins import installed_detectors
+from critiqor.runs.finalize import finalize
+from critiqor.runs.folder import Visibility
+from critiqor.server.diagnoses import current_diagnosis
+from critiqor.server.exchange import body_of, folder_of, supervisor_of
+from critiqor.server.routes.run import record
+from critiqor.settings import Silence
+from critiqor.settings_file import add_silence, load_settings
+
+
+class VisibilityRequest(Part):
+    visibility: Visibility
+
+
+class SilenceRequest(Part):
+    finding: str
+    by: list[Literal["detector", "tool", "agent"]] = Field(min_length=1)
+    """The finding's fields that the rule names."""
+    reason: str | None = Field(None, max_length=500)
+
+
+async def set_visibility(request: Request) -> Response:
+    wanted = await body_of(request, VisibilityRequest)
+    await anyio.to_thread.run_sync(folder_of(request).set_visibility, wanted.visibility)
+    return await record(request)
+
+
+async def silence(request: Request) -> Response:
+    supervisor, folder = supervisor_of(request), folder_of(request)
+    wanted = await body_of(request, SilenceRequest)
+    rule = _rule(wanted, await current_diagnosis(supervisor, folder))
+    async with request.app.state.settings_lock:
+        await anyio.to_thread.run_sync(add_silence, supervisor.settings_path, rule)
+        stored = await anyio.to_thread.run_sync(load_settings, supervisor.settings_path)
+        # Only the rules: the rest may have been set on the command line, such as a budget or the guard.
+        supervisor.apply(supervisor.settings.model_copy(update={"silence": stored.silence}))
+    if folder.sealed:
+        await anyio.to_thread.run_sync(finalize, folder, supervisor.settings)
+    return await record(request)
+
+
+async def stop(request: Request) -> Response:
+    await anyio.to_thread.run_sync(stop_run, folder_of(request), "Stopped from the dashboard.")
+    return await record(request)
+
+
+async def resume(request: Request) -> Response:
+    await anyio.to_thread.run_sync(resume_run, folder_of(request))
+    return await record(request)
+
+
+def _rule(wanted: SilenceRequest, diagnosis: Diagnosis) -> Silence:
+    finding = next((found for found in diagnosis.findings if found.id == wanted.finding), None)
+    if finding is None:
+        raise HTTPException(404, "That finding is no longer in the diagnosis. Reload the page.")
+    if all(plugin.name != finding.detector for plugin in installed_detectors()):
+        raise HTTPException(
+            400, f"{finding.detector} is not an installed detector, so it cannot be silenced."
+        )
+    fields = {name: getattr(finding, name) for name in wanted.by}
+    if missing := [name for name, value in fields.items() if not value]:
+        raise HTTPException(400, f"That finding names no {missing[0]}. Silence it by its detector.")
+    return Silence.model_validate(fields | ({"reason": wanted.reason} if wanted.reason else {}))
+
+
+ROUTES = [
+    Route("/api/runs/{run_id}/visibility", set_visibility, methods=["POST"]),
+    Route("/api/runs/{run_id}/silence", silence, methods=["POST"]),
+    Route("/api/runs/{run_id}/stop", stop, methods=["POST"]),
+    Route("/api/runs/{run_id}/resume", resume, methods=["POST"]),
+]

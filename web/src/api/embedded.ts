@@ -1,0 +1,51 @@
+import type { RunSource } from "./source";
+import type { Report, RowDetail, RowQuery } from "./types";
+
+/** Answers from the data inside an exported file. */
+export function embedded(report: Report): RunSource {
+  return {
+    record: async () => report.record,
+    diagnosis: async () => report.diagnosis,
+    timeline: async () => report.timeline,
+    async row(_, event) {
+      const found = report.rows.find(({ row }) => row.events.includes(event));
+      if (!found) throw new Error(`This report does not hold event ${event}.`);
+      return found;
+    },
+    async rows(_, query) {
+      const rows = report.rows.filter(filterFor(query, report)).map(({ row }) => row);
+      const { offset = 0, limit = 100, locate = "" } = query;
+      const located = rows.findIndex((row) => row.events.includes(locate));
+      return {
+        rows: rows.slice(offset, offset + limit),
+        offset,
+        total: rows.length,
+        complete: true,
+        located: located < 0 ? null : located,
+      };
+    },
+  };
+}
+
+function filterFor(query: RowQuery, report: Report): (detail: RowDetail) => boolean {
+  const { kind, session, finding, failed } = query;
+  const text = query.q?.trim().toLowerCase();
+  if (!(text || kind || session || finding || failed)) {
+    const open = query.unfold?.split(",") ?? [];
+    return ({ row }) => !row.fold || row.fold.id === row.id || open.includes(row.fold.id);
+  }
+  const cited = report.diagnosis.findings.find(({ id }) => id === finding)?.evidence ?? [];
+  return ({ row, events }) =>
+    (!kind || row.kind === kind) &&
+    (!session || row.session === session) &&
+    (!failed || row.failed) &&
+    (!finding || row.events.some((event) => cited.includes(event))) &&
+    (!text || holds(events, text));
+}
+
+function holds(value: unknown, text: string): boolean {
+  if (value && typeof value === "object") return Object.values(value).some((part) => holds(part, text));
+  return String(value ?? "")
+    .toLowerCase()
+    .includes(text);
+}

@@ -1,0 +1,29 @@
+import type { Row } from "../../api/types";
+import type { Route } from "../../state/route";
+import { clock, counted, duration, printable } from "../../text/format";
+import { Icon } from "../../ui/Icon";
+import { Link } from "../../ui/Link";
+
+interface Props {
+  row: Row;
+  to: Route;
+  selected?: boolean;
+  /** It stands for its whole fold, in a list that cannot open it. */
+  folded?: boolean;
+}
+
+export function RowLine({ row, to, selected = false, folded = false }: Props) {
+  const result = row.result ?? (row.kind === "tool" ? "no result" : null);
+  return (
+    <Link class={`line kind-${row.kind}${row.failed ? " failed" : ""}`} to={to} aria-current={selected}>
+      <span class="when">{clock(row.time) || row.id}</span>
+      <Icon name={row.kind} />
+      <span class="label clipped">{printable(row.label)}</span>
+      <span class="text clipped">{printable(row.text)}</span>
+      {row.failed && <span class="unseen">failed</span>}
+      {result !== null && <span class="result clipped">→ {printable(result)}</span>}
+      {folded && row.fold && <span class="fold">{counted(row.fold.calls, "call")}</span>}
+      {!folded && row.duration_ms !== null && <span class="took">{duration(row.duration_ms / 1000)}</span>}
+    </Link>
+  );
+}

@@ -1,0 +1,41 @@
+import type { Evaluation } from "../../api/types";
+import { percent, printable, words } from "../../text/format";
+import type { Tone } from "../../text/labels";
+import { Badge } from "../../ui/Badge";
+import { Card } from "../../ui/Card";
+import { EventLink } from "../../ui/Link";
+
+const MOST_LINKS = 5;
+const TONES: Record<Evaluation["status"], Tone> = {
+  passed: "good",
+  failed: "bad",
+  not_judged: "warn",
+  not_applicable: "neutral",
+};
+
+export function Evaluations({ evaluations }: { evaluations: Evaluation[] }) {
+  return (
+    <Card
+      title="Evaluations"
+      note="What the evaluators made of the answers. They do not change the trust score."
+    >
+      <ul class="evaluations">
+        {evaluations.map(({ evaluator, status, score, reason, evidence, model }) => (
+          <li key={evaluator}>
+            <strong>{words(printable(evaluator))}</strong>
+            <Badge tone={TONES[status]}>
+              {words(status)}
+              {score !== null && ` · ${percent(score)}`}
+            </Badge>
+            <p class="note">
+              {printable(reason)} {model && `Judged by ${printable(model)}. `}
+              {evidence.slice(0, MOST_LINKS).map((event) => (
+                <EventLink event={event} />
+              ))}
+            </p>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}

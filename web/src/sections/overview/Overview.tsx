@@ -1,0 +1,45 @@
+import { report } from "../../api/source";
+import type { Run } from "../../state/useRun";
+import { Card } from "../../ui/Card";
+import { Chain } from "../../ui/Chain";
+import { Link } from "../../ui/Link";
+import { Notice } from "../../ui/Notice";
+import { Evaluations } from "./Evaluations";
+import { LatestEvents } from "./LatestEvents";
+import { LostPoints } from "./LostPoints";
+import { Meters } from "./Meters";
+import { isWaiting, Verdict } from "./Verdict";
+
+const MOST_LINKS = 5;
+
+export function Overview({ run }: { run: Run }) {
+  const { diagnosis, record } = run;
+  const chain = diagnosis.failures[0]?.causal_chain;
+  return (
+    <>
+      <Verdict run={run} />
+      <Meters diagnosis={diagnosis} />
+      {diagnosis.trust_score < 100 && !isWaiting(run) && (
+        <div class="columns">
+          <LostPoints diagnosis={diagnosis} />
+          {chain && (
+            <Card title="How it came about" action={<Link to={{ view: "why" }}>Causal graph</Link>}>
+              <Chain links={chain.slice(0, MOST_LINKS)} />
+            </Card>
+          )}
+        </div>
+      )}
+      {record.status === "live" && <LatestEvents run={run} />}
+      {record.evaluations.length > 0 && <Evaluations evaluations={record.evaluations} />}
+      {diagnosis.detectors.map(
+        ({ name, error }) =>
+          error && <Notice tone="warn" text={`The detector \`${name}\` was switched off: ${error}`} />,
+      )}
+      {record.status === "open" && !report && (
+        <Notice
+          text={`Nothing is recording this run. \`critiqor finalize ${run.id}\` seals it and runs the last checks.`}
+        />
+      )}
+    </>
+  );
+}

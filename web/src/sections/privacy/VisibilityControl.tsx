@@ -1,0 +1,52 @@
+import { useState } from "preact/hooks";
+import { server } from "../../api/server";
+import type { Visibility } from "../../api/types";
+import { useAction } from "../../state/useAction";
+import type { Run } from "../../state/useRun";
+import { words } from "../../text/format";
+import { Card } from "../../ui/Card";
+import { Notice } from "../../ui/Notice";
+
+export function VisibilityControl({ run }: { run: Run }) {
+  const { busy, error, perform } = useAction();
+  const [picked, pick] = useState<Visibility>();
+  const shown = (!error && picked) || run.record.visibility;
+
+  function choose(visibility: Visibility) {
+    pick(visibility);
+    void perform(() => server.setVisibility(run.id, visibility).then(run.reload));
+  }
+
+  const note = (
+    <>
+      Choosing sends nothing. It is stored with the run, and says who sees it at an index if you run{" "}
+      <code>critiqor publish {run.id}</code>.
+    </>
+  );
+  const saved = (
+    <span class="note" role="status">
+      {picked && !busy && !error && "Saved"}
+    </span>
+  );
+  return (
+    <Card title="Visibility" note={note} action={saved}>
+      <div class="visibilities" role="radiogroup" aria-label="Visibility">
+        {Object.entries(run.record.visibilities).map(([name, meaning]) => (
+          <label key={name} class="option">
+            <input
+              type="radio"
+              name="visibility"
+              checked={name === shown}
+              onChange={() => choose(name as Visibility)}
+            />
+            <span>
+              <strong>{words(name)}</strong>
+              <span class="note">{meaning}</span>
+            </span>
+          </label>
+        ))}
+      </div>
+      {error && <Notice tone="bad" text={error} />}
+    </Card>
+  );
+}

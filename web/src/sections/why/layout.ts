@@ -1,0 +1,43 @@
+import { Graph, layout, type Point } from "@dagrejs/dagre";
+import type { CausalGraph, GraphNode } from "../../api/types";
+
+export const NODE = { width: 272, height: 84 };
+
+export interface Drawing {
+  width: number;
+  height: number;
+  nodes: (GraphNode & { left: number; top: number })[];
+  paths: string[];
+}
+
+/** Places one incident's part of the graph, causes above their effects. */
+export function draw({ nodes, edges }: CausalGraph, incident: string): Drawing {
+  const own = nodes.filter((node) => node.incident === incident);
+  const graph = new Graph().setGraph({ nodesep: 20, ranksep: 32, marginx: 4, marginy: 4 });
+  for (const { id } of own) graph.setNode(id, { ...NODE });
+  for (const { source, target } of edges) {
+    if (graph.hasNode(source) && graph.hasNode(target)) graph.setEdge(source, target, {});
+  }
+  layout(graph);
+  const corner = ({ x, y }: Point) => ({ left: x - NODE.width / 2, top: y - NODE.height / 2 });
+  const edgeOf = ({ x, y }: Point, side: number) => ({ x, y: y + (side * NODE.height) / 2 });
+  return {
+    width: graph.graph().width,
+    height: graph.graph().height,
+    nodes: own.map((node) => ({ ...node, ...corner(graph.node(node.id)) })),
+    paths: graph.edges().map((edge) => {
+      // An edge that skips ranks bends around the boxes in them.
+      const passes = (graph.edge(edge).points as Point[]).slice(1, -1).filter((_, place) => place % 2);
+      const stops = passes.flatMap((point) => [edgeOf(point, -1), edgeOf(point, 1)]);
+      return curve([edgeOf(graph.node(edge.v), 1), ...stops, edgeOf(graph.node(edge.w), -1)]);
+    }),
+  };
+}
+
+function curve(points: Point[]): string {
+  const steps = points.map(({ x, y }, place) => {
+    const from = points[place - 1];
+    return from ? `C${from.x} ${(from.y + y) / 2} ${x} ${from.y + (y - from.y) / 4} ${x} ${y}` : `M${x} ${y}`;
+  });
+  return steps.join("");
+}

@@ -1,0 +1,59 @@
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { report } from "../api/source";
+import { RunHistory } from "../sections/history/RunHistory";
+import { RouteContext, useAddress } from "../state/route";
+import { ThemeContext, useThemeChoice } from "../state/theme";
+import { useRun } from "../state/useRun";
+import { faults } from "../text/labels";
+import { Empty, Loading } from "../ui/Empty";
+import { Link } from "../ui/Link";
+import { ConnectionNotice } from "./ConnectionNotice";
+import { RunPage } from "./RunPage";
+import { Sidebar } from "./Sidebar";
+import { RUN_VIEWS, viewOf } from "./views";
+
+export function App() {
+  const route = useAddress();
+  const [theme, chooseTheme] = useThemeChoice();
+  const runId = report?.record.run_id ?? route.run_id;
+  const view = viewOf(route);
+  const { run, error, disconnected, recordingEnded } = useRun(runId);
+  const count = run ? faults(run.diagnosis.findings).length : 0;
+  const main = useRef<HTMLElement>(null);
+
+  useEffect(() => {
+    const place = view === "history" ? "Run History" : `${runId} · ${RUN_VIEWS[view].label}`;
+    document.title = `${count && view !== "history" ? `(${count}) ` : ""}${place} · Critiqor`;
+  }, [runId, view, count]);
+
+  useLayoutEffect(() => scrollTo(0, 0), [runId, view]);
+
+  return (
+    <RouteContext.Provider value={route}>
+      <ThemeContext.Provider value={theme}>
+        <button class="button skip" onClick={() => main.current?.focus()}>
+          Skip to content
+        </button>
+        <Sidebar runId={runId} view={view} findings={count} onTheme={chooseTheme} />
+        <main ref={main} tabIndex={-1} class={`view-${view}`}>
+          {view === "history" ? (
+            <RunHistory />
+          ) : run ? (
+            <RunPage key={run.id} run={run} view={view} problem={disconnected ? undefined : error?.message} />
+          ) : error ? (
+            <Empty icon="error" tone="warn" title="This run cannot be shown" text={error.message}>
+              <Link class="button" to={{ run_id: undefined }}>
+                See all runs
+              </Link>
+            </Empty>
+          ) : (
+            <Loading />
+          )}
+          {run && disconnected && view !== "history" && (
+            <ConnectionNotice runId={run.id} ended={recordingEnded} />
+          )}
+        </main>
+      </ThemeContext.Provider>
+    </RouteContext.Provider>
+  );
+}

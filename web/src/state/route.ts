@@ -1,0 +1,57 @@
+// All that is on show is in the query string, so every view has an address and the back button works.
+import { createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+
+export type View =
+  "overview" | "diagnosis" | "why" | "cost" | "evidence" | "benchmarks" | "history" | "privacy";
+
+export interface Route {
+  run_id?: string;
+  view?: View;
+  finding?: string;
+  event?: string;
+  /** The call that `event` is diffed against. */
+  against?: string;
+  q?: string;
+  kind?: string;
+  session?: string;
+  failed?: string;
+  /** The run shown beside this one. */
+  compare?: string;
+  agent?: string;
+  owner?: string;
+  status?: string;
+  readiness?: string;
+  sort?: string;
+  order?: string;
+  page?: string;
+}
+
+const current = (): Route => Object.fromEntries(new URLSearchParams(location.search));
+
+export function href(route: Route): string {
+  return `?${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
+}
+
+export function navigate(route: Route, { replace = false } = {}): void {
+  history[replace ? "replaceState" : "pushState"](null, "", href(route));
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
+/** Changes some of the address and keeps the rest. */
+export function amend(changes: Route, options?: { replace: boolean }): void {
+  navigate({ ...current(), ...changes }, options);
+}
+
+export function useAddress(): Route {
+  const [route, setRoute] = useState(current);
+  useEffect(() => {
+    const update = () => setRoute(current());
+    addEventListener("popstate", update);
+    return () => removeEventListener("popstate", update);
+  }, []);
+  return route;
+}
+
+export const RouteContext = createContext<Route>({});
+export const useRoute = () => useContext(RouteContext);

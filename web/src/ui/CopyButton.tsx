@@ -1,0 +1,29 @@
+import { useEffect, useState } from "preact/hooks";
+import { printable } from "../text/format";
+import { Icon } from "./Icon";
+
+const CONFIRMATION_MS = 1500;
+
+export function CopyButton({ text, label }: { text: string; label: string }) {
+  const [outcome, setOutcome] = useState<string>();
+  useEffect(() => {
+    const timer = setTimeout(() => setOutcome(undefined), CONFIRMATION_MS);
+    return () => clearTimeout(timer);
+  }, [outcome]);
+
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(printable(text)); // it may well be pasted into a terminal
+      setOutcome("Copied");
+    } catch {
+      setOutcome("Not allowed to copy");
+    }
+  }
+
+  return (
+    <button class="button small quiet" onClick={copy} aria-live="polite">
+      <Icon name={outcome === "Copied" ? "check" : "copy"} />
+      {outcome ?? label}
+    </button>
+  );
+}
