@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from critiqor.critic import InsightMemory, SelfCritiqueAgent
     from critiqor.errors import CritiqorError
     from critiqor.history.benchmark import BenchmarkResult, CritiqorBenchmark
     from critiqor.history.causal import build_causal_graph, explain_failure_chain
@@ -60,6 +61,7 @@ __all__ = [
     "EvidenceRecorder",
     "FailureCause",
     "IngestionAPI",
+    "InsightMemory",
     "LeaderboardService",
     "OpenTelemetryAdapter",
     "PublicAPILayer",
@@ -68,6 +70,7 @@ __all__ = [
     "ReliabilityIndexStore",
     "RootCause",
     "RuntimeMetrics",
+    "SelfCritiqueAgent",
     "TenantRecord",
     "ToolCall",
     "ToolOutput",
@@ -97,6 +100,7 @@ __all__ = [
 
 # Each name is imported on first use, so that `import critiqor` costs next to nothing.
 _HOMES = {
+    "critic": ["InsightMemory", "SelfCritiqueAgent"],
     "errors": ["CritiqorError"],
     "history.benchmark": ["BenchmarkResult", "CritiqorBenchmark"],
     "history.causal": ["build_causal_graph", "explain_failure_chain"],

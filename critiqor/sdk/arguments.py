@@ -115,6 +115,6 @@ def _metrics(given: Any) -> RuntimeMetrics:
         )
     except ValidationError as error:
         raise InvalidInput(
-            f"metrics holds {excerpt(repr(error.errors()[0]['input']), 40)} where a number of zero or more belongs. "
+            f"metrics holds {excerpt(repr(error.errors()[0]['input']), 40)} in place of a count. "
             "Give latency in seconds, and counts for token_usage and retries."
         ) from error

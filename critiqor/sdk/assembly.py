@@ -1,4 +1,4 @@
-"""Evidence as one run's events. Where the trace, the tool logs and the metrics overlap, a fact counts once."""
+"""Evidence as one run's events. Where trace, tool logs and metrics overlap, a fact counts once."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence

@@ -29,7 +29,7 @@ class Hookup:
         """The recorders of the `Critiqor.run` calls in progress."""
         self._key = id(agent)
         self._listeners: WeakSet[Listener] = WeakSet()
-        self._detached = False
+        self._pinned = self._detached = False
         self._detach: Detach = adapter.attach(agent, self)
 
     def __call__(self, event: str, /, **fields: Any) -> None:
@@ -45,6 +45,10 @@ class Hookup:
     def shielded(self, function: Callable[P, T]) -> Callable[P, T | None]:
         return shielded(function, lambda error: [found.note_fault(error) for found in self._recorders()])
 
+    def pin(self) -> None:
+        """Keeps the hooks on for the agent's life."""
+        self._pinned = True
+
     def join(self, listener: Listener) -> None:
         with _lock:
             self._listeners.add(listener)
@@ -53,7 +57,7 @@ class Hookup:
         """The hooks come off with the last listener."""
         with _lock:
             self._listeners.discard(listener)
-            if not (self._listeners or self._detached):
+            if not (self._listeners or self._pinned or self._detached):
                 self._detached = True
                 del _hookups[self._key]
                 self._detach()
@@ -90,8 +94,9 @@ def hook_up(agent: object) -> Hookup:
         if not adapter.recognizes(agent):
             frameworks = ", ".join(known.framework for known in installed_adapters())
             raise UnsupportedAgent(
-                f"Critiqor cannot observe a {type(agent).__name__}: it has no on() or subscribe(), and is not "
-                f"from a known framework ({frameworks}). Record its tools with monitor() and wrap_tool() instead."
+                f"Critiqor cannot observe a {type(agent).__name__}: it has no on() or subscribe(), and is "
+                f"not from a known framework ({frameworks}). "
+                "Record its tools with monitor() and wrap_tool() instead."
             )
         hookup = _hookups[id(agent)] = Hookup(agent, adapter)
         return hookup

@@ -4,7 +4,8 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
@@ -252,6 +253,16 @@ def monitor(
 def current_recorder() -> EvidenceRecorder | None:
     """The recorder of the innermost `monitor()` block that is still open."""
     return next((recorder for recorder in reversed(_enclosing.get()) if not recorder.closed), None)
+
+
+@contextmanager
+def unmonitored() -> Iterator[None]:
+    """Hides the enclosing `monitor()` blocks, so that each run inside is evaluated by itself."""
+    token = _enclosing.set(())
+    try:
+        yield
+    finally:
+        _enclosing.reset(token)
 
 
 def wrap_tool(name: str, function: Tool) -> Tool:

@@ -1,0 +1,114 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from critiqor.cli import options
+from critiqor.cli.terminal import say, warn
+from critiqor.errors import CritiqorError
+from critiqor.wording import counted
+
+if TYPE_CHECKING:
+    from critiqor.history.policy import Policy, PolicyResult
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("check")
+@click.argument("runs", metavar="[RUN]...", nargs=-1)
+@click.option("--evaluations", "files", metavar="FILE", multiple=True, help="A file from save_evaluation().")
+@click.option("--agent-id", help="Check only this agent.")
+@click.option(
+    "--last", type=click.IntRange(1), default=1, show_default=True, help="How many of the latest to check."
+)
+@click.option("--all", "everything", is_flag=True, help="Check every evaluation, not only the latest.")
+@click.option("--policy", "policy_path", type=FILE, help="A JSON or YAML policy. Flags override its keys.")
+@click.option("--minimum-trust-score", type=float)
+@click.option("--maximum-hallucination-risk", type=float)
+@click.option("--minimum-tool-reliability", type=float)
+@click.option("--minimum-evaluation-confidence", type=float)
+@click.option("--block-high-severity-failures/--allow-high-severity-failures", default=None)
+@click.option(
+    "--require-evaluation",
+    "required_evaluations",
+    metavar="NAME",
+    multiple=True,
+    help="An evaluator of `critiqor eval` that each run must have passed.",
+)
+@click.option(
+    "--baseline", metavar="FILE|RUN|FOLDER", help="Fail if trust has dropped from these evaluations."
+)
+@click.option("--maximum-regression", type=float, help="The drop that is allowed, in points.  [default: 5]")
+@click.option("--junit", type=FILE, help="Write JUnit XML here.")
+@click.option("--markdown", type=FILE, help="Append a Markdown summary here.")
+@options.runs_dir
+@options.as_json
+def command(
+    runs: tuple[str, ...],
+    files: tuple[str, ...],
+    agent_id: str | None,
+    last: int,
+    everything: bool,
+    policy_path: Path | None,
+    baseline: str | None,
+    junit: Path | None,
+    markdown: Path | None,
+    runs_dir: Path,
+    as_json: bool,
+    **rules: Any,
+) -> None:
+    """Stop a worse agent from shipping. Exit 0: pass. 1: fail. 2: cannot tell.
+
+    With no RUN or file, it checks the latest run. With no rule, trust must be 80 and no failure severe.
+    """
+    from critiqor.history.gate import run_gate
+    from critiqor.history.policy import Check, PolicyResult
+    from critiqor.history.sources import default_source, select
+    from critiqor.runs.store import RunStore
+
+    store = RunStore(runs_dir)
+    try:
+        policy = _policy(policy_path, rules, has_baseline=baseline is not None)
+        names = [*runs, *files] or [default_source(store)]
+        selections = [
+            select(name, store, agent_id=agent_id, last=None if everything else last) for name in names
+        ]
+        result = run_gate(
+            selections, policy, select(baseline, store, agent_id=agent_id) if baseline else None
+        )
+        if older := sum(selection.passed_over for selection in selections):
+            warn(f"Not checked: {counted(older, 'older evaluation')}. --all checks every one.")
+    except CritiqorError as error:  # the reports are written even then
+        result = PolicyResult([Check("input", "readable", "cannot_tell", str(error))])
+    _report(result, junit, markdown, as_json)
+    sys.exit(result.exit_code)
+
+
+def _policy(path: Path | None, rules: dict[str, Any], *, has_baseline: bool) -> "Policy":
+    from critiqor.history.gate import DEFAULT_POLICY
+    from critiqor.history.policy import parse_policy, read_policy
+
+    flags = {key: value for key, value in rules.items() if value not in (None, ())}
+    if path:
+        return parse_policy({**read_policy(path).model_dump(exclude_unset=True), **flags})
+    return parse_policy(flags) if flags or has_baseline else DEFAULT_POLICY
+
+
+def _report(result: "PolicyResult", junit: Path | None, markdown: Path | None, as_json: bool) -> None:
+    import json
+
+    from critiqor.history import gate_reports
+
+    if as_json:
+        click.echo(json.dumps(result.to_dict(), indent=2))
+    else:
+        for check in result.checks:
+            line = " ".join(f"{gate_reports.LABELS[check.verdict]} {check.subject}: {check.reason}".split())
+            (warn if check.verdict == "cannot_tell" else say)(line)
+        say(f"Critiqor check: {gate_reports.LABELS[result.verdict]}")
+    for path, mode, render in ((junit, "w", gate_reports.junit), (markdown, "a", gate_reports.markdown)):
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open(mode, encoding="utf-8") as file:
+                file.write(render(result))

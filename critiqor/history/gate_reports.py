@@ -1,0 +1,51 @@
+"""The gate's outcome in the formats that CI systems show."""
+
+import re
+from xml.etree import ElementTree
+
+from critiqor.history.policy import PolicyResult, Verdict
+from critiqor.wording import printable
+
+LABELS: dict[Verdict, str] = {"pass": "PASS", "fail": "FAIL", "cannot_tell": "CANNOT TELL"}
+
+_JUNIT_TAGS = {"fail": "failure", "cannot_tell": "error"}
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~!#@$:]")
+
+
+def junit(result: PolicyResult) -> str:
+    verdicts = [check.verdict for check in result.checks]
+    counts = {
+        "tests": len(verdicts),
+        "failures": verdicts.count("fail"),
+        "errors": verdicts.count("cannot_tell"),
+    }
+    suites = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(
+        suites, "testsuite", {k: str(n) for k, n in counts.items()}, name="critiqor"
+    )
+    for check in result.checks:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=_line(check.subject), name=_line(check.rule)
+        )
+        if tag := _JUNIT_TAGS.get(check.verdict):
+            ElementTree.SubElement(case, tag, message=_line(check.reason))
+    ElementTree.indent(suites)
+    return ElementTree.tostring(suites, encoding="utf-8", xml_declaration=True).decode() + "\n"
+
+
+def markdown(result: PolicyResult) -> str:
+    lines = [
+        f"### Critiqor check: {LABELS[result.verdict]}",
+        "",
+        "| result | evaluation | why |",
+        "|---|---|---|",
+    ]
+    for check in sorted(result.checks, key=lambda check: check.verdict == "pass"):
+        subject, reason = (_MARKDOWN.sub(r"\\\g<0>", _line(text)) for text in (check.subject, check.reason))
+        lines.append(f"| {LABELS[check.verdict]} | {subject} | {reason} |")
+    return "\n".join(lines) + "\n"
+
+
+def _line(text: str) -> str:
+    """On one line, and without the characters that XML cannot hold."""
+    return printable(" ".join(text.split())).replace("\ufffe", "").replace("\uffff", "")

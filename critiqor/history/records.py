@@ -1,0 +1,124 @@
+"""Results, benchmark results, stored runs and dicts, all as evaluation records."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields as fields_of
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, Protocol
+
+from pydantic import TypeAdapter, ValidationError
+
+from critiqor.errors import newer_format
+from critiqor.runs.folder import RunFolder
+from critiqor.sdk.assessment import TRACED
+from critiqor.sdk.causes import found_causes
+from critiqor.sdk.dimensions import dimensions
+from critiqor.sdk.errors import InvalidInput
+from critiqor.sdk.record import RECORD_FORMAT_VERSION, EvaluationRecord
+from critiqor.sdk.values import first_of
+from critiqor.sdk.vocabulary import DIMENSIONS, DeploymentRecommendation, EvidenceLevel, as_key
+
+
+class Recordable(Protocol):
+    def to_record(self) -> EvaluationRecord: ...
+
+
+Evaluated = EvaluationRecord | Recordable | Mapping[str, Any]
+
+
+def as_record(evaluated: Evaluated) -> EvaluationRecord:
+    if isinstance(evaluated, EvaluationRecord):
+        return evaluated
+    if isinstance(evaluated, Mapping):
+        return _from_fields(evaluated)
+    if hasattr(evaluated, "to_record"):
+        return evaluated.to_record()
+    raise InvalidInput(
+        f"A {type(evaluated).__name__} is not an evaluation. Give a result, a record or its dict."
+    )
+
+
+def as_records(evaluated: Iterable[Evaluated] | None) -> list[EvaluationRecord]:
+    return [as_record(item) for item in evaluated or ()]
+
+
+def measured(record: EvaluationRecord, dimension: str) -> int | None:
+    return None if dimension in record.unmeasured else record.scores.get(dimension)
+
+
+def record_of_run(folder: RunFolder) -> EvaluationRecord:
+    """Its trust score is the diagnosis's own, as the dashboard shows it."""
+    diagnosis = folder.diagnosis()
+    if diagnosis.readiness == "insufficient_evidence":
+        raise InvalidInput(f"{folder.id} has no score. {diagnosis.executive_summary} Record it again.")
+    if broken := next((status for status in diagnosis.detectors if status.error), None):
+        raise InvalidInput(
+            f"{folder.id} was diagnosed without the detector {broken.name} ({broken.error}). "
+            f"Repair or disable it, then run `critiqor finalize {folder.id}`."
+        )
+    causes = found_causes(diagnosis)
+    scores, unmeasured = dimensions(diagnosis, causes)
+    return EvaluationRecord(
+        run_id=folder.id,
+        agent_id=diagnosis.agent or "default",
+        timestamp=datetime.fromtimestamp(folder.info().created_at, UTC).isoformat(),
+        trust_score=diagnosis.trust_score,
+        scores=scores,
+        failure_causes=causes,
+        evidence_level=EvidenceLevel.FULLY_INSTRUMENTED,
+        evaluation_confidence=TRACED.confidence,
+        deployment_recommendation=DeploymentRecommendation(diagnosis.readiness),
+        unmeasured=unmeasured,
+        causal_graph=diagnosis.causal_graph.model_dump() if diagnosis.causal_graph.nodes else None,
+    )
+
+
+@cache
+def _record_type() -> TypeAdapter[EvaluationRecord]:
+    return TypeAdapter(EvaluationRecord)
+
+
+def _from_fields(given: Mapping[str, Any]) -> EvaluationRecord:
+    """From a record's or a result's dict, or one written by hand."""
+    given = _keyed(given)
+    if isinstance(version := given.get("schema_version"), int) and version > RECORD_FORMAT_VERSION:
+        raise newer_format("This evaluation", version, RECORD_FORMAT_VERSION)
+    critique = _keyed(first_of(given, "scores", "critique") or given)
+    scores = {"tool_reliability": critique.get("tool_use"), **critique}
+    known = {field.name: given.get(field.name) for field in fields_of(EvaluationRecord)}
+    known |= {
+        "trust_score": _score(first_of(given, "trust_score", "confidence"), "trust_score"),
+        "scores": {name: _score(scores[name], name) for name in DIMENSIONS if scores.get(name) is not None},
+        "unmeasured": first_of(given, "unmeasured") or critique.get("unmeasured"),
+    }
+    known |= {
+        name: str(known[name]) for name in ("run_id", "agent_id", "timestamp") if known[name] is not None
+    }
+    if isinstance(known["failure_causes"], list):
+        known["failure_causes"] = [_cause(cause) for cause in known["failure_causes"]]
+    try:
+        return _record_type().validate_python(
+            {key: value for key, value in known.items() if value is not None}
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        raise InvalidInput(f"The evaluation's {place} is not valid: {problem['msg']}.") from error
+
+
+def _keyed(given: object) -> dict[str, Any]:
+    return {as_key(str(key)): value for key, value in given.items()} if isinstance(given, Mapping) else {}
+
+
+def _cause(given: Any) -> Any:
+    cause = {key: value for key, value in _keyed(given).items() if value is not None}
+    return {**cause, "severity": as_key(str(cause.get("severity")))} if cause else given
+
+
+def _score(value: Any, name: str) -> int:
+    try:
+        if not isinstance(value, bool) and 0 <= float(value) <= 100:
+            return int(float(value))  # rounding up could lift a score over a gate
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InvalidInput(f"The evaluation has no {name} from 0 to 100.")
