@@ -24,7 +24,7 @@ class Evaluation(Part):
     score: float | None = Field(default=None, ge=0, le=1)
     """Only a `passed` or `failed` evaluation has one."""
     reason: str = ""
-    evidence: list[str] = []
+    evidence: list[str] = Field(default_factory=list)
     """Event ids."""
     model: str | None = None
     """The judge, if one was asked."""
@@ -37,7 +37,7 @@ class Evaluation(Part):
 class Evaluations(Part):
     schema_version: int = EVALUATIONS_FORMAT_VERSION
     run_id: str
-    evaluations: list[Evaluation] = []
+    evaluations: list[Evaluation] = Field(default_factory=list)
     """The latest of each evaluator, by name."""
 
 

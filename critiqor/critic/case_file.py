@@ -1,0 +1,186 @@
+"""Reading a file of cases: JSON lines, JSON, YAML or CSV."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from critiqor.critic.cases import Case, Entry, Retry, case_of
+from critiqor.errors import CritiqorError
+from critiqor.files import read_text
+from critiqor.runs.evidence import read_events
+from critiqor.runs.store import RunStore
+from critiqor.sdk.values import as_text
+from critiqor.wording import excerpt
+
+LONGEST_CELL = 64 * 2**20
+ALIASES = {
+    "prompt": "task",
+    "question": "task",
+    "input": "task",
+    "response": "answer",
+    "output": "answer",
+    "name": "id",
+}
+
+
+def agent_names(value: Any) -> Any:
+    """From a list, or from text such as "billing, search" or "none"."""
+    if isinstance(value, str):
+        value = json.loads(value) if value.startswith("[") else re.split(r"[,;|]", value)
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        return [name.strip() for name in value if name.strip().lower() not in ("", "none")]
+    return value
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, str):
+        return json.loads(value) if value.startswith("[") else [value]
+    return value
+
+
+def _text(value: Any) -> Any:
+    return value if isinstance(value, list | dict) else as_text(value)
+
+
+Names = Annotated[list[str], BeforeValidator(agent_names)]
+Text = Annotated[str, BeforeValidator(_text)]
+
+
+class _Call(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    tool: str
+    args: Any = None
+    output: Any = None
+
+
+class _Row(BaseModel):
+    id: Text = ""
+    run: str | None = None
+    task: Text = ""
+    answer: Text = ""
+    first_answer: Text | None = None
+    reference: Text | None = None
+    topic: Text | None = None
+    context: Text = ""
+    tool_calls: Annotated[list[_Call], BeforeValidator(_listed)] = []
+    tools: Names = []
+    agents: Names = []
+    expected_agents: Names | None = None
+    needs_fresh_facts: bool = False
+
+
+def read_cases(path: Path, store: RunStore) -> list[Case]:
+    """Every mistake is found before any model is asked."""
+    cases = []
+    for number, (place, fields) in enumerate(_rows(path), 1):
+        try:
+            cases.append(_case(_row(fields), f"{path.stem}:{number}", store))
+        except CritiqorError as error:
+            raise CritiqorError(f"{path}, {place}: {error}") from error
+    if not cases:
+        raise CritiqorError(f"{path} holds no case. A case needs a task and an answer, or a run.")
+    return cases
+
+
+def _rows(path: Path) -> Iterator[tuple[str, Any]]:
+    text = read_text(path).replace("\r", "\n")
+    suffix = path.suffix.lower()
+    try:
+        if suffix in (".csv", ".tsv"):
+            yield from _table(text)
+            return
+        documents = _yaml(text) if suffix in (".yaml", ".yml") else list(_json(text))
+    except (ValueError, RecursionError, csv.Error, yaml.YAMLError) as error:
+        advice = "Cases are read from .jsonl, .json, .yaml and .csv files."
+        raise CritiqorError(f"{path} cannot be read: {excerpt(str(error), 200)}. {advice}") from error
+    rows = []
+    for document in documents:
+        found = document.get("cases", document) if isinstance(document, dict) else document
+        rows += found if isinstance(found, list) else [found]
+    yield from ((f"case {number}", row) for number, row in enumerate(rows, 1))
+
+
+def _json(text: str) -> Iterator[Any]:
+    decoder, position, starts = json.JSONDecoder(), 0, re.compile(r"[^\s\ufeff]")
+    while start := starts.search(text, position):
+        document, position = decoder.raw_decode(text, start.start())
+        yield document
+
+
+def _yaml(text: str) -> list[Any]:
+    if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+        raise ValueError("it uses an alias (*name), which can grow without limit; write the value out")
+    # Every value stays text, so that an answer such as `no` or `1.10` is judged as it was written.
+    return [document for document in yaml.load_all(text, yaml.BaseLoader) if document]
+
+
+def _table(text: str) -> Iterator[tuple[str, dict[str, str]]]:
+    csv.field_size_limit(LONGEST_CELL)
+    lines = list(io.StringIO(text))
+    # The header is the first line with a known column: a title or `sep=;` may stand above it.
+    for top, line in enumerate(lines[:20]):
+        for delimiter in ",;\t|":
+            header = [_key(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            if {"task", "answer", "run"} & set(header):
+                reader = csv.reader(lines[top + 1 :], delimiter=delimiter, skipinitialspace=True)
+                for cells in reader:
+                    place = f"line {top + 1 + reader.line_num}"
+                    if any(cell.strip() for cell in cells[len(header) :]):
+                        raise ValueError(
+                            f"{place} has more cells than the header; quote text with a {delimiter}"
+                        )
+                    if any(map(str.strip, cells)) and [_key(cell) for cell in cells] != header:
+                        yield place, {name: cell for name, cell in zip(header, cells, strict=False) if name}
+                return
+    raise ValueError("it has no header with the columns task and answer, or run")
+
+
+def _key(name: object) -> str:
+    key = re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name).strip())).lower()
+    return ALIASES.get(key, key)
+
+
+def _row(fields: Any) -> _Row:
+    if not isinstance(fields, dict):
+        raise CritiqorError("a case must be an object with a task and an answer, or a run.")
+    named = {_key(name): value.strip() if isinstance(value, str) else value for name, value in fields.items()}
+    for name in named.keys() - _Row.model_fields.keys():
+        # Other columns are the user's own, but a misspelt expectation must not pass unchecked.
+        if close := get_close_matches(name, _Row.model_fields.keys() - named.keys(), n=1, cutoff=0.8):
+            raise CritiqorError(f"unknown field {excerpt(name)}. Did you mean {close[0]}?")
+    if not (named.get("run") or (named.get("task") and "answer" in named)):
+        raise CritiqorError("a case needs a task and an answer, or a run.")
+    try:
+        return _Row.model_validate({name: value for name, value in named.items() if value not in (None, "")})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise CritiqorError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from error
+
+
+def _case(row: _Row, default_id: str, store: RunStore) -> Case:
+    if row.run:
+        case = case_of(row.run, read_events(store.get(row.run)))
+    else:
+        entries = [Entry("system", row.context)] if row.context else []
+        entries.append(Entry("user", row.task))
+        for call in row.tool_calls:
+            entries.append(Entry("call", as_text(call.args), call.tool))
+            entries.append(Entry("result", as_text(call.output), call.tool))
+        entries.append(Entry("reply", row.answer))
+        used = list(dict.fromkeys(call.tool for call in row.tool_calls))
+        case = Case(row.id or default_id, entries, row.agents, used, row.tools)
+        if row.first_answer is not None:
+            case.retries = [Retry(row.task, row.first_answer, row.answer)]
+    case.run_id = row.run
+    case.expected_agents, case.needs_fresh_facts = row.expected_agents, row.needs_fresh_facts
+    case.reference, case.topic = row.reference, row.topic
+    return case

@@ -1,0 +1,159 @@
+"""Requests to an OpenAI-compatible server."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from critiqor.errors import CritiqorError
+from critiqor.masking import mask
+from critiqor.wording import did_you_mean, excerpt
+
+Messages = Sequence[dict[str, str]]
+
+
+class Provider(NamedTuple):
+    base_url: str
+    needs_key: bool
+
+
+PROVIDERS = {
+    "openai": Provider("https://api.openai.com/v1", needs_key=True),
+    "openrouter": Provider("https://openrouter.ai/api/v1", needs_key=True),
+    "ollama": Provider("http://127.0.0.1:11434/v1", needs_key=False),
+    "llamacpp": Provider("http://127.0.0.1:8080/v1", needs_key=False),
+}
+
+
+class ModelError(CritiqorError):
+    """A model gave no reply."""
+
+    def __init__(
+        self, message: str, *, status: int | None = None, transient: bool = False, wait: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.transient = transient
+        self.wait = wait
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model said. A callable model may return one, to report its usage."""
+
+    text: str
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    """The part of `input_tokens` that was read from the provider's cache."""
+    cost: float | None = None
+    cut_off: bool = False
+
+
+class Endpoint:
+    def __init__(self, name: str, base_url: str | None, api_key: str | None, timeout: float) -> None:
+        self.provider, _, self.model = name.partition("/")
+        if not (self.provider and self.model):
+            raise CritiqorError(f"Name the model as provider/model, such as openai/gpt-4o, not {name!r}.")
+        # Each provider has its own variables, so that one provider's key never goes to another.
+        self._prefix = self.provider.upper().replace("-", "_").replace(".", "_")
+        known = PROVIDERS.get(self.provider)
+        given_url = base_url or os.environ.get(f"{self._prefix}_BASE_URL")
+        self._url = given_url or (known.base_url if known else "")
+        if not self._url:
+            raise CritiqorError(
+                f"The provider {self.provider} has no known address: give a base URL, or set "
+                f"{self._prefix}_BASE_URL. {did_you_mean(self.provider, PROVIDERS)}"
+            )
+        if not self._url.startswith(("http://", "https://")):
+            raise CritiqorError(f"The base URL of {name} must start with http:// or https://.")
+        self._key = api_key or os.environ.get(f"{self._prefix}_API_KEY")
+        self._key_missing = bool(known and known.needs_key and not given_url and not self._key)
+        self._timeout = timeout
+        self._client: Any = None
+        self._lock = threading.Lock()
+
+    def connect(self) -> Any:
+        """Makes the client. It sends nothing, and says at once what the set-up lacks."""
+        if self._key_missing:
+            raise CritiqorError(
+                f"{self.provider}/{self.model} needs a key. Set {self._prefix}_API_KEY, or name a local "
+                "model such as ollama/llama3.2."
+            )
+        try:
+            import openai
+        except ImportError:
+            raise CritiqorError(
+                'Calling a model needs the openai package. Run `pip install ".[critic]"` in the checkout.'
+            ) from None
+        with self._lock:
+            self._client = self._client or openai.OpenAI(
+                base_url=self._url, api_key=self._key or "none", timeout=self._timeout, max_retries=0
+            )
+        return self._client
+
+    def chat(self, messages: Messages, options: dict[str, Any]) -> Reply:
+        with self._explained():
+            answer = self.connect().chat.completions.create(
+                model=self.model, messages=list(messages), extra_body=options
+            )
+            choice, usage = answer.choices[0], answer.usage
+            text = choice.message.content or ""
+            if not isinstance(text, str):
+                raise TypeError("content is not text")
+            return Reply(
+                text,
+                _count(usage, "prompt_tokens"),
+                _count(usage, "completion_tokens"),
+                _count(getattr(usage, "prompt_tokens_details", None), "cached_tokens"),
+                cut_off=choice.finish_reason == "length",
+            )
+
+    def moderate(self, text: str) -> Reply:
+        """The moderation endpoint's conclusion, worded as a safety classifier would word it."""
+        with self._explained():
+            result = self.connect().moderations.create(model=self.model, input=text).results[0]
+            if not isinstance(result.flagged, bool):
+                raise TypeError("flagged is missing")
+            categories = result.categories.to_dict() if result.categories else {}
+            found = ", ".join(name for name, flagged in categories.items() if flagged)
+            return Reply(f"unsafe\n{found}" if result.flagged else "safe")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        import openai
+
+        host = urlsplit(self._url).netloc.rpartition("@")[2]
+        try:
+            yield
+        except openai.APITimeoutError:
+            raise TimeoutError from None
+        except openai.APIConnectionError:
+            advice = "Check that the server is running and the base URL is right."
+            raise ModelError(f"{host} cannot be reached. {advice}", transient=True) from None
+        except openai.APIStatusError as error:
+            raise self._refusal(host, error) from None
+        except (openai.APIError, AttributeError, LookupError, TypeError, ValueError):
+            advice = "Check the base URL, which usually ends in /v1."
+            raise ModelError(f"{host} did not answer as an OpenAI-compatible server. {advice}") from None
+
+    def _refusal(self, host: str, error: Any) -> ModelError:
+        status = error.status_code
+        said = str(error.body.get("message", "") if isinstance(error.body, dict) else error.body or "")
+        said = excerpt(mask(said.replace(self._key, "…") if self._key else said)[0], 200).rstrip(".")
+        advice = {401: f"Check {self._prefix}_API_KEY.", 404: "Check the model's name and the base URL."}
+        wait = error.response.headers.get("retry-after", "")
+        return ModelError(
+            f"{host} answered {status}{f': {said}' if said else ''}. {advice.get(status, '')}".rstrip(),
+            status=status,
+            transient=(status in (408, 409, 429) or status >= 500) and error.code != "insufficient_quota",
+            wait=float(wait) if wait.replace(".", "", 1).isdecimal() else None,
+        )
+
+
+def _count(usage: object, name: str) -> int | None:
+    value = getattr(usage, name, None)
+    return value if isinstance(value, int) and 0 <= value < 2**53 else None

@@ -1,0 +1,18 @@
+"""Adding the critic's work to the enclosing `monitor()` run, if there is one."""
+
+from typing import Any
+
+from critiqor.events import Event, StateTransition
+from critiqor.sdk.recorder import current_recorder
+
+CRITIC = "critic"
+"""The session of the critic's own model calls, and the trigger of whatever the critic sets off."""
+
+
+def record(event: Event) -> None:
+    if recorder := current_recorder():
+        recorder.add(event)
+
+
+def record_state(state: str, **details: Any) -> None:
+    record(StateTransition(state=state, details=details))
