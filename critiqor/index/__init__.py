@@ -39,11 +39,13 @@ __all__ = [
     "submit_run",
 ]
 
+_HOMES = ("service", "network", "payload", "tenants")
+"""Between them, these modules hold or import every name above."""
+
 
 def __getattr__(name: str) -> object:
     # Late, so that the client and `critiqor publish` never load SQLAlchemy.
-    if name in __all__:
-        for module_name in ("payload", "service", "network", "tenants"):
-            if hasattr(module := import_module(f"{__name__}.{module_name}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    modules = (import_module(f"{__name__}.{home}") for home in _HOMES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

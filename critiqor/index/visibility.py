@@ -10,5 +10,5 @@ MEANINGS: dict[Visibility, str] = {
     "anonymous": "The run adds to score and failure totals, and others never see its agent or tenant.",
     "shared": "Every tenant of the index sees the run's scores and failure types, under its agent's name.",
     "public": "Anyone who can reach the index sees the run's scores and failure types, with no key.",
-    "public_benchmark_opt_in": "The run is public, and is also ranked against other tenants on its benchmark.",
+    "public_benchmark_opt_in": "The run is public, and is ranked against other tenants on its benchmark.",
 }
