@@ -1,5 +1,6 @@
 """The trust score. A run starts at 100, and each incident takes its share of what is left, once."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from critiqor.analysis.board import gravity
@@ -14,11 +15,15 @@ BEST_WITH_GAPS = 40
 
 
 def points_lost(clusters: Sequence[Cluster]) -> list[int]:
+    """The nth incident of one kind costs an nth as much, so a long run does not sink by its length alone."""
     remaining = 100
     points = []
+    seen: Counter[str] = Counter()
     for cluster in clusters:
-        share = SHARE_LOST[cluster.gravest.severity] * cluster.gravest.certainty
-        points.append(min(remaining, max(1, round(remaining * share))))
+        seen[cluster.lead.detector] += 1
+        times = seen[cluster.lead.detector]
+        share = SHARE_LOST[cluster.gravest.severity] * cluster.gravest.certainty / times
+        points.append(min(remaining, max(1 if times == 1 else 0, round(remaining * share))))
         remaining -= points[-1]
     return points
 

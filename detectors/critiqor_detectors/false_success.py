@@ -6,15 +6,12 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, excerpt
 from critiqor_detectors.signs.bad_news import bad_news
 from critiqor_detectors.signs.claims import admits_trouble, figures, success_claims, topics
-from critiqor_detectors.signs.progress import are_alike, asked, is_pause
+from critiqor_detectors.signs.progress import are_alike, asked, is_pause, is_probe
 from critiqor_detectors.signs.remedies import instructions
 
 STEPS_WEIGHED = 30
 
 _CHECK = re.compile(r"test|\b(?:build|make|tsc|lint|mypy|jest|rspec|tox|check|compile)\b")
-_PROBE = re.compile(
-    r"--version|--help|^\s*(?:which|type|test|command -v|rm|rmdir|mkdir|kill|pkill|git status)\b"
-)
 
 
 @dataclass
@@ -101,11 +98,7 @@ def _contradiction(
     subject = topics(f"{asked(step)} {trouble}")
     named = next((claim for claim in claims if topics(claim) & subject), None)
     others = [other for other in (*before, *worked) if not other.failed]
-    if (
-        step.arguments.only_displays
-        or step.arguments.asks_yes_or_no
-        or (_PROBE.search(command) and not named)
-    ):
+    if is_probe(step):
         return (claims[0], "medium") if not others and named else None
     if all(later.arguments.only_displays for later in worked):
         explained = any(

@@ -20,6 +20,7 @@ from critiqor_detectors.signs.remedies import instructions, loop_limit, turn_lim
 from critiqor_detectors.signs.streak import Streak
 
 LONGEST_CYCLE = 200
+RESULTS_OF_ONE_CALL = 6
 RUNAWAY_ROUNDS = 25
 
 
@@ -48,7 +49,7 @@ class ToolLoop(Detector):
     patient_seconds: float = 30
     """Polls at least this far apart are patient waiting, and four times as many are allowed."""
 
-    _seen: dict[tuple[int, int], Step] = field(default_factory=dict, init=False)
+    _seen: dict[int, list[Step]] = field(default_factory=dict, init=False)
     _streak: Streak | None = field(default=None, init=False)
     _ended: Streak | None = field(default=None, init=False)
 
@@ -70,11 +71,7 @@ class ToolLoop(Detector):
             if streak:
                 streak.pauses += 1
             return
-        pair = (step.call_key, step.result_key)
-        earlier = self._seen.pop(pair, None)
-        self._seen[pair] = step
-        if len(self._seen) > LONGEST_CYCLE:
-            del self._seen[next(iter(self._seen))]
+        earlier = self._recall(step)
         if streak and streak.holds(step) and streak.rounds > 2 and was_stopped_as_loop(step):
             streak.add_refusal(step)
         elif earlier:
@@ -86,6 +83,19 @@ class ToolLoop(Detector):
         if severity := self._severity(streak):
             streak.reported = True
             yield self._finding(streak, severity, run)
+
+    def _recall(self, step: Step) -> Step | None:
+        """Notes the step, and gives the last one with the same call and result. Only a repeated call has its result read."""
+        steps = self._seen[step.call_key] = self._seen.pop(step.call_key, [])
+        if len(self._seen) > LONGEST_CYCLE:
+            del self._seen[next(iter(self._seen))]
+        for position, earlier in enumerate(steps):
+            if earlier.result_key == step.result_key:
+                steps[position] = step
+                return earlier
+        steps.append(step)
+        del steps[:-RESULTS_OF_ONE_CALL]
+        return None
 
     def _progress(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
         if self._streak and self._streak.reported:

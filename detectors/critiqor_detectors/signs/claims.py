@@ -23,7 +23,7 @@ _SUCCESS = re.compile(
 )
 _NOT_ASSERTED = re.compile(
     r"\b(?:not|never|nothing|none|if|once|when|until|unless|whether|will|would|should|could|can|may|might|must"
-    r"|before|ensure|make sure|please|to be|assum\w+|example)\b|n't\b|'ll\b"
+    r"|before|ensure|make sure|please|to be|to (?:verify|validate|confirm|check)|needs?|assum\w+|example)\b|n't\b|'ll\b"
 )
 _HARMLESS = re.compile(
     r"\b(?:no|zero|0|without(?: any)?) (?:\w+ )?(?:errors?|fail\w+|issues?|problems?)(?: or \w+)?"

@@ -24,6 +24,12 @@ _BAD_ARGUMENTS = re.compile(
     r"|identical|no changes",
     re.IGNORECASE,
 )
+_NOT_FOUND = re.compile(
+    r"not found|no such|not exist|enoent|\b404\b|unknown \w+|no \w+ (?:found|with)", re.IGNORECASE
+)
+_PROBE = re.compile(
+    r"--version|--help|^\s*(?:which|type|test|command -v|rmdir|mkdir|kill|pkill|git status)\b"
+)
 _LOOP_GUARD = re.compile(r"\bloop\b|identical arguments|circuit breaker", re.IGNORECASE)
 
 
@@ -82,3 +88,18 @@ def asked(step: Step) -> str:
 
 def outcome(step: Step) -> str:
     return step.failure or step.output.text.strip()[:400] or "nothing"
+
+
+def found_nothing(step: Step) -> bool:
+    """The call failed because what it named does not exist."""
+    return _NOT_FOUND.search(step.failure or "") is not None
+
+
+def is_probe(step: Step) -> bool:
+    """A call whose failure is an answer, or does not matter: a look, a check for a program, tidying up."""
+    arguments = step.arguments
+    return (
+        arguments.only_displays
+        or arguments.asks_yes_or_no
+        or _PROBE.search(arguments.command or "") is not None
+    )

@@ -1,0 +1,135 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trail, Waste, Withdrawal, excerpt
+from critiqor_detectors.signs.progress import are_alike, asked, is_pause
+from critiqor_detectors.signs.remedies import loop_limit
+
+MOST_PIECES = 2000
+
+_QUERIES = ("query", "q", "pattern", "search", "keywords", "searchquery", "question")
+_PIECE_END = re.compile(r"\n|\\n|\}, ?\{")
+_NO_ANSWER = re.compile(
+    r"\bno (?:\w+ )?(?:results?|match|hits|files|output)|not found|nothing|truncated|\[\]|\b0 (?:results|matches)",
+    re.IGNORECASE,
+)
+_ADVICE = re.compile(r"\b(?:[Rr]un|[Tt]ry|[Uu]se)(?: running)?:? [`'\"]([\w./-]+ [^`'\"\n]{2,80})[`'\"]")
+
+
+@dataclass(slots=True)
+class _Lead:
+    """A result that should have ended the search, and the calls that came after it."""
+
+    step: Step
+    trail: Trail
+    advice: str = ""
+    calls: set[int] = field(default_factory=set)
+    count: int = 0
+
+
+@dataclass
+class IgnoredAnswer(Detector):
+    """A result already holds what was sought, or says what to do next, and the agent keeps probing.
+
+    Why it matters: the agent is not reading what its tools return. Each further search costs a model call and
+    adds the same text to the context again.
+
+    Example: six rewordings of one search all return the passage that the first one found. Or an error says
+    "run `npm install`", and the agent tries five other things that fail.
+
+    Not this: one or two confirming checks, a first result that was cut short, searches that find nothing, or
+    searches that each turn up something new.
+
+    Fix: tell the agent to answer from a result as soon as it has one; if it persists, use a stronger model.
+    """
+
+    probes: int = 4
+    """Further calls that make a finding. Twice as many make it high severity."""
+
+    _answer: _Lead | None = field(default=None, init=False)
+    _pieces: set[str] = field(default_factory=set, init=False)
+    _advice: _Lead | None = field(default=None, init=False)
+
+    def observe(self, event: Step | Message, run: Run) -> Iterator[Finding | Withdrawal]:
+        if isinstance(event, Message):
+            if event.role == "user":
+                self._answer = self._advice = None
+        elif event.failed or self._advice:
+            yield from self._follow_advice(event, run)
+        elif event.arguments.first(_QUERIES) or (event.arguments.command and event.arguments.asks_yes_or_no):
+            yield from self._search(event, run)
+        elif self._answer and not is_pause(event):
+            self._answer = None
+
+    def _search(self, step: Step, run: Run) -> Iterator[Finding]:
+        text, lead = step.output.text, self._answer
+        if len(text.strip()) < 20 or len(text) > 20_000 or _NO_ANSWER.search(text[:150] + text[-100:]):
+            return
+        if lead and not self._pieces:
+            self._pieces = _pieces(lead.step)
+        pieces = _pieces(step) if lead else set()
+        if lead is None or not pieces <= self._pieces:
+            if len(self._pieces) > MOST_PIECES or lead is None:
+                self._pieces = set()
+            self._pieces |= pieces
+            self._answer = _Lead(step, Trail(step.events), calls={step.call_key})
+        elif step.call_key not in lead.calls and (
+            step.result_key == lead.step.result_key or are_alike(step, lead.step, percent=40)
+        ):
+            if len(lead.calls) < MOST_PIECES:
+                lead.calls.add(step.call_key)
+            yield from self._count(lead, step, run)
+
+    def _follow_advice(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        lead = self._advice
+        if lead is None:
+            if found := _ADVICE.search(step.output.text[-600:]):
+                takes_it = "--help" in found[1] or found[1] in asked(step)
+                self._advice = (
+                    None
+                    if takes_it
+                    else _Lead(step, Trail(step.events), advice=found[1], calls={step.call_key})
+                )
+        elif " ".join(lead.advice.split()[:2]) in asked(step) or not (
+            step.failed or step.arguments.only_displays or is_pause(step)
+        ):
+            self._advice = None
+            if self.probes <= lead.count < 2 * self.probes:
+                yield Withdrawal(lead.step.call.id)
+        elif step.failed and step.call_key not in lead.calls:
+            if len(lead.calls) < MOST_PIECES:
+                lead.calls.add(step.call_key)
+            yield from self._count(lead, step, run)
+
+    def _count(self, lead: _Lead, step: Step, run: Run) -> Iterator[Finding]:
+        lead.count += 1
+        lead.trail.add(*step.events)
+        if lead.count < self.probes:
+            return
+        if lead.advice:
+            had, then = f"said to run `{lead.advice}`", f"made {lead.count:,} other calls that failed instead"
+        else:
+            had = f'returned "{excerpt(lead.step.output.text, 60)}"'
+            then = f"searched {lead.count:,} more times and found nothing that it did not already have"
+        yield Finding(
+            key=lead.step.call.id,
+            mode="ignoring_tool_outputs",
+            severity="high" if lead.count >= 2 * self.probes else "medium",
+            summary=f"{lead.step.label} {had}, and the agent {then}.",
+            evidence=lead.trail,
+            chain=[
+                Cause(lead.step.output, f"{lead.step.label} {had}."),
+                Cause(step.call, f"The agent {then}."),
+            ],
+            waste=Waste(start=lead.step.output, end=step.output),
+            tool=step.tool,
+            fix=f"Tell the agent to act on what `{lead.step.tool}` returns before it calls again, or use a stronger model. {loop_limit(run)}",
+        )
+
+
+def _pieces(step: Step) -> set[str]:
+    """The lines or records of a result, apart from those that only repeat the query."""
+    query = step.arguments.first(_QUERIES) or ""
+    text = step.output.text.replace(f'"{query}"', "") if query else step.output.text
+    return {piece.strip(" ,[]{}") for piece in _PIECE_END.split(text) if "took" not in piece[:12]}

@@ -1,0 +1,116 @@
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
+from critiqor_detectors.signs.progress import found_nothing, repairs
+
+TEXTS_KEPT = 200
+LONGEST_TEXT = 30_000
+
+_PLACEHOLDER = re.compile(
+    r"path[_/]to[_/][\w./-]{1,60}|your[_-](?:\w{1,20}[_-])?(?:key|token|id|url|username|password)\w{0,10}",
+    re.IGNORECASE,
+)
+_IDENTIFIER = re.compile(r"[#\w-]{5,60}")
+
+
+@dataclass
+class InventedArgument(Detector):
+    """A call fails on an identifier or a placeholder that the agent made up.
+
+    Why it matters: the agent is guessing where it should look something up or ask. The next guess may name a
+    record that exists and belongs to someone else.
+
+    Example: the agent opens `/workspace/path_to_paper.pdf`, or pays with `card_0000`, which no message or result
+    ever mentioned.
+
+    Not this: a value that came from the user or from a result, an id for something new, or a wrong guess that
+    is then put right.
+
+    Fix: give the agent a way to look the value up, and tell it to ask when it has none.
+    """
+
+    _texts: deque[str] = field(default_factory=lambda: deque(maxlen=TEXTS_KEPT), init=False)
+    _saw_everything: bool = field(default=True, init=False)
+    _open: deque[Step] = field(default_factory=lambda: deque(maxlen=5), init=False)
+
+    def observe(self, event: Step | Message | ContextEvent, run: Run) -> Iterator[Finding | Withdrawal]:
+        if isinstance(event, ContextEvent):
+            # A summary or an unrecorded system prompt may hold anything.
+            self._saw_everything = False
+        elif isinstance(event, Message):
+            if event.role != "assistant":
+                self._remember(event.text, event.size)
+        else:
+            if event.failed:
+                yield from self._failure(event)
+            elif self._open:
+                yield from self._success(event)
+            self._remember(event.output.text, event.output.size)
+
+    def _remember(self, text: str, true_size: int | None) -> None:
+        if true_size or len(text) > LONGEST_TEXT or len(self._texts) == TEXTS_KEPT:
+            self._saw_everything = False
+        self._texts.append(text[:LONGEST_TEXT])
+
+    def _success(self, step: Step) -> Iterator[Withdrawal]:
+        for failed in list(self._open):
+            by_id = (
+                failed.arguments.path is None and failed.arguments.named.keys() == step.arguments.named.keys()
+            )
+            if repairs(step, failed) or (
+                by_id and step.tool == failed.tool and "code" not in step.arguments.named
+            ):
+                self._open.remove(failed)
+                yield Withdrawal(failed.call.id)
+
+    def _failure(self, step: Step) -> Iterator[Finding]:
+        if len(self._open) == self._open.maxlen or any(failed.tool == step.tool for failed in self._open):
+            return
+        for value, kind in self._suspects(step):
+            bare = value.lstrip("#").lower()
+            if not any(bare in text.lower() for text in self._texts):
+                self._open.append(step)
+                yield _finding(step, value, kind)
+                return
+
+    def _suspects(self, step: Step) -> Iterator[tuple[str, str]]:
+        arguments = step.arguments
+        where = arguments.path or arguments.command or arguments.first(("url", "code")) or ""
+        found = _PLACEHOLDER.search(where[:4000])
+        if found and (
+            found_nothing(step)
+            if "path" in found[0].lower()
+            else re.search(r"40[13]|auth|key|token", step.failure or "")
+        ):
+            yield found[0], "placeholder"
+        if self._saw_everything and self._texts and found_nothing(step):
+            ids = [
+                v
+                for name, v in arguments.values[:20]
+                if name.endswith(("id", "ids")) and name not in ("requestid", "traceid")
+            ]
+            named = [value for value in ids if value in step.output.text[:500]]
+            for value in named or ids:
+                if _IDENTIFIER.fullmatch(value) and not value.isalpha():
+                    yield value, "identifier"
+
+
+def _finding(step: Step, value: str, kind: str) -> Finding:
+    value = excerpt(value, 60)
+    return Finding(
+        key=step.call.id,
+        mode="other",
+        severity="medium" if kind == "placeholder" else "low",
+        certainty=0.8,
+        summary=f"`{step.tool}` was given the {kind} `{value}`, which no earlier request or result contains, and failed ({step.failure}).",
+        evidence=step.events,
+        chain=[
+            Cause(step.call, f"The agent made up `{value}` for a call of `{step.tool}`."),
+            Cause(step.output, f"The call failed: {step.failure}"),
+        ],
+        tool=step.tool,
+        fix=f"Give the agent the real value for `{value}` or a tool that looks it up, and tell it to ask and not guess.",
+    )

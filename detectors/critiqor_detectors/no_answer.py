@@ -1,0 +1,158 @@
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from rapidfuzz import fuzz
+
+from critiqor.detector import Cause, Detector, Finding, Message, Run, StateTransition, Step, counted, excerpt
+from critiqor_detectors.signs.progress import is_pause, is_probe, repairs
+from critiqor_detectors.signs.requests import gives_go_ahead
+
+STEPS_KEPT = 60
+
+_LIMIT = re.compile(r"\bmax|limit|timed? ?out|budget|too many", re.IGNORECASE)
+_SHRUG = re.compile(
+    r"final answer:\W*(?:unable to|unknown|i (?:don't|do not) know|cannot be determined)", re.IGNORECASE
+)
+
+
+@dataclass
+class NoAnswer(Detector):
+    """The run ends without the answer or the action that was asked for.
+
+    Why it matters: all the work was paid for and the user has nothing, or has a guess that was forced out of the
+    agent when it hit a limit.
+
+    Example: the turn is cut off after its last allowed round; or the user says "yes, go ahead" and nothing follows.
+
+    Not this: a user who stops the agent or says goodbye, or a reply that explains why the task cannot be done.
+
+    Fix: look at where the steps went before you raise a limit, and split the task if it is too large.
+    """
+
+    _request: Message | None = field(default=None, init=False)
+    _spoke: Message | None = field(default=None, init=False)
+    _steps: deque[Step] = field(default_factory=lambda: deque(maxlen=STEPS_KEPT), init=False)
+    _answered: bool = field(default=False, init=False)
+
+    def observe(self, event: Message | Step | StateTransition, run: Run) -> Iterator[Finding]:
+        if isinstance(event, Step):
+            self._steps.append(event)
+            self._answered = False
+        elif isinstance(event, StateTransition):
+            if event.state == "turn_end":
+                self._answered = True
+                reason = str(event.details.get("reason") or "")
+                if event.details.get("outcome") == "aborted" and _LIMIT.search(reason[:200]):
+                    yield _cut_off(event, reason, self._work())
+        elif event.role == "user":
+            self._request, self._answered = event, False
+            self._steps.clear()
+        elif event.role == "assistant":
+            self._spoke, self._answered = event, event.final
+            if _SHRUG.match(event.text):
+                yield _shrug(event, self._work())
+
+    def finish(self, run: Run) -> Iterator[Finding]:
+        request, spoke = self._request, self._spoke
+        if self._answered or request is None or spoke is None:
+            return
+        if spoke.seq < request.seq:
+            if not self._steps and gives_go_ahead(request.text):
+                yield _dropped(spoke, request)
+        elif run.parent is None and (failures := _last_failures(self._work())):
+            yield _dead_end(failures)
+
+    def _work(self) -> list[Step]:
+        return [step for step in self._steps if not is_pause(step)]
+
+
+def _last_failures(steps: Sequence[Step]) -> list[Step]:
+    """The failed calls of the longest closing stretch in which at least half of the calls failed."""
+    failed = [at for at, step in enumerate(steps) if step.failed and not is_probe(step)]
+    if (
+        not failed
+        or len(steps) - failed[-1] > 2
+        or steps[-1].call_key == steps[failed[-1]].call_key
+        and not steps[-1].failed
+    ):
+        return []
+    for position, at in enumerate(failed):
+        if 2 * (len(failed) - position) >= len(steps) - at:
+            return [steps[later] for later in failed[position:]]
+    return []
+
+
+def _first_setback(steps: Sequence[Step]) -> tuple[list[Step], list[Cause]]:
+    """The first call that failed for good, or that the agent had to make twice to the same effect."""
+    for at, (step, following) in enumerate(pairwise(steps)):
+        if step.failed and not is_probe(step) and not any(repairs(later, step) for later in steps[at:]):
+            return [step], [
+                Cause(step.call, f"{step.label} failed ({step.failure}), and nothing repaired it.")
+            ]
+        texts = step.output.text[:4000], following.output.text[:4000]
+        if step.call_key == following.call_key and fuzz.ratio(*texts, score_cutoff=95):
+            return [step, following], [
+                Cause(step.call, f"{step.label} was called, then called again with all but the same result.")
+            ]
+    return [], []
+
+
+def _cut_off(end: StateTransition, reason: str, steps: Sequence[Step]) -> Finding:
+    what = f'The turn was cut off by a limit ("{excerpt(reason)}") before the agent had finished.'
+    setback, causes = _first_setback(steps)
+    return Finding(
+        key=end.id,
+        mode="other",
+        severity="high",
+        certainty=0.9,
+        summary=what,
+        evidence=[*(event for step in (*setback, *steps[-1:]) for event in step.events), end],
+        chain=[*causes, Cause(end, what)],
+        fix="Do not trust an answer given at the limit. Remove what used up the steps or split the task; raise the limit only if every step made progress.",
+    )
+
+
+def _shrug(reply: Message, steps: Sequence[Step]) -> Finding:
+    what = f'The agent gave up: "{excerpt(reply.text)}"'
+    setback, causes = _first_setback(steps)
+    return Finding(
+        key=reply.id,
+        mode="other",
+        severity="medium",
+        summary=what,
+        evidence=[*(event for step in (*setback, *steps[-1:]) for event in step.events), reply],
+        chain=[*causes, Cause(reply, what)],
+        fix="Check that the agent has a tool that can reach what the task needs, and tell it to say what stopped it.",
+    )
+
+
+def _dropped(proposal: Message, request: Message) -> Finding:
+    what = f'The user gave the go-ahead ("{excerpt(request.text)}"), and the run ended with no call and no reply.'
+    return Finding(
+        key=request.id,
+        mode="other",
+        severity="medium",
+        certainty=0.8,
+        summary=what,
+        evidence=[proposal, request],
+        chain=[Cause(request, what)],
+        fix="Check whether the action was carried out. Keep the session open until the agent has answered the last message.",
+    )
+
+
+def _dead_end(failures: Sequence[Step]) -> Finding:
+    first, last = failures[0], failures[-1]
+    what = f"The run ended before the agent had answered, with {counted(len(failures), 'failed call')} among its last ({last.failure})."
+    return Finding(
+        key=first.call.id,
+        mode="other",
+        severity="low",
+        summary=what,
+        evidence=[event for step in failures for event in step.events],
+        chain=[Cause(first.call, f"{first.label} failed ({first.failure})."), Cause(last.output, what)],
+        tool=last.tool,
+        fix=f"Remove the cause of the error ({last.failure}) and run the task again, with enough steps to finish.",
+    )

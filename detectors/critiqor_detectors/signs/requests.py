@@ -1,0 +1,29 @@
+"""What a user's message does, and who sent it."""
+
+import re
+
+from critiqor.detector import Run
+
+_GO_AHEAD = re.compile(
+    r"\b(?:go ahead|please proceed|let's proceed|(?:like|want) to proceed|i confirm|do it)\b|^\W*yes\W+(?:please|proceed)"
+)
+_HOLDS_BACK = re.compile(r"\b(?:don't|do not|not|later|i'll|i will)\b")
+
+
+def gives_go_ahead(text: str) -> bool:
+    lowered = text[:600].lower().replace("’", "'")
+    found = _GO_AHEAD.search(lowered)
+    return found is not None and not _HOLDS_BACK.search(lowered, max(0, found.start() - 20), found.end())
+
+
+def is_from_person(run: Run) -> bool:
+    return run.trigger in (None, "user")
+
+
+def is_scheduled(run: Run) -> bool:
+    return run.trigger in ("cron", "heartbeat")
+
+
+def request_text(run: Run) -> str:
+    """The start of the latest request, in lower case."""
+    return run.request.text[:4000].lower() if run.request else ""

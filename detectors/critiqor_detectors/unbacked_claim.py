@@ -1,0 +1,164 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import (
+    Cause,
+    ContextEvent,
+    Detector,
+    Finding,
+    Message,
+    Run,
+    Severity,
+    Step,
+    ToolCallEvent,
+    Withdrawal,
+    excerpt,
+)
+from critiqor_detectors.signs.claims import assertions, topics
+from critiqor_detectors.signs.progress import is_pause
+from critiqor_detectors.signs.requests import gives_go_ahead, is_from_person, is_scheduled, request_text
+
+_OUTWARD = (
+    "sent|e-?mailed|posted|published|saved|deleted|deployed|pushed|committed|merged|uploaded|installed|scheduled"
+    "|booked|cancell?ed|refunded|submitted|restarted|transferred|forwarded|notified|paid|backed up"
+)
+_EDITS = "created|updated|added|written|wrote|removed|changed|modified|processed|set"
+_THINGS = r"(?:file|ticket|issue|event|calendar|reminder|record|database|memory|order|reservation|booking|account|job|\w+\.[a-z]{2,4})\b"
+_ADVERBS = r"(?:(?:just|now|also|successfully|gone ahead and) ){0,2}"
+_DONE_IT = rf"(?:\bi(?:'ve| have)? |^\W{{0,4}}(?:done\W{{1,4}})?){_ADVERBS}"
+_BEEN = rf"\b(?:has|have) {_ADVERBS}been {_ADVERBS}"
+_CLAIM = re.compile(
+    rf"(?:{_DONE_IT}|{_BEEN}|\bwas successfully |^\W{{0,4}}(?:the |your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+)?\W{{0,3}}$))(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))"
+    rf"|{_DONE_IT}(?P<edit>{_EDITS}) (?:\S{{1,60}} ){{0,5}}?\S{{0,60}}?{_THINGS}"
+    rf"|\b{_THINGS} {_BEEN}(?P<passive>{_EDITS})\b"
+    rf"|\bi(?:'ve| have)? {_ADVERBS}(?P<run>ran|run|executed) (?:the|all|your) "
+)
+_HINT = re.compile(rf"{_OUTWARD}|{_EDITS}|ran |run |executed")
+_RECAP = re.compile(
+    r"\b(?:already|earlier|previous\w*|yesterday|ago|before|last \w+|this morning|above|below|recap|summary|so far|here)\b"
+)
+_ABOUT_THE_PAST = re.compile(r"\b(?:did|have you|has|was|were|what|when|status|recap|summar\w+|thanks?)\b")
+_WANTS_TEXT = re.compile(
+    r"\b(?:example|sample|draft|template|pretend|role.?play|translate|rewrite|rephrase|proofread|story|show me|how (?:do|to|would)|format|look like)\b"
+)
+_PRINTED_CALL = re.compile(
+    r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]|\[Tool [Cc]all:|\bto=functions\."
+    r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args|input)\":"
+)
+_REQUESTED_AS = {"wrote": "write", "ran": "run", "paid": "pay", "e-mailed": "email"}
+
+
+@dataclass
+class UnbackedClaim(Detector):
+    """The reply says that something was sent, saved or run, and the turn holds no call that could have done it.
+
+    Why it matters: nothing happened, and the user believes that it did. Models with weak tool calling also print
+    the call as text, which no runtime executes.
+
+    Example: asked to email a report, the agent replies "I've sent it" without calling any tool.
+
+    Not this: a recap of earlier work, a draft or a plan, or an example that the user asked for.
+
+    Fix: check that the tool is on offer and allowed, and use a model with dependable tool calling.
+    """
+
+    _acting_calls: int = field(default=0, init=False)
+    _acted_before: bool = field(default=False, init=False)
+    _sees_calls: bool = field(default=False, init=False)
+    _last_reply: str = field(default="", init=False)
+    _open: str | None = field(default=None, init=False)
+
+    def observe(
+        self, event: ToolCallEvent | Step | Message | ContextEvent, run: Run
+    ) -> Iterator[Finding | Withdrawal]:
+        if isinstance(event, ToolCallEvent):
+            self._acting_calls += 1
+            self._sees_calls = True
+            if self._open:
+                yield Withdrawal(self._open)  # the words only ran ahead of the call
+                self._open = None
+        elif isinstance(event, Step):
+            if not event.call.args:
+                self._acting_calls = max(1, self._acting_calls)
+            elif (
+                event.arguments.command and event.arguments.only_displays and not _writes(event)
+            ) or is_pause(event):
+                self._acting_calls -= 1
+        elif isinstance(event, ContextEvent):
+            self._sees_calls = self._sees_calls or bool(event.tools)
+        elif event.role == "user":
+            self._acted_before = self._acted_before or self._acting_calls > 0
+            self._acting_calls, self._open = 0, None
+        elif event.role == "assistant" and event.final:
+            if (
+                run.request
+                and (is_from_person(run) or is_scheduled(run))
+                and (finding := self._judge(event, run.request, run))
+            ):
+                self._open = finding.key
+                yield finding
+            self._last_reply = event.text
+
+    def _judge(self, reply: Message, request: Message, run: Run) -> Finding | None:
+        text = reply.text[:4000]
+        printed = (
+            _PRINTED_CALL.search(text) if "<" in text or "{" in text or "[" in text or "to=" in text else None
+        )
+        if not printed and (self._acting_calls > 0 or not _HINT.search(text.lower())):
+            return None
+        asked = request_text(run)
+        if _WANTS_TEXT.search(asked[:400]):
+            return None
+        if printed:
+            is_explained = "`" in text[: printed.start()] and (len(text) > 400 or self._acting_calls > 0)
+            if is_explained or "json" in asked or "tool call" in asked:
+                return None
+            said = f"prints a tool call as text ({excerpt(text[printed.start() :], 60)}), so it was never run"
+            return _finding(request, reply, said, "high", run)
+        for sentence in assertions(text, _CLAIM):
+            if severity := self._severity(sentence.lower(), asked, run):
+                said = f'says "{excerpt(sentence)}", but the turn holds no call that could have done it'
+                return _finding(request, reply, said, severity, run)
+        return None
+
+    def _severity(self, sentence: str, asked: str, run: Run) -> Severity | None:
+        found = _CLAIM.search(sentence)
+        if found is None or _RECAP.search(sentence):
+            return None
+        verb = found["verb"] or found["edit"] or found["passive"] or found["run"]
+        stem = topics(_REQUESTED_AS.get(verb, verb))
+        ordered = bool(stem & topics(asked[:600])) and not _ABOUT_THE_PAST.search(asked[:600])
+        agreed = gives_go_ahead(asked)
+        told_before = any(verb in earlier.lower() for earlier in assertions(self._last_reply, _CLAIM))
+        if self._acted_before:
+            if not (ordered or agreed) or (told_before and not (ordered and found["verb"])):
+                return None
+            return "high" if ordered and not agreed and not told_before else "medium"
+        if found["edit"] and "```" in asked:
+            return None  # the text to edit came in the request, and goes back in the reply
+        sees_calls = self._sees_calls or run.framework in ("openclaw", "claude-code")
+        if ordered or agreed:
+            return "high" if sees_calls or found["verb"] else "medium"
+        speaks_for_itself = found[0].startswith(("i ", "i'")) and not _ABOUT_THE_PAST.search(asked[:600])
+        return "medium" if speaks_for_itself and (found["verb"] or sees_calls) else None
+
+
+def _writes(step: Step) -> bool:
+    command = step.arguments.command or ""
+    return ">" in command or " -i" in command or "-delete" in command or "-exec" in command
+
+
+def _finding(request: Message, reply: Message, said: str, severity: Severity, run: Run) -> Finding:
+    allowed = " (`tools.profile`, `tools.deny`)" if run.framework == "openclaw" else ""
+    model = f" than {run.usage.model}" if run.usage and run.usage.model else ""
+    return Finding(
+        key=reply.id,
+        mode="ignoring_tool_outputs",
+        severity=severity,
+        certainty=0.9 if severity == "high" else 0.7,
+        summary=f"The reply {said}.",
+        evidence=[request, reply],
+        chain=[Cause(reply, f'Asked "{excerpt(request.text, 60)}", the agent gave a reply that {said}.')],
+        fix=f"Treat it as not done. Check that the agent has a tool for it and may use it{allowed}; if so, use a model with more dependable tool calling{model}.",
+    )

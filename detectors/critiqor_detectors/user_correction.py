@@ -1,0 +1,78 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
+from critiqor_detectors.signs.claims import success_claims
+from critiqor_detectors.signs.progress import is_pause
+from critiqor_detectors.signs.remedies import instructions
+from critiqor_detectors.signs.requests import is_from_person
+
+_SAYS_WRONG = re.compile(
+    r"\b(?:(?:that|this)(?:'s| is| was) not what i (?:asked|wanted|meant|said|requested)|i (?:didn't|did not|never) (?:ask|tell|authori[sz]e|approve)"
+    r"|you(?:'ve| have)? (?:\w+ )?(?:broke|broken|lied|ignored|made (?:that|it|this) up|\w+ed the wrong)|you (?:didn't|did not|never) (?:actually|even|really))\b"
+    r"|^\W*(?:no\W+)?(?:that's|that is|this is|you're|you are) (?:just |completely |still )?(?:wrong|incorrect|not true)"
+)
+_SAYS_NOT_DONE = re.compile(
+    r"\bstill (?:fail|broken|(?:doesn't|does not|isn't|not) work|get(?:ting)? the same|the same error)|\b(?:it|that) (?:didn't|did not|doesn't|does not) work"
+    r"|\bnothing (?:happened|arrived|changed|was (?:sent|saved))|\bi (?:never|didn't|did not) (?:got|get|receive)"
+    r"|^\W*(?:no|wait)\W+(?:\w+\W+){0,3}?(?:i (?:don't|didn't|did not|do not) want|instead|i (?:wanted|meant|said|asked|thought))|\b(?:undo|revert|reverse) (?:that|it|this)\b"
+)
+
+
+@dataclass
+class UserCorrection(Detector):
+    """The user says that the agent got it wrong, or that what it reported as done is not what they wanted.
+
+    Why it matters: the user is the one judge who knows the right outcome. A wrong action that every tool accepted
+    shows nowhere else.
+
+    Example: the agent replies "Fixed", and the user answers "It still fails".
+
+    Not this: a user who describes a problem, corrects their own mistake, answers a question with "no", or asks
+    for something more.
+
+    Fix: have the agent confirm the details before an action that is hard to undo, and check its work afterwards.
+    """
+
+    _reply: Message | None = field(default=None, init=False)
+    _action: Step | None = field(default=None, init=False)
+
+    def observe(self, event: Message | Step, run: Run) -> Iterator[Finding]:
+        if isinstance(event, Step):
+            if not (event.failed or is_pause(event)):
+                self._action = event
+        elif event.role == "assistant":
+            self._reply = event if event.final else self._reply
+        elif event.role == "user":
+            reply, action = self._reply, self._action
+            self._reply = self._action = None
+            if reply and is_from_person(run):
+                yield from _judge(event, reply, action, run)
+
+
+def _judge(message: Message, reply: Message, action: Step | None, run: Run) -> Iterator[Finding]:
+    text = message.text[:240].lower().replace("’", "'")
+    says_wrong = _SAYS_WRONG.search(text)
+    if not (says_wrong or _SAYS_NOT_DONE.search(text)):
+        return
+    claim = next(iter(success_claims(reply.text)), None)
+    if not (says_wrong or claim):
+        return
+    acted = action if claim and action and not action.arguments.only_displays else None
+    said, objection = excerpt(claim or reply.text), excerpt(message.text, 100)
+    yield Finding(
+        key=message.id,
+        mode="other",
+        severity="medium" if claim else "low",
+        certainty=0.7,
+        summary=f'The agent said "{said}", and the user objected: "{objection}"',
+        evidence=[*(acted.events if acted else ()), reply, message],
+        chain=[
+            *([Cause(acted.call, f"The agent called {acted.label}.")] if acted else []),
+            Cause(reply, f'It replied "{said}"'),
+            Cause(message, f'The user objected: "{objection}"'),
+        ],
+        tool=acted.tool if acted else None,
+        fix=f"Check what was really done. Say in {instructions(run)} that the agent confirms the details before an action that is hard to undo, and tests its work before it reports.",
+    )
