@@ -77,7 +77,12 @@ def _state_line(event: events.StateTransition) -> Line:
     if state.startswith(("guard_", "budget_")):
         dry_run = "dry run" if details.get("dry_run") else None
         acted = state in ("guard_blocked", "guard_stopped") and not dry_run
-        return Line("guard", label, _joined(dry_run, details.get("reason") or _pairs(details)), failed=acted)
+        return Line(
+            "guard",
+            label,
+            _joined(dry_run, details.get("reason") or details.get("summary") or _pairs(details)),
+            failed=acted,
+        )
     if state.startswith(("critic_", "guardrail_")):
         return Line("critic", label, _pairs(details), failed=bool(details.get("blocked")))
     return Line(

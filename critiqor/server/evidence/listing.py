@@ -4,7 +4,7 @@ import json
 import sqlite3
 from array import array
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from time import monotonic
 from typing import Annotated, Any
 
@@ -84,19 +84,11 @@ class Listing:
         self._matches: Sequence[int] = ()
         self._matched_for: object = None
 
-    def read(self, *, seconds: float = float("inf"), through: float = float("inf")) -> bool:
-        """Reads on for at most `seconds`, or until it is past event `through`. True if nothing is left."""
-        deadline = monotonic() + seconds
-        while self._table.seq <= through and monotonic() < deadline:
-            if not self._table.read_batch():
-                return True
-        return False
-
     def page(self, query: RowQuery, diagnosis: Diagnosis) -> RowPage:
         if query.locate:
-            self.read(through=int(query.locate[1:]))
-        complete = self.read(seconds=READING_SECONDS)
-        matches = self.matches(query, diagnosis)
+            self._read(through=int(query.locate[1:]))
+        complete = self._read(seconds=READING_SECONDS)
+        matches = self._matching(query, diagnosis)
         start = query.offset if query.offset >= 0 else max(0, len(matches) + query.offset)
         return RowPage(
             rows=[self._row(seq) for seq in matches[start : start + query.limit]],
@@ -107,27 +99,33 @@ class Listing:
         )
 
     def detail(self, event_id: str, diagnosis: Diagnosis) -> RowDetail | None:
-        self.read(through=int(event_id[1:]) + RESULT_WITHIN_EVENTS)
+        self._read(through=int(event_id[1:]) + RESULT_WITHIN_EVENTS)
         self._fold(diagnosis)
-        found = cited_rows(self._db, [event_id])
-        if not found:
-            return None
-        row = found[0]
-        stored = self._db.execute(
-            "SELECT json FROM events WHERE seq IN (:seq, :result_seq) ORDER BY seq", dict(row)
-        )
-        return RowDetail(
-            row=self._row(row["seq"]),
-            events=[json.loads(text) for (text,) in stored],
-            previous_call=self._neighbour(row, "seq < :seq ORDER BY seq DESC"),
-            next_call=self._neighbour(row, "seq > :seq ORDER BY seq"),
-        )
+        return next(map(self._detail, cited_rows(self._db, [event_id])), None)
+
+    def read_all(self, diagnosis: Diagnosis) -> int:
+        """Gives the number of rows."""
+        self._read()
+        self._fold(diagnosis)
+        return int(self._db.execute("SELECT count(*) FROM rows").fetchone()[0])
+
+    def details(self) -> Iterator[RowDetail]:
+        """Every row that has been read, in order."""
+        return map(self._detail, self._db.execute("SELECT * FROM rows ORDER BY seq"))
 
     def timeline(self) -> Timeline:
-        self.read(seconds=READING_SECONDS)
+        self._read(seconds=READING_SECONDS)
         return timeline_of(self._db)
 
-    def matches(self, wanted: RowFilter, diagnosis: Diagnosis) -> Sequence[int]:
+    def _read(self, *, seconds: float = float("inf"), through: float = float("inf")) -> bool:
+        """Reads on for at most `seconds`, or until it is past event `through`. True if nothing is left."""
+        deadline = monotonic() + seconds
+        while self._table.seq <= through and monotonic() < deadline:
+            if not self._table.read_batch():
+                return True
+        return False
+
+    def _matching(self, wanted: RowFilter, diagnosis: Diagnosis) -> Sequence[int]:
         """The `seq` of each row that the filter lets through."""
         self._fold(diagnosis)
         condition, values = self._condition(wanted, diagnosis)
@@ -174,6 +172,17 @@ class Listing:
         ).fetchone()
         events = [f"e{number}" for number in sorted({seq, row["result_seq"] or seq})]
         return Row(**{**row, "id": events[0], "events": events, "fold": self._folds.get(row["fold"])})
+
+    def _detail(self, row: sqlite3.Row) -> RowDetail:
+        stored = self._db.execute(
+            "SELECT json FROM events WHERE seq IN (:seq, :result_seq) ORDER BY seq", dict(row)
+        )
+        return RowDetail(
+            row=self._row(row["seq"]),
+            events=[json.loads(text) for (text,) in stored],
+            previous_call=self._neighbour(row, "seq < :seq ORDER BY seq DESC"),
+            next_call=self._neighbour(row, "seq > :seq ORDER BY seq"),
+        )
 
     def _neighbour(self, row: sqlite3.Row, nearest: str) -> str | None:
         if row["kind"] != "tool":

@@ -19,6 +19,7 @@ PRAGMA journal_mode = OFF;
 CREATE TABLE rows (
     seq INTEGER PRIMARY KEY, result_seq, session, time, aside, kind, label, text, result, failed, duration_ms
 );
+CREATE INDEX calls ON rows (session, label) WHERE kind = 'tool';
 CREATE TABLE events (seq INTEGER PRIMARY KEY, row, json);
 CREATE TABLE words (seq INTEGER PRIMARY KEY, row, text);
 CREATE TABLE folded (seq INTEGER PRIMARY KEY, fold);

@@ -36,18 +36,17 @@ export const KINDS: Record<Kind, string> = {
   state: "Lifecycle",
 };
 
-const MODES: Record<Exclude<Mode, "other">, string> = {
-  infinite_tool_loop: "Tool loop",
+export const MODES: Record<Mode, string> = {
+  other: "",
+  infinite_tool_loop: "Infinite tool loop",
   memory_degradation: "Memory degradation",
-  ignoring_tool_outputs: "Ignored tool output",
+  ignoring_tool_outputs: "Ignoring tool outputs",
   context_pollution: "Context pollution",
   cost_explosion: "Cost explosion",
   skill_failure: "Skill failure",
 };
 
-export function findingTitle({ mode, detector }: ReportedFinding): string {
-  return mode === "other" ? words(printable(detector)) : MODES[mode];
-}
+export const findingTitle = ({ detector }: ReportedFinding) => words(printable(detector));
 
 /** Session ids are long and alike, so they go by their place in the run. */
 export function sessionNames(sessions: SessionInfo[]): Map<string, string> {

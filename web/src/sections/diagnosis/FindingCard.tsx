@@ -3,7 +3,7 @@ import { report } from "../../api/source";
 import type { ReportedFinding } from "../../api/types";
 import type { Run } from "../../state/useRun";
 import { counted, printable } from "../../text/format";
-import { findingTitle, isEvidenceGap } from "../../text/labels";
+import { findingTitle, isEvidenceGap, MODES } from "../../text/labels";
 import { Badge, SeverityBadge } from "../../ui/Badge";
 import { Fix } from "../../ui/Fix";
 import { EventLink, Link } from "../../ui/Link";
@@ -35,7 +35,7 @@ export function FindingCard({ run, finding, selected }: Props) {
           <Link to={{ view: "diagnosis", finding: id }}>{findingTitle(finding)}</Link>
         </h2>
         {run.diagnosis.root_cause?.finding === id && <Badge tone="accent">Primary</Badge>}
-        <span class="note detector">{printable(finding.detector)}</span>
+        <span class="note mode">{MODES[finding.mode]}</span>
       </header>
       <p class={silenced ? "note" : "lead"}>
         <Prose text={finding.summary} />

@@ -8,7 +8,8 @@ import { Prose } from "../../ui/Prose";
 const MOST_LISTED = 5;
 
 export function LostPoints({ diagnosis }: { diagnosis: Diagnosis }) {
-  const costly = diagnosis.findings.filter(({ impact }) => impact.points);
+  const findings = diagnosis.findings.filter(({ silenced }) => !silenced);
+  const costly = findings.filter(({ impact }) => impact.points);
   return (
     <Card
       title="Where the points went"
@@ -21,20 +22,24 @@ export function LostPoints({ diagnosis }: { diagnosis: Diagnosis }) {
         ))}
       </div>
       <ul class="points">
-        {costly.slice(0, MOST_LISTED).map((finding) => (
+        {findings.slice(0, MOST_LISTED).map((finding) => (
           <li key={finding.id}>
             <Link class={SEVERITY_TONE[finding.severity]} to={{ view: "diagnosis", finding: finding.id }}>
               <strong>{findingTitle(finding)}</strong>
               <span class="note clipped">
                 <Prose text={finding.summary} />
               </span>
-              <span class="lost">−{finding.impact.points}</span>
+              {finding.incident && finding.incident !== finding.id ? (
+                <span class="lost note">Same cause</span>
+              ) : (
+                <span class="lost">−{finding.impact.points}</span>
+              )}
             </Link>
           </li>
         ))}
       </ul>
-      {costly.length > MOST_LISTED && (
-        <Link to={{ view: "diagnosis" }}>{counted(costly.length - MOST_LISTED, "more incident")}</Link>
+      {findings.length > MOST_LISTED && (
+        <Link to={{ view: "diagnosis" }}>{counted(findings.length - MOST_LISTED, "more finding")}</Link>
       )}
     </Card>
   );

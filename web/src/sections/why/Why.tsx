@@ -51,7 +51,7 @@ export function Why({ run: { diagnosis } }: { run: Run }) {
         </div>
       )}
       <div class="why">
-        <Card title="Causal graph" note="Each box leads to what it rests on.">
+        <Card title="Causal graph" note="Causes stand above their effects. Click a box for its evidence.">
           <Graph graph={causal_graph} incident={incident.id} findings={findings} />
         </Card>
         <Card title="In plain words" action={<SeverityBadge severity={incident.severity} />}>

@@ -1,7 +1,8 @@
 import { Graph, layout, type Point } from "@dagrejs/dagre";
 import type { CausalGraph, GraphNode } from "../../api/types";
 
-export const NODE = { width: 272, height: 84 };
+export const NODE = { width: 256, height: 84 };
+const STEM = 8;
 
 export interface Drawing {
   width: number;
@@ -13,7 +14,7 @@ export interface Drawing {
 /** Places one incident's part of the graph, causes above their effects. */
 export function draw({ nodes, edges }: CausalGraph, incident: string): Drawing {
   const own = nodes.filter((node) => node.incident === incident);
-  const graph = new Graph().setGraph({ nodesep: 20, ranksep: 32, marginx: 4, marginy: 4 });
+  const graph = new Graph().setGraph({ nodesep: 16, ranksep: 40, marginx: 4, marginy: 4 });
   for (const { id } of own) graph.setNode(id, { ...NODE });
   for (const { source, target } of edges) {
     if (graph.hasNode(source) && graph.hasNode(target)) graph.setEdge(source, target, {});
@@ -34,10 +35,13 @@ export function draw({ nodes, edges }: CausalGraph, incident: string): Drawing {
   };
 }
 
+/** Each stretch ends straight down, so that arrowheads stand upright. */
 function curve(points: Point[]): string {
-  const steps = points.map(({ x, y }, place) => {
+  const stretches = points.map(({ x, y }, place) => {
     const from = points[place - 1];
-    return from ? `C${from.x} ${(from.y + y) / 2} ${x} ${from.y + (y - from.y) / 4} ${x} ${y}` : `M${x} ${y}`;
+    if (!from) return `M${x} ${y}`;
+    const middle = (from.y + y - STEM) / 2;
+    return `C${from.x} ${middle + STEM} ${x} ${middle - STEM} ${x} ${y - STEM}V${y}`;
   });
-  return steps.join("");
+  return stretches.join("");
 }

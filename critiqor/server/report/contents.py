@@ -1,0 +1,52 @@
+"""The data inside an HTML report: what the page would otherwise ask the server for."""
+
+from critiqor.diagnosis import Diagnosis, Part
+from critiqor.runs.folder import RunFolder
+from critiqor.server.evidence.listing import Listing, RowDetail
+from critiqor.server.evidence.timeline import Timeline
+from critiqor.server.record import RunRecord, record_of
+
+REPORT_FORMAT_VERSION = 1
+MOST_EVIDENCE_BYTES = 8 * 2**20
+"""Keeps the file small enough to attach. Cited rows are kept beyond it."""
+
+
+class Report(Part):
+    schema_version: int = REPORT_FORMAT_VERSION
+    record: RunRecord
+    diagnosis: Diagnosis
+    timeline: Timeline
+    rows: list[RowDetail]
+    omitted_rows: int
+    content: bool = True
+    """False once prompts and outputs have been left out."""
+
+
+def report_of(folder: RunFolder, diagnosis: Diagnosis) -> Report:
+    listing = Listing(folder)
+    total = listing.read_all(diagnosis)
+    rows: dict[str, RowDetail] = {}
+    room = MOST_EVIDENCE_BYTES
+    for event_id in _cited_events(diagnosis):
+        if detail := listing.detail(event_id, diagnosis):
+            rows[detail.row.id] = detail
+    for detail in listing.details():
+        room -= len(detail.model_dump_json())
+        if room < 0:
+            break
+        rows[detail.row.id] = detail
+    evaluations = record_of(folder).evaluations
+    return Report(
+        record=RunRecord(
+            run_id=folder.id, status="finalized" if diagnosis.final else "open", evaluations=evaluations
+        ),
+        diagnosis=diagnosis,
+        timeline=listing.timeline(),
+        rows=sorted(rows.values(), key=lambda detail: int(detail.row.id[1:])),
+        omitted_rows=max(0, total - len(rows)),
+    )
+
+
+def _cited_events(diagnosis: Diagnosis) -> set[str]:
+    evidence = {event for finding in diagnosis.findings for event in finding.evidence}
+    return evidence | {link.event for finding in diagnosis.findings for link in finding.causal_chain}

@@ -1,0 +1,46 @@
+"""The diagnosis as Markdown, for an issue or a chat."""
+
+import re
+from collections.abc import Iterator
+
+from critiqor.diagnosis import Diagnosis, ReportedFinding
+from critiqor.server.report import outline
+from critiqor.wording import printable
+
+# Markup anywhere, what would make a link or a mention, and what would open a list at the start of a line.
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d{1,9})([.)])")
+
+
+def render_markdown(diagnosis: Diagnosis) -> str:
+    return "\n\n".join(filter(None, _blocks(diagnosis))) + "\n"
+
+
+def _blocks(diagnosis: Diagnosis) -> Iterator[str]:
+    yield f"# {diagnosis.run_id}: {outline.verdict(diagnosis)}"
+    yield _text(diagnosis.executive_summary)
+    yield _list(outline.figures(diagnosis))
+    for number, finding in enumerate(diagnosis.findings, 1):
+        yield f"## {number}. {_text(outline.heading(finding))}"
+        yield _text(finding.summary)
+        yield _chain(finding)
+        yield _list(outline.particulars(finding))
+
+
+def _chain(finding: ReportedFinding) -> str:
+    links = enumerate(finding.causal_chain, 1)
+    return "\n".join(f"{number}. {_text(link.text)} ({link.event})" for number, link in links)
+
+
+def _list(lines: list[tuple[str, str]]) -> str:
+    return "\n".join(f"- **{name}:** {_text(text)}" for name, text in lines)
+
+
+def _text(text: str) -> str:
+    """One line on which pairs of backticks mark code, and nothing else is markup."""
+    line = " ".join(printable(text).split())
+    parts = line.split("`")
+    if len(parts) % 2 == 0 or "``" in line:
+        parts = [line]
+    escaped = (part if position % 2 else _MARKUP.sub(r"\\\g<0>", part) for position, part in enumerate(parts))
+    return _LIST_NUMBER.sub(r"\1\\\2", "`".join(escaped))
