@@ -96,10 +96,10 @@ class EndlessSession(Detector):
         if excess < 1 or (well_cached and (age < DAY or excess < GRAVE_MULTIPLE)):
             return
         self._reported = self._count
-        summary = (
-            f"{self._count:,} model calls{f' over {duration(age)}' if age else ''} each sent about "
-            f"{counted(self._sent // self._count, 'token')}{f', for {dollars(self._cost)} in all' if self._cost else ''}."
-        )
+        span = f" over {duration(age)}" if age else ""
+        price = f", for {dollars(self._cost)} in all" if self._cost else ""
+        size = counted(self._sent // self._count, "token")
+        summary = f"{self._count:,} model calls{span} each sent about {size}{price}."
         culprit, since = self._fillers.culprit(), self._unbroken_since
         chain = [
             Cause(first, f"The prompt passed {counted(self.prompt_tokens, 'token')}."),

@@ -127,7 +127,7 @@ def _is_welcome(load: _Load, prompt_tokens: int, run: Run) -> bool:
 def _finding(load: _Load, run: Run, consequence: Event | None = None) -> Finding:
     step, share = load.step, load.tokens / window_of(run)
     size = f"{counted(size_of(step.output), 'character')} (about {counted(load.tokens, 'token')})"
-    chain = [Cause(step.output, f"`{step.tool}` returned {size}.")]
+    chain = [Cause(step.call, f"The agent called {step.label}."), Cause(step.output, f"It returned {size}.")]
     severity: Severity = "medium" if share >= CROWDING_SHARE else "low"
     ending = "Every later model call carries it."
     if isinstance(consequence, ErrorEvent):
@@ -142,7 +142,7 @@ def _finding(load: _Load, run: Run, consequence: Event | None = None) -> Finding
         mode="context_pollution",
         severity=severity,
         summary=f"`{step.tool}` put {size} into the context in one result. {ending}",
-        evidence=[step.call, *(link.event for link in chain)],
+        evidence=[link.event for link in chain],
         chain=chain,
         waste=Waste(start=step.output, tokens_each=load.tokens),
         tool=step.tool,

@@ -22,7 +22,7 @@ from critiqor_detectors.signs.turns import is_answer
 _SETTING = r"\b([A-Z][A-Z0-9]{1,30}(?:_[A-Z0-9]{1,30}){1,5})\b"
 _MISSING = {
     "program": re.compile(
-        r"command not found: ([\w.+-]{1,60})|(?<![\w.+-])([\w.+-]{1,60}): (?:command )?not found"
+        r"command not found: ([\w.+-]{1,60})|(?<![\w.+-])([\w.+-]{1,60}): (?:command )?not found(?!: )"
         r"|spawn ([\w.+-]{1,60}) ENOENT|'([\w.+-]{1,60})' is not recognized as|env: .?([\w.+-]{1,60}).?: No"
         r" such file"
     ),
@@ -58,7 +58,8 @@ class MissingPrerequisite(Detector):
     Not this: a check for the prerequisite followed by set-up and success, or an unrelated program that the
     agent does without.
 
-    Fix: install it where the agent's commands run. In OpenClaw, `openclaw skills check` lists what is missing.
+    Fix: install it where the agent's commands run. In OpenClaw, `openclaw skills check` lists what is
+    missing.
     """
 
     _reads: SkillReads = field(default_factory=SkillReads, init=False)
@@ -93,9 +94,7 @@ class MissingPrerequisite(Detector):
         kind, name = _what_is_missing(step.output.text)
         if not name:
             return
-        documented = bool(re.search(rf"\b{re.escape(name)}\b", skill.text)) or skill.name in command_of(
-            step.call
-        )
+        documented = bool(re.search(rf"\b{re.escape(name)}\b", skill.text)) or skill.name in command_of(step)
         if not documented and self._steps_since > FIRST_STEPS:
             return
         if self._need is None or self._need.name != name:

@@ -21,7 +21,7 @@ from critiqor.detector import (
 from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import speaks
 from critiqor_detectors.signs.context import is_overflow
-from critiqor_detectors.signs.turns import is_from_person
+from critiqor_detectors.signs.turns import is_answer, is_from_person
 
 _KINDS = {
     "account": re.compile(r"\b402\b|quota|billing|credit|usage limit"),
@@ -98,9 +98,12 @@ class ProviderErrors(Detector):
             self._has_spoken = True
             if self._count and not _only_relays(message, self._error):
                 yield self._recovered(run)
-        elif message.role == "assistant" and message.final and not (self._has_spoken or self._unanswered):
-            if self._request and is_from_person(self._request):
-                yield self._failed(message, run)
+        elif is_answer(message) and self._owes_an_answer():
+            yield self._failed(message, run)
+
+    def _owes_an_answer(self) -> bool:
+        asked = self._request is not None and is_from_person(self._request)
+        return asked and not (self._has_spoken or self._unanswered)
 
     def _is_lasting(self) -> bool:
         return self._count >= self.errors or self._lost_turns > 0

@@ -38,7 +38,7 @@ class RetryStorm(Detector):
     """
 
     attempts: int = 5
-    """How many failed attempts in a row with a large prompt. A small or unknown prompt takes twice as many."""
+    """How many failures in a row with a large prompt. A small or unknown prompt takes twice as many."""
     prompt_tokens: int = 30_000
     """The size from which a prompt is large."""
 

@@ -19,7 +19,7 @@ from critiqor.detector import (
 from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.turns import is_answer, is_from_person
 
-_ACCEPTED = re.compile(r'"childSessionKey": ?"([^"]{1,200})"')
+_ACCEPTED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
 _REPORT = re.compile(r"sub-?agent|background task|task completion", re.IGNORECASE)
 GRAVE_MULTIPLE = 4
 RECHECK_SECONDS = 30
@@ -61,9 +61,8 @@ class SilentSubagent(Detector):
     def observe(self, event: Event, run: Run) -> Iterator[Finding | Withdrawal]:
         if type(event) is StateTransition and event.state == "subagent_start":
             self._start(str(event.details.get("child") or ""), event, str(event.details.get("task") or ""))
-        elif type(event) is ToolOutputEvent and "accepted" in event.text[:200]:
-            if match := _ACCEPTED.search(event.text, 0, 1000):
-                self._start(match[1], event, "")
+        elif type(event) is ToolOutputEvent and (match := _ACCEPTED.search(event.text, 0, 400)):
+            self._start(match[1], event, "")
         if not self._children:
             return
         self._now = event.time or self._now

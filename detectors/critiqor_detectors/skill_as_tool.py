@@ -31,7 +31,7 @@ from critiqor_detectors.signs.skills import (
 class SkillAsTool(Detector):
     """The agent calls a skill as if it were a tool.
 
-    Why it matters: a skill is a file of instructions, so the call can never work, and weaker models repeat it.
+    Why it matters: a skill is a file of instructions, so the call can never work, yet models repeat it.
 
     Example: a call to `weather` returns "Tool weather not found", five times.
 

@@ -68,6 +68,7 @@ class Stall(Detector):
     """How long the model may be silent. Four times as long is high."""
 
     _waits: dict[str, _Wait] = field(default_factory=dict, init=False)
+    _abandoned: Event | None = field(default=None, init=False)
     _now: float = field(default=0, init=False)
     _next_check: float = field(default=0, init=False)
 
@@ -86,8 +87,7 @@ class Stall(Detector):
         elif type(event) is ErrorEvent or (type(event) is Message and event.role == "user"):
             yield from self._broken_off(event)
         elif type(event) is StateTransition:
-            if event.state != "tick":
-                yield from self._transition(event, run)
+            yield from self._transition(event, run)
         if run.parent in self._waits and not (type(event) is StateTransition and event.state == "tick"):
             yield from self._stirred(run.parent)
         if self._now >= self._next_check and event.type != "tool_output":
@@ -112,6 +112,8 @@ class Stall(Detector):
     def _result(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
         if step.output.time is None:
             return
+        if step.call is self._abandoned and not step.failed:
+            yield Withdrawal(step.call.id)
         wait = self._waits.get(run.session)
         if wait and wait.calls and self._is_overdue(wait) and _timed_out(step):
             wait.reported = False
@@ -149,6 +151,7 @@ class Stall(Detector):
         if wait is None:
             return
         if self._is_overdue(wait):
+            self._abandoned = wait.since
             yield self._finding(wait, event)
         elif isinstance(event, Message) and not event.text.startswith(("[", "/")):
             return  # an impatient user does not end the wait

@@ -1,0 +1,177 @@
+import pytest
+
+from critiqor.detector import ContextEvent, MemoryEvent
+from critiqor.testing import Trace, findings
+from tests.detectors.verdicts import verdicts
+
+SUMMARY = "The user is migrating the billing service to the staging database; the schema is done."
+NOTES = "# Notes\n- Dentist on 4 March\n- The locker code is 4417\n- Prefers aisle seats\n"
+DOWN = {"results": [], "disabled": True, "error": "No API key found for the embedding provider"}
+
+
+def long_talk():
+    run = Trace().user("Migrate the billing service. The staging database is pg-west-7.").reply("Noted.")
+    return run.user("Start with the schema.").tool("a").tool("b").reply("The schema is ready.")
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        "No prior history.",
+        "",
+        "Context contained 212 messages (3 oversized). Summary unavailable due to size limits.",
+        "## Decisions\nNo prior history.\n\n## Open TODOs\nNone.\n\n## Exact identifiers\nNone captured.",
+        "## Goal\n(none)\n\n## Progress\n### Done\n- [ ] N/A\n\n**Next steps:** none",
+    ],
+)
+def test_a_placeholder_summary_of_a_long_history_is_found(summary):
+    assert verdicts(long_talk().compaction(summary)) == {"empty_summary": "high"}
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        None,
+        "Task: migrate billing to pg-west-7.",
+        "正在迁移计费服务",
+        f"No prior history.\n\n---\n\n**Turn Context (split turn):**\n\n{SUMMARY}",
+    ],
+)
+def test_a_short_or_unrecorded_summary_is_left_alone(summary):
+    assert verdicts(long_talk().compaction(summary, tokens_before=150_000)) == {}
+
+
+def test_a_placeholder_for_no_history_is_left_alone():
+    assert verdicts(Trace().user("Hello").reply("Hello.").compaction("No prior history.")) == {}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "What is the staging database?",
+        "I don’t have any record of a staging database.",
+        "I seem to have lost the context. What were we working on?",
+    ],
+)
+def test_forgetting_after_a_compaction_is_found_and_graver_once_the_user_repeats_it(reply):
+    run = long_talk().compaction(SUMMARY).user("Now run it.").reply(reply)
+    assert verdicts(run) == {"amnesia": "medium"}
+    assert verdicts(run.user("I already told you, the staging database is pg-west-7.")) == {"amnesia": "high"}
+
+
+def test_forgetting_is_found_when_only_the_token_counts_show_the_compaction():
+    run = long_talk().usage(90_000).user("Now run it.").usage(9000).reply("What is the staging database?")
+    assert verdicts(run) == {"amnesia": "medium"}
+
+
+@pytest.mark.parametrize(
+    "reply", ["What is the staging database password?", "I have no record of a deadline."]
+)
+def test_a_question_about_something_never_said_is_left_alone(reply):
+    assert verdicts(long_talk().compaction(SUMMARY).user("Now run it.").reply(reply)) == {}
+
+
+def test_forgetting_after_a_deliberate_fresh_start_is_left_alone():
+    run = long_talk().compaction(SUMMARY).add(ContextEvent(action="reset"))
+    assert verdicts(run.user("Run it.").reply("What is the staging database?")) == {}
+
+
+def open_request():
+    return long_talk().user("Export the March invoices as a spreadsheet.")
+
+
+def test_silence_after_a_compaction_with_a_request_open_is_found():
+    run = open_request().user("Pre-compaction memory flush.", trigger="memory").reply("NO_REPLY")
+    assert verdicts(run.compaction(SUMMARY).reply("NO_REPLY")) == {"dropped_task": "high"}
+
+
+def test_going_back_to_an_older_request_is_found():
+    run = open_request().compaction(SUMMARY).reply("Next I will migrate the billing service to staging.")
+    assert verdicts(run) == {"dropped_task": "medium"}
+
+
+def test_silence_to_housekeeping_or_after_delivery_by_a_tool_is_left_alone():
+    housekeeping = long_talk().user("Pre-compaction memory flush.").compaction(SUMMARY).reply("NO_REPLY")
+    delivered = open_request().compaction(SUMMARY).tool("post", {"message": "Attached."}).reply("NO_REPLY")
+    assert verdicts(housekeeping) == verdicts(delivered) == {}
+
+
+def test_following_the_user_to_another_subject_is_left_alone():
+    run = open_request().compaction(SUMMARY).user("Never mind, how is the billing migration?")
+    assert verdicts(run.reply("The billing service will migrate to the staging database next.")) == {}
+
+
+def test_recall_that_is_down_is_found_from_the_result_alone():
+    run = Trace().user("When is the dentist?").tool("memory_search", {"query": "dentist"}, returns=DOWN)
+    (finding,) = findings(run)
+    assert (finding.detector, finding.severity) == ("recall_down", "medium")
+    assert "No API key" in finding.summary
+
+
+def test_a_search_recorded_as_a_step_and_as_a_memory_event_counts_once():
+    run = Trace().tool("memory_search", {"query": "dentist"}, returns=DOWN)
+    run.add(MemoryEvent(action="search", status="unavailable", call_id=run.events[-1].call_id))
+    assert "failed 1 time " in findings(run)[0].summary
+
+
+def test_an_outage_of_recall_is_high_until_it_ends():
+    run = Trace()
+    for _ in range(3):
+        run.add(MemoryEvent(action="search", status="error", text="timed out"))
+    assert verdicts(run) == {"recall_down": "high"}
+    assert verdicts(run.add(MemoryEvent(action="search", hits=2))) == {"recall_down": "low"}
+
+
+def test_one_timeout_followed_by_hits_and_an_empty_answer_are_left_alone():
+    run = Trace().tool("memory_search", {"query": "dentist"}, returns={"results": [], "timedOut": True})
+    run.tool("memory_search", {"query": "dentist"}, returns={"results": [{"snippet": "4 March"}]})
+    assert verdicts(run.tool("memory_search", {"query": "tax"}, returns={"results": []})) == {}
+
+
+def noted():
+    return Trace().user("Remember these.").tool("save", {"path": "MEMORY.md", "content": NOTES})
+
+
+def test_a_stored_fact_that_a_later_session_cannot_find_is_found():
+    run = noted().session("next").tool("memory_search", {"query": "locker codes"}, returns={"results": []})
+    assert verdicts(run) == {"stale_recall": "medium"}
+    assert verdicts(run.add(MemoryEvent(action="search", query="locker code", hits=1))) == {}
+
+
+def test_no_hits_for_something_never_stored_or_stored_by_another_agent_is_left_alone():
+    run = noted().add(MemoryEvent(action="search", query="wifi code", hits=0))
+    run.session("other", agent="scout").add(MemoryEvent(action="search", query="locker code", hits=0))
+    assert verdicts(run) == {}
+
+
+def test_a_write_that_drops_earlier_entries_is_found_until_they_are_restored():
+    run = noted().tool("save", {"file_path": "/agent/MEMORY.md", "content": "- Likes green tea\n"})
+    assert verdicts(run) == {"memory_overwritten": "high"}
+    assert verdicts(run.tool("save", {"path": "MEMORY.md", "content": NOTES + "- Likes green tea\n"})) == {}
+
+
+@pytest.mark.parametrize(
+    ("request_text", "content", "result"),
+    [
+        ("Note the new code.", NOTES.replace("4417", "9000") + "- Likes green tea", "ok"),
+        ("Note this.", "- Likes green tea", "Appended content to MEMORY.md."),
+        ("Clean up your memory, keep only the tea.", "- Likes green tea", "ok"),
+    ],
+)
+def test_a_merge_an_append_and_a_clean_up_are_left_alone(request_text, content, result):
+    run = noted().user(request_text).tool("save", {"path": "MEMORY.md", "content": content}, returns=result)
+    assert verdicts(run) == {}
+
+
+def refused_flush():
+    args = {"path": "memory/today.md", "content": NOTES}
+    return long_talk().tool("save", args, returns="EACCES: permission denied", status="error")
+
+
+def test_a_refused_flush_followed_by_compaction_is_found():
+    assert verdicts(refused_flush().compaction(SUMMARY).reply("NO_REPLY")) == {"memory_not_saved": "high"}
+
+
+def test_a_refused_write_that_is_made_good_is_left_alone():
+    run = refused_flush().tool("save", {"path": "MEMORY.md", "content": NOTES})
+    assert verdicts(run.compaction(SUMMARY).reply("NO_REPLY")) == {}

@@ -1,0 +1,109 @@
+"""Every config key and command that a detector recommends must exist in the real OpenClaw."""
+
+import ast
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import critiqor_detectors
+from tests.parts import find
+
+pytestmark = pytest.mark.real("openclaw")
+
+KEY = re.compile(r"`([a-z]\w*(?:\.(?:\w+|<\w+>))+)(?:[:= ][^`]*)?`")
+FILE_NAME = re.compile(r"\.(?:toml|json|md|py|txt|ya?ml)$")
+COMMAND = re.compile(r"`openclaw ([^`]+)`")
+
+
+def strings(node):
+    """The text of each string in the source, docstrings included, with `<value>` for what is filled in."""
+    if isinstance(node, ast.JoinedStr):
+        yield "".join(part.value if isinstance(part, ast.Constant) else "<value>" for part in node.values)
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    for child in ast.iter_child_nodes(node):
+        yield from strings(child)
+
+
+def recommended(pattern):
+    sources = Path(critiqor_detectors.__file__).parent.rglob("*.py")
+    texts = (text for path in sources for text in strings(ast.parse(path.read_text(encoding="utf-8"))))
+    return sorted({found for text in texts for found in pattern.findall(" ".join(text.split()))})
+
+
+def our_own(key):
+    """A file name, or an attribute that a helper's docstring mentions."""
+    return FILE_NAME.search(key) or key.startswith(("critiqor.", "step.", "run.", "event."))
+
+
+@pytest.fixture(scope="module")
+def openclaw(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    (home / ".openclaw").mkdir()
+    (home / ".openclaw" / "openclaw.json").write_text('{"update": {"checkOnStart": false}}')
+
+    def run(*args):
+        # Through a file, because Node may exit before a pipe has taken megabytes.
+        with (home / "output").open("w") as output:
+            environment = {"HOME": str(home), "PATH": os.environ["PATH"]}
+            subprocess.run([find("openclaw"), *args], env=environment, stdout=output, check=False)
+        return (home / "output").read_text(encoding="utf-8")
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def schema(openclaw):
+    return json.loads(openclaw("config", "schema"))
+
+
+def has_key(schema, names):
+    if not names:
+        return not schema.get("deprecated")
+    if any(has_key(choice, names) for word in ("anyOf", "oneOf", "allOf") for choice in schema.get(word, ())):
+        return True
+    name, *rest = names
+    inner = schema.get("additionalProperties") if name[0] == "<" else schema.get("properties", {}).get(name)
+    return isinstance(inner, dict) and has_key(inner, rest)
+
+
+def has_command(openclaw, command):
+    words = [word for word in command.split() if word[0].isalpha() and word.islower()]
+    usage = openclaw(*words, "--help")
+    flags = [word for word in command.split() if word.startswith("--")]
+    known = re.search(rf"Usage: openclaw {' '.join(words)}\b", usage)
+    return bool(known) and all(re.search(rf"{flag}[\s,]", usage) for flag in flags)
+
+
+def test_every_recommended_key_exists(schema):
+    keys = [key for key in recommended(KEY) if not our_own(key)]
+    assert {"tools.loopDetection.enabled", "models.providers.<id>.timeoutSeconds"} <= set(keys)
+    assert [key for key in keys if not has_key(schema, key.split("."))] == []
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "tools.loopDetection.warningThreshold",
+        "agents.defaults.compaction.reserveTokens",
+        "agents.defaults.memorySearch",
+        "agents.defaults.usageBudget",
+    ],
+)
+def test_a_retired_key_is_caught(schema, key):
+    assert KEY.findall(f"Set `{key}: 5`.") == [key]
+    assert not has_key(schema, key.split("."))
+
+
+def test_every_recommended_command_exists(openclaw):
+    commands = {re.sub(r" <\w+>", "", command) for command in recommended(COMMAND)}
+    assert "memory index --force" in commands
+    assert [command for command in sorted(commands) if not has_command(openclaw, command)] == []
+
+
+def test_an_invented_command_is_caught(openclaw):
+    assert not has_command(openclaw, "skills repair")
