@@ -93,6 +93,7 @@ class Home:
             },
             "gateway": {
                 "mode": "local",
+                "bind": "loopback",
                 "port": self.gateway_port,
                 "auth": {"mode": "token", "token": GATEWAY_TOKEN},
                 "http": {"endpoints": {"chatCompletions": {"enabled": True}}},

@@ -2,8 +2,8 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { transition } from "./messages.js";
-import { argumentsPayload } from "./payloads.js";
-import { unwrapCall } from "./tools.js";
+import { protect } from "./payloads.js";
+import { callEvent, unwrapCall } from "./tools.js";
 
 /** @import { Evidence } from "./evidence.js" */
 /** @import { Session } from "./session.js" */
@@ -66,7 +66,7 @@ export class Enforcer {
     const orders = ordersFor(session, this.#read.get(session)?.controls).filter(({ act }) => act === "refuse");
     if (orders.length === 0) return undefined;
     const call = unwrapCall(toolCallId, toolName, params);
-    const text = JSON.stringify(argumentsPayload(call.args).args, withSortedKeys);
+    const text = JSON.stringify(protect(callEvent(call)).args, withSortedKeys);
     const order = orders.find(({ calls }) =>
       calls.some(({ tool, starts, ends }) => tool === call.tool && text.startsWith(starts) && text.endsWith(ends)),
     );

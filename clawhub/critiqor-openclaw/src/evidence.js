@@ -1,9 +1,10 @@
 // Where evidence goes: into the run that `critiqor monitor` opened, or into the spool that `critiqor watch` reads.
 
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { transition } from "./messages.js";
+import { protect } from "./payloads.js";
 
 /** @import { Event } from "./types.js" */
 /** @import { Session } from "./session.js" */
@@ -14,6 +15,8 @@ import { transition } from "./messages.js";
  */
 
 const EVENT_FORMAT_VERSION = 1;
+const SPOOL_LIMIT = 2 ** 30;
+const WEIGHING_GAP_MS = 60_000;
 
 /**
  * @param {string} folder
@@ -35,7 +38,8 @@ export function runFolder(folder) {
  * @param {string} folder
  * @returns {Destination}
  */
-export function spool(folder) {
+export function spool(folder, limit = SPOOL_LIMIT) {
+  let [size, weighedAt] = [0, 0];
   /** @type {WeakMap<Session, string>} */
   const stems = new WeakMap();
   /** @param {Session} session */
@@ -46,6 +50,8 @@ export function spool(folder) {
   return {
     append(session, lines) {
       if (!session) return;
+      if (Date.now() - weighedAt > WEIGHING_GAP_MS) [size, weighedAt] = [sizeOf(folder), Date.now()];
+      if (size > limit) throw new Error("the spool was full, because `critiqor watch` was not running");
       const write = () => appendFileSync(`${stem(session)}.jsonl`, lines, { mode: 0o600 });
       try {
         write();
@@ -56,6 +62,12 @@ export function spool(folder) {
     },
     controlPath: (session) => `${stem(session)}.control`,
   };
+}
+
+/** @param {string} folder */
+function sizeOf(folder) {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.reduce((sum, name) => sum + (statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0), 0);
 }
 
 export class Evidence {
@@ -88,7 +100,7 @@ export class Evidence {
     };
     // After a failed write, the file may end in half a line.
     let lines = gap ? `\n${JSON.stringify({ ...common, ...transition("capture_gap", { reason: gap }) })}\n` : "";
-    for (const event of events) lines += `${JSON.stringify({ ...common, ...event })}\n`;
+    for (const event of events) lines += `${JSON.stringify({ ...common, ...protect(event) })}\n`;
     this.destination.append(session, lines);
     this.#gaps.delete(session ?? this);
   }

@@ -1,30 +1,45 @@
-// Secrets are replaced before anything is written. critiqor/masking.py follows the same rules.
+// Finds secrets in text. critiqor/masking.py follows the same rules, and a test holds the two together.
 
+const { raw } = String;
+const SPACE = raw` \t-\r`;
 const SECRET_NAME =
-  "(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|passw(?:or)?d|passphrase" +
-  "|(?<!(?:page|next|continuation|sync|cursor)[_-]?)token)";
+  raw`(?:(?:api|access|private|secret)[_-]?key|secret|passw(?:or)?d|passphrase` +
+  raw`|token(?<!(?:page|next|continuation|sync|cursor|max)[_-]?token))`;
+const SECRET_KEY = new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, "i");
+const PLACEHOLDER = /^(?:[$<{%*[(]|os\.|process\.|self\.|(?:none|null|true|false)$)/i;
+const MARKER = /\[masked:[a-z_]{1,30}\]/;
+const KEY_BODY = raw`[\w+/=${SPACE}\\:,]*`;
+const VALUE_END = raw`${SPACE}"'\\,;&`;
 
 /**
- * Applied in order. Group 1, where there is one, is context that stays.
- * @type {[kind: string, pattern: RegExp][]}
+ * Applied in order. Group 1 is the secret, and the match ends with it.
+ * @type {[kind: string, pattern: string][]}
  */
-const RULES = [
-  ["private_key", /-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:[^-]|-(?!----))*(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?/g],
-  ["aws_key", /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g],
-  ["github_token", /\b(?:gh[pousr]_|github_pat_)[A-Za-z0-9_]{20,}/g],
-  ["slack_token", /\bxox[abeprs]-[A-Za-z0-9-]{10,}/g],
-  ["google_key", /\bAIza[A-Za-z0-9_-]{35}/g],
-  ["api_key", /(?<![\w-])(?:sk-|[sr]k_live_|glpat-|xai-)[\w-]{20,}|\b(?:hf|npm|gsk)_[A-Za-z0-9]{30,}/g],
-  ["telegram_token", /(?<![0-9])[0-9]{8,10}:AA[\w-]{33}/g],
-  ["jwt", /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/g],
-  ["authorization", /(\bBearer |\bAuthorization["']?: ?["']?Basic )[\w.~+/=-]{16,}/gi],
-  ["url_password", /(:\/\/[^\s:/@]{0,100}:)[^\s/@[]{1,200}(?=@)/g],
-  ["assignment", new RegExp(`(${SECRET_NAME}\\\\?["']? {0,2}[=:] {0,2}\\\\?["']?)[^\\s"'\\\\,;&$<{[(][^\\s"'\\\\,;&]{5,}`, "gi")],
+const PATTERNS = [
+  [
+    "private_key",
+    raw`(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----${KEY_BODY}(?:-(?!-)${KEY_BODY})*` +
+      raw`(?:-----END [A-Z ]{0,40}-----)?)`,
+  ],
+  ["aws_key", raw`\b(A[KS]IA[A-Z0-9]{16})\b`],
+  ["github_token", raw`\b((?:gh[pousr]_|github_pat_)\w{20,})`],
+  ["slack_token", raw`(?<![\w-])((?:xox[abeprs]|xapp)-[\w-]{10,})`],
+  ["google_key", raw`(?<![\w-])(AIza[\w-]{35})`],
+  ["api_key", raw`(?<![\w-])((?:sk-|[sr]k_(?:live|test)_|glpat-|pypi-(?=Ag)|xai-)[\w-]{20,})`],
+  ["api_key", raw`\b((?:hf|npm|gsk)_[A-Za-z0-9]{30,})`],
+  ["telegram_token", raw`(?<!\d)(\d{8,10}:AA[\w-]{33})`],
+  ["jwt", raw`(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)`],
+  ["authorization", raw`(?i:bearer) ([\w.~+/=-]{16,})`],
+  ["authorization", raw`(?i:authorization[\\"']{0,2}: ?[\\"']{0,2}(?:basic|token|bearer)) ([\w.~+/=-]{8,})`],
+  ["url_password", raw`://[^${SPACE}/:@]{0,100}:([^${SPACE}/@]{1,200})(?=@)`],
+  [
+    "assignment",
+    // After a bare colon or a spaced sign, a value without a digit is a word or a variable.
+    raw`(?i:${SECRET_NAME})(?:=|\\?["']? {0,3}[:=] {0,3}(?:\\?["']|(?=[^${VALUE_END}(]{0,80}\d)))` +
+      raw`([^${VALUE_END}=][^${VALUE_END}]{5,})`,
+  ],
 ];
-
-// One pass that most text fails, which spares it the rules.
-const SUSPECT = /-----BEGIN|AKIA|ASIA|gh[pousr]_|_pat_|xox|AIza|sk-|k_live_|glpat-|xai-|hf_|npm_|gsk_|:AA|eyJ|bearer |basic |:\/\/|key|secret|passw|passphrase|token/i;
-const SECRET_KEY = new RegExp(`(?:${SECRET_NAME}|^authorization)$`, "i");
+const RULES = PATTERNS.map(([kind, pattern]) => ({ marker: `[masked:${kind}]`, pattern: new RegExp(pattern, "g") }));
 
 /** Masks any number of values, and counts the secrets in them. */
 export class Masker {
@@ -32,25 +47,26 @@ export class Masker {
 
   /** @param {string} text */
   text(text) {
-    if (!SUSPECT.test(text)) return text;
-    for (const [kind, pattern] of RULES) {
-      text = text.replace(pattern, (_, context) => {
+    if (text.length < 10) return text;
+    for (const { marker, pattern } of RULES) {
+      text = text.replace(pattern, (match, secret) => {
+        if (PLACEHOLDER.test(secret)) return match;
         this.count++;
-        return `${typeof context === "string" ? context : ""}[masked:${kind}]`;
+        return match.slice(0, -secret.length) + marker;
       });
     }
     return text;
   }
 
   /**
-   * A string that is the value of `key` in an object.
-   * @param {string} key
+   * The marker for a value that only the name of its field gives away, or else nothing.
+   * @param {string} name
    * @param {string} value
    */
-  field(key, value) {
-    const before = this.count;
-    const masked = this.text(value);
-    if (this.count > before || value.length < 6 || !SECRET_KEY.test(key)) return masked;
+  field(name, value) {
+    if (value.length < 6 || !SECRET_KEY.test(name.slice(-40)) || PLACEHOLDER.test(value) || MARKER.test(value)) {
+      return undefined;
+    }
     this.count++;
     return "[masked:assignment]";
   }

@@ -1,7 +1,7 @@
 // Prompts and model replies as events.
 
-import { characters, safeText, textPayload } from "./payloads.js";
-import { blocksOf } from "./tools.js";
+import { characters } from "./payloads.js";
+import { asText, blocksOf } from "./tools.js";
 
 /** @import { Event, Loose } from "./types.js" */
 
@@ -21,7 +21,7 @@ export function transition(state, details) {
  * @returns {Event[]}
  */
 export function messageEvents(role, text, final = true) {
-  return text.trim() ? [{ type: "message", role, final: final && undefined, ...textPayload(text) }] : [];
+  return text.trim() ? [{ type: "message", role, final: final && undefined, text }] : [];
 }
 
 /**
@@ -58,7 +58,7 @@ export function providerError(reply) {
   return {
     type: "error_event",
     origin: "provider",
-    message: safeText(reply.errorMessage),
+    message: asText(reply.errorMessage),
     status_code: code ? Number(code[0]) : undefined,
     model: reply.model,
   };

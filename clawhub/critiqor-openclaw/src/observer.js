@@ -2,7 +2,6 @@
 
 import { Enforcer } from "./enforcer.js";
 import { transition } from "./messages.js";
-import { safeText } from "./payloads.js";
 import { Session } from "./session.js";
 
 /** @import { Evidence } from "./evidence.js" */
@@ -34,7 +33,7 @@ const RECORDERS = {
   agent_end: (session, end) => session.endTurn(end),
   llm_output: (session, output) => session.summarizeTurn(output),
   subagent_spawned: (_, { childSessionKey, label }) => [
-    transition("subagent_start", { child: childSessionKey, task: safeText(label) }),
+    transition("subagent_start", { child: childSessionKey, task: label }),
   ],
   subagent_ended: (_, { targetSessionKey, outcome }) => [transition("subagent_end", { child: targetSessionKey, outcome })],
 };

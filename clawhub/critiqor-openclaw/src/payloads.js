@@ -1,49 +1,36 @@
-// What is kept of a text or of a call's arguments: masked, then cut, with the true size and a hash.
+// What is kept of an event's content: masked, then cut, with its true size and a hash.
 
 import { createHash } from "node:crypto";
 import { Masker } from "./masking.js";
 
-const HEAD = 12_000;
-const TAIL = 4_000;
-const LONGEST_ARGUMENTS = 64_000;
-const SURROGATE = /[\ud800-\udfff]/;
+/** @import { Event } from "./types.js" */
+
+const LONGEST_TEXT = 64_000;
+const DEEPEST_NESTING = 64;
+const CONTENT_FIELDS = ["text", "summary", "args", "message", "reason", "query", "path", "details"];
+const ACCOUNTED_TYPES = new Set(["message", "tool_call", "tool_output", "context_event"]);
 const SURROGATE_PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
 
-/** @typedef {{size?: number, sha256?: string, masked?: number}} Account */
-
 /**
- * @param {string} text
- * @returns {Account & {text: string}}
+ * A copy that is safe to write.
+ * @param {Event} event
+ * @returns {Event}
  */
-export function textPayload(text) {
-  const masker = new Masker();
-  const whole = masker.text(text).toWellFormed();
-  const kept = cut(whole);
-  return { text: kept, ...account(masker, kept !== whole, text, whole) };
-}
-
-/**
- * The arguments keep their shape, unless they are too long even with each string cut.
- * @param {unknown} args
- * @returns {Account & {args: unknown}}
- */
-export function argumentsPayload(args) {
-  const masker = new Masker();
-  const whole = JSON.stringify(args ?? null, (key, value) =>
-    typeof value === "string" ? masker.field(key, value).toWellFormed() : value,
-  );
-  if (whole.length <= HEAD + TAIL) return { args: JSON.parse(whole), ...account(masker, false, "", "") };
-  let kept = JSON.parse(whole, (_, value) => (typeof value === "string" ? cut(value) : value));
-  if (characters(JSON.stringify(kept)) > LONGEST_ARGUMENTS) kept = cut(whole);
-  return { args: kept, ...account(masker, JSON.stringify(kept) !== whole, JSON.stringify(args), whole) };
-}
-
-/**
- * For the fields that have no room for a size and a hash.
- * @param {unknown} text
- */
-export function safeText(text) {
-  return typeof text === "string" ? cut(new Masker().text(text).toWellFormed()) : undefined;
+export function protect(event) {
+  const scrubber = new Scrubber();
+  const clean = { ...event };
+  for (const name of CONTENT_FIELDS) if (event[name]) clean[name] = scrubber.scrub(event[name]);
+  if (!ACCOUNTED_TYPES.has(event.type)) return clean;
+  clean.masked = scrubber.masker.count || undefined;
+  if (scrubber.wasCut) {
+    const whole = event.type === "tool_call" ? JSON.stringify(event.args) : String(event.text || event.summary);
+    clean.size = characters(whole);
+    // The hash is of the masked text, so that it cannot confirm a guess at a secret.
+    clean.sha256 = createHash("sha256")
+      .update(clean.masked ? new Masker().text(whole) : whole)
+      .digest("hex");
+  }
+  return clean;
 }
 
 /**
@@ -54,28 +41,62 @@ export function characters(text) {
   return text.length - (text.match(SURROGATE_PAIRS)?.length ?? 0);
 }
 
-/** @param {string} text */
-function cut(text) {
-  const left = text.length > HEAD + TAIL ? characters(text) - HEAD - TAIL : 0;
-  if (left <= 0) return text;
-  let [head, tail] = [text.slice(0, HEAD), text.slice(-TAIL)];
-  if (SURROGATE.test(head)) head = [...text.slice(0, 2 * HEAD)].slice(0, HEAD).join("");
-  if (SURROGATE.test(tail)) tail = [...text.slice(-2 * TAIL)].slice(-TAIL).join("");
-  return `${head}\n[cut: ${left} characters]\n${tail}`;
+class Scrubber {
+  masker = new Masker();
+  wasCut = false;
+  /** For all the strings and items of one event together. */
+  #room = 4 * LONGEST_TEXT;
+
+  /**
+   * @param {unknown} value
+   * @returns {unknown}
+   */
+  scrub(value, depth = 0) {
+    this.#room -= 4;
+    if (typeof value === "string") return this.#text(value);
+    if (value === null || typeof value !== "object") return typeof value === "bigint" ? String(value) : value;
+    if (depth >= DEEPEST_NESTING) {
+      this.wasCut = true;
+      return "[nested too deeply]";
+    }
+    const entries = [];
+    for (const [name, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      if (this.#room <= 0) {
+        this.wasCut = true;
+        break;
+      }
+      const key = typeof name === "string" ? this.#text(name) : "";
+      const secrets = this.masker.count;
+      const clean = this.scrub(item, depth + 1);
+      const untouched = typeof item === "string" && this.masker.count === secrets;
+      entries.push([key, (untouched && this.masker.field(key, item)) || clean]);
+    }
+    return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+  }
+
+  /**
+   * Masking comes first, so that the cut cannot leave half a secret that no rule knows.
+   * @param {string} original
+   */
+  #text(original) {
+    let text = this.masker.text(original).toWellFormed();
+    const limit = Math.min(LONGEST_TEXT, Math.max(this.#room, 200));
+    if (text.length > limit && characters(text) > limit) {
+      this.wasCut = true;
+      text = withoutMiddle(text, Math.floor((limit - 3) / 2));
+    }
+    this.#room -= characters(text);
+    return text;
+  }
 }
 
 /**
- * The hash is of the masked text, so that it cannot confirm a guess at a secret.
- * @param {Masker} masker
- * @param {boolean} wasCut
- * @param {string} original
- * @param {string} masked
- * @returns {Account}
+ * The end of an output often holds its verdict.
+ * @param {string} text
+ * @param {number} kept code points at each end
  */
-function account(masker, wasCut, original, masked) {
-  return {
-    size: wasCut ? characters(original) : undefined,
-    sha256: wasCut ? createHash("sha256").update(masked).digest("hex") : undefined,
-    masked: masker.count || undefined,
-  };
+function withoutMiddle(text, kept) {
+  if (characters(text) === text.length) return `${text.slice(0, kept)}\n…\n${text.slice(-kept)}`;
+  const [head, tail] = [[...text.slice(0, 2 * kept)].slice(0, kept), [...text.slice(-2 * kept)].slice(-kept)];
+  return `${head.join("")}\n…\n${tail.join("")}`;
 }

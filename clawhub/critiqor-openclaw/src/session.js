@@ -1,8 +1,7 @@
 // One conversation: what has to be remembered between hooks in order to record each thing once.
 
 import { count, messageEvents, offeredSkills, promptEvent, providerError, transition, usageEvents } from "./messages.js";
-import { safeText } from "./payloads.js";
-import { blocksOf, callEvent, resultEvents, textOf, unwrapCall } from "./tools.js";
+import { asText, blocksOf, callEvent, resultEvents, textOf, unwrapCall } from "./tools.js";
 
 /** @import { Call, Event, Loose } from "./types.js" */
 
@@ -32,6 +31,7 @@ export class Session {
   #attempts = 1;
   #heardReply = false;
   #skills = "";
+  #request = "";
 
   /** @param {string} key */
   constructor(key) {
@@ -99,6 +99,10 @@ export class Session {
     if (message.role === "assistant") return this.#reply(message);
     if (message.role === "toolResult") return this.#result(message.toolCallId, message.toolName, message);
     if (message.role !== "user") return [];
+    // Each attempt at a turn writes the request again.
+    const identity = message.idempotencyKey ?? `${this.turn} ${message.timestamp}`;
+    if (identity === this.#request) return [];
+    this.#request = identity;
     return messageEvents("user", textOf(message.content));
   }
 
@@ -136,7 +140,7 @@ export class Session {
     const events = this.compactionEvents(end.messages);
     if (!end.success && this.outcome === "ok") {
       this.outcome = end.error && !/abort/i.test(end.error) ? "error" : "aborted";
-      if (this.outcome === "error") events.push({ type: "error_event", message: safeText(end.error) });
+      if (this.outcome === "error") events.push({ type: "error_event", message: asText(end.error) });
     }
     this.busy = false;
     return [...events, transition("turn_end", { outcome: this.outcome })];
@@ -169,7 +173,7 @@ export class Session {
     if (!compaction) return [];
     this.#compaction = undefined;
     const entry = blocksOf(history).findLast((message) => message.role === "compactionSummary");
-    const learnt = { summary: safeText(entry?.summary), tokens_before: count(entry?.tokensBefore) };
+    const learnt = { summary: asText(entry?.summary), tokens_before: count(entry?.tokensBefore) };
     return [{ type: "context_event", action: "compaction", ...compaction, ...learnt }];
   }
 
@@ -186,7 +190,7 @@ export class Session {
       if (reply.stopReason === "aborted" || reply.stopReason === "error") return events;
     } else if (reply.stopReason === "error") {
       this.outcome = "error";
-      this.#failure = safeText(reply.errorMessage) ?? "";
+      this.#failure = asText(reply.errorMessage) ?? "";
       return [...events, providerError(reply)];
     } else {
       this.outcome = "ok";

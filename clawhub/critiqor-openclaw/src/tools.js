@@ -1,7 +1,5 @@
 // Tool calls and results as events, with the uses of memory and skills that they amount to.
 
-import { argumentsPayload, safeText, textPayload } from "./payloads.js";
-
 /** @import { Call, Event, Loose } from "./types.js" */
 
 const MEMORY_FILE = /(?:^|[/\\])(?:MEMORY\.md|memory[/\\][^\n]{1,200}\.md)$/;
@@ -27,7 +25,7 @@ export function unwrapCall(id, tool, args) {
  * @returns {Event}
  */
 export function callEvent(call) {
-  return { type: "tool_call", call_id: call.id, tool: call.tool, ...argumentsPayload(call.args) };
+  return { type: "tool_call", call_id: call.id, tool: call.tool, args: call.args };
 }
 
 /**
@@ -48,7 +46,7 @@ export function resultEvents(call, result) {
     exit_code: Number.isInteger(details.exitCode) ? details.exitCode : undefined,
     duration_ms: call.durationMs,
     attachments: blocksOf(inner.content).filter((block) => block.type !== "text").length || undefined,
-    ...textPayload(text),
+    text,
   };
   const use = status === "blocked" ? undefined : (memoryUse(call, status, details, text) ?? skillUse(call, status));
   return use ? [output, { ...use, call_id: call.id }] : [output];
@@ -93,18 +91,18 @@ function memoryUse({ tool, args }, status, details, text) {
   const path = pathOf(args);
   const action = memoryAction(tool, path);
   if (!action) return undefined;
-  const event = { type: "memory_event", action, query: safeText(args.query), path: safeText(path) };
-  const reason = safeText(typeof details.error === "string" ? details.error : text);
+  const event = { type: "memory_event", action, query: asText(args.query), path };
+  const reason = asText(details.error) ?? text;
   if (details.disabled || details.unavailable) return { ...event, status: "unavailable", text: reason };
   if (details.status === "not_found") return { ...event, status: "not_found" };
   if (status === "error") {
     return { ...event, status: action === "get" && /not found|ENOENT/i.test(text) ? "not_found" : "error", text: reason };
   }
   if (action === "search") return { ...event, hits: details.results?.length };
-  if (action === "get") return { ...event, text: safeText(details.text ?? text) };
+  if (action === "get") return { ...event, text: asText(details.text) ?? text };
   const edits = blocksOf(args.edits).map((edit) => edit.newText);
   const replaces = tool === "write" && !details.appendOnly;
-  return { ...event, replaces, text: safeText(args.content ?? args.newText ?? edits.join("\n")) };
+  return { ...event, replaces, text: asText(args.content ?? args.newText) ?? edits.join("\n") };
 }
 
 /**
@@ -127,11 +125,15 @@ function skillUse({ tool, args }, status) {
   const path = pathOf(args);
   const name = tool === "read" && path && SKILL_FILE.exec(path)?.[1];
   if (!name) return undefined;
-  return { type: "skill_event", action: "read", skills: [name], path: safeText(path), status: status === "ok" ? "ok" : "error" };
+  return { type: "skill_event", action: "read", skills: [name], path, status: status === "ok" ? "ok" : "error" };
 }
 
 /** @param {Loose} args */
 function pathOf(args) {
-  const path = args.path ?? args.file_path;
-  return typeof path === "string" ? path : undefined;
+  return asText(args.path ?? args.file_path);
+}
+
+/** @param {unknown} value */
+export function asText(value) {
+  return typeof value === "string" ? value : undefined;
 }

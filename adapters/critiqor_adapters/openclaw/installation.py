@@ -1,0 +1,82 @@
+"""Installing the plugin for good, through OpenClaw's own commands."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from critiqor.errors import CritiqorError
+from critiqor_adapters.openclaw.overlay import PLUGIN_ENTRY, refuse_if_barred
+from critiqor_adapters.openclaw.profile import Profile
+from critiqor_adapters.openclaw.program import PLUGIN_ID, OpenClaw, plugin_folder
+
+_ENTRY_KEY = f"plugins.entries.{PLUGIN_ID}"
+
+
+def installed_folder(profile: Profile) -> Path:
+    return profile.state / "extensions" / PLUGIN_ID
+
+
+def is_installed(profile: Profile) -> bool:
+    return (installed_folder(profile) / "index.js").is_file()
+
+
+def install(program: OpenClaw, profile: Profile) -> None:
+    """Over an earlier copy, it is the upgrade."""
+    refuse_if_barred(profile.plugin_settings(), profile)
+    # OpenClaw asks twice about a plugin from a local folder, even one that declares no capabilities.
+    program.ask(["plugins", "install", str(plugin_folder()), "--force", "--accept-capabilities"])
+    if not _is_switched_on(_entry(profile)):
+        program.ask(["config", "set", _ENTRY_KEY, json.dumps(PLUGIN_ENTRY), "--strict-json", "--merge"])
+
+
+def uninstall(program: OpenClaw, profile: Profile) -> None:
+    if installed_folder(profile).exists():
+        program.ask(["plugins", "uninstall", PLUGIN_ID, "--force"])
+    plugins = profile.plugin_settings()
+    if entry := _entry(profile):  # OpenClaw leaves it behind, switched off
+        program.ask(
+            ["config", "unset", "plugins" if plugins == {"entries": {PLUGIN_ID: entry}} else _ENTRY_KEY]
+        )
+
+
+def remove_spool(profile: Profile) -> None:
+    shutil.rmtree(profile.spool.parent, ignore_errors=True)
+
+
+def obstacles(profile: Profile) -> Iterator[str]:
+    """What keeps a Gateway from being recorded in full, each with its remedy."""
+    plugins = profile.plugin_settings()
+    try:
+        refuse_if_barred(plugins, profile)
+    except CritiqorError as error:
+        yield str(error)
+    if not is_installed(profile):
+        yield f"The plugin is not installed in {profile.state}. Run `critiqor plugin install`."
+        return
+    if plugins.get("allow") and PLUGIN_ID not in plugins["allow"]:
+        yield f"{profile.config} bars the plugin. Add {PLUGIN_ID} to plugins.allow."
+    if not _is_switched_on(_entry(profile)):
+        yield "The plugin is switched off, or may not see conversations. Run `critiqor plugin install` again."
+    if _sources(installed_folder(profile)) != _sources(plugin_folder()):
+        yield "The installed plugin is from another Critiqor. Run `critiqor plugin install` again."
+
+
+def _entry(profile: Profile) -> dict[str, Any]:
+    entries = profile.plugin_settings().get("entries")
+    entry = entries.get(PLUGIN_ID) if isinstance(entries, dict) else None
+    return entry if isinstance(entry, dict) else {}
+
+
+def _is_switched_on(entry: dict[str, Any]) -> bool:
+    hooks = entry.get("hooks")
+    return (
+        entry.get("enabled") is True
+        and isinstance(hooks, dict)
+        and hooks.get("allowConversationAccess") is True
+    )
+
+
+def _sources(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in (folder / "index.js", *folder.glob("src/*.js"))}

@@ -1,0 +1,78 @@
+import os
+from pathlib import Path
+
+import click
+
+from critiqor.cli import guarding, options
+from critiqor.cli.terminal import say, warn
+
+
+@click.command("watch")
+@guarding.guard
+@guarding.dry_run
+@options.budget
+@click.option(
+    "--idle-minutes",
+    type=click.FloatRange(0, 10080, min_open=True),
+    default=15,
+    show_default=True,
+    help="Finalize a session's run after this long without work.",
+)
+@options.runs_dir
+@options.config
+@options.port
+@options.no_browser
+def command(
+    guard: bool | None,
+    dry_run: bool,
+    budget: str | None,
+    idle_minutes: float,
+    runs_dir: Path,
+    config_path: Path | None,
+    port: int,
+    no_browser: bool,
+) -> None:
+    """Follow an OpenClaw Gateway, with a run for each session.
+
+    It needs `critiqor plugin install` once. Either side can be restarted at any time.
+    """
+    import signal
+
+    import anyio
+
+    from critiqor.cli.outcome import say_outcome
+    from critiqor.cli.pages import showing_page
+    from critiqor.live.guard import add_guard_and_watchers
+    from critiqor.live.supervisor import supervise
+    from critiqor.runs.store import RunStore
+    from critiqor_adapters.openclaw.gateway import GatewayFollower, sole_reader
+    from critiqor_adapters.openclaw.installation import obstacles
+    from critiqor_adapters.openclaw.profile import Profile
+
+    settings = guarding.settings_for(config_path, budget, guard, dry_run)
+    profile = Profile.locate(os.environ)
+    for obstacle in obstacles(profile):
+        warn(f"WARNING: {obstacle}")
+
+    async def watch() -> None:
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            async with (
+                supervise(RunStore(runs_dir), settings, config_path) as supervisor,
+                showing_page(supervisor, None, port=port, no_browser=no_browser),
+                anyio.create_task_group() as tasks,
+            ):
+                add_guard_and_watchers(supervisor)
+                follower = GatewayFollower(
+                    supervisor,
+                    profile.spool,
+                    idle_minutes * 60,
+                    on_opened=lambda folder, first: say(f"{folder.id}: following {first.session}"),
+                    on_finalized=say_outcome,
+                )
+                tasks.start_soon(follower.follow)
+                say(f"Watching the OpenClaw in {profile.state}. Guard: {settings.guard.mode}. Ctrl-C stops.")
+                await anext(signals)
+                tasks.cancel_scope.cancel()
+
+    with sole_reader(profile.spool):
+        anyio.run(watch)
