@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 from critiqor.events import (
@@ -48,13 +49,15 @@ class Transcript:
     events: Iterable[Event]
     session: str | None = None
     """The source's own id for it, if it has one. A session that has grown then replaces its earlier run."""
-    framework: str = "generic"
-    """Picks the wording of fixes."""
+    framework: str | None = None
+    """If it differs from the importer's."""
 
 
 class Importer(ABC):
     """Reads one format. Its entry point in the group `critiqor.importers` gives the format its name."""
 
+    framework: ClassVar[str] = "generic"
+    """Picks the wording of fixes."""
     priority: ClassVar[int] = 0
     """Importers are asked in falling order of priority, and the first to recognise a log reads it."""
 
@@ -65,3 +68,11 @@ class Importer(ABC):
     @abstractmethod
     def read(self, log: Log) -> Iterable[Transcript]:
         """The runs in the log. Secrets are masked and long payloads cut afterwards, not here."""
+
+    def is_companion(self, log: Log) -> bool:
+        """Whether a file met in a folder only accompanies a log of this format, and so is passed over."""
+        return False
+
+    def locate(self) -> Iterable[Path]:
+        """The user's own logs of this format, for `critiqor diagnose NAME`."""
+        return ()

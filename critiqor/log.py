@@ -13,6 +13,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
+import zstandard
+
 from critiqor.errors import CritiqorError
 from critiqor.files import decode
 
@@ -27,7 +29,9 @@ MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError
 
 _CHUNK = 2**18
 _OVERLONG = b"overlong"
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
+_ARRAY_OF_OBJECTS = re.compile(r"\[\s*[\[{\]]")
 _DECODER = json.JSONDecoder(strict=False)
 
 T = TypeVar("T")
@@ -43,10 +47,17 @@ class Record(NamedTuple):
 
 
 class Log:
-    """Takes gzip, a BOM, UTF-16 and CRLF in its stride, and counts what it cannot read."""
+    """Takes gzip, zstd, a BOM, UTF-16 and CRLF in its stride, and counts what it cannot read."""
 
-    def __init__(self, path: Path) -> None:
+    growing = False
+    """True for a log that is followed while it is written, whose records end only when monitoring does."""
+
+    def __init__(self, path: Path, name: str | None = None, most_recent: int | None = None) -> None:
         self.path = path
+        self.name = name or str(path)
+        """What messages call it."""
+        self.most_recent = most_recent
+        """If set, a store of many sessions should give only this many, the latest."""
         self.unreadable = 0
 
     @cached_property
@@ -58,8 +69,8 @@ class Log:
     @cached_property
     def sample(self) -> list[dict[str, Any]]:
         """The values of the first records."""
-        found = islice(self._parsed(), SAMPLE_SIZE) if self._is_text else ()
-        return [record.value for record in found if record]
+        is_text = self.head.startswith(_UTF16) or b"\0" not in self.head[:64]
+        return [record.value for record in islice(self._parsed(), SAMPLE_SIZE if is_text else 0) if record]
 
     def records(self) -> Iterator[Record]:
         for record in self._parsed():
@@ -78,47 +89,53 @@ class Log:
             except MALFORMED:
                 self.unreadable += 1
 
-    @property
-    def _is_text(self) -> bool:
-        return self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in self.head[:64]
+    def lines(self) -> Iterator[bytes]:
+        """Every line as UTF-8, blank ones included."""
+        splitter = LineSplitter()
+        for chunk in chain(self.chunks(), [b"\n"]):
+            yield from splitter.feed(chunk)
 
     def _parsed(self) -> Iterator[Record | None]:
         """None stands for something unreadable."""
         if self._document is not None:
             yield from self._document
             return
-        for number, line in enumerate(self._lines(), 1):
+        for number, line in enumerate(self.lines(), 1):
             if line and not line.isspace():
                 yield parse_line(line, number)
 
     @cached_property
     def _document(self) -> list[Record | None] | None:
         """The records of a file that does not hold one to a line. Such a file is read whole."""
-        first = [line.strip() for line in islice((ln for ln in self._lines() if ln.strip()), 2)]
-        opening = decode(first[0][:64]).lstrip() if first else ""
-        if first[:1] != [_OVERLONG]:
-            if not opening.startswith(("{", "[")):
-                return None
-            # A damaged first line does not make a document of a log whose next line is whole.
-            if first[1:] and (parse_line(first[0], 1) or (len(first[0]) > 1 and _is_line(first[1], opening))):
-                return None
+        if self._holds_lines():
+            return None
         content = bytearray()
-        for chunk in self._chunks():
+        for chunk in self.chunks():
             content += chunk
             if len(content) > LARGEST_DOCUMENT:
                 raise CritiqorError(
-                    f"{self.path} is one JSON document of over {LARGEST_DOCUMENT // 2**20} MiB, which is the "
+                    f"{self.name} is one JSON document of over {LARGEST_DOCUMENT // 2**20} MiB, which is the "
                     "limit. Split it, or write it with one record to a line."
                 )
         return self._values(decode(bytes(content)))
 
+    def _holds_lines(self) -> bool:
+        start = decode(self.head).lstrip()
+        if not (start.startswith("{") or _ARRAY_OF_OBJECTS.match(start)):
+            return True
+        first, *rest = islice((line.strip() for line in self.lines() if line.strip()), 2)
+        if not rest or first.endswith(b","):
+            return False
+        # A damaged first line does not make a document of a log whose next line is whole.
+        next_is_whole = start[0] == "{" and rest[0].startswith(b"{") and not first.endswith(b"[")
+        return bool(parse_line(first, 1) or (next_is_whole and parse_line(rest[0], 2)))
+
     def _values(self, text: str) -> list[Record | None]:
         records: list[Record | None] = []
-        position, line = 0, 1
-        start = _NEXT_VALUE.search(text)
-        in_array = start is not None and start[0] == "["
-        if start and in_array:
-            position = start.end()
+        opening = len(text) - len(text.lstrip("\ufeff \t\r\n"))
+        in_array = text.startswith("[", opening)
+        position = opening + 1 if in_array else 0
+        line = 1
         while (start := _NEXT_VALUE.search(text, position)) and not (in_array and start[0] == "]"):
             line += text.count("\n", position, start.start())
             try:
@@ -128,7 +145,7 @@ class Log:
                     return [*records, None]
                 problem = "it is nested too deeply" if isinstance(error, RecursionError) else error
                 raise CritiqorError(
-                    f"{self.path} is not valid JSON ({problem}). Repair it, or export it again."
+                    f"{self.name} is not valid JSON ({problem}). Repair it, or export it again."
                 ) from error
             records.append(_record(value, len(records) if in_array else line))
             line += text.count("\n", start.start(), position)
@@ -136,38 +153,36 @@ class Log:
             records.append(None)
         return records
 
-    def _lines(self) -> Iterator[bytes]:
-        splitter = LineSplitter()
-        for chunk in chain(self._chunks(), [b"\n"]):
-            yield from splitter.feed(chunk)
-
-    def _chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[bytes]:
         """The content, decompressed, with UTF-16 turned into UTF-8."""
-        wide = self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        widths = codecs.getincrementaldecoder("utf-16")("replace")
+        wide = codecs.getincrementaldecoder("utf-16")("replace") if self.head.startswith(_UTF16) else None
         with self._open() as file:
             limit = min(LARGEST_FILE, max(LONGEST_LINE, self.path.stat().st_size * GREATEST_EXPANSION))
             while chunk := file.read(_CHUNK):
                 if file.tell() > limit:
                     raise CritiqorError(
-                        f"{self.path} expands to over {limit // 2**20:,} MiB, the limit for a file of its "
+                        f"{self.name} expands to over {limit // 2**20:,} MiB, the limit for a file of its "
                         "size. If it really is a log, decompress it first."
                     )
-                yield widths.decode(chunk).encode("utf-8", "replace") if wide else chunk
+                yield wide.decode(chunk).encode("utf-8", "replace") if wide else chunk
 
     @contextmanager
     def _open(self) -> Iterator[IO[bytes] | io.BufferedIOBase]:
         try:
             with self.path.open("rb") as file:
                 if self.path.stat().st_size > LARGEST_FILE:
-                    raise CritiqorError(
-                        f"{self.path} is over the limit of {LARGEST_FILE // 2**30} GiB. Split it."
-                    )
-                yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise CritiqorError(f"{self.path} is a damaged gzip file ({error}). Copy it again.") from error
+                    raise too_large(self.name)
+                magic = file.peek(4)
+                if magic.startswith(b"\x1f\x8b"):
+                    yield gzip.GzipFile(fileobj=file)
+                elif magic.startswith(zstandard.FRAME_HEADER):
+                    yield zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+                else:
+                    yield file
+        except (gzip.BadGzipFile, EOFError, zlib.error, zstandard.ZstdError) as error:
+            raise CritiqorError(f"{self.name} cannot be decompressed ({error}). Copy it again.") from error
         except OSError as error:
-            raise CritiqorError(f"Cannot read {self.path}: {error.strerror}. Check the path.") from error
+            raise CritiqorError(f"Cannot read {self.name}: {error.strerror}. Check the path.") from error
 
 
 class LineSplitter:
@@ -191,6 +206,10 @@ class LineSplitter:
         return lines
 
 
+def too_large(name: str) -> CritiqorError:
+    return CritiqorError(f"{name} is over the limit of {LARGEST_FILE // 2**30} GiB. Split it.")
+
+
 def parse_line(line: bytes, number: int) -> Record | None:
     try:
         return _record(_DECODER.decode(decode(line)), number)
@@ -202,7 +221,3 @@ def _record(value: Any, ref: int) -> Record | None:
     if isinstance(value, list):
         value = {"items": value}
     return Record(value, ref) if isinstance(value, dict) else None
-
-
-def _is_line(second: bytes, opening: str) -> bool:
-    return opening.startswith("{") and second.startswith(b"{") and parse_line(second, 2) is not None

@@ -11,7 +11,18 @@ from typing import Any
 from critiqor.importer import TokenUsage
 
 _ATTACHMENTS = frozenset(
-    ["image", "image_url", "input_image", "audio", "input_audio", "document", "file", "input_file", "blob", "uri"]
+    [
+        "image",
+        "image_url",
+        "input_image",
+        "audio",
+        "input_audio",
+        "document",
+        "file",
+        "input_file",
+        "blob",
+        "uri",
+    ]
 )
 _REASONING = frozenset({"thinking", "redacted_thinking", "reasoning", "reasoning_content"})
 _SLASHED_DATE = re.compile(r"(\d{4})/(\d\d)/(\d\d)")

@@ -1,6 +1,7 @@
 """Finding the importer that reads a log."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,10 @@ def _instantiate(candidate: Any) -> Importer:
     return candidate()
 
 
+def known_formats() -> str:
+    return ", ".join(sorted(plugin.name for plugin in installed_importers() if plugin.target))
+
+
 def recognize(log: Log) -> tuple[str, Importer]:
     """The name of the log's format, and its importer."""
     broken = {plugin.name: plugin.error for plugin in installed_importers() if plugin.error}
@@ -40,10 +45,17 @@ def recognize(log: Log) -> tuple[str, Importer]:
             raise
         except (Exception, SystemExit) as error:
             broken[plugin.name] = describe_failure(error)
-    known = ", ".join(sorted(plugin.name for plugin in installed_importers() if plugin.target))
     problem = "is in no format that Critiqor knows" if log.head.strip() else "is empty"
     failures = "".join(f" The importer {name} failed: {error}." for name, error in broken.items())
-    raise UnknownFormat(f"{log.path} {problem}. The known formats are {known}.{failures}")
+    raise UnknownFormat(f"{log.name} {problem}. The known formats are {known_formats()}.{failures}")
+
+
+def is_companion(log: Log) -> bool:
+    for plugin in installed_importers():
+        with suppress(Exception):  # `recognize` reports an unreadable log, or a broken importer
+            if plugin.target and plugin.target.is_companion(log):
+                return True
+    return False
 
 
 def read_file(path: Path) -> Iterator[list[Event]]:

@@ -4,36 +4,46 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from critiqor.importer import Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
+from critiqor.importer import ErrorEvent, Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
 from critiqor_adapters.chat.messages import ROLES, Conversation, content_of, speaker_of, unwrapped, usage_of
-from critiqor_adapters.values import label, objects, text_of
+from critiqor_adapters.values import first, label, objects, text_of
 
 _RUNNABLE = frozenset(
     {"python", "py", "python3", "sh", "bash", "shell", "console", "powershell", "javascript"}
 )
 
-# How AutoGen's executors, browser and file reader word their reports
+# How AutoGen's runtime, executors, browser and file reader word their reports
 _EXECUTION = re.compile(
     r"exitcode: (-?\d{1,9})[^\n]*\n?(?:Code output: ?)?"
     r"|The script ran[^\n]{0,80}?exit code:? (?:was:? )?(-?\d{1,9})[^\n]*\n?(?:Its output was:\n?)?"
 )
+_NOTHING_TO_RUN = ("There is no code from the last", "No code block")
 _BROWSER_VIEW = re.compile(r"Here is a screenshot of \[|The web browser is open to the page \[")
-_FILE_VIEW = re.compile(r"(?:Address|Path): ([^\n]*)\n(?:Title: [^\n]*\n)?Viewport position: ([^\n]*)")
+_FILE_VIEW = re.compile(r"(?:Address|Path): ([^\n]*+)\n(?:[^\n]*+\n){0,3}?Viewport position: ([^\n]*+)")
+_ERROR_PAGE = re.compile(r"^Title: (?:Error\b|FileNotFoundError)", re.MULTILINE)
+_CRASH = "Error processing publish message"
+_EXCEPTION = re.compile(r"^[\w.]{0,200}(?:Error|Exception)\b[^\n]*", re.MULTILINE)
+_API_STATUS = re.compile(r"Error code: (\d{3})")
 _LIMIT_REACHED = re.compile(r"Max(?:imum)? [^\n]{1,60} reached")
-_FINAL_ANSWER = re.compile(r"FINAL ANSWER:[^\n]*")
+_FINAL_ANSWER = re.compile(r"^FINAL ANSWER:[^\n]*", re.MULTILINE)
 
 
 def is_group(messages: list[dict[str, Any]]) -> bool:
     """Whether the speakers are agents with names, and not one user and one assistant."""
-    names = set()
+    named: set[tuple[str, str]] = set()
     for message in map(unwrapped, messages):
         speaker = speaker_of(message)
         if speaker and speaker.lower() not in ROLES:
             return True
-        if ROLES.get(speaker.lower()) in ("user", "assistant"):
-            names.add((label(message.get("name")), ROLES[speaker.lower()]))
+        if (role := ROLES.get(speaker.lower())) in ("user", "assistant"):
+            named.add((label(message.get("name")), role))
+    if not named or not all(name for name, _ in named):
+        return False
     # In a group chat, every agent but the one that keeps the log is written down as a named user.
-    return bool(names) and all(name for name, _ in names)
+    is_dialogue = sorted(role for _, role in named) == ["assistant", "user"] and len(dict(named)) == 2
+    texts = (text_of(content_of(unwrapped(message))) for message in messages)
+    opener = ROLES.get(speaker_of(unwrapped(messages[0])).lower())
+    return not is_dialogue or opener == "assistant" or any(map(_EXECUTION.match, texts))
 
 
 class GroupChat:
@@ -49,21 +59,14 @@ class GroupChat:
         speaker, _, aside = speaker_of(message).partition(" (")
         role = ROLES.get(speaker.lower())
         name = label(message.get("name")) or (speaker if role is None else "")
-        content = content_of(message)
-        if (
-            role in ("system", "tool")
-            or not speaker
-            or message.get("tool_calls")
-            or message.get("function_call")
-        ):
-            named = (
-                {**message, "role": "assistant", "name": name} if name and role in (None, "user") else message
-            )
-            yield from self._conversation.events(named, **common)
+        if role in ("system", "tool") or not speaker or first(message, "tool_calls", "function_call"):
+            as_agent = {"role": "assistant", "name": name} if name and role in (None, "user") else {}
+            yield from self._conversation.events(message | as_agent, **common)
             return
         common["agent"] = name or None
         if usage := usage_of(message, **common):
             yield usage
+        content = content_of(message)
         if actions := [block for block in objects(content) if "arguments" in block or "call_id" in block]:
             for block in actions:
                 kind = "function_call" if "arguments" in block else "function_call_output"
@@ -73,34 +76,37 @@ class GroupChat:
             return
         text = text_of(content)
         opening, self._opened = not self._opened, True
-        if (role == "user" and (not name or name.lower() in ROLES)) or (opening and (self._request[:200] in text if self._request else role == "user")):
+        is_person = role == "user" and (not name or name.lower() in ROLES)
+        is_task = opening and (self._request[:200] in text if self._request else role == "user")
+        if is_person or is_task:
             yield Message(role="user", text=text, **common)
-        else:
-            if opening and self._request:
-                yield Message(role="user", text=self._request)
-            yield from self._said(text, aside.removesuffix(")").lower(), common)
+            return
+        if opening and self._request:
+            yield Message(role="user", text=self._request, source_ref=common.get("source_ref"))
+        # A log that was captured from the console has the runtime's last words glued to the last message.
+        said, crashed, trace = text.partition(_CRASH)
+        yield from self._said(said, aside.removesuffix(")").lower(), common)
+        if crashed:
+            yield from _crash(trace, common)
 
     def _said(self, text: str, aside: str, common: dict[str, Any]) -> Iterator[Event]:
         tool = common["agent"] or "environment"
         if execution := _EXECUTION.match(text):
             code, author = self._code or (None, common)
             self._code = None
-            exit_code = int(execution[1] or execution[2])
-            args = {"code": code} if code else None
-            yield from self._step(
-                tool, args, author, text=text[execution.end() :], exit_code=exit_code, **common
-            )
+            result = {"text": text[execution.end() :], "exit_code": int(execution[1] or execution[2])}
+            yield from self._step(tool, {"code": code} if code else None, author, result | common)
         elif (view := _BROWSER_VIEW.search(text, 0, 2000)) and not aside:
-            action = text[: view.start()].strip()
-            yield from self._step(tool, {"action": action}, common, text=text[view.start() :], **common)
+            action = {"action": text[: view.start()].strip()}
+            yield from self._step(tool, action, common, {"text": text[view.start() :], **common})
         elif page := _FILE_VIEW.match(text):
-            yield from self._step(tool, {"path": page[1], "position": page[2]}, common, text=text, **common)
+            result = {"text": text, "status": "error" if _ERROR_PAGE.search(page[0]) else None}
+            yield from self._step(tool, {"path": page[1], "position": page[2]}, common, result | common)
         elif aside.startswith("termination"):
-            if answer := _FINAL_ANSWER.search(text):
-                yield Message(role="assistant", text=answer[0], **common)
             outcome = "aborted" if _LIMIT_REACHED.match(text) else "ok"
-            details = {"outcome": outcome, "reason": text.partition("\n")[0]}
-            yield StateTransition(state="turn_end", details=details, **common)
+            yield from _ending(text, outcome, text.partition("\n")[0], common)
+        elif text.startswith(_NOTHING_TO_RUN):
+            yield Message(role="system", text=text, **common)
         elif text.strip():
             if code := _runnable_code(text):
                 self._code = code, common
@@ -108,11 +114,25 @@ class GroupChat:
             final = not code and (not aside or "answer" in aside)
             yield Message(role="assistant", text=text, final=final, **common)
 
-    def _step(self, tool: str, args: Any, caller: dict[str, Any], **result: Any) -> Iterator[Event]:
+    def _step(self, tool: str, args: Any, caller: dict[str, Any], result: dict[str, Any]) -> Iterator[Event]:
         self._calls += 1
         call_id = f"action-{self._calls}"
         yield ToolCallEvent(call_id=call_id, tool=tool, args=args, **caller)
         yield ToolOutputEvent(call_id=call_id, tool=tool, **result)
+
+
+def _crash(trace: str, common: dict[str, Any]) -> Iterator[Event]:
+    reason = (_EXCEPTION.findall(trace) or [_CRASH])[-1]
+    status = _API_STATUS.search(reason)
+    origin: Any = "provider" if status else "runtime"
+    yield ErrorEvent(origin=origin, message=reason, status_code=int(status[1]) if status else None, **common)
+    yield from _ending(trace, "error", reason, common)
+
+
+def _ending(text: str, outcome: str, reason: str, common: dict[str, Any]) -> Iterator[Event]:
+    if answer := _FINAL_ANSWER.search(text):
+        yield Message(role="assistant", text=answer[0], **common)
+    yield StateTransition(state="turn_end", details={"outcome": outcome, "reason": reason}, **common)
 
 
 def _runnable_code(text: str) -> str:

@@ -12,7 +12,10 @@ from critiqor_adapters.chat.group import GroupChat, is_group
 from critiqor_adapters.chat.messages import Conversation, content_of, is_message, unwrapped, usage_of
 from critiqor_adapters.values import decoded, first, label, mapping, objects, text_of
 
-_MESSAGE_LISTS = ["messages", "traj", "trajectory", "history", "chat_history", "conversation", "conversations", "transcript", "contents", "input", "items", "steps", "turns", "data"]
+_MESSAGE_LISTS = (
+    *("messages", "traj", "trajectory", "history", "chat_history", "conversation", "conversations"),
+    *("transcript", "contents", "input", "items", "steps", "turns", "data"),
+)
 _WRAPPERS = ("request", "body", "kwargs", "values", "state", "data")
 _COLLECTIONS = ("simulations", "results", "runs", "samples", "conversations", "trajectories", "data")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import ErrorEvent, Event, Message, ToolCallEvent, ToolOutputEvent
+from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import (
     amount,
     attachments_in,
@@ -24,7 +25,6 @@ ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("tool", "function", "ipython", "observation", "tool_result"), "tool"),
 }
-MOST_AWAITED_CALLS = 10_000
 
 _CALL_TYPES = ("tool_use", "_call", "tool-call")
 _RESULT_TYPES = ("tool_result", "_call_output", "tool-result", "tool_call_response")
@@ -96,7 +96,7 @@ class Conversation:
     """Remembers the calls that await a result, since a result seldom names its tool."""
 
     def __init__(self) -> None:
-        self._tools: dict[str, str] = {}
+        self._tools: Recent[str, str] = Recent()
 
     def events(self, item: dict[str, Any], **common: Any) -> Iterator[Event]:
         message = unwrapped(item)
@@ -163,8 +163,6 @@ class Conversation:
         call_id = label(first(call, "call_id", "id", "toolCallId", "toolUseId"))
         tool = label(first(call, "name", "toolName")) or label(call.get("type")).removesuffix("_call")
         self._tools[call_id] = tool
-        if len(self._tools) > MOST_AWAITED_CALLS:
-            del self._tools[next(iter(self._tools))]
         args = decoded(first(call, "arguments", "input", "args", "parameters", "action", "queries", "code"))
         return ToolCallEvent(call_id=call_id, tool=tool or "unknown tool", args=args, **common)
 

@@ -1,0 +1,103 @@
+"""The importer for Claude Code: a session and its sub-agents make one run."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from critiqor.errors import CritiqorError
+from critiqor.importer import Event, Importer, Log, Record, Transcript
+from critiqor.log import parse_line
+from critiqor_adapters.claude_code import files
+from critiqor_adapters.claude_code.lines import TranscriptLines, session_of
+from critiqor_adapters.merging import in_time_order
+from critiqor_adapters.values import label, mapping
+
+_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
+
+
+class ClaudeCode(Importer):
+    framework = "claude-code"
+    priority = 20
+
+    def recognizes(self, log: Log) -> bool:
+        return any(map(_is_line, log.sample))
+
+    def read(self, log: Log) -> Iterator[Transcript]:
+        session = _session_id(log)
+        if files.is_sub_agent(log.path) or log.growing:
+            yield Transcript(_events(log, log), f"{session}/{log.path.name}")
+            return
+        others = [*files.sub_agent_files(log.path), *_flat_sub_agents(log.path.parent).get(session, [])]
+        streams = [_events(log, log), *(_events(Log(path), log) for path in others)]
+        yield Transcript(in_time_order(streams), session or None)
+
+    def is_companion(self, log: Log) -> bool:
+        path = log.path
+        if any(
+            folder.name in ("subagents", "tool-results") and files.has_transcript(folder.parent)
+            for folder in path.parents
+        ):
+            return True
+        if files.is_sub_agent(path):
+            return files.has_transcript(path.with_name(_session_id(log)))
+        return path.name == "sessions-index.json"
+
+    def locate(self) -> list[Path]:
+        projects = files.projects_folder()
+        if sessions := [path for project in projects.glob("*") for path in files.sessions_in(project)]:
+            return sessions
+        raise CritiqorError(
+            f"There are no Claude Code sessions in {projects}. If they are elsewhere, set CLAUDE_CONFIG_DIR "
+            "or give their folder as the path."
+        )
+
+
+def _is_line(value: dict[str, Any]) -> bool:
+    kind = label(value.get("type"))
+    if kind in ("user", "assistant"):
+        return mapping(value.get("message")).get("role", kind) == kind and "content" in mapping(
+            value.get("message")
+        )
+    if kind == "system":
+        return value.get("subtype") == "init" and "session_id" in value
+    return bool(kind) and (
+        "parentUuid" in value
+        or (kind in _BOOKKEEPING and not value.keys().isdisjoint(("leafUuid", "snapshot", "sessionId")))
+    )
+
+
+def _session_id(log: Log) -> str:
+    """A resumed session can begin with lines of the one before it, so the file's name counts first."""
+    name = files.own_folder(log.path).name
+    ids = list(filter(None, map(session_of, log.sample)))
+    return name if name in ids or (len(name) == 36 and name.count("-") == 4) else next(iter(ids), "")
+
+
+def _events(log: Log, main: Log) -> Iterator[Event]:
+    lines = TranscriptLines()
+    is_named = log is not main or (log.growing and files.is_sub_agent(log.path))
+
+    def convert(record: Record) -> Iterator[Event]:
+        yield from lines.take(record.value, f"{log.path.name}:{record.ref}" if is_named else record.ref)
+        if record.caught_up:
+            yield from lines.flush()
+
+    yield from log.convert(convert)
+    yield from lines.flush()
+    if log is not main:
+        main.unreadable += log.unreadable
+
+
+def _flat_sub_agents(project: Path) -> dict[str, list[Path]]:
+    """Older versions kept each sub-agent's file beside the sessions, and only its lines say whose it is."""
+    return _by_session(tuple(sorted(project.glob("agent-*.jsonl"))))
+
+
+@lru_cache(1)
+def _by_session(paths: tuple[Path, ...]) -> dict[str, list[Path]]:
+    owners: dict[str, list[Path]] = {}
+    for path in paths:
+        if (record := parse_line(next(Log(path).lines()), 1)) and (session := session_of(record.value)):
+            owners.setdefault(session, []).append(path)
+    return owners

@@ -1,0 +1,172 @@
+"""The entries of one stored OpenClaw transcript as the events that the plugin would have recorded live."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from critiqor.importer import (
+    ContextEvent,
+    ErrorEvent,
+    Event,
+    Message,
+    Record,
+    RetryEvent,
+    SkillEvent,
+    StateTransition,
+    TokenUsage,
+    ToolCallEvent,
+)
+from critiqor_adapters.openclaw.sessions_tools import Call, result_events, spoken_text
+from critiqor_adapters.recent import Recent
+from critiqor_adapters.values import amount, count, first, label, mapping, objects, seconds
+
+_HEARTBEAT = re.compile(
+    r"^(?:\[[^\]\n]{1,60}\] )?(?:\[OpenClaw heartbeat poll\]|Read HEARTBEAT\.md)", re.MULTILINE
+)
+_CRON = re.compile(r"\[cron:([^\s\]]{1,200})")
+_STATUS_CODE = re.compile(r"[45]\d\d\b")
+_OFFERED_SKILL = re.compile(r"<skill>\s{0,20}<name>([^<]{1,200})</name>")
+
+
+@dataclass
+class SessionFacts:
+    """What OpenClaw keeps about a session outside its transcript."""
+
+    key: str = ""
+    parent: str | None = None
+    entry: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def agent(self) -> str | None:
+        return self.key.split(":")[1] if self.key.startswith("agent:") else None
+
+
+class Entries:
+    def __init__(self, facts: SessionFacts) -> None:
+        self._facts = facts
+        self._context: dict[str, Any] = {"session": facts.key, "parent": facts.parent, "agent": facts.agent}
+        self._calls: Recent[str, Call] = Recent(1000)
+        self._failure: str | None = None
+        self._attempts = 1
+        self._introduced = False
+
+    def events(self, record: Record) -> Iterator[Event]:
+        entry = record.value
+        message = mapping(entry.get("message"))
+        role = message.get("role") if entry.get("type", "message") == "message" else None
+        if role == "user":
+            self._context |= self._trigger(spoken_text(message.get("content")))
+        time = seconds(entry.get("timestamp")) or seconds(message.get("timestamp"))
+        common = {**self._context, "time": time, "source_ref": record.ref}
+        if entry.get("type") == "compaction":
+            summary = entry.get("summary") if isinstance(entry.get("summary"), str) else None
+            sizes = {
+                "tokens_before": count(entry.get("tokensBefore")),
+                "tokens_after": count(entry.get("tokensAfter")),
+            }
+            yield ContextEvent(action="compaction", summary=summary, **sizes, **common)
+        elif entry.get("type") == "reset":
+            yield ContextEvent(action="reset", **common)
+        elif role == "user":
+            yield from self._request(message, common)
+        elif role == "assistant" and message.get("provider") != "openclaw":  # not a copy of a delivered text
+            yield from self._reply(message, common)
+        elif role == "toolResult":
+            asked = self._calls.pop(label(message.get("toolCallId")), None)
+            call = asked or Call.of(message.get("toolCallId"), message.get("toolName"), None)
+            yield from result_events(call, message, common)
+        elif role == "custom" and label(message.get("customType")).startswith("openclaw.nested-tool"):
+            yield from self._nested(mapping(message.get("details")), common)
+        elif role == "bashExecution":
+            yield StateTransition(state="user_command", details={"command": message.get("command")}, **common)
+
+    def _trigger(self, text: str) -> dict[str, Any]:
+        if self._facts.parent:
+            return {"trigger": "subagent"}
+        if job := _CRON.search(text, 0, 300):
+            return {"trigger": "cron", "job": job[1]}
+        if text.startswith("Pre-compaction memory flush"):
+            return {"trigger": "memory", "job": None}
+        return {"trigger": "heartbeat" if _HEARTBEAT.search(text, 0, 4000) else "user", "job": None}
+
+    def _request(self, message: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
+        self._failure, self._attempts = None, 1
+        yield StateTransition(state="turn_start", **common)
+        if not self._introduced:
+            self._introduced = True
+            yield from self._on_offer(common)
+        if (text := spoken_text(message.get("content"))).strip():
+            yield Message(role="user", text=text, **common)
+
+    def _on_offer(self, common: dict[str, Any]) -> Iterator[Event]:
+        """As of the session's latest turn, which is all that OpenClaw keeps."""
+        if report := mapping(self._facts.entry.get("systemPromptReport")):
+            tools = [label(tool.get("name")) for tool in objects(mapping(report.get("tools")).get("entries"))]
+            size = count(mapping(report.get("systemPrompt")).get("chars"))
+            yield ContextEvent(action="prompt", system_size=size, tools=tools or None, **common)
+        prompt = mapping(self._facts.entry.get("skillsSnapshot")).get("prompt")
+        listed = [label(skill.get("name")) for skill in objects(mapping(report.get("skills")).get("entries"))]
+        if skills := listed or _OFFERED_SKILL.findall(prompt if isinstance(prompt, str) else ""):
+            yield SkillEvent(action="offered", skills=skills, **common)
+
+    def _reply(self, reply: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
+        model = label(reply.get("model")) or None
+        if self._failure is not None:
+            self._attempts += 1
+            yield RetryEvent(attempt=self._attempts, reason=self._failure, model=model, **common)
+        self._failure = None
+        yield from self._usage(reply, model, common)
+        stop = reply.get("stopReason")
+        if stop == "error":
+            self._failure = str(reply.get("errorMessage") or "")
+            code = _STATUS_CODE.match(label(reply.get("errorCode"))) or _STATUS_CODE.match(self._failure)
+            status = int(code[0]) if code else None
+            yield ErrorEvent(
+                origin="provider", message=self._failure, status_code=status, model=model, **common
+            )
+        if stop in ("error", "aborted"):
+            yield StateTransition(state="turn_end", details={"outcome": stop}, **common)
+            return
+        self._attempts = 1
+        blocks = [
+            block for block in objects(reply.get("content")) if block.get("type") in ("toolCall", "tool_use")
+        ]
+        if (text := spoken_text(reply.get("content"))).strip():
+            yield Message(role="assistant", text=text, final=not blocks, **common)
+        for block in blocks:
+            call = Call.of(block.get("id"), block.get("name"), first(block, "arguments", "input"))
+            self._calls[call.id] = call
+            yield ToolCallEvent(call_id=call.id, tool=call.tool, args=call.args, **common)
+        if not blocks:
+            yield StateTransition(state="turn_end", details={"outcome": "ok"}, **common)
+
+    def _usage(self, reply: dict[str, Any], model: str | None, common: dict[str, Any]) -> Iterator[Event]:
+        """OpenClaw writes zeros for what it does not know: a request that failed, or a model without a price."""
+        usage = mapping(reply.get("usage"))
+        fresh, output, read, written = (
+            count(usage.get(n)) for n in ("input", "output", "cacheRead", "cacheWrite")
+        )
+        if fresh or output or read or written:
+            entry = self._facts.entry
+            yield TokenUsage(
+                model=model,
+                provider=label(reply.get("provider")) or None,
+                input=fresh or 0,
+                output=output or 0,
+                cache_read=read,
+                cache_write=written,
+                cost=amount(mapping(usage.get("cost")).get("total")) or None,
+                context_window=count(entry.get("contextTokens")) if entry.get("model") == model else None,
+                **common,
+            )
+
+    def _nested(self, details: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
+        """A call that a script made. The one inside a `tool_call` wrapper has been counted."""
+        parent = self._calls.get(label(details.get("parentToolCallId")))
+        if not (parent and parent.wrapped):
+            call = Call.of(details.get("toolCallId"), details.get("toolName"), details.get("input"))
+            yield ToolCallEvent(call_id=call.id, tool=call.tool, args=call.args, **common)
+            yield from result_events(
+                call, {"isError": details.get("isError"), **mapping(details.get("result"))}, common
+            )

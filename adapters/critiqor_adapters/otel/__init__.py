@@ -1,0 +1,1 @@
+"""OpenTelemetry spans that follow the GenAI or the OpenInference conventions."""

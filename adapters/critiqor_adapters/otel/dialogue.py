@@ -1,0 +1,166 @@
+"""One agent's spans as events. Each prompt repeats the history, and each thing in it is recorded once."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from critiqor.importer import ErrorEvent, Event, Message, RetryEvent, ToolCallEvent, ToolOutputEvent
+from critiqor_adapters.chat.messages import ROLES, Conversation, exit_code_in
+from critiqor_adapters.otel import conventions
+from critiqor_adapters.otel.spans import Span
+from critiqor_adapters.recent import Recent
+from critiqor_adapters.values import count, first, integer, mapping, text_of
+
+MOST_REQUESTS = 200
+
+
+class Dialogue:
+    """A tool call that a model asks for waits for its own span, or failing that for its result in a prompt."""
+
+    def __init__(self) -> None:
+        self._said: Recent[int, None] = Recent()
+        self._requested: list[ToolCallEvent] = []
+        self._settled: Recent[str, None] = Recent()
+        self._running: Recent[str, ToolCallEvent] = Recent(MOST_REQUESTS)
+        self._has_tool_spans = False
+        self._has_replied = False
+        self._last_answer = ""
+        self._failure: str | None = None
+        self._attempts = 1
+
+    def prompt(self, messages: list[dict[str, Any]], common: dict[str, Any]) -> Iterator[Event]:
+        """What is new in a prompt. Once the agent has replied, its side of the history is known already."""
+        conversation = Conversation()
+        repeats: Counter[tuple[str, str]] = Counter()
+        known = [message for message in messages if message["role"] in ROLES]
+        last_reply = max((n for n, m in enumerate(known) if ROLES[m["role"]] == "assistant"), default=0)
+        for position, message in enumerate(known):
+            is_old = self._has_replied and position < last_reply
+            for event in conversation.events(message, **common):
+                if isinstance(event, Message):
+                    repeats[event.role, event.text] += 1
+                    yield from self._once(event, repeats[event.role, event.text], is_old)
+                elif is_old:
+                    continue
+                elif isinstance(event, ToolCallEvent):
+                    self._request(event, from_history=True)
+                elif isinstance(event, ToolOutputEvent):
+                    yield from self._answer_from_prompt(event)
+
+    def start_model_call(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
+        yield from self.prompt(conventions.prompt_of(span), common)
+        if self._failure is not None:
+            self._attempts += 1
+            yield RetryEvent(
+                attempt=self._attempts, reason=self._failure, model=conventions.model_of(span), **common
+            )
+            self._failure = None
+
+    def end_model_call(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
+        if usage := conventions.usage_of(span, **common):
+            yield usage
+        if span.error:
+            self._failure = span.error
+            status = count(span.get("http.response.status_code", "http.status_code", "error.type"))
+            model = conventions.model_of(span)
+            yield ErrorEvent(origin="provider", message=span.error, status_code=status, model=model, **common)
+            return
+        self._attempts = 1
+        events = [e for m in conventions.reply_of(span) for e in Conversation().events(m, **common)]
+        calls = [event for event in events if isinstance(event, ToolCallEvent)]
+        self._has_replied |= bool(events)
+        for event in events:
+            if isinstance(event, Message):
+                event.final = not calls
+                self._last_answer = event.text.strip()
+                yield event
+            elif isinstance(event, ToolCallEvent):
+                self._settled.pop(event.call_id, None)  # some providers number their calls afresh each time
+                self._request(event, from_history=False)
+            elif isinstance(event, ToolOutputEvent):
+                yield from self._answer_from_prompt(event)
+
+    def start_tool(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
+        self._has_tool_spans = True
+        tool, call_id = conventions.tool_of(span), conventions.call_id_of(span)
+        asked = self._take_request(call_id, tool)
+        args = conventions.input_of(span)
+        if args is None and asked:
+            args = asked.args
+        self._settled[call_id] = self._settled[asked.call_id if asked else ""] = None
+        # Calls whose arguments were not recorded must not look like one call repeated.
+        unknown = f"unrecorded-{span.id}" if args is None and not span.error else None
+        call = ToolCallEvent(call_id=call_id or span.id, tool=tool, args=args, sha256=unknown, **common)
+        self._running[span.id] = call
+        yield call
+
+    def end_tool(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
+        call = self._running.pop(span.id, None)
+        output = conventions.output_of(span)
+        yield ToolOutputEvent(
+            call_id=call.call_id if call else span.id,
+            tool=conventions.tool_of(span),
+            text=text_of(output) or span.error or "",
+            sha256=f"unrecorded-{span.id}" if output is None and not span.error else None,
+            status="error" if span.error else "ok",
+            exit_code=first(
+                {"span": integer(span.get("process.exit.code")), "result": exit_code_in(output)},
+                "span",
+                "result",
+            ),
+            duration_ms=conventions.duration_of(span),
+            **common,
+        )
+
+    def conclude(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
+        """An agent's span has ended, with the answer that it returned."""
+        yield from self.unanswered()
+        replies = [text_of(reply["content"]) for reply in conventions.reply_of(span)[-1:]]
+        answer = next(iter(replies), "") or _plain_text(
+            conventions.output_of(span), "output", "answer", "result"
+        )
+        if answer.strip() and answer.strip() != self._last_answer:
+            self._last_answer = answer.strip()
+            yield Message(role="assistant", text=answer, **common)
+
+    def request_of(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
+        request = _plain_text(conventions.input_of(span), "task", "input", "query", "question", "prompt")
+        yield from self.prompt(conventions.prompt_of(span) or [{"role": "user", "content": request}], common)
+
+    def unanswered(self) -> Iterable[Event]:
+        requested, self._requested = self._requested, []
+        for call in requested:
+            self._settled[call.call_id] = None
+        # Where tools have spans, a request without one is the framework's own, such as a hand-off.
+        return [] if self._has_tool_spans else requested
+
+    def _once(self, message: Message, repeat: int, is_old: bool) -> Iterator[Event]:
+        key = hash((message.role, message.text, repeat))
+        is_new = key not in self._said
+        self._said[key] = None
+        if is_new and not is_old and not (message.role == "assistant" and self._has_replied):
+            yield message
+
+    def _request(self, call: ToolCallEvent, *, from_history: bool) -> None:
+        is_known = call.call_id in self._settled or any(call.call_id == r.call_id for r in self._requested)
+        if not (from_history and (is_known or (self._has_tool_spans and not self._has_replied))):
+            self._requested.append(call)
+            del self._requested[:-MOST_REQUESTS]
+
+    def _take_request(self, call_id: str, tool: str) -> ToolCallEvent | None:
+        for position, call in enumerate(self._requested):
+            if call.call_id == call_id if call_id and call.call_id else tool in ("", call.tool):
+                return self._requested.pop(position)
+        return None
+
+    def _answer_from_prompt(self, output: ToolOutputEvent) -> Iterator[Event]:
+        if call := self._take_request(output.call_id, output.tool):
+            self._settled[call.call_id] = None
+            output.tool = call.tool
+            yield from (call, output)
+
+
+def _plain_text(value: Any, *names: str) -> str:
+    """A framework's whole state is not something that anyone said."""
+    text = first(mapping(value), *names) if isinstance(value, dict) else value
+    return text if isinstance(text, str) and not text.startswith(("{", "[")) else ""

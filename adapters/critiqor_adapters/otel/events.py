@@ -1,0 +1,164 @@
+"""Spans as events, whether they come all at once or in batches as they end."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from critiqor.importer import ErrorEvent, Event, StateTransition
+from critiqor.log import MALFORMED
+from critiqor_adapters.otel import conventions
+from critiqor_adapters.otel.dialogue import Dialogue
+from critiqor_adapters.otel.spans import Note, Span, holds_spans, parts_of, span_from
+from critiqor_adapters.recent import Recent
+
+REMEMBERED_SPANS = 100_000
+REMEMBERED_SESSIONS = 500
+DEEPEST_ANCESTRY = 100
+
+
+def events_from_spans(spans: Iterable[Mapping[str, Any]]) -> list[Event]:
+    """The events of finished spans, each a dict in any layout that the importer reads. Not yet masked."""
+    parts: list[Span | Note] = []
+    for fields in map(dict, spans):
+        parts += parts_of(fields) if holds_spans(fields) else [span_from(fields)]
+    converter = SpanEvents()
+    return [*converter.take(parts), *converter.finish()]
+
+
+@dataclass(slots=True)
+class _Node:
+    """What is kept of a span, so that its relatives can be placed."""
+
+    parent: str = ""
+    kind: conventions.Kind = "other"
+    name: str = ""
+    holds_model_call: bool = False
+    holds_work: bool = False
+    holds_error: bool = False
+    holds_itself: bool = False
+    """Two instrumentors recorded the same tool call, one inside the other."""
+    is_late: bool = False
+    """Its children came in an earlier batch."""
+    arrived: bool = False
+
+
+class SpanEvents:
+    def __init__(self) -> None:
+        self.unreadable = 0
+        self._nodes: Recent[tuple[str, str], _Node] = Recent(REMEMBERED_SPANS)
+        self._notes: Recent[str, list[Note]] = Recent(1000)
+        self._sessions: Recent[str, str] = Recent()
+        self._dialogues: Recent[str, Dialogue] = Recent(REMEMBERED_SESSIONS)
+        self._unnamed = 0
+
+    def take(self, parts: Iterable[Span | Note]) -> Iterator[Event]:
+        """A span that was taken before is left out, since an exporter may send a batch twice."""
+        spans = self._admit(list(parts))
+        for span in spans:
+            self._tell_ancestors(span)
+        for *_, is_end, span in sorted(_moments(spans), key=lambda moment: moment[:-1]):
+            try:
+                yield from self._events(span, bool(is_end))
+            except MALFORMED:
+                self.unreadable += 1
+
+    def finish(self) -> Iterator[Event]:
+        for dialogue in self._dialogues.values():
+            yield from dialogue.unanswered()
+
+    def _admit(self, parts: list[Span | Note]) -> list[Span]:
+        self._nodes.reserve(3 * len(parts))
+        notes: dict[str, list[Note]] = {}
+        for note in (part for part in parts if isinstance(part, Note)):
+            notes.setdefault(note.span, []).append(note)
+        spans = []
+        for span in (part for part in parts if isinstance(part, Span)):
+            if not span.id:
+                self._unnamed += 1
+                span.id = f"span-{self._unnamed}"
+            node = self._nodes.get((span.trace, span.id))
+            if node and node.arrived:
+                continue
+            node = self._nodes[span.trace, span.id] = node or _Node()
+            node.is_late, node.arrived = node.holds_work, True
+            node.parent, node.kind = span.parent, conventions.kind_of(span)
+            node.name = conventions.tool_of(span) if node.kind == "tool" else conventions.agent_of(span)
+            span.notes += self._notes.pop(span.id, []) + notes.pop(span.id, [])
+            if conversation := conventions.conversation_of(span):
+                self._sessions.setdefault(span.trace, conversation)
+            spans.append(span)
+        for span_id, early in notes.items():  # log records are written before their span ends
+            self._notes[span_id] = (self._notes.get(span_id, []) + early)[-1000:]
+        return spans
+
+    def _ancestry(self, span: Span) -> Iterator[tuple[str, _Node]]:
+        """Nearest first. An ancestor that has not ended yet is stood in for."""
+        parent = span.parent
+        for _ in range(DEEPEST_ANCESTRY):
+            if not parent or parent == span.id:
+                return
+            node = self._nodes.setdefault((span.trace, parent), _Node())
+            yield parent, node
+            parent = node.parent
+
+    def _tell_ancestors(self, span: Span) -> None:
+        own = self._nodes[span.trace, span.id]
+        is_counted = own.kind in ("model", "agent") and conventions.usage_of(span) is not None
+        for distance, (_, node) in enumerate(self._ancestry(span)):
+            node.holds_model_call |= is_counted or own.holds_model_call
+            node.holds_work |= own.kind != "other" or own.holds_work
+            node.holds_error |= (span.error is not None and own.kind != "other") or own.holds_error
+            node.holds_itself |= not distance and own.kind == node.kind == "tool" and own.name == node.name
+
+    def _place(self, span: Span, own: _Node) -> dict[str, Any]:
+        """An agent inside another agent is a sub-agent, with a session of its own."""
+        stands_alone = not span.parent and own.kind in ("model", "tool") and not own.holds_work
+        root = self._sessions.setdefault(span.trace, span.service if stands_alone else span.trace)
+        agents = [(name, n) for name, n in [(span.id, own), *self._ancestry(span)] if n.kind == "agent"]
+        # An agent's span that ends after its children were placed cannot move them any more.
+        sessions = [name for name, node in agents[:-1] if not node.is_late] + [root]
+        agent = conventions.agent_of(span) or (agents[0][1].name if agents else span.service)
+        parent = {"parent": sessions[1] or "main", "trigger": "subagent"} if sessions[1:] else {}
+        return {"session": sessions[0], "agent": agent or None, "source_ref": span.id, **parent}
+
+    def _events(self, span: Span, is_end: bool) -> Iterator[Event]:
+        node = self._nodes[span.trace, span.id]
+        is_whole = not span.parent and (node.holds_work or conventions.is_about_agents(span))
+        if node.kind == "other" and not is_whole:
+            return
+        common = {**self._place(span, node), "time": span.end if is_end else span.start}
+        dialogue = self._dialogues[common["session"]] = self._dialogues.get(common["session"]) or Dialogue()
+        if node.kind == "tool":
+            if not node.holds_itself:
+                yield from (dialogue.end_tool if is_end else dialogue.start_tool)(span, common)
+        elif node.kind == "model" and not node.holds_model_call:
+            yield from (dialogue.end_model_call if is_end else dialogue.start_model_call)(span, common)
+        elif node.kind == "model" and span.parent:
+            return
+        elif is_end:
+            yield from _end_of_agent(span, node, dialogue, common)
+        elif not node.is_late:
+            yield from dialogue.request_of(span, common)
+
+
+def _end_of_agent(span: Span, node: _Node, dialogue: Dialogue, common: dict[str, Any]) -> Iterator[Event]:
+    # An agent's tokens are the sum of its model calls', and count only where those are missing.
+    if not node.holds_model_call and (usage := conventions.usage_of(span, **common)):
+        yield usage
+    yield from dialogue.conclude(span, common)
+    if span.error and not node.holds_error:
+        yield ErrorEvent(message=span.error, **common)
+    if not span.parent or "parent" in common or node.kind == "agent":
+        details = {"outcome": "error", "reason": span.error} if span.error else {"outcome": "ok"}
+        yield StateTransition(state="turn_end", details=details, **common)
+
+
+def _moments(spans: list[Span]) -> Iterator[tuple[float, float, int, int, Span]]:
+    """Each span's start and end. At one instant, what began earlier comes first and what encloses it last."""
+    parents = {(span.trace, span.parent) for span in spans}
+    for position, span in enumerate(spans):
+        start = span.start or 0
+        end = max(start, span.end or 0) if span.end is not None else start
+        encloses = (span.trace, span.id) in parents
+        yield start, start, -1 if encloses else position, False, span
+        yield end, float("inf") if encloses else start, position, True, span

@@ -1,0 +1,91 @@
+"""Critiqor's own evidence: an `events.jsonl` or a `session.json` from anywhere."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_args
+
+from critiqor.errors import CritiqorError, newer_format
+from critiqor.events import AnyEvent
+from critiqor.importer import Event, Importer, Log, Record, Transcript
+from critiqor.log import parse_line
+from critiqor.runs.folder import RunFolder
+from critiqor.runs.normalizer import parse_event
+from critiqor.runs.session_file import SESSION_FORMAT_VERSION
+from critiqor_adapters.values import integer, label, mapping, objects
+
+_EVENT_TYPES = frozenset(kind.model_fields["type"].default for kind in get_args(get_args(AnyEvent)[0]))
+_TIMELINE_START = b',"timeline":['
+
+
+class OwnFiles(Importer):
+    priority = 100
+
+    def recognizes(self, log: Log) -> bool:
+        if _sealed_head(log) is not None:
+            return True
+        events = [value for value in log.sample if _is_event(value)]
+        return any(map(_is_session, log.sample)) or 2 * len(events) > len(log.sample)
+
+    def read(self, log: Log) -> Iterator[Transcript]:
+        if (head := _sealed_head(log)) is not None:
+            yield _session(log, head, _timeline(log))
+        elif session := next(filter(_is_session, log.sample), None):
+            entries = enumerate(objects(session["timeline"]))
+            yield _session(log, session, (Record(entry, index) for index, entry in entries))
+        else:
+            yield Transcript(log.convert(_event), framework=_framework_beside(log.path))
+
+
+def _is_event(value: dict[str, Any]) -> bool:
+    kind = label(value.get("type"))
+    if kind not in _EVENT_TYPES or "v" in value:
+        return kind in _EVENT_TYPES or (integer(value.get("v")) is not None and "seq" in value)
+    # Without a version, `message` and `tool_call` are words that other formats use too.
+    return {"message": "text", "tool_call": "tool"}.get(kind, "type") in value
+
+
+def _is_session(value: dict[str, Any]) -> bool:
+    return "schema_version" in value and isinstance(value.get("timeline"), list)
+
+
+def _sealed_head(log: Log) -> dict[str, Any] | None:
+    """A `session.json` as finalize laid it out is read as a stream, whatever its size."""
+    first_line = log.head.partition(b"\n")[0].rstrip()
+    if first_line.endswith(_TIMELINE_START) and (record := parse_line(first_line + b"]}", 1)):
+        return record.value if _is_session(record.value) else None
+    return None
+
+
+def _timeline(log: Log) -> Iterator[Record]:
+    lines = log.lines()
+    next(lines)
+    for number, line in enumerate(lines, 2):
+        if line.startswith(b"]"):
+            return
+        if record := parse_line(line.rstrip(b",\r "), number):
+            yield record
+        elif line.strip():
+            log.unreadable += 1
+
+
+def _session(log: Log, head: dict[str, Any], timeline: Iterable[Record]) -> Transcript:
+    if (version := integer(head["schema_version"]) or 0) > SESSION_FORMAT_VERSION:
+        raise newer_format(log.name, version, SESSION_FORMAT_VERSION)
+    framework = label(mapping(mapping(head.get("runtime")).get("source")).get("framework"))
+    return Transcript(log.convert(_event, timeline), framework=framework or "generic")
+
+
+def _event(record: Record) -> Iterator[Event]:
+    event = parse_event(json.dumps(record.value).encode())
+    if event is None:
+        raise ValueError("not an event")
+    event.source_ref = record.ref
+    yield event
+
+
+def _framework_beside(evidence: Path) -> str:
+    with suppress(CritiqorError):
+        return RunFolder(evidence.parent).info().source.framework
+    return "generic"

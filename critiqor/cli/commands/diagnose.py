@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import click
+
+from critiqor.cli import options
+
+
+@click.command("diagnose")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print one diagnosis to a line, as JSON.")
+@click.option(
+    "--recent",
+    type=click.IntRange(min=1),
+    default=20,
+    show_default=True,
+    help="How many sessions `openclaw` and `claude-code` take.",
+)
+@click.option("--jobs", "-j", type=click.IntRange(1, 256), default=1, help="Work in this many processes.")
+@click.option("--scheduler", metavar="ADDRESS", help="Work on a Dask cluster that shares these folders.")
+@options.runs_dir
+@options.config
+def command(
+    paths: tuple[str, ...],
+    as_json: bool,
+    recent: int,
+    jobs: int,
+    scheduler: str | None,
+    runs_dir: Path,
+    config_path: Path | None,
+) -> None:
+    """Diagnose logs that you already have, and store each as a run.
+
+    A PATH is a file or a folder in any known format, `-` for the standard input, or the runs folder to
+    diagnose its runs again. `openclaw` and `claude-code` find your recent sessions and list the worst first.
+    """
+    from critiqor.cli.batch_report import print_reports
+    from critiqor.importing.batch import Batch, scratch_folder
+    from critiqor.importing.executors import cluster, processes
+    from critiqor.importing.inputs import list_inputs, locator
+    from critiqor.runs.store import RunStore
+    from critiqor.settings_file import load_settings
+
+    if scheduler and jobs > 1:
+        raise click.UsageError("Give --jobs or --scheduler, not both: a cluster uses all its workers.")
+    store, settings = RunStore(runs_dir), load_settings(config_path)
+    with scratch_folder(store) as scratch, cluster(scheduler) if scheduler else processes(jobs) as workers:
+        inputs = list_inputs(paths, store, scratch, recent)
+        reports = Batch(store, settings, workers, scratch).diagnose(inputs)
+        all_read = print_reports(reports, len(inputs), as_json=as_json, worst_first=any(map(locator, paths)))
+    if not all_read:
+        raise SystemExit(2)

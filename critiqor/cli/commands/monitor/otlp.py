@@ -1,0 +1,61 @@
+from typing import Any
+
+import click
+
+from critiqor.cli import options
+from critiqor.cli.terminal import warn
+
+OTLP_PORT = 4318
+
+
+@click.command("otlp")
+@click.option(
+    "--otlp-port",
+    type=click.IntRange(0, 65535),
+    help=f"Port for the spans; 0 picks a free one. Without --live, --port does too.  [default: {OTLP_PORT}]",
+)
+@options.live
+@options.budget
+@options.runs_dir
+@options.config
+@options.port
+@options.no_browser
+def command(otlp_port: int | None, **common: Any) -> None:
+    """Receive OpenTelemetry spans over OTLP/HTTP on loopback, and record them as one run."""
+    from functools import cache
+
+    from critiqor.cli.monitoring import Monitor, Watch
+    from critiqor.diagnosis import Source
+    from critiqor.errors import CritiqorError
+    from critiqor.server import serving
+    from critiqor_adapters.otel.events import SpanEvents
+    from critiqor_adapters.otel.receiver import receiver
+
+    monitor = Monitor(**common)
+    if otlp_port is None:
+        is_given = (
+            click.get_current_context().get_parameter_source("port") != click.core.ParameterSource.DEFAULT
+        )
+        otlp_port = monitor.port if is_given and not monitor.live else OTLP_PORT
+    try:
+        listener = serving.listen(otlp_port)
+    except CritiqorError as error:
+        raise CritiqorError(str(error).replace("--port", "--otlp-port")) from error
+    endpoint = f"http://{serving.LOOPBACK}:{listener.getsockname()[1]}"
+
+    @cache
+    def complain(reason: str) -> None:
+        warn(f"Refused a request. {reason}")
+
+    async def listen(watch: Watch) -> None:
+        spans = SpanEvents()
+        async with serving.serve(receiver(spans, watch.first.add, complain), listener):
+            await watch.in_foreground(
+                f"Receiving spans. Set OTEL_EXPORTER_OTLP_ENDPOINT={endpoint} for your agent."
+            )
+            await watch.until_stopped_or_sealed()
+        watch.first.add(spans.finish())
+        watch.first.unreadable = spans.unreadable
+
+    with listener:
+        monitor.run(Source(format="otlp"), listen)

@@ -1,0 +1,128 @@
+"""What `monitor file`, `monitor otlp` and `monitor claude-code` share."""
+
+import signal
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+from anyio.abc import TaskStatus
+
+from critiqor.analysis.board import FindingUpdate
+from critiqor.cli.outcome import say_outcome
+from critiqor.cli.terminal import say, warn
+from critiqor.diagnosis import Source
+from critiqor.events import Event
+from critiqor.live.recording import Recording
+from critiqor.live.run import LiveRun
+from critiqor.live.supervisor import Supervisor, supervise
+from critiqor.live.watchers import add_watchers
+from critiqor.runs.store import RunStore
+from critiqor.settings import with_budget
+from critiqor.settings_file import load_settings
+from critiqor.wording import counted
+
+SEAL_POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """The options that the commands have in common."""
+
+    live: bool
+    budget: str | None
+    runs_dir: Path
+    config_path: Path | None
+    port: int
+    no_browser: bool
+
+    def run(self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]]) -> int:
+        """Finalizes the runs when `listen` returns, and gives its exit code."""
+        return anyio.run(self._run, source, listen) or 0
+
+    async def _run(self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]]) -> int | None:
+        settings = with_budget(load_settings(self.config_path), self.budget)
+        async with (
+            supervise(RunStore(self.runs_dir), settings, self.config_path) as supervisor,
+            AsyncExitStack() as page,
+        ):
+            add_watchers(supervisor)
+            watch = Watch(supervisor, source)
+            try:
+                if self.live:
+                    from critiqor.cli.pages import showing_page
+
+                    shown = showing_page(
+                        supervisor, watch.first.folder.id, port=self.port, no_browser=self.no_browser
+                    )
+                    await page.enter_async_context(shown)
+                return await listen(watch)
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await watch.close()
+
+
+class Watch:
+    def __init__(self, supervisor: Supervisor, source: Source) -> None:
+        self._supervisor = supervisor
+        self._source = source
+        self.first = Recording(supervisor, source)
+        """Opened at once, so that the page has a run to show."""
+        self._recordings = [self.first]
+        self._is_first_taken = False
+        self._announced: dict[tuple[str, str], str] = {}
+        self.stopped = anyio.Event()
+
+    def next_recording(self) -> Recording:
+        if self._is_first_taken:
+            self._recordings.append(Recording(self._supervisor, self._source))
+        self._is_first_taken = True
+        return self._recordings[-1]
+
+    def should_stop(self) -> bool:
+        return self.stopped.is_set()
+
+    async def until_stopped_or_sealed(self) -> None:
+        """`critiqor finalize` in another terminal ends the first run, too."""
+        while not (self.should_stop() or self.first.folder.sealed):
+            with anyio.move_on_after(SEAL_POLL_SECONDS):
+                await self.stopped.wait()
+
+    async def in_foreground(self, doing: str) -> None:
+        """Prints findings as they appear, and stops on Ctrl-C or SIGTERM."""
+        self._supervisor.listeners.append(self._announce)
+        await self._supervisor.tasks.start(self._stop_on_signal)
+        say(f"{doing} Press Ctrl-C to stop.")
+
+    async def _stop_on_signal(self, task_status: TaskStatus[None]) -> None:
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            task_status.started()
+            async for _ in signals:
+                self.stopped.set()
+
+    def _announce(self, run: LiveRun, events: Sequence[Event], updates: Sequence[FindingUpdate]) -> None:
+        for update in updates:
+            key, finding = (run.folder.id, update.entry.id), update.entry.finding
+            if update.change == "withdrawn":
+                if self._announced.pop(key, None):
+                    say(f"{run.folder.id} recovered from: {finding.summary}")
+            elif finding.severity not in ("low", self._announced.get(key)):
+                self._announced[key] = finding.severity
+                if not any(shown.id == key[1] and shown.silenced for shown in run.snapshot().findings):
+                    say(f"{run.folder.id} {finding.severity}: {finding.summary}")
+
+    async def close(self) -> None:
+        diagnoses = []
+        for recording in self._recordings:
+            if diagnosis := await recording.close():
+                diagnoses.append(diagnosis)
+                say_outcome(diagnosis)
+            if recording.run.problem:
+                warn(f"{recording.run.problem}.")
+            if recording.unreadable:
+                warn(f"{counted(recording.unreadable, 'unreadable record')} left out.")
+        if diagnoses:
+            say(f"Saved in {self._supervisor.store.root}. `critiqor dashboard` shows it.")
+        else:
+            warn("Nothing was recorded.")

@@ -1,0 +1,153 @@
+"""Diagnosing many files and runs.
+
+Workers convert files and run the engine. Whatever depends on order (a run's id, and its standing among the
+runs before it) is done here, in the order of the inputs, so the result is the same for any number of workers.
+"""
+
+import shutil
+import tempfile
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from critiqor.diagnosis import Diagnosis, Source
+from critiqor.errors import CritiqorError
+from critiqor.importing.adoption import adopt
+from critiqor.importing.drafts import Drafted, draft_runs
+from critiqor.importing.executors import Workers
+from critiqor.importing.inputs import Input, LogFile, Problem
+from critiqor.importing.stamp import Stamp
+from critiqor.runs.finalize import RUNS_COMPARED, derive_diagnosis, store_diagnosis
+from critiqor.runs.folder import RunFolder
+from critiqor.runs.store import RunStore
+from critiqor.runs.summary import summarize
+from critiqor.settings import Settings
+from critiqor.wording import counted
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Worth telling, and no failure."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    """One more input has been dealt with."""
+
+    skipped: bool = False
+
+
+@dataclass(frozen=True)
+class _Due:
+    folder: RunFolder
+    source: Source | None = None
+    """The file that was asked for, which need not be the one that the run was first made from."""
+
+
+Report = Diagnosis | Problem | Notice | Finished
+
+
+class Batch:
+    def __init__(self, store: RunStore, settings: Settings, workers: Workers, scratch: Path) -> None:
+        self._store = RunStore(store.root.absolute())  # a worker may have another working directory
+        self._settings = settings
+        self._workers = workers
+        self._scratch = scratch.absolute()
+        self._stamp = Stamp(settings)
+        self._summary_of = lru_cache(2 * RUNS_COMPARED)(summarize)
+        self._latest_stored = 0
+
+    def diagnose(self, inputs: Sequence[Input]) -> Iterator[Report]:
+        waiting: deque[_Due | Report] = deque()
+
+        def stale_runs() -> Iterator[RunFolder | None]:
+            for entry in self._adopted(inputs):
+                waiting.append(entry)
+                yield (
+                    entry.folder if isinstance(entry, _Due) and not self._stamp.is_on(entry.folder) else None
+                )
+
+        for derived in self._workers.in_order(partial(_derive, settings=self._settings), stale_runs()):
+            entry = waiting.popleft()
+            yield self._conclude(entry, derived) if isinstance(entry, _Due) else entry
+
+    def _adopted(self, inputs: Sequence[Input]) -> Iterator[_Due | Report]:
+        files = (item if isinstance(item, LogFile) else None for item in inputs)
+        drafts = self._workers.in_order(partial(draft_runs, scratch=self._scratch), files)
+        for item, drafted in zip(inputs, drafts, strict=True):
+            if isinstance(item, Problem):
+                yield item
+            elif isinstance(item, RunFolder):
+                live = Notice(f"{item.id} is being recorded, and was left alone.")
+                yield live if item.status() == "live" else _Due(RunFolder(self._store.root / item.id))
+            elif drafted:
+                yield from self._runs_of(item, drafted)
+            yield Finished(skipped=bool(drafted and drafted.skipped))
+
+    def _runs_of(self, file: LogFile, drafted: Drafted) -> Iterator[_Due | Report]:
+        for draft in drafted.drafts:
+            yield _Due(adopt(draft, self._store), draft.source)
+            draft.evidence.unlink(missing_ok=True)
+        if drafted.unreadable:
+            yield Notice(f"{file.name}: {counted(drafted.unreadable, 'unreadable line')} left out.")
+        if drafted.problem:
+            yield Problem(drafted.problem)
+
+    def _conclude(self, due: _Due, derived: Diagnosis | Problem | None) -> Diagnosis | Problem:
+        if isinstance(derived, Problem):
+            return derived
+        folder = due.folder
+        try:
+            if derived is None or self._stamp.is_on(folder):
+                derived = folder.diagnosis()
+            else:
+                self._keep(folder, derived)
+        except CritiqorError as error:
+            return Problem(str(error))
+        return derived.model_copy(update={"source": due.source}) if due.source else derived
+
+    def _keep(self, folder: RunFolder, diagnosis: Diagnosis) -> None:
+        if folder.number <= self._latest_stored:  # a later run has seen its old score
+            self._summary_of.cache_clear()
+        self._latest_stored = max(self._latest_stored, folder.number)
+        with folder.exclusive():
+            if not folder.sealed:
+                raise CritiqorError(f"{folder.id} was imported again meanwhile. Run the command again.")
+            store_diagnosis(folder, diagnosis, self._summary_of)
+            self._stamp.put_on(folder)
+
+
+def _derive(folder: RunFolder, settings: Settings) -> Diagnosis | Problem:
+    try:
+        with folder.exclusive():
+            return derive_diagnosis(folder, settings)
+    except CritiqorError as error:
+        return Problem(str(error))
+
+
+@contextmanager
+def scratch_folder(store: RunStore) -> Iterator[Path]:
+    """Inside the runs folder, so that evidence is moved and not copied. Those of killed imports are removed."""
+    store.root.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with FileLock(store.root / ".lock", mode=0o600):
+        for abandoned in store.root.glob(".import-*"):
+            with suppress(Timeout), _occupied(abandoned).acquire(blocking=False):
+                shutil.rmtree(abandoned, ignore_errors=True)
+        scratch = Path(tempfile.mkdtemp(dir=store.root, prefix=".import-"))
+        occupation = _occupied(scratch).acquire()
+    try:
+        with occupation:
+            yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _occupied(scratch: Path) -> FileLock:
+    return FileLock(scratch / ".lock", mode=0o600)

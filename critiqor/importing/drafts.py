@@ -1,0 +1,105 @@
+"""A file's runs as finished evidence, ready to be moved into the runs folder. Workers make these."""
+
+import hashlib
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from critiqor.diagnosis import Source
+from critiqor.errors import CritiqorError
+from critiqor.importer import Transcript
+from critiqor.importing.formats import is_companion, recognize
+from critiqor.importing.inputs import STDIN, LogFile
+from critiqor.log import MALFORMED, Log
+from critiqor.masking import protect
+from critiqor.plugins import describe_failure
+from critiqor.runs.normalizer import event_line
+
+_LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
+
+
+@dataclass(frozen=True)
+class Draft:
+    evidence: Path
+    source: Source
+    key: str
+    """Equal for the same evidence, under any file name."""
+    lineage: str
+    """Equal for the same session, however much of it had been written."""
+    has_session: bool
+    unreadable: int
+
+
+@dataclass
+class Drafted:
+    """A file that fails half way keeps the runs that were whole by then."""
+
+    drafts: list[Draft] = field(default_factory=list)
+    unreadable: int = 0
+    skipped: bool = False
+    problem: str | None = None
+
+
+def draft_runs(file: LogFile, scratch: Path) -> Drafted:
+    """Safe to run twice at once, as a cluster does when it loses a worker."""
+    if not scratch.is_dir():
+        raise CritiqorError(
+            f"A worker cannot see {scratch.parent}. Workers need the logs and the runs folder at the same "
+            "paths as here: put both on a shared file system."
+        )
+    log = Log(file.path, "The standard input" if file.name == STDIN else file.name, file.most_recent)
+    drafted = Drafted()
+    if file.in_folder and is_companion(log):
+        return drafted
+    try:
+        name, importer = recognize(log)
+    except CritiqorError as error:
+        # A folder of logs also holds other things. Only what is named like a log has to be one.
+        if file.in_folder and _LOG_SUFFIXES.isdisjoint(map(str.lower, file.path.suffixes[-2:])):
+            return Drafted(skipped=True)
+        return Drafted(problem=str(error))
+    try:
+        counted = 0
+        for place, transcript in enumerate(importer.read(log)):
+            evidence, digest = _write(transcript, place, log, scratch)
+            if evidence.stat().st_size:
+                session = f"{name}:{transcript.session}" if transcript.session else None
+                source = Source(
+                    path=file.name, format=name, framework=transcript.framework or importer.framework
+                )
+                lineage = session or f"{file.name if file.name == STDIN else file.path}#{place}"
+                draft = Draft(
+                    evidence, source, f"import:{digest}", lineage, bool(session), log.unreadable - counted
+                )
+                drafted.drafts.append(draft)
+                counted = log.unreadable
+        if not (drafted.drafts or file.in_folder):
+            drafted.problem = (
+                f"{log.name} is in the format {name}, but holds no agent activity. Check the path."
+            )
+    except CritiqorError as error:
+        drafted.problem = str(error)
+    except OSError:  # the disk is full, and no other file would fare better
+        raise
+    except (Exception, SystemExit) as error:
+        drafted.problem = f"The importer {name} failed on {log.name}: {describe_failure(error)}."
+    drafted.unreadable = log.unreadable
+    return drafted
+
+
+def _write(transcript: Transcript, place: int, log: Log, scratch: Path) -> tuple[Path, str]:
+    # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
+    identity = (
+        transcript.session.encode("utf-8", "replace") if transcript.session else b"%d %b" % (place, log.head)
+    )
+    digest = hashlib.sha256(identity)
+    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
+        for event in transcript.events:
+            try:
+                line = event_line(protect(event))
+            except MALFORMED:
+                log.unreadable += 1
+                continue
+            digest.update(line)
+            file.write(line)
+    return Path(file.name), digest.hexdigest()

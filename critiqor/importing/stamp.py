@@ -1,0 +1,52 @@
+"""Whether a stored diagnosis is what diagnosing again would give, so that a batch can resume past it."""
+
+import hashlib
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import critiqor
+from critiqor.files import write_atomically
+from critiqor.plugins import installed_detectors
+from critiqor.runs.folder import RunFolder
+from critiqor.settings import Settings
+
+
+class Stamp:
+    """Stands for the settings, the price list and the code of Critiqor and of every detector."""
+
+    def __init__(self, settings: Settings) -> None:
+        plugins = installed_detectors()
+        packages = {plugin.target.__module__.partition(".")[0] for plugin in plugins if plugin.target}
+        files = [file for name in sorted({critiqor.__name__, *packages}) for file in _files_of(name)]
+        parts = [
+            settings.model_dump_json(),
+            version("genai-prices"),
+            *(f"{plugin.name} {plugin.error}" for plugin in plugins),
+            *map(_state, files),
+        ]
+        self._digest = hashlib.sha256("\n".join(parts).encode("utf-8", "replace")).hexdigest()
+
+    def is_on(self, folder: RunFolder) -> bool:
+        try:
+            return (folder.path / ".stamp").read_text() == self._text(folder)
+        except (OSError, UnicodeError):
+            return False
+
+    def put_on(self, folder: RunFolder) -> None:
+        write_atomically(folder.path / ".stamp", self._text(folder), durable=False)
+
+    def _text(self, folder: RunFolder) -> str:
+        return f"{self._digest} {_state(folder.diagnosis_path)} {_state(folder.session_path)}"
+
+
+def _files_of(package: str) -> list[Path]:
+    module = sys.modules.get(package)
+    if folders := getattr(module, "__path__", None):
+        return sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
+    return [Path(file)] if (file := getattr(module, "__file__", None)) else []
+
+
+def _state(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}"

@@ -1,0 +1,111 @@
+import pytest
+
+from critiqor_adapters.claude_code.lines import TranscriptLines
+from tests.importing.logs import ClaudeLines, events_in, format_of, of_type, story, tokens, write_lines
+
+
+def read(tmp_path, transcript):
+    path = write_lines(tmp_path / "s1.jsonl", transcript.lines)
+    assert format_of(path) == "claude-code"
+    return events_in(path)
+
+
+def parallel_calls():
+    """One reply over five lines, with a result in between and the true output count only on the last."""
+    transcript = ClaudeLines().user("Look")
+    transcript.block("m", {"type": "thinking", "thinking": "private"}, output=1)
+    transcript.block("m", {"type": "text", "text": "Looking."}, output=1)
+    transcript.block("m", {"type": "tool_use", "id": "a", "name": "Read", "input": {}}, output=1).result(
+        "a", "x"
+    )
+    transcript.block("m", {"type": "tool_use", "id": "b", "name": "Grep", "input": {}}, output=80).result(
+        "b", "y"
+    )
+    return transcript.says("Done.")
+
+
+def test_a_reply_over_many_lines_is_one_model_call_without_its_thinking(tmp_path):
+    events = read(tmp_path, parallel_calls())
+    assert [usage.output for usage in of_type(events, "token_usage")] == [80, 50]
+    assert tokens(events) == [200, 130, 2000, 20]
+    assert [(m.text, m.final, m.source_ref) for m in of_type(events, "message")[1:]] == [
+        ("Looking.", False, 3),
+        ("Done.", True, 8),
+    ]
+    assert "private" not in str(events)
+
+
+def test_read_line_by_line_as_it_is_written_the_totals_are_the_same():
+    lines = TranscriptLines()
+    events = [
+        e.model_copy()
+        for n, line in enumerate(parallel_calls().lines)
+        for e in [*lines.take(line, n), *lines.flush()]
+    ]
+    assert tokens(events) == [200, 130, 2000, 20]
+
+
+def test_history_that_a_resumed_session_repeats_is_read_once(tmp_path):
+    transcript = parallel_calls()
+    transcript.lines *= 2
+    assert len(of_type(read(tmp_path, transcript), "tool_call")) == 2
+
+
+def test_results_carry_exit_codes_refusals_skills_and_memory(tmp_path):
+    memory = "/home/u/.claude/projects/p/memory/MEMORY.md"
+    transcript = ClaudeLines().loops(1).tool("Bash", {}, "ok", toolUseResult={"stdout": "ok"})
+    transcript.tool("Edit", {}, "The user doesn't want to proceed with this tool use.", error=True)
+    transcript.tool("Skill", {"skill": "greet"}, "Launching skill: greet")
+    transcript.tool("Write", {"file_path": memory, "content": "Likes tea"}, "Written")
+    events = read(tmp_path, transcript)
+    outputs = of_type(events, "tool_output")[:3]
+    assert [(output.status, output.exit_code) for output in outputs] == [
+        ("error", 1),
+        ("ok", 0),
+        ("blocked", None),
+    ]
+    assert of_type(events, "skill_event")[0].skills == ["greet"]
+    (written,) = of_type(events, "memory_event")
+    assert (written.action, written.replaces, written.text) == ("write", True, "Likes tea")
+
+
+def test_what_claude_code_writes_under_the_users_name_is_no_request(tmp_path):
+    transcript = ClaudeLines().user("Caveat", isMeta=True).user("<command-name>/model</command-name>")
+    transcript.user("<local-command-stdout>Set</local-command-stdout>").user("<bash-input>ls</bash-input>")
+    transcript.add("system", subtype="compact_boundary", compactMetadata={"preTokens": 150_000})
+    transcript.user("The summary", isCompactSummary=True).user("Go on").user("[Request interrupted by user]")
+    events = read(tmp_path, transcript)
+    assert story(events) == [("user", "Go on")]
+    (compaction,) = of_type(events, "context_event")
+    assert (compaction.tokens_before, compaction.summary) == (150_000, "The summary")
+    assert [event.details for event in of_type(events, "state_transition")] == [
+        {"command": "ls"},
+        {"outcome": "aborted"},
+    ]
+
+
+def test_api_errors_are_the_providers_and_no_reply(tmp_path):
+    failure = {"model": "<synthetic>", "content": [{"type": "text", "text": "API Error: 401 bad key"}]}
+    transcript = (
+        ClaudeLines().user("Hi").add("system", subtype="api_error", error={"status": 529}, retryAttempt=1)
+    )
+    events = read(tmp_path, transcript.add("assistant", message=failure, isApiErrorMessage=True))
+    assert [error.status_code for error in of_type(events, "error_event")] == [529, 401]
+    assert [retry.attempt for retry in of_type(events, "retry_event")] == [2]
+    assert story(events) == [("user", "Hi")]
+
+
+@pytest.mark.parametrize("place", ["s1/subagents/agent-a7.jsonl", "agent-a7.jsonl"])
+def test_a_sub_agent_joins_its_session_in_time_order(tmp_path, place):
+    main = ClaudeLines().user("Delegate")
+    child = ClaudeLines(isSidechain=True, agentId="a7")
+    child.second, main.second = 10, 30
+    write_lines(tmp_path / place, child.user("Count").says("Three").lines)
+    events = read(tmp_path, main.says("There are three."))
+    said = [(m.text, m.parent, m.source_ref) for m in of_type(events, "message")]
+    assert said == [
+        ("Delegate", None, 1),
+        ("Count", "s1", "agent-a7.jsonl:1"),
+        ("Three", "s1", "agent-a7.jsonl:2"),
+        ("There are three.", None, 2),
+    ]
