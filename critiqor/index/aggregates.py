@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from critiqor.index.ranking import TREND_RUNS
 from critiqor.index.samples import SUMS, Sample, difference, halves
-from critiqor.index.schema import HUNDREDTHS, failures, runs
+from critiqor.index.schema import HUNDREDTHS, LATEST_FIRST, failures, runs, tallies
 from critiqor.index.selection import Selection
 from critiqor.index.views import (
     Band,
@@ -25,7 +25,6 @@ from critiqor.wording import counted
 
 MOST_FAILURE_TYPES = 100
 MOST_DAYS = 365
-LATEST_FIRST = (runs.c.position.desc(), runs.c.run_id.desc())
 
 
 def failure_distribution(connection: sa.Connection, selection: Selection) -> FailureDistribution:
@@ -85,7 +84,7 @@ def score_percentile(connection: sa.Connection, selection: Selection, score: flo
 
 
 def categories(connection: sa.Connection, selection: Selection) -> list[str]:
-    query = sa.select(runs.c.category).distinct().where(selection.narrowed(category=None).named())
+    query = sa.select(tallies.c.category).distinct().where(selection.narrowed(category=None).named(tallies))
     return sorted(connection.scalars(query))
 
 

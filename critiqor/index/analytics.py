@@ -7,7 +7,7 @@ from critiqor.index.errors import NotFound, Refused
 from critiqor.index.leaderboard import entries, standings
 from critiqor.index.ranking import Standing
 from critiqor.index.samples import direction
-from critiqor.index.schema import HUNDREDTHS, runs
+from critiqor.index.schema import HUNDREDTHS, runs, tallies
 from critiqor.index.selection import Selection
 from critiqor.index.store import ReliabilityIndexStore, stored_specs
 from critiqor.index.views import (
@@ -114,7 +114,10 @@ class AnalyticsEngine:
 
 def _find(connection: sa.Connection, agent: Selection) -> Selection:
     """Fills in the agent's tenant (the asker's own comes first) and its category (that of its latest run)."""
-    owners = sorted(connection.scalars(sa.select(runs.c.tenant_id).distinct().where(agent.named())))
+    found = connection.execute(
+        sa.select(*tallies.c["latest", "category", "tenant_id"]).where(agent.named(tallies))
+    ).all()
+    owners = sorted({row.tenant_id for row in found})
     if not (owners and agent.agent_id):
         place = f" in {agent.category}" if agent.category else ""
         asker = f"tenant {agent.tenant_id}" if agent.tenant_id else "a caller with no key"
@@ -125,9 +128,8 @@ def _find(connection: sa.Connection, agent: Selection) -> Selection:
     if agent.tenant_id not in owners and len(owners) > 1:
         listed = excerpt(", ".join(owners), 200)
         raise Refused(f"Several tenants have an agent {agent.agent_id} ({listed}). Name one as its owner.")
-    agent = agent.narrowed(owner=agent.tenant_id if agent.tenant_id in owners else owners[0])
-    latest = sa.select(runs.c.category).where(agent.named()).order_by(*aggregates.LATEST_FIRST).limit(1)
-    return agent.narrowed(category=agent.category or connection.scalar(latest))
+    owner = agent.tenant_id if agent.tenant_id in owners else owners[0]
+    return agent.narrowed(owner=owner, category=max(row for row in found if row.tenant_id == owner).category)
 
 
 def _place(ranked: list[Standing], agent: Selection) -> int:

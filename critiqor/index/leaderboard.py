@@ -1,17 +1,18 @@
 """Rankings within a category. The database adds up each agent's runs; `ranking` scores the sums."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import sqlalchemy as sa
 
-from critiqor.analysis.standing import percentile
 from critiqor.index.errors import Refused
-from critiqor.index.payload import DEFAULT_CATEGORY, DEFAULT_TENANT, UNSTATED
+from critiqor.index.payload import DEFAULT_CATEGORY, DEFAULT_TENANT
 from critiqor.index.ranking import TREND_RUNS, Standing
-from critiqor.index.samples import SUMS, Sample
-from critiqor.index.schema import HUNDREDTHS, failures, runs
+from critiqor.index.samples import Sample
+from critiqor.index.schema import HUNDREDTHS, LATEST_FIRST, failures, runs, tallies
 from critiqor.index.selection import Condition, Selection
 from critiqor.index.store import ReliabilityIndexStore
 from critiqor.index.views import BenchmarkUse, Entry, EvidenceStatistics, Leaderboard
@@ -64,10 +65,11 @@ class LeaderboardService:
 
 def standings(connection: sa.Connection, selection: Selection) -> list[Standing]:
     """Every agent that the selection names, best first."""
-    confidence = sa.func.coalesce(runs.c.confidence, int(UNSTATED * HUNDREDTHS))
-    totals = (sa.func.sum(column) for column in (confidence, runs.c.difficulty, runs.c.failed))
-    query = sa.select(*_AGENT, *SUMS, *totals, sa.func.max(runs.c.position), _recent_scores(selection))
-    rows = connection.execute(query.where(selection.named()).group_by(*_AGENT))
+    agent = tallies.c["tenant_id", "agent_id"]
+    sums = tallies.c["size", "trust", "trust_squares", "confidence", "difficulty", "failed"]
+    totals = (sa.cast(sa.func.sum(column), sa.BigInteger) for column in sums)
+    query = sa.select(*agent, *totals, sa.func.max(tallies.c.latest), _recent_scores(selection))
+    rows = connection.execute(query.where(selection.named(tallies)).group_by(*agent)).all()
     found = []
     for tenant_id, agent_id, size, total, squares, confidences, difficulties, failed, latest, recent in rows:
         trust = Sample(size, total, squares)
@@ -78,17 +80,14 @@ def standings(connection: sa.Connection, selection: Selection) -> list[Standing]
 
 def _recent_scores(selection: Selection) -> sa.ScalarSelect[str]:
     """One string for each agent: a short index scan each is far cheaper than a window over all runs."""
-    history, latest_first = _history(selection, "trust")
-    recent = latest_first.where(history.c.position >= 0).limit(TREND_RUNS).subquery()
+    recent = _history(selection, runs.c.trust).where(runs.c.position >= 0).limit(TREND_RUNS).subquery()
     return sa.select(sa.func.aggregate_strings(sa.cast(recent.c.trust, sa.Text), ",")).scalar_subquery()
 
 
-def _history(selection: Selection, column: str) -> tuple[sa.FromClause, sa.Select[str]]:
-    """The runs of the enclosing query's agent, latest first."""
-    history = runs.alias()
-    same_agent = (history.c.tenant_id == runs.c.tenant_id, history.c.agent_id == runs.c.agent_id)
-    query = sa.select(history.c[column]).where(selection.named(history), *same_agent).correlate(runs)
-    return history, query.order_by(history.c.position.desc(), history.c.run_id.desc())
+def _history(selection: Selection, column: sa.Column[Any]) -> sa.Select[Any]:
+    """The runs of the agent whose tallies the enclosing query reads, latest first."""
+    same_agent = (runs.c.tenant_id == tallies.c.tenant_id, runs.c.agent_id == tallies.c.agent_id)
+    return sa.select(column).where(selection.named(), *same_agent).correlate(tallies).order_by(*LATEST_FIRST)
 
 
 @dataclass
@@ -110,7 +109,7 @@ def entries(
     for start in range(0, len(places), AGENTS_PER_QUERY):
         page = [ranked[place] for place in places[start : start + AGENTS_PER_QUERY]]
         particulars.update(_particulars(connection, selection, page))
-    scores = [standing.score for standing in ranked]
+    scores = [standing.score for standing in reversed(ranked)]
     return [
         _entry(selection, place + 1, standing, scores, particulars[standing.tenant_id, standing.agent_id])
         for place, standing in ((place, ranked[place]) for place in places)
@@ -121,26 +120,26 @@ def _particulars(
     connection: sa.Connection, selection: Selection, page: Sequence[Standing]
 ) -> dict[tuple[str, str], _Particulars]:
     found: defaultdict[tuple[str, str], _Particulars] = defaultdict(_Particulars)
-    where: Condition = sa.and_(
-        selection.named(),
-        runs.c.tenant_id.in_({standing.tenant_id for standing in page}),
-        runs.c.agent_id.in_({standing.agent_id for standing in page}),
-    )
-    kind = (*_AGENT, *runs.c["benchmark_id", "benchmark_version", "difficulty", "evidence_level"])
-    counts = sa.select(*kind, sa.func.count(), sa.func.count(runs.c.confidence)).where(where).group_by(*kind)
-    for tenant_id, agent_id, benchmark, version, difficulty, level, count, stated in connection.execute(
-        counts
-    ):
-        agent = found[tenant_id, agent_id]
-        agent.benchmarks[benchmark, version, difficulty] += count
-        agent.levels[level or "unstated"] += count
-        agent.stated_confidence += stated
 
-    history, names = _history(selection, "agent_name")
-    latest_name = names.where(history.c.agent_name.is_not(None)).limit(1).scalar_subquery()
-    for tenant_id, agent_id, name in connection.execute(
-        sa.select(*_AGENT, latest_name).where(where).group_by(*_AGENT)
-    ):
+    def on_page(table: sa.Table) -> Condition:
+        return sa.and_(
+            selection.named(table),
+            table.c.tenant_id.in_({standing.tenant_id for standing in page}),
+            table.c.agent_id.in_({standing.agent_id for standing in page}),
+        )
+
+    for tally in connection.execute(tallies.select().where(on_page(tallies))).all():
+        agent = found[tally.tenant_id, tally.agent_id]
+        agent.benchmarks[tally.benchmark_id, tally.benchmark_version, tally.difficulty // tally.size] += (
+            tally.size
+        )
+        agent.levels[tally.evidence_level] += tally.size
+        agent.stated_confidence += tally.stated
+
+    latest_name = _history(selection, runs.c.agent_name).where(runs.c.agent_name.is_not(None)).limit(1)
+    key = tallies.c["tenant_id", "agent_id"]
+    names = sa.select(*key, latest_name.scalar_subquery()).where(on_page(tallies)).group_by(*key)
+    for tenant_id, agent_id, name in connection.execute(names):
         found[tenant_id, agent_id].name = name
 
     failed = sa.select(*_AGENT, failures.c.type, sa.func.count()).where(where, runs.c.failed == 1)
@@ -162,7 +161,9 @@ def _entry(
         category=str(selection.category),
         ranking_score=standing.score,
         trust_score=round(standing.trust.mean, 2),
-        percentile=percentile(standing.score, scores),
+        percentile=round(
+            50 * (bisect_left(scores, standing.score) + bisect_right(scores, standing.score)) / len(scores)
+        ),
         run_count=standing.trust.size,
         provisional=standing.provisional,
         trend=standing.trend,

@@ -7,13 +7,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 from critiqor.index import schema
 from critiqor.index.events import IndexEvent
+from critiqor.index.payload import UNSTATED
+from critiqor.index.samples import SUMS
 from critiqor.index.schema import HUNDREDTHS, REACH
 from critiqor.index.tenants import ensure_tenant
 
 NO_POSITION = -1
+FEWEST_TO_ANALYZE = 4096
 _COUNTED_ID = re.compile(r"[A-Za-z_ -]*([0-9]{1,9})")
 _to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
@@ -36,8 +40,24 @@ def append(connection: sa.Connection, events: Sequence[IndexEvent]) -> None:
     _add_runs(connection, [event for event in events if event.event_type == "RunIngested"])
     for event in events:
         if event.event_type == "LeaderboardUpdated" and event.payload["reason"] == "visibility":
-            run = schema.runs.update().filter_by(tenant_id=event.tenant_id, run_id=event.payload["run_id"])
-            connection.execute(run.values(reach=REACH[event.payload["visibility"]]))
+            _set_visibility(connection, event)
+    if events and connection.dialect.name == "postgresql":
+        _refresh_statistics(connection, events[0].sequence_id - 1, events[-1].sequence_id)
+
+
+def _refresh_statistics(connection: sa.Connection, before: int, after: int) -> None:
+    """Each time the index doubles. Until autovacuum gets round to it, the planner would choose blind."""
+    if after >= FEWEST_TO_ANALYZE and after.bit_length() > before.bit_length():
+        connection.exec_driver_sql("ANALYZE (SKIP_LOCKED) runs, failures, tallies")
+
+
+def _set_visibility(connection: sa.Connection, event: IndexEvent) -> None:
+    run = {"tenant_id": event.tenant_id, "run_id": event.payload["run_id"]}
+    connection.execute(schema.runs.update().filter_by(**run).values(reach=REACH[event.payload["visibility"]]))
+    whose = sa.select(*schema.runs.c["category", "tenant_id", "agent_id"]).filter_by(**run)
+    agent = connection.execute(whose).all()[0]._asdict()
+    connection.execute(schema.tallies.delete().filter_by(**agent))
+    _tally(connection, *(schema.runs.c[name] == value for name, value in agent.items()))
 
 
 def _add_runs(connection: sa.Connection, ingested: Sequence[IndexEvent]) -> None:
@@ -54,6 +74,25 @@ def _add_runs(connection: sa.Connection, ingested: Sequence[IndexEvent]) -> None
             _insert(connection, schema.benchmarks, [{**key, "spec": _to_json(spec)}])
     _insert(connection, schema.runs, [_run_row(event) for event in ingested])
     _insert(connection, schema.failures, failures)
+    if ingested:
+        first, last = ingested[0].sequence_id, ingested[-1].sequence_id
+        _tally(connection, schema.runs.c.sequence_id.between(first, last))
+
+
+def _tally(connection: sa.Connection, *which: sa.ColumnElement[bool]) -> None:
+    """Adds those runs to the running sums."""
+    runs, tallies = schema.runs, schema.tallies
+    key = [runs.c[column.name] for column in tallies.primary_key]
+    confidence = sa.func.coalesce(runs.c.confidence, _scaled(UNSTATED))
+    totals = (sa.func.sum(column) for column in (confidence, runs.c.difficulty, runs.c.failed))
+    stated, latest = sa.func.count(runs.c.confidence), sa.func.max(runs.c.position)
+    added = sa.select(*key, *SUMS, *totals, stated, latest).where(*which).group_by(*key)
+    dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
+    insert = dialect.insert(tallies).from_select(tallies.columns, added)
+    old, new = tallies.c, insert.excluded
+    merged = {column.name: column + new[column.name] for column in old if not column.primary_key}
+    merged["latest"] = sa.case((new.latest > old.latest, new.latest), else_=old.latest)
+    connection.execute(insert.on_conflict_do_update(index_elements=tallies.primary_key, set_=merged))
 
 
 def _run_row(event: IndexEvent) -> Row:
@@ -73,7 +112,7 @@ def _run_row(event: IndexEvent) -> Row:
         "difficulty": _scaled(run["difficulty"]),
         "weighted": _scaled(run["weighted_score"]),
         "failed": int(bool(run["failure_causes"])),
-        "evidence_level": run["evidence_level"],
+        "evidence_level": run["evidence_level"] or "unstated",
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import sqrt
+from operator import mul
 from typing import NamedTuple, Self
 
 import sqlalchemy as sa
@@ -23,7 +24,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, scores: Sequence[int]) -> Self:
-        return cls(len(scores), sum(scores), sum([score * score for score in scores]))
+        return cls(len(scores), sum(scores), sum(map(mul, scores, scores)))
 
     @property
     def mean(self) -> float:

@@ -1,4 +1,4 @@
-"""The tables. `events` is the record; the runs, failures and benchmarks are drawn from it for querying."""
+"""The tables. `events` is the record; benchmarks, runs, failures and tallies are drawn from it."""
 
 from sqlalchemy import (
     BigInteger,
@@ -97,16 +97,39 @@ runs = Table(
     Column("difficulty", Integer, nullable=False),
     Column("weighted", Integer),
     Column("failed", SmallInteger, nullable=False),
-    Column("evidence_level", Text),
+    Column("evidence_level", Text, nullable=False),
     Index("runs_by_id", "run_id", unique=True),
-    Index("runs_by_agent", "agent_id", "tenant_id"),
     Index("runs_by_local_id", "tenant_id", "local_run_id"),
-    # Holds all that a ranking reads, in the order in which it reads it.
+    # Holds all that trends and distributions read, with each agent's runs in order.
     Index(
-        "runs_for_ranking",
+        "runs_in_order",
         *("category", "tenant_id", "agent_id", "position", "run_id"),
-        *("reach", "trust", "confidence", "difficulty", "failed", "benchmark_id", "benchmark_version"),
+        *("reach", "trust", "failed", "benchmark_id", "benchmark_version"),
     ),
+)
+
+LATEST_FIRST = (runs.c.position.desc(), runs.c.run_id.desc())
+
+# Running sums of `runs`, so that a ranking's cost grows with the agents and not with their runs.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("category", Text, primary_key=True),
+    Column("tenant_id", Text, primary_key=True),
+    Column("agent_id", Text, primary_key=True),
+    Column("benchmark_id", Text, primary_key=True),
+    Column("benchmark_version", Text, primary_key=True),
+    Column("evidence_level", Text, primary_key=True),
+    Column("reach", SmallInteger, primary_key=True, autoincrement=False),
+    Column("size", BigInteger, nullable=False),
+    Column("trust", BigInteger, nullable=False),
+    Column("trust_squares", BigInteger, nullable=False),
+    Column("confidence", BigInteger, nullable=False),
+    Column("difficulty", BigInteger, nullable=False),
+    Column("failed", BigInteger, nullable=False),
+    Column("stated", BigInteger, nullable=False),  # runs that gave their confidence
+    Column("latest", BigInteger, nullable=False),  # the highest position
+    sqlite_with_rowid=False,
 )
 
 failures = Table(

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from critiqor.index.database import Database
 from critiqor.index.errors import KeyNeeded, NotFound, Refused, refusal
 from critiqor.index.payload import Name
-from critiqor.index.schema import keys, runs, tenants
+from critiqor.index.schema import keys, tallies, tenants
 from critiqor.wording import excerpt, printable
 
 _NAME = TypeAdapter[str](Name)
@@ -45,7 +45,8 @@ class Tenants:
         return record
 
     def all(self) -> list[TenantRecord]:
-        count = sa.select(sa.func.count()).where(runs.c.tenant_id == tenants.c.tenant_id).scalar_subquery()
+        runs = sa.cast(sa.func.coalesce(sa.func.sum(tallies.c.size), 0), sa.BigInteger)
+        count = sa.select(runs).where(tallies.c.tenant_id == tenants.c.tenant_id).scalar_subquery()
         with self._database.reading() as connection:
             records = [TenantRecord(*row) for row in connection.execute(sa.select(tenants, count))]
         return sorted(records, key=lambda record: record.tenant_id)

@@ -12,6 +12,7 @@ _SEQUENCE = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     _create_accounts()
     _create_events()
+    _create_tallies()
     fixed = [column.name for column in _create_runs().columns if column.name != "reach"]
     _forbid(
         {
@@ -55,6 +56,18 @@ def _create_events() -> None:
     op.create_index("events_by_tenant", "events", ["tenant_id", "tenant_sequence_id"], unique=True)
 
 
+def _create_tallies() -> None:
+    names = ("category", "tenant_id", "agent_id", "benchmark_id", "benchmark_version", "evidence_level")
+    sums = ("size", "trust", "trust_squares", "confidence", "difficulty", "failed", "stated", "latest")
+    op.create_table(
+        "tallies",
+        *(sa.Column(name, sa.Text, primary_key=True) for name in names),
+        sa.Column("reach", sa.SmallInteger, primary_key=True, autoincrement=False),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in sums),
+        sqlite_with_rowid=False,
+    )
+
+
 def _create_runs() -> sa.Table:
     op.create_table(
         "benchmarks",
@@ -89,14 +102,13 @@ def _create_runs() -> sa.Table:
         sa.Column("difficulty", sa.Integer, nullable=False),
         sa.Column("weighted", sa.Integer),
         sa.Column("failed", sa.SmallInteger, nullable=False),
-        sa.Column("evidence_level", sa.Text),
+        sa.Column("evidence_level", sa.Text, nullable=False),
     )
     op.create_index("runs_by_id", "runs", ["run_id"], unique=True)
-    op.create_index("runs_by_agent", "runs", ["agent_id", "tenant_id"])
     op.create_index("runs_by_local_id", "runs", ["tenant_id", "local_run_id"])
     order = ["category", "tenant_id", "agent_id", "position", "run_id"]
-    figures = ["reach", "trust", "confidence", "difficulty", "failed", "benchmark_id", "benchmark_version"]
-    op.create_index("runs_for_ranking", "runs", [*order, *figures])
+    figures = ["reach", "trust", "failed", "benchmark_id", "benchmark_version"]
+    op.create_index("runs_in_order", "runs", [*order, *figures])
     return runs
 
 

@@ -1,0 +1,192 @@
+import json
+import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import httpx
+import pytest
+
+from critiqor.diagnosis import Source
+from critiqor.errors import CritiqorError
+from critiqor.index.client import IndexClient
+from critiqor.runs.finalize import finalize
+from critiqor.runs.store import RunStore
+from critiqor.settings import Settings
+from critiqor.testing import Trace
+from tests.index.servers import CRITIQOR, free_port, running_index
+
+
+@pytest.fixture
+def critiqor(tmp_path):
+    def call(*arguments, status=0):
+        finished = subprocess.run([*CRITIQOR, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert finished.returncode == status, finished.stderr
+        return finished.stderr if status else finished.stdout
+
+    return call
+
+
+def looping_run(runs_dir):
+    trace = Trace().user("SECRET prompt")
+    for _ in range(12):
+        trace.usage().tool(
+            "SECRET_tool",
+            {"command": "SECRET argument"},
+            returns="SECRET output",
+            exit_code=1,
+            status="error",
+        )
+    folder = RunStore(runs_dir).create(
+        Source(path="SECRET.jsonl", framework="openclaw"), events=trace.reply("SECRET reply")
+    )
+    assert "SECRET" in finalize(folder, Settings()).failures[0].summary
+    return folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return looping_run(tmp_path / "runs")
+
+
+@contextmanager
+def stand_in(handle):
+    """A loopback server that gives each request to `handle(method, path, headers, body)`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if (response := handle(self.command, self.path, dict(self.headers), body)) is not None:
+                self.send_response(response.status_code)
+                for name, value in response.headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(response.content)
+
+        do_GET = do_POST = do_PUT = respond  # noqa: N815
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as listener:
+        threading.Thread(target=listener.serve_forever, args=(0.01,)).start()
+        try:
+            yield f"http://127.0.0.1:{listener.server_port}"
+        finally:
+            listener.shutdown()
+
+
+def test_tenants_and_keys(critiqor, tmp_path):
+    assert "tenant add" in critiqor("index", "key", "create", "acme", status=2)
+    critiqor("index", "tenant", "add", "acme")
+    assert "already" in critiqor("index", "tenant", "add", "acme", status=2)
+    key = critiqor("index", "key", "create", "acme", "--label", "ci").strip()
+    (listed,) = json.loads(critiqor("index", "key", "list", "--json"))
+
+    assert (listed["tenant_id"], listed["label"], listed["revoked_at"]) == ("acme", "ci", None)
+    assert not any(key[-20:].encode() in path.read_bytes() for path in (tmp_path / "runs").iterdir())
+    assert "acme" in critiqor("index", "tenant", "list")
+    with (
+        running_index(tmp_path / "runs/index.db") as server,
+        IndexClient(server.url, key, timeout=120) as client,
+    ):
+        assert client.leaderboard("general")["scope"] == "global"
+        critiqor("index", "key", "revoke", listed["key_id"])
+        with pytest.raises(CritiqorError, match="revoked"):
+            client.leaderboard("general")
+    assert "No key has the id" in critiqor("index", "key", "revoke", "abc", status=2)
+
+
+def test_a_dry_run_prints_exactly_what_is_sent_and_it_quotes_nothing(
+    critiqor, folder, server, index, tmp_path, monkeypatch
+):
+    (tmp_path / "critiqor.toml").write_text(f'[index]\nurl = "{server.url}"\ncategory = "coding"')
+    monkeypatch.setenv("CRITIQOR_INDEX_KEY", server.key("acme"))
+
+    printed = critiqor("publish", folder.id, "--dry-run")
+    assert len(index.events) == 0
+    assert "Visibility: private" in critiqor("publish", folder.id)
+
+    (listed,) = index.store.list_runs(tenant_id="acme").runs
+    assert index.store.get_run(listed.run_id, tenant_id="acme")["raw"] == json.loads(printed)
+    assert "secret" not in printed.lower()
+    agent = index.api.get_agent("openclaw", tenant_id="acme", category="coding")
+    assert (agent["trust_score"], agent["dominant_failure"]) == (
+        folder.diagnosis().trust_score,
+        "infinite_tool_loop",
+    )
+
+
+def test_publishing_again_carries_a_change_of_visibility_and_adds_no_run(critiqor, folder, server, index):
+    publish = ("publish", folder.id, "--to", server.url, "--key", server.key("acme"))
+    critiqor(*publish, "--visibility", "public")
+    assert (index.api.get_leaderboard(tenant_id=None)["total"], folder.info().visibility) == (1, "public")
+
+    folder.set_visibility("private")
+    assert (
+        finalize(folder, Settings(silence=[{"tool": "SECRET_tool"}])).trust_score
+        > index.store.list_runs(tenant_id="acme").runs[0].trust_score
+    )
+    assert "already" in critiqor(*publish)
+
+    assert index.api.get_leaderboard(tenant_id=None)["total"] == 0
+    assert len(index.store.list_runs(tenant_id="acme").runs) == 1
+
+
+def test_the_first_runs_of_two_folders_are_two_runs(critiqor, folder, server, index, tmp_path):
+    assert looping_run(tmp_path / "other").id == folder.id
+    for runs_dir in ("runs", "other"):
+        critiqor(
+            "publish", folder.id, "--runs-dir", runs_dir, "--to", server.url, "--key", server.key("acme")
+        )
+    assert len(index.store.list_runs(tenant_id="acme").runs) == 2
+
+
+def test_publish_killed_at_any_step_can_be_run_again(critiqor, folder, server, index, tmp_path):
+    arguments = ("publish", folder.id, "--key", server.key("acme"))
+    before = {path: path.read_bytes() for path in folder.path.iterdir()}
+
+    for fatal_method, delivered, stored in (("GET", True, 0), ("POST", False, 0), ("POST", True, 1)):
+
+        def relay(method, path, headers, body, fatal_method=fatal_method, delivered=delivered):
+            response = None
+            if method != fatal_method or delivered:
+                response = httpx.request(
+                    method, server.url + path, headers=headers, content=body, trust_env=False, timeout=120
+                )
+            return process.kill() if method == fatal_method else response  # noqa: B023
+
+        with stand_in(relay) as url:
+            process = subprocess.Popen([*CRITIQOR, *arguments, "--to", url], cwd=tmp_path)
+            assert process.wait() == -9
+        assert len(index.store.list_runs(tenant_id="acme").runs) == stored
+
+    assert "already" in critiqor(*arguments, "--to", server.url)
+    assert len(index.store.list_runs(tenant_id="acme").runs) == 1
+    assert {path: path.read_bytes() for path in folder.path.iterdir()} == before
+
+
+def test_publish_says_what_is_missing(critiqor, folder):
+    closed = f"http://127.0.0.1:{free_port()}"
+    assert "--to URL" in critiqor("publish", folder.id, status=2)
+    assert "CRITIQOR_INDEX_KEY" in critiqor("publish", folder.id, "--to", closed, status=2)
+    assert "No answer" in critiqor("publish", folder.id, "--to", closed, "--key", "k", status=2)
+    folder.diagnosis_path.unlink()
+    assert "critiqor finalize run_001" in critiqor("publish", folder.id, "--dry-run", status=2)
+
+
+@pytest.mark.parametrize(
+    "response", [httpx.Response(200, json={}), httpx.Response(307, headers={"Location": "/elsewhere"})]
+)
+def test_another_kind_of_server_is_not_taken_for_an_index(response):
+    paths = []
+    with (
+        stand_in(lambda method, path, *_: paths.append(path) or response) as url,
+        IndexClient(url) as client,
+        pytest.raises(CritiqorError, match="did not answer as a Critiqor index"),
+    ):
+        client.ingest({})
+    assert paths == ["/v1/runs"]
+
+
+@pytest.mark.parametrize("url", ["", "127.0.0.1:8470", "file:///index", "http://", "http://127.0.0.1:99999"])
+def test_a_bad_address_is_refused(url):
+    with pytest.raises(CritiqorError, match="not an index address"):
+        IndexClient(url)
