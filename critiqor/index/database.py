@@ -19,6 +19,7 @@ from critiqor.wording import excerpt
 
 WAIT_SECONDS = 30
 _WRITERS_LOCK = int.from_bytes(b"critiqor")
+_alembic_in_use = threading.Lock()  # Alembic keeps its connection in a global
 
 
 class Database:
@@ -70,7 +71,7 @@ class Database:
         from alembic import command
         from alembic.config import Config
 
-        with self.writing() as connection:
+        with _alembic_in_use, self.writing() as connection:
             if not self._is_current(connection):  # another process may have got there first
                 config = Config(attributes={"connection": connection})
                 config.set_main_option("script_location", "critiqor.index:migrations")

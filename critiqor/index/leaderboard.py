@@ -20,6 +20,7 @@ from critiqor.index.visibility import Scope
 
 AGENTS_PER_QUERY = 500
 _AGENT = (runs.c.tenant_id, runs.c.agent_id)
+_TALLIED_AGENT = (tallies.c.tenant_id, tallies.c.agent_id)
 
 
 class LeaderboardService:
@@ -65,11 +66,10 @@ class LeaderboardService:
 
 def standings(connection: sa.Connection, selection: Selection) -> list[Standing]:
     """Every agent that the selection names, best first."""
-    agent = tallies.c["tenant_id", "agent_id"]
     sums = tallies.c["size", "trust", "trust_squares", "confidence", "difficulty", "failed"]
     totals = (sa.cast(sa.func.sum(column), sa.BigInteger) for column in sums)
-    query = sa.select(*agent, *totals, sa.func.max(tallies.c.latest), _recent_scores(selection))
-    rows = connection.execute(query.where(selection.named(tallies)).group_by(*agent)).all()
+    query = sa.select(*_TALLIED_AGENT, *totals, sa.func.max(tallies.c.latest), _recent_scores(selection))
+    rows = connection.execute(query.where(selection.named(tallies)).group_by(*_TALLIED_AGENT)).all()
     found = []
     for tenant_id, agent_id, size, total, squares, confidences, difficulties, failed, latest, recent in rows:
         trust = Sample(size, total, squares)
@@ -137,16 +137,23 @@ def _particulars(
         agent.stated_confidence += tally.stated
 
     latest_name = _history(selection, runs.c.agent_name).where(runs.c.agent_name.is_not(None)).limit(1)
-    key = tallies.c["tenant_id", "agent_id"]
-    names = sa.select(*key, latest_name.scalar_subquery()).where(on_page(tallies)).group_by(*key)
+    names = (
+        sa.select(*_TALLIED_AGENT, latest_name.scalar_subquery())
+        .where(on_page(tallies))
+        .group_by(*_TALLIED_AGENT)
+    )
     for tenant_id, agent_id, name in connection.execute(names):
         found[tenant_id, agent_id].name = name
 
-    failed = sa.select(*_AGENT, failures.c.type, sa.func.count()).where(where, runs.c.failed == 1)
+    failed = sa.select(*_AGENT, failures.c.type, sa.func.count()).where(on_page(runs), runs.c.failed == 1)
     failed = failed.join_from(runs, failures, runs.c.sequence_id == failures.c.sequence_id)
     for tenant_id, agent_id, failure, count in connection.execute(failed.group_by(*_AGENT, failures.c.type)):
         found[tenant_id, agent_id].failures[failure] = count
     return found
+
+
+def _percentile(score: float, ascending: Sequence[float]) -> int:
+    return round(50 * (bisect_left(ascending, score) + bisect_right(ascending, score)) / len(ascending))
 
 
 def _entry(
@@ -161,9 +168,7 @@ def _entry(
         category=str(selection.category),
         ranking_score=standing.score,
         trust_score=round(standing.trust.mean, 2),
-        percentile=round(
-            50 * (bisect_left(scores, standing.score) + bisect_right(scores, standing.score)) / len(scores)
-        ),
+        percentile=_percentile(standing.score, scores),
         run_count=standing.trust.size,
         provisional=standing.provisional,
         trend=standing.trend,

@@ -67,14 +67,11 @@ def serve(index: "AgentReliabilityIndex", host: str, port: int, rate_limit: int)
             anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals,
         ):
             async with serving.serve(create_app(index, requests_per_minute=rate_limit), listener):
-                say(
-                    f"Critiqor index: http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-                )
+                name = f"[{host}]" if ":" in host else host
+                say(f"Critiqor index: http://{name}:{listener.getsockname()[1]}")
                 say(f"Database: {index.store.database.name}")
                 if not index.store.tenants.keys():
-                    say(
-                        "No keys yet: run `critiqor index tenant add NAME`, then `critiqor index key create NAME`."
-                    )
+                    say("No keys yet: see `critiqor index tenant add` and `critiqor index key create`.")
                 say("Press Ctrl-C to stop.")
                 await anext(signals)
 

@@ -1,4 +1,4 @@
-"""Every JSON route: what it takes, what it gives and what it does. The OpenAPI document is made from these."""
+"""Every JSON route: what it takes, gives and does. The OpenAPI document is made from these."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
