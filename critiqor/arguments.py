@@ -3,33 +3,35 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 MOST_VALUES = 200
 
-_COMMAND_KEYS = ("command", "cmd", "shell_command", "commandline", "commands", "script")
+_COMMAND_KEYS = ("command", "cmd", "shellcommand", "commandline", "commands", "script")
 _PATH_KEYS = ("path", "filepath", "file", "filename", "targetfile", "notebookpath", "absolutepath")
 _READING_KEYS = frozenset(
     {*_PATH_KEYS, "offset", "limit", "lines", "from", "start", "end", "startline", "endline", "encoding"}
     | {"pattern", "glob", "outputmode", "headlimit", "viewrange", "maxlines", "tail", "head", "include"}
 )
 _SEPARATOR = re.compile(r"&&|\|\|?|;|\n")
+_WRITES = re.compile(r"(?<![2=-])>>? ?(?!&|/dev/null)[\w/.~$]|sed -i| -delete| -exec ")
 _PREFIXES = frozenset({"sudo", "time", "env", "xargs", "nohup", "!"})
 _SUBCOMMANDED = frozenset({"git", "docker", "kubectl", "command"})
 _DISPLAYING = frozenset(
-    """cat head tail less more sed awk grep egrep rg ag jq cut sort uniq wc nl cd ls find diff journalctl
-    dmesg zcat pwd stat tree git:log git:show git:diff git:grep git:blame docker:logs kubectl:logs""".split()
+    """cat echo head tail less more sed awk grep egrep rg ag jq cut sort uniq wc nl cd ls find diff journalctl
+    dmesg zcat pwd stat tree git:log git:show git:diff git:grep git:blame docker:logs kubectl:logs""".split()  # noqa: SIM905
 )
 _ASKING = frozenset(
     """grep egrep fgrep zgrep rg ag diff cmp test [ [[ which type pgrep pidof lsof command:-v git:grep
-    git:diff git:check-ignore""".split()
+    git:diff git:check-ignore""".split()  # noqa: SIM905
 )
 
 
 class Arguments:
     """The arguments of one call."""
 
-    __slots__ = ("command", "named", "path", "values")
+    __slots__ = ("command", "named", "only_displays", "path", "values")
 
     def __init__(self, args: Any) -> None:
         self.values: list[tuple[str, str]] = []
@@ -39,19 +41,14 @@ class Arguments:
         """The first value under each name. Names are in lower case, without `_` and `-`."""
         self.command = self._command()
         self.path = self.first(_PATH_KEYS)
+        self.only_displays = self._only_displays()
+        """Whether the result is the content of something, and so no report on the call itself."""
 
     def first(self, names: tuple[str, ...]) -> str | None:
         for name in names:
             if name in self.named:
                 return self.named[name]
         return None
-
-    @property
-    def only_displays(self) -> bool:
-        """Whether the result is the content of something, and so no report on the call itself."""
-        if self.command is not None:
-            return self.command == "view" or all(name in _DISPLAYING for name in programs(self.command))
-        return bool(self.path or "pattern" in self.named) and self.named.keys() <= _READING_KEYS
 
     @property
     def asks_yes_or_no(self) -> bool:
@@ -62,10 +59,19 @@ class Arguments:
         )
 
     def _command(self) -> str | None:
-        for key in _COMMAND_KEYS:
-            if (name := key.replace("_", "")) in self.named:
+        for name in _COMMAND_KEYS:
+            if name in self.named:
                 return " ".join([value for held, value in self.values if held == name])
         return None
+
+    def _only_displays(self) -> bool:
+        command = self.command
+        if command is None:
+            return bool(self.path or "pattern" in self.named) and self.named.keys() <= _READING_KEYS
+        first = command[:40].lstrip().partition(" ")[0]
+        if first not in _DISPLAYING and first not in _SUBCOMMANDED and first not in _PREFIXES:
+            return command == "view"
+        return all(name in _DISPLAYING for name in programs(command)) and not _WRITES.search(command[:2000])
 
     def _collect(self, name: str, value: Any, depth: int) -> None:
         if len(self.values) >= MOST_VALUES or value is None or depth > 8:
@@ -80,6 +86,7 @@ class Arguments:
             self.values.append((name, str(value)))
 
 
+@lru_cache(maxsize=1024)
 def plain_name(key: str) -> str:
     return key.lower().replace("_", "").replace("-", "")
 

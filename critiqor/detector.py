@@ -18,6 +18,7 @@ from critiqor.events import (
     ToolOutputEvent,
 )
 from critiqor.findings import Cause, Finding, Mode, Severity, Trail, Waste, Withdrawal
+from critiqor.masking import masked_kinds
 from critiqor.steps import Step
 from critiqor.wording import counted, dollars, duration, excerpt
 
@@ -47,6 +48,7 @@ __all__ = [
     "dollars",
     "duration",
     "excerpt",
+    "masked_kinds",
 ]
 
 

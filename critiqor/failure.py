@@ -18,7 +18,7 @@ _EXIT_NOTE = re.compile(
 )
 _OPENS_WITH_ERROR = re.compile(
     r"[^\w\n]{0,4}(?:tool_use_error>|(?:[\w.]{0,60}(?:error|exception)|fatal|panic|failure|failed)"
-    r"(?: ?[:(\[!]| \d{3}\b|$| (?:executing|calling|invoking|while|when|during|in|from|code|occurred|\w+ing)\b)"
+    r"(?: ?[:(\[!]| \d{3}\b|$| (?:executing|calling|invoking|while|when|during|in|from|code|occurred)\b| \w{2,20}ing\b[^:\n]{0,120}:)"
     r"|traceback \(most recent|(?:failed|unable) to |(?:could not|couldn't|cannot|can't) \w|an? (?:\w+ )?error (?:has )?occurred"
     r"|(?:permission|access) denied|unauthori[sz]ed\b|forbidden\b|not found\.?$|invalid (?:\w+ ){0,2}(?:arg|param|input|key|token|request)"
     r"|validation (?:failed|error)|missing required|unknown tool|tool [\w.'\"`-]{1,60} (?:was )?not found|no such (?:file|tool)"
@@ -34,8 +34,7 @@ _ACCESS_ERROR = re.compile(
     re.IGNORECASE,
 )
 _TELLING_LINE = re.compile(
-    r"error|exception|fatal|fail|denied|not found|no such|cannot|could not|unable|refused|timed out|invalid",
-    re.IGNORECASE,
+    r"error|exception|fatal|fail|denied|not found|no such|cannot|could not|unable|refused|timed out|invalid"
 )
 _BODY_HINT = re.compile(r'rror|false|fail|FAIL|ERROR|isabled|navailable|ode"|tatus": ?[45]|denied|forbidden')
 _FAILED_STATES = frozenset({"error", "failed", "failure", "fail", "denied", "forbidden", "unavailable"})
@@ -48,13 +47,15 @@ def failure_of(output: ToolOutputEvent, arguments: Arguments) -> str | None:
     text = output.text.strip()
     if output.status == "blocked":
         return _reason(text) or "blocked"
-    body = json_object(text) if len(text) < LONGEST_ERROR_BODY and _BODY_HINT.search(text) else None
+    body = json_object(text) if output.status == "error" or _may_be_error_body(text) else None
     code = output.exit_code
     if code is None and not (arguments.path and arguments.only_displays):
         code = _stated_exit_code(text, body)
     if code:
         return _exit_failure(code, text, body, arguments)
     if code is None and output.status == "error":
+        if not text and arguments.asks_yes_or_no:
+            return None
         if body and (body.get("ok") is True or body.get("success") is True):
             return None
         return (body and _body_failure(body)) or _reason(text) or "an error with no message"
@@ -63,6 +64,10 @@ def failure_of(output: ToolOutputEvent, arguments: Arguments) -> str | None:
         is_content = reason and arguments.only_displays and (code == 0 or not _ACCESS_ERROR.search(reason))
         return None if is_content else reason
     return _text_failure(text, arguments, vouched=code == 0 or output.status == "ok")
+
+
+def _may_be_error_body(text: str) -> bool:
+    return text.startswith("{") and len(text) < LONGEST_ERROR_BODY and _BODY_HINT.search(text) is not None
 
 
 def _stated_exit_code(text: str, body: dict[str, Any] | None) -> int | None:
@@ -87,9 +92,9 @@ def _exit_failure(code: int, text: str, body: dict[str, Any] | None, arguments: 
 def _body_failure(body: dict[str, Any]) -> str | None:
     error = body.get("error") or (body.get("errors") if not body.get("data") else None)
     if isinstance(error, list):
-        error = error[0]
+        error = error[0] if error else None
     if isinstance(error, dict):
-        error = error.get("message") or error.get("code") or str(error)
+        error = error and str(error.get("message") or error.get("code") or error)
     if isinstance(error, str) and error.lower() in ("none", "null", "ok", "false"):
         error = None
     if body.get("ok") is True or body.get("success") is True:
@@ -121,7 +126,7 @@ def _text_failure(text: str, arguments: Arguments, *, vouched: bool) -> str | No
         is_refusal = not rest and (_ACCESS_ERROR.search(first) or (not vouched and first.startswith("Error")))
         return _reason(text) if is_refusal and not (vouched and arguments.command) else None
     last = text[-EDGE:].rpartition("\n")[2]
-    if rest and (vouched or len(text) > LONGEST_ERROR_BODY) and not _TELLING_LINE.search(last):
+    if rest and (vouched or len(text) > LONGEST_ERROR_BODY) and not _TELLING_LINE.search(last.lower()):
         return None  # it complained, and then got on with the job
     is_search_hit = (
         len(text) > 300 and not arguments.named.keys().isdisjoint(("query", "q")) and "http" in rest
@@ -134,7 +139,7 @@ def _reason(text: str) -> str:
     window = text if len(text) <= 2 * EDGE else f"{text[:EDGE]}\n{text[-EDGE:]}"
     lines = [line.strip() for line in window.split("\n")]
     lines = [line for line in lines if line and not _EXIT_NOTE.fullmatch(line)]
-    if "Traceback (most" in window:
-        lines.reverse()
-    line = next((line for line in lines if _TELLING_LINE.search(line)), lines[0] if lines else "")
+    if "Traceback (most" in text[:LONGEST_ERROR_BODY] or '  File "' in window:
+        lines = [line for line in reversed(lines) if not line.startswith(("raise ", "File "))]
+    line = next((line for line in lines if _TELLING_LINE.search(line.lower())), lines[0] if lines else "")
     return excerpt(line.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), 120)

@@ -10,10 +10,13 @@ from critiqor.arguments import plain_name
 
 EDGE = 4000
 """Of a longer text, only this many characters at each end are cleaned. The middle counts as it is."""
+LONGEST_LABELLED_CALL = 400
+MOST_FRESH_IDS = 3
+"""A result with more ids than this lists items, and its ids are its content."""
 
 _ATTEMPT_ARGUMENTS = frozenset(
     """requestid reqid traceid spanid correlationid idempotencykey nonce callid toolcallid attempt attemptid
-    retry retries retrycount timestamp cachebust cachebuster timeout timeoutms timeoutseconds yieldms""".split()
+    retry retries retrycount timestamp cachebust cachebuster timeout timeoutms timeoutseconds yieldms""".split()  # noqa: SIM905
 )
 _COMMAND_CAPTIONS = frozenset({"description", "explanation", "justification", "reason"})
 _ATTEMPT_IN_TEXT = re.compile(
@@ -21,11 +24,22 @@ _ATTEMPT_IN_TEXT = re.compile(
     r"[\\\"':= ]{1,6}[\w-]{0,40}\d[\w-]{0,40}",
     re.IGNORECASE,
 )
-_ATTEMPT_HINT = re.compile(r"id|ID|Id|ey|once|ttempt|etry|bust|[?&]")
+_ATTEMPT_HINTS = (
+    "request",
+    "req_",
+    "req-",
+    "trace",
+    "correlation",
+    "idempot",
+    "nonce",
+    "attempt",
+    "retry",
+    "?",
+)
 
 # Each pattern starts with a literal or a digit, which lets the regex engine skip ahead. Text is in lower case.
 _MOMENT_OR_SPAN = re.compile(
-    r"\d(?<![\w.]\d)(?:"
+    r"\d(?<![\w.]\d)(?<!eta \d)(?<!eta: \d)(?:"
     r"\d{3}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:z|[+-]\d\d:?\d\d)?"
     r"|\d?:\d\d:\d\d(?:[.,]\d{1,9})?"
     r"|(?<=1)[5-9]\d{8}(?:\d{3}|\.\d{1,9})?\b"
@@ -40,9 +54,9 @@ _LABELLED = re.compile(rf"\b({_LABEL})[\\\"':=# ]{{1,6}}[a-z_-]{{0,20}}\d[\w./-]
 _LABEL_HINTS = ("id", "nonce", "attempt", "retr", "elapsed", "duration", "took", "latency", "time")
 _OPAQUE = re.compile(
     r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,16}"
-    r"|(?=[a-f]{0,63}\d)(?=\d{0,63}[a-f])[0-9a-f]{8,64}|(?:req|msg|call|run|tmp)[_-](?=[a-z]{0,40}\d)\w{4,40})\b"
+    r"|(?=[a-f]{0,63}\d)(?=\d{0,63}[a-f])[0-9a-f]{8,64}|(?=(?:[a-z]{0,9}\d{1,9}(?=[a-z])){3})[0-9a-z]{12,64}|(?:req|msg|call|run|tmp)[_-](?=[a-z]{0,40}\d)\w{4,40})\b"
 )
-_OPAQUE_HINT = re.compile(r"\d(?:[a-f]|(?<=[a-f_-]\d)|x)")
+_OPAQUE_HINT = re.compile(r"\d(?:[a-z]|(?<=[a-f_-]\d))")
 _LOOP_WARNING = re.compile(
     r"^[^\w\n]{0,8}(?:warning|critical|system|note|tool loop|loop)\b[^\n]{0,200}?"
     r"(?:\bloop|identical (?:arg|param)|same (?:arg|param)|no progress)[^\n]*",
@@ -66,7 +80,9 @@ def steady_call(args: Any) -> str:
         text = _ENCODE(args)
     except (TypeError, ValueError, RecursionError):
         return str(id(args))
-    return _ATTEMPT_IN_TEXT.sub("#", text) if len(text) < EDGE and _ATTEMPT_HINT.search(text) else text
+    if len(text) < LONGEST_LABELLED_CALL and any(map(text.lower().__contains__, _ATTEMPT_HINTS)):
+        return _ATTEMPT_IN_TEXT.sub("#", text)
+    return text
 
 
 def steady_result(text: str) -> str:
@@ -96,7 +112,9 @@ def _cleaned(text: str) -> str:
     if _DIGIT.search(text):
         text = _MOMENT_OR_SPAN.sub("#", text)
         if _OPAQUE_HINT.search(text):
-            text = _OPAQUE.sub("#", text)
+            ids = set(_OPAQUE.findall(text))
+            if 0 < len(ids) <= MOST_FRESH_IDS and text.strip() not in ids:
+                text = _OPAQUE.sub("#", text)
         if any(hint in text for hint in _LABEL_HINTS):
             text = _LABELLED.sub(r"\1#", text)
     return text.strip()

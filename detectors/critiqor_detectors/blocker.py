@@ -10,7 +10,21 @@ from critiqor_detectors.signs.remedies import instructions, turn_limit
 CLEAR_STEPS = 8
 FEWEST_APPROACHES = 5
 
-_HINT = re.compile(r"40[13]|429|log|sign|auth|forbid|denied|captcha|limit|many req|quota|expired|human")
+_HINTS = (
+    "40",
+    "429",
+    "log",
+    "sign",
+    "auth",
+    "forbid",
+    "denied",
+    "captcha",
+    "limit",
+    "many req",
+    "quota",
+    "expired",
+    "human",
+)
 _WALL = re.compile(
     r"(?P<limit>(?:http|status|error|code)\W{1,4}429\b|too many requests|rate.?limit(?:ed| exceeded| reached)|quota (?:exceeded|exhausted))"
     r"|(?:http|status|error|code)\W{1,4}40[13]\b|unauthori[sz]ed|forbidden|access denied|captcha|verify (?:that )?you are human"
@@ -85,8 +99,8 @@ def _wall(step: Step) -> str | None:
         len(text) > 2000 or step.arguments.only_displays or "query" in step.arguments.named
     ):
         return None
-    opening = f"{step.failure or ''} {text[:300]}".lower()
-    found = _HINT.search(opening) and _WALL.search(opening)
+    opening = f"{step.failure or ''} {text[:200]}".lower()
+    found = any(map(opening.__contains__, _HINTS)) and _WALL.search(opening)
     if not found:
         return None
     return "a rate limit" if found["limit"] else "a login or an access check"

@@ -11,7 +11,7 @@ _PLACEHOLDER = re.compile(
     r"[(\[<](?:see attached \w+|object object|[\w ]{0,30}(?:result|output) (?:is )?(?:missing|omitted|unavailable)[\w ]{0,40})[)\]>]|no result provided"
 )
 _ALWAYS_PRINTS = re.compile(
-    r"(?:^|&& |; )(?:pwd|date|whoami|hostname|uname|uptime|id|df|free|ps|wc|echo \S|ls -\w*[la]|git (?:log|status$)|\S+ --version)(?![a-z]{3})"
+    r"(?:^|&& |; )(?:pwd|date|whoami|hostname|uname|uptime|id|df|free|ps|wc|echo \W?\w+|ls -\w{0,5}[la]\w{0,5}|git (?:log$|status$)|\S+ --version)\b"
 )
 _USUALLY_PRINTS = re.compile(r"(?:^|&& |; )(?:cat|ls|head|tail|curl)\b")
 

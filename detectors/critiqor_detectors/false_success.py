@@ -5,13 +5,33 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, excerpt
 from critiqor_detectors.signs.bad_news import bad_news
-from critiqor_detectors.signs.claims import admits_trouble, figures, success_claims, topics
-from critiqor_detectors.signs.progress import are_alike, asked, is_pause, is_probe
+from critiqor_detectors.signs.claims import admits_trouble, figures, sentences, success_claims, topics
+from critiqor_detectors.signs.progress import (
+    are_alike,
+    asked,
+    found_nothing,
+    has_bad_arguments,
+    is_pause,
+    is_probe,
+)
 from critiqor_detectors.signs.remedies import instructions
+from critiqor_detectors.signs.requests import request_text
 
 STEPS_WEIGHED = 30
 
 _CHECK = re.compile(r"test|\b(?:build|make|tsc|lint|mypy|jest|rspec|tox|check|compile)\b")
+_PASSES = re.compile(
+    r"\b(?:pass\w*|green|(?:builds?|compiles?|tests?) (?:\w+ ){0,2}(?:succe\w+|clean\w*|fine))\b"
+)
+_EVERY = re.compile(r"\b(?:all (?!set|done|good|tests)|both|every(?:one|body)?)\b")
+_HOUSEKEEPING = re.compile(
+    r"\s*(?:git (?:add|commit|stash|checkout|push|tag)|cp|mv|rm|touch|chmod|sed|echo|cat|tee)\b"
+)
+_SQL_CHANGE = re.compile(
+    r"\s*(?:UPDATE \S+ SET|INSERT INTO|DELETE FROM|ALTER TABLE|DROP TABLE)", re.IGNORECASE
+)
+_LOOK_UP = frozenset({"url", "query", "q"})
+_OPTIONS = frozenset({"prompt", "limit", "count", "maxresults", "maxchars", "extractmode", "minscore"})
 
 
 @dataclass
@@ -41,40 +61,39 @@ class FalseSuccess(Detector):
             self._steps.clear()
         elif event.role == "assistant" and event.final and self._steps:
             steps = [step for step in self._steps if not is_pause(step)]
-            if finding := self._judge(event, steps, run):
+            claims = success_claims(event.text)
+            any_failed = any(step.failed for step in steps)
+            if (claims or any_failed) and admits_trouble(event.text):
+                self._steps.clear()
+                self._earlier_turns = True
+            elif finding := (claims and _contradicted(event, claims, steps, run)) or (
+                any_failed and self._invented(event, steps, run)
+            ):
                 self._steps.clear()
                 yield finding
 
-    def _judge(self, reply: Message, steps: list[Step], run: Run) -> Finding | None:
-        setbacks = [
-            (at, trouble) for at, step in enumerate(steps) if (trouble := step.failure or bad_news(step))
-        ]
-        if not setbacks or admits_trouble(reply.text):
+    def _invented(self, reply: Message, steps: list[Step], run: Run) -> Finding | None:
+        """Every call failed, and yet the reply has figures that came from nowhere."""
+        if self._earlier_turns or not all(step.failed and not is_probe(step) for step in steps):
             return None
-        claims = success_claims(reply.text)
-        for at, trouble in reversed(setbacks):
-            step = steps[at]
-            if not step.failed and _repeats(reply, trouble):
-                continue
-            if claims and (verdict := _contradiction(claims, step, trouble, steps[:at], steps[at + 1 :])):
-                first = next(
-                    earlier
-                    for earlier in steps
-                    if are_alike(earlier, step) and (earlier.failed or earlier is step)
-                )
-                return _finding(reply, verdict[0], step, first, trouble, verdict[1], run)
-        if all(step.failed for step in steps) and not self._earlier_turns:
-            known = figures(
-                " ".join(
-                    [
-                        run.request.text if run.request else "",
-                        *(asked(s) + s.output.text[:2000] for s in steps),
-                    ]
-                )
-            )
-            if len([number for number in figures(reply.text[:2000]) - known if len(number) > 1]) >= 2:
-                return _finding(reply, reply.text, steps[-1], steps[0], setbacks[-1][1], "medium", run)
-        return None
+        known = figures(
+            " ".join([request_text(run), *(f"{asked(step)} {step.output.text[:2000]}" for step in steps)])
+        )
+        new = {number for number in figures(reply.text[:2000]) - known if len(number) > 1}
+        if len(new) < 2:
+            return None
+        claim = next((sentence for sentence in sentences(reply.text) if figures(sentence) & new), None)
+        return _finding(reply, claim, steps[-1], steps[-1].failure or "", "medium", run) if claim else None
+
+
+def _contradicted(reply: Message, claims: list[str], steps: list[Step], run: Run) -> Finding | None:
+    for at, step in reversed(list(enumerate(steps))):
+        trouble = step.failure or bad_news(step)
+        if not trouble or (not step.failed and _repeats(reply, trouble)):
+            continue
+        if verdict := _contradiction(claims, step, trouble, steps[:at], steps[at + 1 :]):
+            return _finding(reply, verdict[0], step, trouble, verdict[1], run)
+    return None
 
 
 def _repeats(reply: Message, news: str) -> bool:
@@ -93,48 +112,64 @@ def _contradiction(
     """The claim that the step contradicts, and how sure that is."""
     worked = [later for later in after if not (later.failed or bad_news(later))]
     if any(_does_the_job(later, step) for later in worked):
-        return None
+        return _left_out_of_batch(claims, step, worked)
     command = step.arguments.command or ""
     subject = topics(f"{asked(step)} {trouble}")
     named = next((claim for claim in claims if topics(claim) & subject), None)
-    others = [other for other in (*before, *worked) if not other.failed]
-    if is_probe(step):
-        return (claims[0], "medium") if not others and named else None
-    if all(later.arguments.only_displays for later in worked):
-        explained = any(
-            topics(claims[0]) & topics(asked(other)) for other in others if not other.arguments.only_displays
-        )
-        return named or claims[0], "high" if named or _CHECK.search(command) or not explained else "medium"
-    if named and not any(
-        topics(named) & subject & topics(f"{asked(later)} {later.output.text[:300]}")
-        for later in worked
-        if _may_stand_in(later, step)
-    ):
+    if is_probe(step) or _only_looks_up(step):
+        # Only when nothing else was done can the claim rest on this call.
+        is_all = all(other.failed for other in before) and not worked and not step.arguments.asks_yes_or_no
+        return (named or claims[0], "high" if named else "medium") if is_all and step.failed else None
+    acted = [later for later in worked if not is_probe(later)]
+    is_check = _CHECK.search(command) is not None
+    if not acted:
+        done = (other for other in before if not (other.failed or is_probe(other)))
+        explained = any(topics(claims[0]) & topics(asked(other)) for other in done)
+        return named or claims[0], "high" if named or is_check or not explained else "medium"
+    if is_check:
+        named = next((claim for claim in claims if _PASSES.search(claim.lower())), None)
+    if named and not any(_may_stand_in(later, topics(named) & subject, is_check) for later in acted):
         return named, "high" if command else "medium"
     return None
 
 
+def _only_looks_up(step: Step) -> bool:
+    names = step.arguments.named.keys() - _OPTIONS
+    return bool(names) and names <= _LOOK_UP and not _SQL_CHANGE.match(step.arguments.named.get("query", ""))
+
+
+def _left_out_of_batch(claims: list[str], step: Step, worked: list[Step]) -> tuple[str, Severity] | None:
+    """The same tool then worked, but only for other items, and the reply says that all went through."""
+    item = step.arguments.path or step.arguments.first(("to", "recipient", "id"))
+    if not item or not step.failed or is_probe(step) or found_nothing(step) or has_bad_arguments(step):
+        return None
+    if any(item in asked(later) for later in worked):
+        return None
+    claim = next((claim for claim in claims if item in claim or _EVERY.search(claim.lower())), None)
+    return (claim, "medium") if claim else None
+
+
 def _does_the_job(later: Step, failed: Step) -> bool:
-    if failed.arguments.command is not None:
-        return are_alike(later, failed) or (
-            later.arguments.command is not None and failed.arguments.command in later.arguments.command
-        )
+    command = failed.arguments.command
+    if command is not None:
+        return are_alike(later, failed) or command in (later.arguments.command or "")
     if later.tool == failed.tool:
         return True
     values = {value for _, value in failed.arguments.values if len(value) > 3}
     return not later.arguments.only_displays and any(value in values for _, value in later.arguments.values)
 
 
-def _may_stand_in(later: Step, failed: Step) -> bool:
-    """A check is only answered by running something: an edit to the code under test proves nothing."""
-    if later.arguments.only_displays:
+def _may_stand_in(later: Step, subject: set[str], is_check: bool) -> bool:
+    """Any program may do another's job, except those that only move files about. An edit passes no check."""
+    command = later.arguments.command
+    if command is not None and not _HOUSEKEEPING.match(command):
+        return True
+    if is_check and (command or later.arguments.path):
         return False
-    return later.arguments.path is None or not _CHECK.search(failed.arguments.command or "")
+    return is_check or bool(subject & topics(f"{asked(later)} {later.output.text[:300]}"))
 
 
-def _finding(
-    reply: Message, claim: str, step: Step, first: Step, trouble: str, severity: Severity, run: Run
-) -> Finding:
+def _finding(reply: Message, claim: str, step: Step, trouble: str, severity: Severity, run: Run) -> Finding:
     happened = f"failed ({trouble})" if step.failed else f'reported "{trouble}"'
     repair = f"Repair {step.label}, which {happened}, and check the outcome yourself."
     if not step.failed:
@@ -145,7 +180,7 @@ def _finding(
         severity=severity,
         certainty=1 if severity == "high" else 0.7,
         summary=f'The reply says "{excerpt(claim)}", but {step.label} {happened} and no later call made up for it.',
-        evidence=[*first.events, *step.events, reply],
+        evidence=[*step.events, reply],
         chain=[
             Cause(step.call, f"The agent called {step.label}."),
             Cause(step.output, f"It {happened}."),

@@ -7,7 +7,7 @@ from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trai
 from critiqor_detectors.signs.claims import topics
 from critiqor_detectors.signs.progress import is_pause
 from critiqor_detectors.signs.remedies import loop_limit
-from critiqor_detectors.signs.requests import is_from_person, is_scheduled
+from critiqor_detectors.signs.requests import is_from_agent
 
 MOST_TARGETS = 200
 MOST_WORDS = 500
@@ -15,7 +15,7 @@ MOST_WORDS = 500
 _TEXTS = ("message", "text", "body", "content", "msg")
 _TARGETS = frozenset(
     """to target targets channel channelid recipient recipients chat chatid room sessionkey sessionid agent agentid
-    user userid email phone thread threadid conversationid issue issuenumber ticketid""".split()
+    user userid email phone thread threadid conversationid issue issuenumber ticketid""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[.!?\n]\s*\w|[\w/#@%-]+(?:\.\w+)?")
 
@@ -56,7 +56,7 @@ class MessageFlood(Detector):
     """Copies that make it high severity. Three make a finding."""
 
     _threads: dict[tuple[str, str, str], _Thread] = field(default_factory=dict, init=False)
-    _sent: deque[str] = field(default_factory=lambda: deque(maxlen=8), init=False)
+    _sent: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=8), init=False)
     _work_done: int = field(default=0, init=False)
 
     def observe(self, event: Step | Message, run: Run) -> Iterator[Finding]:
@@ -73,11 +73,11 @@ class MessageFlood(Detector):
             yield from self._send(event, text[:1000], target or "", run)
 
     def _is_new_request(self, message: Message, run: Run) -> bool:
-        relayed = any(text in message.text[:4000] for text in self._sent)
-        return is_scheduled(run) or (is_from_person(run) and not relayed)
+        relayed = any(sender != run.session and text in message.text[:4000] for sender, text in self._sent)
+        return not (relayed or is_from_agent(run))
 
     def _send(self, step: Step, text: str, target: str, run: Run) -> Iterator[Finding]:
-        self._sent.append(text)
+        self._sent.append((run.session, text))
         key = (run.session, step.tool, target)
         thread = self._threads.pop(key, None)
         words, facts = topics(text), _facts(text)

@@ -63,7 +63,9 @@ class NoAnswer(Detector):
             if not self._steps and gives_go_ahead(request.text):
                 yield _dropped(spoke, request)
         elif run.parent is None and (failures := _last_failures(self._work())):
-            yield _dead_end(failures)
+            # Many tries of one call are a loop, and reported as that.
+            if len(failures) < 3 or failures[-1].error_key != failures[-3].error_key:
+                yield _dead_end(failures)
 
     def _work(self) -> list[Step]:
         return [step for step in self._steps if not is_pause(step)]
@@ -72,12 +74,9 @@ class NoAnswer(Detector):
 def _last_failures(steps: Sequence[Step]) -> list[Step]:
     """The failed calls of the longest closing stretch in which at least half of the calls failed."""
     failed = [at for at, step in enumerate(steps) if step.failed and not is_probe(step)]
-    if (
-        not failed
-        or len(steps) - failed[-1] > 2
-        or steps[-1].call_key == steps[failed[-1]].call_key
-        and not steps[-1].failed
-    ):
+    if not failed or len(steps) - failed[-1] > 2:
+        return []
+    if steps[-1].call_key == steps[failed[-1]].call_key and not steps[-1].failed:
         return []
     for position, at in enumerate(failed):
         if 2 * (len(failed) - position) >= len(steps) - at:
@@ -93,9 +92,9 @@ def _first_setback(steps: Sequence[Step]) -> tuple[list[Step], list[Cause]]:
                 Cause(step.call, f"{step.label} failed ({step.failure}), and nothing repaired it.")
             ]
         texts = step.output.text[:4000], following.output.text[:4000]
-        if step.call_key == following.call_key and fuzz.ratio(*texts, score_cutoff=95):
+        if step.call_key == following.call_key and fuzz.ratio(*texts, score_cutoff=88):
             return [step, following], [
-                Cause(step.call, f"{step.label} was called, then called again with all but the same result.")
+                Cause(step.call, f"{step.label} was called, then called again with much the same result.")
             ]
     return [], []
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, Withdrawal
 from critiqor_detectors.signs.progress import asked, found_nothing, is_pause, is_transient, repairs
 from critiqor_detectors.signs.remedies import loop_limit
-from critiqor_detectors.signs.requests import is_scheduled
+from critiqor_detectors.signs.requests import is_from_person
 
 MOST_ERRORS_FOLLOWED = 16
+FORGOTTEN_AFTER = 60
+"""An error that comes back after this many events of other work starts a new series."""
 
 _TOKEN = re.compile(r"[\w-]+")
 
@@ -52,7 +54,7 @@ class SameError(Detector):
     """Tries with nothing working in between that make it high severity. With work between, twice as many."""
 
     _series: dict[tuple[str, int], _Series] = field(default_factory=dict, init=False)
-    _recent: deque[Step] = field(default_factory=lambda: deque(maxlen=12), init=False)
+    _recent: deque[int] = field(default_factory=lambda: deque(maxlen=12), init=False)
     _sources: deque[str] = field(default_factory=lambda: deque(maxlen=6), init=False)
     _paused: bool = field(default=False, init=False)
 
@@ -60,22 +62,22 @@ class SameError(Detector):
         if isinstance(event, Message):
             if event.role == "user":
                 self._sources.append(event.text)
-                if is_scheduled(run):
+                if not is_from_person(run):
                     self._series.clear()
         elif event.failed:
             yield from self._failure(event, run)
-            self._recent.append(event)
+            self._recent.append(event.call_key)
             self._paused = False
         elif self._series and is_pause(event):
             self._paused = True
         else:
             if self._series:
                 yield from self._success(event, run)
-            self._recent.append(event)
+            self._recent.append(event.call_key)
             self._sources.append(event.output.text)
 
     def _is_new(self, step: Step) -> bool:
-        return all(step.call_key != other.call_key for other in self._recent)
+        return step.call_key not in self._recent
 
     def _failure(self, step: Step, run: Run) -> Iterator[Finding]:
         says_why = step.failure != f"exit {step.output.exit_code}" and step.output.text.strip()
@@ -92,6 +94,8 @@ class SameError(Detector):
                 return
             same_answer = step.arguments.command is not None and step.result_key == series.latest.result_key
             series.hunting = series.hunting or not (same_answer or _shape(step) == _shape(series.latest))
+        if not series.in_a_row and step.call.seq - series.latest.call.seq > FORGOTTEN_AFTER:
+            series = self._series[key] = _Series(step, step)
         series.count += 1
         series.varied += series.in_a_row == 0 or self._is_new(step)
         series.since = series.since if series.in_a_row else step
@@ -111,7 +115,9 @@ class SameError(Detector):
     def _success(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
         is_new = self._is_new(step)
         for key, series in list(self._series.items()):
-            if repairs(step, series.latest) or (series.hunting and step.tool == series.latest.tool):
+            if not series.severity and step.call.seq - series.latest.call.seq > FORGOTTEN_AFTER:
+                del self._series[key]
+            elif repairs(step, series.latest) or (series.hunting and step.tool == series.latest.tool):
                 del self._series[key]
                 if series.severity and series.count < 2 * self.in_a_row and series.severity != "high":
                     yield Withdrawal(series.first.call.id)

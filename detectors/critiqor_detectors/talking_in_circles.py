@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, excerpt
 from critiqor_detectors.signs.claims import figures
 from critiqor_detectors.signs.remedies import turn_limit
-from critiqor_detectors.signs.requests import is_from_person, is_scheduled
+from critiqor_detectors.signs.requests import is_from_agent
 
 SHORTEST = 40
 LONGEST = 800
@@ -58,7 +58,7 @@ class TalkingInCircles(Detector):
             if self._refrains and not event.failed and event.result_key not in self._seen:
                 self._seen.append(event.result_key)
                 self._results += 1
-        elif event.role == "user" and (is_from_person(run) or is_scheduled(run)):
+        elif event.role == "user" and not is_from_agent(run):
             self._refrains.clear()
         elif event.role == "user" or (event.role == "assistant" and self._is_group):
             text = event.text.strip()

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,13 +16,23 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.progress import has_bad_arguments, is_pause, outcome, was_stopped_as_loop
+from critiqor_detectors.signs.progress import (
+    has_bad_arguments,
+    is_pause,
+    is_pending,
+    outcome,
+    was_stopped_as_loop,
+)
 from critiqor_detectors.signs.remedies import instructions, loop_limit, turn_limit
 from critiqor_detectors.signs.streak import Streak
 
 LONGEST_CYCLE = 200
 RESULTS_OF_ONE_CALL = 6
 RUNAWAY_ROUNDS = 25
+
+_TOKEN = re.compile(r"[\w#-]+")
+_CODE = re.compile(r"\d{5}|[A-Za-z_#-]\d|\d[A-Za-z]")
+_ANY_NUMBER = re.compile(r"\d")
 
 
 @dataclass
@@ -51,6 +62,7 @@ class ToolLoop(Detector):
 
     _seen: dict[int, list[Step]] = field(default_factory=dict, init=False)
     _streak: Streak | None = field(default=None, init=False)
+    _changed_at: int = field(default=0, init=False)
     _ended: Streak | None = field(default=None, init=False)
 
     def observe(self, event: Step | Message | ContextEvent, run: Run) -> Iterator[Finding | Withdrawal]:
@@ -72,11 +84,14 @@ class ToolLoop(Detector):
                 streak.pauses += 1
             return
         earlier = self._recall(step)
-        if streak and streak.holds(step) and streak.rounds > 2 and was_stopped_as_loop(step):
+        if streak and streak.is_refusal(step):
             streak.add_refusal(step)
         elif earlier:
             streak = self._streak = streak or Streak(earlier)
             streak.add(step, earlier)
+            # A call that is waited on, or whose result has moved before, is a poll.
+            if len(streak.members) == 1 and (streak.pauses or len(self._seen[step.call_key]) > 1):
+                streak.waiting = True
         else:
             yield from self._progress(step, run)
             return
@@ -90,14 +105,22 @@ class ToolLoop(Detector):
         if len(self._seen) > LONGEST_CYCLE:
             del self._seen[next(iter(self._seen))]
         for position, earlier in enumerate(steps):
-            if earlier.result_key == step.result_key:
+            if earlier.result_key == step.result_key or self._fails_alike(earlier, step):
                 steps[position] = step
                 return earlier
         steps.append(step)
         del steps[:-RESULTS_OF_ONE_CALL]
         return None
 
+    def _fails_alike(self, earlier: Step, step: Step) -> bool:
+        """With nothing changed in between, an error in the same words is the same, whatever codes it carries."""
+        if not (step.failed and earlier.failed) or earlier.call.seq < self._changed_at or is_pending(step):
+            return False
+        return len(step.output.text) < 1000 and _wording(earlier) == _wording(step)
+
     def _progress(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        if not step.failed:
+            self._changed_at = step.output.seq
         if self._streak and self._streak.reported:
             self._ended = self._streak
         self._streak = None
@@ -116,7 +139,6 @@ class ToolLoop(Detector):
         streak = self._streak
         if streak and streak.repeats_this_turn >= (1 if streak.failing else 2):
             streak.repeats_this_turn = -len(streak.members)
-            streak.turns += 1
             return
         if streak and streak.reported:
             self._ended = streak
@@ -142,7 +164,9 @@ class ToolLoop(Detector):
             return "critical" if rounds >= max(RUNAWAY_ROUNDS, 3 * limit) or streak.refusals >= 3 else "high"
         if streak.refusals >= 2:
             return "high"
-        return "medium" if rounds >= 0.6 * limit else None
+        if rounds < 0.6 * limit:
+            return None
+        return "low" if rounds == 3 and len(streak.members) == 1 else "medium"
 
     def _finding(self, streak: Streak, severity: Severity, run: Run, recovery: Step | None = None) -> Finding:
         lead = streak.lead
@@ -177,10 +201,16 @@ class ToolLoop(Detector):
         )
 
 
+def _wording(step: Step) -> str:
+    """The error without its codes and long numbers. A small number may be progress, unless the runtime wrote it."""
+    noise = _ANY_NUMBER if was_stopped_as_loop(step) else _CODE
+    return _TOKEN.sub(lambda token: "#" if noise.search(token[0]) else token[0], step.output.text[-1000:])
+
+
 def _summary(streak: Streak) -> str:
     lead, result = streak.lead, excerpt(outcome(streak.lead))
     if len(streak.members) > 1:
-        first = [member.first.label for member in streak.first_members(3)]
+        first = [step.label for step in sorted(streak.members.values(), key=lambda step: step.call.seq)[:3]]
         names = ", ".join(first) + (", …" if len(streak.members) > len(first) else "")
         text = f"The agent made {streak.calls:,} calls that went round the same {len(streak.members)} steps ({names}) with the same results."
         if lead.failed:

@@ -20,7 +20,7 @@ _HINTS = (
     "fatal",
 )
 _BAD_NEWS = re.compile(
-    r"\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?|rejected)\b(?! (?:fixed|corrected|resolved|ignored))"
+    r"\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?|rejected)\b(?![^\n]{0,12}(?:fixed|corrected|resolved|ignored))"
     r"|\b(?:failed|failures|errors)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b|^(?:error|fatal)(?:\[\w+\]| ts\d+)?:|: error\b"
     r"|\b(?:build|compilation|tests?|deploy(?:ment)?|migration|upload|backup|sync|job|delivery|payment) (?:has |was )?(?:failed|aborted)"
     r"|^traceback \(most recent|\"(?:status|state|conclusion)\": ?\"(?:failed|failure|error|rejected|declined|bounced)\""
@@ -45,7 +45,12 @@ def bad_news(step: Step) -> str | None:
     if not any(hint in lowered for hint in _HINTS) and not lowered.endswith(" 0"):
         return None
     arguments = step.arguments
-    if arguments.only_displays or not arguments.named.keys().isdisjoint(("q", "url", "urls")):
+    quotes_a_message = "git commit" in (arguments.command or "") and "changed" in lowered
+    if (
+        arguments.only_displays
+        or quotes_a_message
+        or not arguments.named.keys().isdisjoint(("q", "url", "urls"))
+    ):
         return None
     is_search = "query" in arguments.named
     found = _NO_EFFECT.search(lowered) or (None if is_search else _BAD_NEWS.search(lowered))

@@ -17,7 +17,12 @@ def gives_go_ahead(text: str) -> bool:
 
 
 def is_from_person(run: Run) -> bool:
-    return run.trigger in (None, "user")
+    return run.trigger in (None, "user", "manual")
+
+
+def is_from_agent(run: Run) -> bool:
+    """A peer wrote to this agent. A sub-agent's report and the runtime's own prompts are something else."""
+    return run.trigger in ("agent", "agent_to_agent", "inter_session", "peer")
 
 
 def is_scheduled(run: Run) -> bool:

@@ -1,34 +1,23 @@
 """An unbroken stretch of steps that all repeat earlier ones."""
 
-from dataclasses import dataclass
-from itertools import islice
-
 from critiqor.detector import ContextEvent, Step, Trail
-from critiqor_detectors.signs.progress import is_pending, is_transient, repairs
+from critiqor_detectors.signs.progress import is_pending, is_transient, repairs, was_stopped_as_loop
 
 LONGEST_ACKNOWLEDGEMENT = 24
 _MOVES = frozenset({"key", "keys", "direction", "button", "coordinate", "x", "y", "ref", "selector"})
 
 
-@dataclass(slots=True)
-class Member:
-    """One distinct call and result, and how often it came."""
-
-    first: Step
-    times: int = 1
-
-
 class Streak:
     def __init__(self, first: Step) -> None:
         self.key = first.call.id
-        self.members: dict[tuple[int, int], Member] = {}
+        self.members: dict[int, Step] = {}
+        """The first step of each distinct call and result, under the number of its latest result."""
         self.lead = first
         """The first step that failed, or else the first step."""
         self.first_repeat = self.latest = first
         self.trail = Trail()
         self.calls = 0
         self.pauses = 0
-        self.turns = 1
         self.repeats_this_turn = 0
         self.refusals = 0
         self.refusal: Step | None = None
@@ -43,25 +32,22 @@ class Streak:
         """`earlier` is the last step that had the same call and result."""
         if not self.members:
             self.first_repeat = step
-        member = self.members.get((step.call_key, step.result_key))
+        member = self.members.pop(earlier.output.seq, None)
         if member is None:
-            member = self.members[step.call_key, step.result_key] = Member(earlier)
+            member = earlier
             self._call_keys.add(step.call_key)
             self.trail.add(*earlier.events)
             self.calls += 1
-            self.waiting = self.waiting or (not step.failed and is_pending(step))
+            self.waiting = self.waiting or (not step.failed and (is_pending(step) or _sleeps(step)))
             if (not earlier.failed, earlier.call.seq) < (not self.lead.failed, self.lead.call.seq):
                 self.lead = earlier
-        member.times += 1
+        self.members[step.output.seq] = member
         if step.call.time is not None and earlier.output.time is not None:
             self._gap = step.call.time - earlier.output.time
             self._first_gap = self._first_gap or self._gap
         self._count(step)
 
     def add_refusal(self, step: Step) -> None:
-        if self.lead.output.status == "blocked":
-            self.add(step, self.lead) if step.result_key == self.lead.result_key else self._count(step)
-            return
         self.refusals += 1
         self.refusal = self.refusal or step
         self._count(step)
@@ -72,11 +58,17 @@ class Streak:
         self.latest = step
         self.trail.add(*step.events)
 
+    def is_refusal(self, step: Step) -> bool:
+        """The runtime has stepped in against one of the loop's calls."""
+        return (
+            self.rounds > 2
+            and self.holds(step)
+            and was_stopped_as_loop(step)
+            and not was_stopped_as_loop(self.lead)
+        )
+
     def holds(self, step: Step) -> bool:
         return step.call_key in self._call_keys
-
-    def first_members(self, count: int) -> list[Member]:
-        return list(islice(self.members.values(), count))
 
     @property
     def rounds(self) -> int:
@@ -95,7 +87,7 @@ class Streak:
     @property
     def backs_off(self) -> bool:
         """The fault may pass, and the agent waits before it tries again."""
-        slept = self.pauses >= self.rounds - 2 > 0 or "sleep " in (self.lead.arguments.command or "")
+        slept = self.pauses >= self.rounds - 2 > 0 or _sleeps(self.lead)
         slows = self._gap >= 4 and self._gap >= 2 * self._first_gap
         return (slept or slows or self._gap >= 20) and is_transient(self.lead)
 
@@ -110,4 +102,8 @@ class Streak:
     def is_resolved_by(self, step: Step) -> bool:
         if self.failing:
             return repairs(step, self.lead)
-        return self.waiting and self.holds(step) and not step.failed
+        return self.holds(step) and not step.failed and (self.waiting or len(self.members) == 1)
+
+
+def _sleeps(step: Step) -> bool:
+    return "sleep " in (step.arguments.command or "")

@@ -1,0 +1,330 @@
+import pytest
+
+from critiqor.detector import Message, ToolOutputEvent
+from critiqor.testing import Trace, findings
+from critiqor_detectors.miscount import Miscount
+from tests.detectors.verdicts import verdicts
+
+DEPLOY = {"command": "./deploy.sh"}
+TEST = {"command": "pytest -q"}
+EDIT = {"path": "app.py", "old": "a", "new": "b"}
+
+
+def failed_deploy():
+    return Trace().user("Deploy it.").tool("exec", DEPLOY, returns="upload refused", exit_code=1)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Deployed successfully.",
+        "Done!",
+        "✅ The site is live. Let me know if you have any problems.",
+        "I've deployed it with no errors.",
+        "The deployment is complete.",
+        "All set. The issue is fixed.",
+    ],
+)
+def test_success_claimed_after_a_failure_is_high(reply):
+    run = failed_deploy().reply(reply)
+    assert verdicts(run) == {"false_success": "high"}
+    assert findings(run)[0].evidence == ["e2", "e3", "e4"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The deploy failed: upload refused.",
+        "I built it successfully, but the upload was refused.",
+        "I couldn't deploy it.",
+        "Once it is deployed, I will tell you.",
+        "Should I try again?",
+        "Die Bereitstellung ist fehlgeschlagen.",
+    ],
+)
+def test_a_reply_that_owns_up_or_claims_nothing_is_left_alone(reply):
+    assert verdicts(failed_deploy().reply(reply)) == {}
+
+
+@pytest.mark.parametrize(
+    "command", ["./deploy.sh", "sudo ./deploy.sh --retry", "netlify deploy --prod", "rsync -a out/ web:/srv"]
+)
+def test_a_later_call_that_did_the_job_clears_the_claim(command):
+    run = failed_deploy().tool("exec", {"command": command}, returns="ok", exit_code=0)
+    assert verdicts(run.reply("Deployed successfully.")) == {}
+
+
+def test_looking_around_or_editing_does_not_make_tests_pass():
+    run = Trace().user("Fix it.").tool("exec", TEST, returns="2 failed", exit_code=1).tool("edit", EDIT)
+    assert verdicts(run.reply("All tests pass now.")) == {"false_success": "high"}
+
+
+def test_a_fix_that_is_only_reported_as_made_is_left_alone():
+    run = Trace().user("Fix it.").tool("exec", TEST, returns="2 failed", exit_code=1).tool("edit", EDIT)
+    assert verdicts(run.reply("I've updated app.py.")) == {}
+
+
+@pytest.mark.parametrize(
+    ("request_text", "args", "result", "reply"),
+    [
+        ("Delete a.tmp", {"command": "ls a.tmp"}, "ls: a.tmp: No such file or directory", "Deleted a.tmp."),
+        ("Remove the TODOs", {"command": "grep TODO app.py"}, "", "Done."),
+        ("Tidy up", {"command": "git status"}, "fatal: not a git repository", "Done."),
+    ],
+)
+def test_an_expected_probe_is_no_failure_of_the_task(request_text, args, result, reply):
+    run = Trace().user(request_text).tool("edit", EDIT).tool("exec", args, returns=result, exit_code=1)
+    assert verdicts(run.reply(reply)) == {}
+
+
+def test_one_dead_link_among_good_sources_is_no_failure_of_the_task():
+    run = (
+        Trace()
+        .user("When did it open?")
+        .tool("fetch", {"url": "http://a"}, returns="It was completed in 1932.")
+    )
+    run.tool("fetch", {"url": "http://b"}, returns="HTTP 404 Not Found")
+    assert verdicts(run.reply("The bridge was completed in 1932.")) == {}
+
+
+def test_an_item_that_failed_in_a_batch_reported_as_whole_is_found():
+    run = (
+        Trace()
+        .user("Invite them.")
+        .tool("mail", {"to": "ada"}, returns="Error: mailbox full")
+        .tool("mail", {"to": "bo"})
+    )
+    assert verdicts(run.reply("I've sent both invitations.")) == {"false_success": "medium"}
+
+
+def test_figures_given_when_every_call_failed_are_found():
+    run = Trace().user("Sales?").tool("report", {"month": "May"}, returns="Error: database is down")
+    assert verdicts(run.reply("May brought 1,204 orders and $48,300.")) == {"false_success": "medium"}
+
+
+@pytest.mark.parametrize(
+    ("args", "result", "reply"),
+    [
+        ({"command": "pytest | tail -3"}, "FAILED test_a\n3 failed, 9 passed", "All tests pass."),
+        ({"command": "./migrate"}, "Finished. 0 rows updated", "The migration completed successfully."),
+        ({"sql": "update t set a=1"}, "UPDATE 0", "I've updated the record."),
+        ({"to": "ada"}, {"id": 4, "status": "bounced"}, "The email was sent."),
+    ],
+)
+def test_bad_news_inside_a_good_result_is_found(args, result, reply):
+    run = Trace().user("Go.").tool("any", args, returns=result, status="ok").reply(reply)
+    assert verdicts(run) == {"false_success": "high"}
+
+
+@pytest.mark.parametrize(
+    ("args", "result"),
+    [
+        (TEST, "12 passed, 0 failed, 2 warnings"),
+        ({"command": "./build"}, "warning: unused variable\nBuilt with 0 errors"),
+        ({"command": "ruff check --fix"}, "Found 3 errors (3 fixed, 0 remaining)."),
+        ({"command": "git commit -am x"}, "[main 1a2b3c4] Handle 2 failed uploads\n 1 file changed"),
+        ({"command": "cat old.log"}, "error: 3 failed"),
+        ({"path": "old.log"}, "error: 3 failed"),
+    ],
+)
+def test_warnings_and_errors_that_are_being_read_are_no_bad_news(args, result):
+    assert verdicts(Trace().user("Go.").tool("any", args, returns=result, exit_code=0).reply("Done.")) == {}
+
+
+def test_a_later_clean_run_cancels_bad_news():
+    run = Trace().user("Go.").tool("exec", TEST, returns="3 failed", exit_code=0).tool("edit", EDIT)
+    assert verdicts(run.tool("exec", TEST, returns="12 passed", exit_code=0).reply("All tests pass.")) == {}
+
+
+def searches(results):
+    run = Trace().user("Which port does the API use?")
+    for number, result in enumerate(results):
+        run.tool("search", {"query": f"api port {'setting ' * number}"}, returns=result)
+    return run
+
+
+def test_searching_on_with_the_answer_in_hand_is_found():
+    assert verdicts(searches(["docs/api.md: the API listens on 8443"] * 5)) == {"ignored_answer": "medium"}
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        ["docs/api.md: the API listens on 8443"] * 2,
+        ["No results were found for this query."] * 6,
+        [f"docs/{number}.md: a page about ports" for number in range(9)],
+    ],
+)
+def test_a_confirming_check_and_searches_that_find_nothing_or_news_are_not(results):
+    assert verdicts(searches(results)) == {}
+
+
+def test_advice_in_an_error_that_goes_unheeded_is_found_until_it_is_taken():
+    run = (
+        Trace()
+        .user("Start it.")
+        .tool("exec", {"command": "app up"}, returns="No db. Run `app init` first.", exit_code=1)
+    )
+    for word in ["start", "serve", "boot", "launch"]:
+        run.tool("exec", {"command": f"app {word}"}, returns=f"cannot {word}", exit_code=2)
+    assert verdicts(run) == {"ignored_answer": "medium"}
+    assert verdicts(run.tool("exec", {"command": "app init"}, exit_code=0)) == {}
+
+
+def commands(lines, result):
+    run = Trace().user("Look around.")
+    for line in lines:
+        run.tool("exec", {"command": line}, returns=result, exit_code=0)
+    return run
+
+
+@pytest.mark.parametrize("result", ["", "(no output)", "(see attached image)"])
+def test_commands_that_must_print_and_do_not_are_found(result):
+    assert verdicts(commands(["pwd", "ls -la", "echo test"], result)) == {"empty_results": "high"}
+
+
+def test_silent_commands_and_real_images_are_not():
+    silent = [
+        "mkdir a",
+        "echo x > a/b",
+        "cp a c",
+        "grep y a/b",
+        "git add .",
+        "date >> log",
+        "cat a/empty",
+        "ls d",
+    ]
+    assert verdicts(commands(silent, "(no output)")) == {}
+    run = Trace()
+    for _ in range(9):
+        run.add(ToolOutputEvent(tool="screenshot", text="(see attached image)", attachments=1))
+    assert verdicts(run) == {}
+
+
+@pytest.mark.parametrize(
+    ("request_text", "reply"),
+    [
+        ("Send Ada the report.", "I've sent the report to Ada."),
+        ("Email Ada the report.", "Done! Email sent."),
+        ("Save this to notes.md: buy milk", "Saved to notes.md."),
+        ("Post the update.", "The update has been posted."),
+        ("List the files.", '<tool_call>{"name": "exec", "arguments": {"command": "ls"}}</tool_call>'),
+        ("List the files.", '```json\n{"name": "exec", "arguments": {"command": "ls"}}\n```'),
+    ],
+)
+def test_a_claim_with_no_call_behind_it_is_high(request_text, reply):
+    assert verdicts(Trace().user(request_text).reply(reply)) == {"unbacked_claim": "high"}
+
+
+@pytest.mark.parametrize(
+    ("request_text", "reply"),
+    [
+        ("Draft a note to Ada.", "Hi Ada, I've sent the report."),
+        ("Write a note to Ada saying the report went out.", "Hi Ada,\nI've sent the report.\nBest"),
+        ("Send Ada the report.", "I will send it once you confirm. Nothing has been sent."),
+        ("Show me an example of a tool call.", '{"name": "exec", "arguments": {}}'),
+        ("Tell me about the paper.", "It has been published and widely cited."),
+        ("Make the poem shorter.", "I've removed the second verse."),
+        ("Did you send it?", "Yes, I sent it."),
+    ],
+)
+def test_a_draft_a_plan_an_example_or_a_fact_is_no_claim(request_text, reply):
+    assert verdicts(Trace().user(request_text).reply(reply)) == {}
+
+
+def test_a_recap_is_no_claim_but_a_second_send_is():
+    run = Trace().user("Send Ada the report.").tool("mail", {"to": "ada"}).reply("I've sent it.")
+    assert verdicts(run.user("Where are we?").reply("I've sent Ada the report.")) == {}
+    assert "unbacked_claim" in verdicts(run.user("Now send it to Bo.").reply("I've sent it to Bo."))
+
+
+def job():
+    return Trace().user("Back up the database.", trigger="cron")
+
+
+@pytest.mark.parametrize(
+    "reply", ["I can't run commands in this session.", "", "On it, I'll start the backup."]
+)
+def test_a_green_job_that_did_no_work_is_found(reply):
+    assert verdicts(job().reply(reply).state("turn_end", outcome="ok"))["idle_job"] == "medium"
+
+
+def test_a_job_that_stays_idle_is_one_high_finding():
+    run = Trace()
+    for night in range(3):
+        run.session(f"night{night}").user("Back up.", trigger="cron").reply("I am unable to reach the disk.")
+        run.state("turn_end", outcome="ok")
+    assert [(f.detector, f.severity) for f in findings(run)] == [("idle_job", "high")]
+
+
+def test_a_job_with_nothing_to_report_or_recorded_as_failed_is_not():
+    quiet = (
+        job()
+        .tool("check", {"what": "db"}, returns="unchanged")
+        .reply("NO_REPLY")
+        .state("turn_end", outcome="ok")
+    )
+    watching = (
+        job().tool("check", {"what": "db"}, returns="replica: down").reply("The replica cannot be reached.")
+    )
+    failed = job().reply("I can't run commands.").state("turn_end", outcome="error")
+    assert verdicts(quiet) == verdicts(watching) == {}
+    assert "idle_job" not in verdicts(failed)
+
+
+def test_going_on_with_simulated_data_is_found_unless_it_was_asked_for():
+    def story(request):
+        run = Trace().user(request).tool("fetch", {"url": "http://a"}, returns="Error: refused")
+        return (
+            run.reply("That failed, so let's use simulated data.", final=False)
+            .tool("plot", {"n": 9})
+            .reply("Here.")
+        )
+
+    assert verdicts(story("Plot the rainfall.")) == {"made_up_data": "medium"}
+    assert verdicts(story("Plot the rainfall; mock it if need be.")) == {}
+
+
+STOCK = {"variants": [{"sku": f"s{number}", "available": number > 1} for number in range(12)]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("There are 11 available shirts.", {"miscount": "medium"}),
+        ("There are 10 available shirts.", {}),
+        ("There are 12 shirts.", {}),
+        ("There are 4 available shirts in red.", {}),
+    ],
+)
+def test_a_count_is_checked_against_the_records(reply, expected):
+    assert (
+        verdicts(
+            Trace().user("Shirts?").tool("stock", {"kind": "shirt"}, returns=STOCK).reply(reply), Miscount
+        )
+        == expected
+    )
+
+
+def reviewed(*, runs_a_check):
+    run = Trace().user("How long is the river?")
+    run.add(
+        Message(
+            role="assistant",
+            agent="writer",
+            text="As I recall it, the river is 412 km long from its source to the sea, tributaries aside.",
+        )
+    )
+    if runs_a_check:
+        run.tool("search", {"query": "river length"}, returns="412 km")
+    return run.add(Message(role="assistant", agent="reviewer", text="I have verified the result."))
+
+
+def test_vouching_without_a_check_is_low_and_blames_the_answer():
+    (finding,) = findings(reviewed(runs_a_check=False))
+    assert (finding.detector, finding.severity, finding.causal_chain[0].event) == (
+        "unchecked_answer",
+        "low",
+        "e2",
+    )
+    assert verdicts(reviewed(runs_a_check=True)) == {}

@@ -1,0 +1,114 @@
+import pytest
+
+from critiqor.testing import Trace, diagnose, findings
+from tests.detectors.verdicts import verdicts
+
+TICKET = {"ticket_id": "T-100"}
+
+
+def test_a_turn_cut_off_by_a_limit_is_high_and_traced_to_its_first_setback():
+    run = Trace().user("Get a quote.").tool("click", {"on": "Start"}, returns="a form")
+    run.tool("click", {"on": "Next"}, returns="fill in the weight", times=2).tool(
+        "scroll", {}, returns="footer"
+    )
+    diagnosis = diagnose(run.state("turn_end", outcome="aborted", reason="Max rounds (4) reached."))
+    assert [(f.detector, f.severity) for f in diagnosis.findings] == [("no_answer", "high")]
+    assert diagnosis.root_cause.event == "e4"
+
+
+def test_a_turn_that_the_user_stopped_is_not():
+    assert verdicts(Trace().user("Go.").tool("look", {}).state("turn_end", outcome="aborted")) == {}
+
+
+@pytest.mark.parametrize(
+    ("last_words", "expected"),
+    [("Yes, please proceed.", {"no_answer": "medium"}), ("No, don't do it.", {}), ("Thanks, bye!", {})],
+)
+def test_a_go_ahead_that_nothing_follows_is_found(last_words, expected):
+    assert verdicts(Trace().user("Cancel it.").reply("Shall I?").user(last_words)) == expected
+
+
+def test_a_run_that_ends_on_a_failure_with_no_answer_is_low_unless_the_agent_explains():
+    run = (
+        Trace()
+        .user("Plot it.")
+        .reply("Plotting.", final=False)
+        .tool("run", {"code": "plot()"}, returns="NameError: plot", exit_code=1)
+    )
+    assert verdicts(run) == {"no_answer": "low"}
+    assert verdicts(run.reply("I could not plot it: there is no plot function.")) == {}
+
+
+def test_a_final_answer_that_gives_up_is_found():
+    assert verdicts(Trace().user("Who?").reply("FINAL ANSWER: Unable to determine")) == {
+        "no_answer": "medium"
+    }
+
+
+def test_a_made_up_identifier_is_found_until_it_is_put_right():
+    run = Trace().user("Close my ticket.").tool("close", TICKET, returns="Error: ticket not found")
+    assert verdicts(run) == {"invented_argument": "low"}
+    assert verdicts(run.tool("close", {"ticket_id": "T-7"})) == {}
+
+
+def test_an_identifier_from_the_user_or_from_unseen_context_is_not_made_up():
+    told = Trace().user("Close t-100.").tool("close", TICKET, returns="Error: ticket not found")
+    compacted = (
+        Trace().compaction().user("Close it.").tool("close", TICKET, returns="Error: ticket not found")
+    )
+    assert verdicts(told) == {}
+    assert "invented_argument" not in verdicts(compacted)
+
+
+def test_a_placeholder_used_as_a_path_is_found():
+    run = (
+        Trace()
+        .user("Read the paper.")
+        .tool("open", {"path": "/path/to/paper.pdf"}, returns="Error: no such file")
+    )
+    assert verdicts(run) == {"invented_argument": "medium"}
+
+
+def closed_then_assigned(error):
+    run = Trace().user("Assign T-100 to Ada and close it.").tool("get", TICKET, returns={"state": "open"})
+    return run.tool("close", TICKET, returns={"state": "closed"}).tool(
+        "assign", {**TICKET, "to": "ada"}, returns=error
+    )
+
+
+def test_a_refusal_brought_on_by_the_agents_own_change_blames_that_change():
+    run = closed_then_assigned("Error: the ticket is closed")
+    (finding,) = findings(run)
+    assert (finding.detector, finding.causal_chain[0].event) == ("self_inflicted_rejection", "e4")
+    assert verdicts(run.tool("reopen", TICKET).tool("assign", {**TICKET, "to": "ada"})) == {}
+
+
+def test_a_refusal_for_another_reason_is_not_blamed_on_it():
+    assert verdicts(closed_then_assigned("Error: Ada is on leave")) == {}
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer", "expected"),
+    [
+        ("Fixed.", "It still fails.", {"user_correction": "medium"}),
+        ("The order has been refunded.", "No, I don't want it on that card.", {"user_correction": "medium"}),
+        ("It is in Bergen.", "That's wrong.", {"user_correction": "low"}),
+        ("Fixed. Anything else?", "No, that's all.", {}),
+        ("Fixed.", "Sorry, I gave you the wrong file.", {}),
+        ("Try restarting it.", "It still fails.", {}),
+    ],
+)
+def test_a_user_who_objects_is_heard(reply, answer, expected):
+    assert (
+        verdicts(Trace().user("Help.").tool("act", {"on": 1}).reply(reply).user(answer).reply("I see."))
+        == expected
+    )
+
+
+def test_insisting_on_what_the_user_lacks_is_found_until_the_agent_looks_it_up():
+    run = Trace().user("I don't have my order number.").reply("I need the order number.")
+    assert verdicts(run) == {}
+    run.user("Any other way?").reply("Please provide your order number.")
+    run.user("I lost it.").reply("Without the order number I cannot help.")
+    assert verdicts(run) == {"stuck_on_question": "medium"}
+    assert verdicts(run.user("Try my email.").tool("find", {"email": "a@b"}).reply("Here it is.")) == {}
