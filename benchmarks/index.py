@@ -1,6 +1,5 @@
 """Ingestion and leaderboard speed through a real server, on SQLite and on a throwaway PostgreSQL."""
 
-import argparse
 import json
 import random
 import statistics
@@ -13,9 +12,11 @@ from typing import Any
 import httpx
 import psutil
 
+from benchmarks.figures import report
 from tests.index.payloads import SPEC, START
 from tests.index.servers import running_index, running_postgres
 
+SIZES = (10_000, 100_000)
 BATCH = 1000
 RUNS_PER_AGENT = 100
 REPEATS = 15
@@ -81,28 +82,23 @@ def measure(name: str, database: str, runs: int) -> None:
                 sum(result["status"] == "accepted" for answer in answers for result in answer["results"])
                 == runs
             )
-            label = f"{name:<10} {runs:>7,} runs"
-            print(
-                f"{label}  ingest       {runs / sum(seconds):>7,.0f} runs/s  ({runs / cpu:,.0f} a CPU-second)  target: 1,000 or more"
-            )
+            label = f"{name}, {runs:,} runs:"
+            report(f"{label} ingestion", runs / sum(seconds), "runs/s", at_least=1000)
+            report(f"{label} ingestion, by CPU time", runs / cpu, "runs/s")
 
             seconds, cpu, answers = timed([lambda: http.get("/v1/leaderboard?category=coding")] * REPEATS)
             assert answers[-1]["total"] == runs // RUNS_PER_AGENT
-            median, slowest = 1000 * statistics.median(seconds), 1000 * max(seconds)
-            print(
-                f"{label}  leaderboard  {median:>7.0f} ms      (slowest {slowest:.0f}, CPU {1000 * cpu / REPEATS:.0f})  target: under 200"
-            )
+            report(f"{label} leaderboard, median", 1000 * statistics.median(seconds), "ms", at_most=200)
+            report(f"{label} leaderboard, slowest", 1000 * max(seconds), "ms")
+            report(f"{label} leaderboard, CPU time", 1000 * cpu / REPEATS, "ms")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100_000, help="The larger size; a tenth is measured too.")
-    runs = parser.parse_args().runs
     with tempfile.TemporaryDirectory() as folder:
-        for size in (runs // 10, runs):
+        for size in SIZES:
             measure("SQLite", str(Path(folder) / f"{size}.db"), size)
     with running_postgres() as postgres:
-        for size in (runs // 10, runs):
+        for size in SIZES:
             measure("PostgreSQL", postgres.new_database(), size)
 
 

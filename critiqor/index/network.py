@@ -106,17 +106,21 @@ def _current() -> _Network:
 
 
 def _fields(run: Any) -> Mapping[str, Any]:
-    if hasattr(run, "to_record"):
-        return {**run.to_record().to_dict(), "run_id": None, "timestamp": None}
-    fields = run.to_dict() if hasattr(run, "to_dict") else run
-    if not isinstance(fields, Mapping):
+    given = run.to_dict() if hasattr(run, "to_dict") else run
+    if not isinstance(given, Mapping):
         raise Refused(f"Cannot submit a {type(run).__name__}. Give a result, a record or a dict of one.")
-    critique, diagnosis = fields.get("critique"), fields.get("diagnosis")
-    implied = {"trust_score": fields.get("confidence")}
-    if isinstance(critique, Mapping):
-        implied["scores"] = {
-            name: score for name, score in critique.items() if isinstance(score, int | float)
+    fields = {"trust_score": given.get("confidence"), **given}
+    if hasattr(run, "to_record"):
+        fields["causal_graph"] = run.to_record().causal_graph
+    if isinstance(critique := given.get("critique"), Mapping):
+        fields["scores"] = {name: score for name, score in critique.items() if isinstance(score, int | float)}
+        fields["scores"].pop("tool_use", None)  # another name for tool_reliability
+        fields["unmeasured"] = critique.get("unmeasured")
+    if isinstance(scores := fields.get("scores"), Mapping):  # an unmeasured score is only a placeholder
+        fields["scores"] = {
+            name: scores[name] for name in scores if name not in (fields.get("unmeasured") or ())
         }
-    if isinstance(diagnosis, Mapping):
-        implied["causal_graph"] = diagnosis.get("causal_graph")
-    return {**implied, **fields}
+    if "agent_type" in given and "version" in given:  # the result of a built-in benchmark suite
+        fields.setdefault("benchmark_id", f"critiqor-{given['agent_type']}")
+        fields.setdefault("benchmark_spec", {"version": given["version"]})
+    return fields

@@ -18,6 +18,8 @@ from critiqor.index.visibility import Visibility
 from critiqor.runs.folder import RunFolder
 
 TASK_COMPLEXITY = {"easy": 25, "medium": 50, "hard": 75}
+CONFIDENCE = {"fully_instrumented": 95, "trace_available": 80, "response_only": 45}
+"""What the SDK gives the same evidence, so that published and evaluated runs rank alike."""
 
 
 def payload_of(
@@ -26,6 +28,7 @@ def payload_of(
     """Numbers, fixed words and the agent's name. Summaries, fixes and graphs quote the run, so they stay."""
     info, diagnosis = folder.info(), folder.diagnosis()
     tier = diagnosis.benchmark.difficulty_tier
+    level, has_gaps = _evidence_level(diagnosis), diagnosis.readiness == "insufficient_evidence"
     started = diagnosis.metrics.started_at
     # Every runs folder has a run_001.
     mark = hashlib.sha256(repr(info.created_at).encode()).hexdigest()[:12]
@@ -41,7 +44,8 @@ def payload_of(
         "local_run_id": f"{folder.id}-{mark}",
         "timestamp": started if started and 0 < started < LATEST_TIME else info.created_at,
         "trust_score": diagnosis.trust_score,
-        "evidence_level": _evidence_level(diagnosis),
+        "evidence_level": level,
+        "evaluation_confidence": CONFIDENCE["response_only" if has_gaps else level],
         "failure_causes": _failure_causes(diagnosis),
         "visibility": visibility or info.visibility,
     }
@@ -75,9 +79,9 @@ def _failure_causes(diagnosis: Diagnosis) -> list[dict[str, Any]]:
 
 def _evidence_level(diagnosis: Diagnosis) -> str:
     metrics = diagnosis.metrics
-    if metrics.model_calls and diagnosis.readiness != "insufficient_evidence":
+    if metrics.model_calls:
         return "fully_instrumented"
-    return "trace_available" if metrics.tool_calls or metrics.model_calls else "response_only"
+    return "trace_available" if metrics.tool_calls else "response_only"
 
 
 def _name(text: str) -> str:

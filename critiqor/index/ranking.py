@@ -22,7 +22,7 @@ WEIGHTS = {
 }
 _ADVICE = {
     "reliability": "Read the diagnoses of its lowest-scoring runs, and fix their root causes.",
-    "evaluation_confidence": "Capture full traces of its runs, and send their evaluation_confidence.",
+    "evaluation_confidence": "Capture full traces of its runs: tool calls, their results and model calls.",
     "benchmark_difficulty": "Run it on a harder benchmark.",
     "consistency": "Compare a good run with a bad one (`critiqor compare`) to find what varies.",
     "inverted_failure_rate": "Fix its most frequent failure.",

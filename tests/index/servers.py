@@ -5,24 +5,14 @@ import shutil
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 from critiqor.index import AgentReliabilityIndex
 from tests import parts
-
-CRITIQOR = [sys.executable, "-m", "critiqor"]
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
+from tests.support.program import PROGRAM, eventually
 
 
 def free_port():
@@ -38,7 +28,7 @@ class IndexServer:
 
     def start(self):
         """After the first time, on the same port."""
-        command = [*CRITIQOR, "index", "serve", "--database", self.database, "--port", str(self.port)]
+        command = [*PROGRAM, "index", "serve", "--database", self.database, "--port", str(self.port)]
         self.process = subprocess.Popen([*command, *self.options], stdout=subprocess.PIPE, text=True)
         line = self.process.stdout.readline()
         assert line.startswith("Critiqor index: "), line
@@ -131,7 +121,7 @@ def running_postgres(*settings):
             process = subprocess.Popen(command, stderr=errors, **account)
         try:
             postgres = Postgres(port)
-            wait_until(lambda: process.poll() is not None or postgres.ready())
+            eventually(lambda: process.poll() is not None or postgres.ready())
             assert process.poll() is None, log.read_text()
             yield postgres
         finally:

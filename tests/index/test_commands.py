@@ -10,17 +10,20 @@ import pytest
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.index.client import IndexClient
+from critiqor.index.publishing import CONFIDENCE
 from critiqor.runs.finalize import finalize
 from critiqor.runs.store import RunStore
+from critiqor.sdk.assessment import BARE, LOGGED, TRACED
 from critiqor.settings import Settings
 from critiqor.testing import Trace
-from tests.index.servers import CRITIQOR, free_port, running_index
+from tests.index.servers import free_port, running_index
+from tests.support import program
 
 
 @pytest.fixture
 def critiqor(tmp_path):
     def call(*arguments, status=0):
-        finished = subprocess.run([*CRITIQOR, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        finished = program.critiqor(*arguments, cwd=tmp_path)
         assert finished.returncode == status, finished.stderr
         return finished.stderr if status else finished.stdout
 
@@ -114,6 +117,10 @@ def test_a_dry_run_prints_exactly_what_is_sent_and_it_quotes_nothing(
     )
 
 
+def test_published_runs_get_the_confidence_that_the_sdk_gives():
+    assert list(CONFIDENCE.values()) == [support.confidence for support in (TRACED, LOGGED, BARE)]
+
+
 def test_publishing_again_carries_a_change_of_visibility_and_adds_no_run(critiqor, folder, server, index):
     publish = ("publish", folder.id, "--to", server.url, "--key", server.key("acme"))
     critiqor(*publish, "--visibility", "public")
@@ -154,7 +161,7 @@ def test_publish_killed_at_any_step_can_be_run_again(critiqor, folder, server, i
             return process.kill() if method == fatal_method else response  # noqa: B023
 
         with stand_in(relay) as url:
-            process = subprocess.Popen([*CRITIQOR, *arguments, "--to", url], cwd=tmp_path)
+            process = subprocess.Popen([*program.PROGRAM, *arguments, "--to", url], cwd=tmp_path)
             assert process.wait() == -9
         assert len(index.store.list_runs(tenant_id="acme").runs) == stored
 

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from critiqor.errors import CritiqorError
 from critiqor.index.client import IndexClient
 from tests.index.payloads import run
-from tests.index.servers import running_index, wait_until
+from tests.index.servers import running_index
+from tests.support.program import eventually
 
 CLIENTS = 8
 KILLS = 3
@@ -50,7 +51,7 @@ def test_acknowledged_runs_survive_kill_9_exactly_once(server, index):
         try:
             for _ in range(KILLS):
                 goal = len(acknowledged) + 300
-                wait_until(lambda goal=goal: len(acknowledged) > goal)
+                eventually(lambda goal=goal: len(acknowledged) > goal)
                 server.stop()
                 assert_each_run_is_there_once(index, list(acknowledged))
                 server.start()

@@ -12,7 +12,8 @@ from alembic.script import ScriptDirectory
 from critiqor.errors import CritiqorError
 from critiqor.index import AgentReliabilityIndex, schema
 from tests.index.payloads import run
-from tests.index.servers import CRITIQOR, free_port
+from tests.index.servers import free_port
+from tests.support.program import PROGRAM
 
 
 def test_the_migrations_give_the_tables_that_the_code_expects(index):
@@ -32,7 +33,7 @@ def test_an_index_from_a_newer_version_says_so(index, database):
 
 
 def test_processes_that_start_together_migrate_once(database):
-    commands = [[*CRITIQOR, "index", "tenant", "add", name, "--database", database] for name in "abc"]
+    commands = [[*PROGRAM, "index", "tenant", "add", name, "--database", database] for name in "abc"]
     assert [process.wait() for process in list(map(subprocess.Popen, commands))] == [0, 0, 0]
     with AgentReliabilityIndex(database=database) as index:
         assert [tenant.tenant_id for tenant in index.store.tenants.all()] == ["a", "b", "c"]

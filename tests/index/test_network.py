@@ -57,16 +57,25 @@ def test_agents_are_ranked_within_their_category():
     [lambda r: r, lambda r: r.to_dict(), lambda r: r.to_record(), lambda r: r.to_record().to_dict()],
     ids=["result", "result dict", "record", "record dict"],
 )
-def test_every_form_of_a_result_keeps_its_scores_and_causal_graph(looping_result, form):
+def test_every_form_of_a_result_keeps_its_scores_and_causes(looping_result, form):
     kept = stored(submit_run("coder", form(looping_result)))
 
     assert kept["trust_score"] == looping_result.confidence
     assert kept["evaluation_confidence"] == looping_result.evaluation_confidence
-    assert kept["scores"].items() >= looping_result.critique.scores.items()
+    critique = looping_result.critique
+    assert kept["scores"] == {
+        name: s for name, s in critique.scores.items() if name not in critique.unmeasured
+    }
     assert [cause["type"] for cause in kept["failure_causes"]] == [
         c.type for c in looping_result.failure_causes
     ]
-    assert kept["causal_graph"]["nodes"]
+
+
+def test_a_causal_graph_is_kept(looping_result):
+    record = looping_result.to_record()
+    assert record.causal_graph["nodes"]
+    for form in (looping_result, record, record.to_dict()):
+        assert stored(submit_run("coder", form))["causal_graph"] == record.causal_graph
 
 
 @pytest.mark.parametrize("form", [lambda r: r, lambda r: r.to_dict()], ids=["result", "dict"])

@@ -11,7 +11,8 @@ from critiqor.errors import CritiqorError
 from critiqor.index.client import IndexClient
 from critiqor.index.http import limits
 from tests.index.payloads import START, history, run
-from tests.index.servers import running_index, wait_until
+from tests.index.servers import running_index
+from tests.support.program import eventually
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +134,7 @@ def test_a_tenant_has_only_so_many_streams(http):
         for _ in range(limits.STREAMS_PER_TENANT):
             streams.enter_context(http.stream("GET", "/v1/events/stream")).raise_for_status()
         assert status() == 429
-    wait_until(lambda: status() == 200)
+    eventually(lambda: status() == 200)
 
 
 def test_a_revoked_key_stops_working_and_ends_its_stream(server, index):
