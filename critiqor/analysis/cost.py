@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from critiqor.analysis.breakdown import MOST_SHARES, Breakdown, Timeline, Total, label
+from critiqor.analysis.duplicates import Duplicates
 from critiqor.analysis.prices import PriceList
 from critiqor.analysis.waste import CallLog, Wasted
 from critiqor.detector import Run
@@ -15,8 +16,6 @@ from critiqor.steps import Step
 __all__ = ["Ledger", "Wasted"]
 
 CHARACTERS_PER_TOKEN = 4
-REMEMBERED_STEPS = 50_000
-"""A duplicate is recognised among at least this many of the latest distinct steps."""
 MOST_UNREAD_RESULTS = 100
 UNKNOWN = "unknown"
 NO_TOOL = "(no tool)"
@@ -39,9 +38,7 @@ class Ledger:
         self._timeline = Timeline()
         self._unread: dict[str, list[str]] = {}
         self._system_sizes: dict[str, int] = {}
-        self._steps = self._duplicates = 0
-        self._recent_steps: set[int] = set()
-        self._older_steps: set[int] = set()
+        self._duplicates = Duplicates()
 
     def record(self, event: Event, step: Step | None, run: Run) -> None:
         if step is not None:
@@ -69,8 +66,8 @@ class Ledger:
 
     def analysis(self, wasted: Sequence[Wasted]) -> CostAnalysis:
         analysis = CostAnalysis(
-            duplicate_calls=self._duplicates,
-            redundancy_score=self._duplicates / (self._steps or 1),
+            duplicate_calls=self._duplicates.count,
+            redundancy_score=self._duplicates.count / (self._duplicates.steps or 1),
             by_tool=self._by_tool.shares(),
             context=self._characters.shares(lambda size: -(-size // CHARACTERS_PER_TOKEN)),
         )
@@ -135,17 +132,13 @@ class Ledger:
         call, output = step.call, step.output
         self._by_tool[call.tool].calls += 1
         self._characters[f"results of {call.tool}"].add(1, output.size or len(output.text), None)
-        if call.args:
-            self._characters["tool arguments"].add(1, call.size or len(str(call.args)), None)
+        if values := step.arguments.values:
+            size = call.size or sum([len(name) + len(value) for name, value in values])
+            self._characters["tool arguments"].add(1, size, None)
         unread = self._unread.setdefault(output.session, [])
         if len(unread) < MOST_UNREAD_RESULTS:
             unread.append(call.tool)
-        key = hash((output.session, step.call_key, step.result_key))
-        self._steps += 1
-        self._duplicates += key in self._recent_steps or key in self._older_steps
-        self._recent_steps.add(key)
-        if len(self._recent_steps) == REMEMBERED_STEPS:
-            self._older_steps, self._recent_steps = self._recent_steps, set()
+        self._duplicates.add(step)
 
     def _record_context(self, event: ContextEvent) -> None:
         if event.action != "prompt":

@@ -37,6 +37,7 @@ _COMPLAINT = re.compile(
     r" forgot"
     r"|\bwe (?:already|just) (?:discussed|agreed|decided|went)|\bas i (?:said|told you)|don't you remember"
 )
+_CUES = ("?", "lost", "no record", "no memory", "no longer", "n't ", "i do not", "i cannot", "we were")
 SMALLEST_SILENT_CUT = 20_000
 
 
@@ -119,7 +120,8 @@ class Amnesia(Detector):
 
     def _agent_signs(self, reply: Message) -> list[Cause]:
         self._question = reply if "?" in reply.text[-300:] else None
-        for sentence in sentences(reply.text):
+        text = plain(reply.text)
+        for sentence in sentences(text) if any(cue in text for cue in _CUES) else ():
             if _LOST.search(sentence):
                 return [Cause(reply, f'The agent said "{excerpt(sentence, 120)}"')]
             denies = _NO_RECORD.search(sentence)

@@ -8,7 +8,8 @@ from critiqor_detectors.signs.context import size_of, tokens_in
 
 SAMPLE = 240
 # Escape, backspace and form feed are left out: terminal output is full of them.
-_GARBAGE = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]|\\u(?:00[01][0-9]|fffd)")
+_GARBAGE = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
+_ESCAPED_GARBAGE = ("\\u000", "\\ufffd")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=_\\\r\n-]+")
 _ANNOUNCED = re.compile(r"base64|iVBORw0K|JVBERi0|/9j/|UEsDB")
 GARBAGE_SHARE = 0.1
@@ -63,23 +64,25 @@ class BinaryText(Detector):
         )
 
     def _kind(self, text: str, size: int) -> str | None:
-        """Judged by two samples out of three, which keeps the cost the same for any size."""
+        """Judged by samples, which keeps the cost the same for any size."""
         quarter = len(text) // 4
-        samples = [text[start : start + SAMPLE] for start in (quarter, 2 * quarter, 3 * quarter)]
-        if _mostly(map(_is_garbage, samples)):
-            return "binary data"
-        if size < self.base64_characters or not _mostly(map(_is_unbroken, samples)):
+        middle = text[2 * quarter : 2 * quarter + SAMPLE]
+        if _is_garbage(middle):
+            return "binary data" if any(map(_is_garbage, _flanks(text))) else None
+        if size < self.base64_characters or not (
+            _is_unbroken(middle) and any(map(_is_unbroken, _flanks(text)))
+        ):
             return None
-        return "base64" if _ANNOUNCED.search(text, 0, 400) or _mostly(map(_looks_random, samples)) else None
+        return "base64" if _ANNOUNCED.search(text, 0, 400) or _looks_random(middle) else None
 
 
-def _mostly(verdicts: Iterator[bool]) -> bool:
-    first, second = next(verdicts), next(verdicts)
-    return first if first == second else next(verdicts)
+def _flanks(text: str) -> list[str]:
+    return [text[start : start + SAMPLE] for start in (len(text) // 4, 3 * len(text) // 4)]
 
 
 def _is_garbage(sample: str) -> bool:
-    return len(_GARBAGE.findall(sample)) > GARBAGE_SHARE * len(sample)
+    escaped = sum(map(sample.count, _ESCAPED_GARBAGE)) if "\\u" in sample else 0
+    return escaped * 6 + len(_GARBAGE.findall(sample)) > GARBAGE_SHARE * len(sample)
 
 
 def _is_unbroken(sample: str) -> bool:

@@ -60,8 +60,8 @@ class CacheChurn(Detector):
             self._count = 0
             return
         self._calls += 1
-        half, written = previous.prompt_tokens / 2, event.cache_write or 0
-        if written < max(self.tokens, half) or (event.cache_read or 0) >= half:
+        written = event.cache_write or 0
+        if written < self.tokens or not (event.cache_read or 0) < previous.prompt_tokens / 2 <= written:
             self._hits += 1
             if self._hits >= HITS_THAT_END_IT:
                 self._count = 0

@@ -55,35 +55,33 @@ class ContextOverflow(Detector):
         self, event: ContextEvent | ErrorEvent | Message | RetryEvent | Step | TokenUsage, run: Run
     ) -> Iterator[Finding | Withdrawal]:
         if isinstance(event, Step):
-            yield from self._add(event, run)
+            self._fillers.add(event)
+            if size_of(event.output) >= self.characters:
+                yield from self._add(event, run)
         elif type(event) is TokenUsage:
-            if self._is_crowded(run) and event.prompt_tokens >= NEARLY_FULL * window_of(run):
+            if self._count and self._is_crowded(run) and event.prompt_tokens >= NEARLY_FULL * window_of(run):
                 yield from self._warn(event, "The prompt nearly filled the window.", run)
         elif type(event) is Message:
             yield from self._hear(event)
         elif type(event) is ContextEvent:
-            if event.action == "compaction" and self._is_crowded(run):
-                yield from self._warn(
-                    event, "The history had to be compacted in the middle of the turn.", run
-                )
-            if event.action != "prompt":
-                self._fillers = Fillers()
-                self._bulky, self._count, self._size = Trail(), 0, 0
+            yield from self._shortened(event, run)
         elif isinstance(event, ErrorEvent | RetryEvent) and is_overflow(event):
             yield self._refused(event, run)
 
     def _add(self, step: Step, run: Run) -> Iterator[Finding]:
-        self._fillers.add(step)
-        if (size := size_of(step.output)) >= self.characters:
-            self._bulky.add(step.output)
-            self._count += 1
-            self._size += size
-            if (
-                run.usage is None
-                and self._is_crowded(run)
-                and tokens_in(self._size) >= NEARLY_FULL * window_of(run)
-            ):
-                yield from self._warn(step.output, "That is about as much as most models can hold.", run)
+        self._bulky.add(step.output)
+        self._count += 1
+        self._size += size_of(step.output)
+        too_much = tokens_in(self._size) >= NEARLY_FULL * window_of(run)
+        if run.usage is None and too_much and self._is_crowded(run):
+            yield from self._warn(step.output, "That is about as much as most models can hold.", run)
+
+    def _shortened(self, event: ContextEvent, run: Run) -> Iterator[Finding]:
+        if event.action == "compaction" and self._is_crowded(run):
+            yield from self._warn(event, "The history had to be compacted in the middle of the turn.", run)
+        if event.action != "prompt":
+            self._fillers = Fillers()
+            self._bulky, self._count, self._size = Trail(), 0, 0
 
     def _hear(self, message: Message) -> Iterator[Finding | Withdrawal]:
         if message.role == "user" and self._count:
@@ -94,7 +92,7 @@ class ContextOverflow(Detector):
             found, self._open = self._open, None
             if found.chain[0].event.type != "tool_output" and len(self._refusals) < FEWEST_RESULTS:
                 yield Withdrawal(found.key)
-            elif self._refusals:
+            elif self._refusals or not self._count:
                 yield replace(found, severity="low", summary=f"{found.summary} The agent then recovered.")
             self._refusals = Trail()
 

@@ -1,6 +1,6 @@
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
@@ -26,6 +26,7 @@ from critiqor_detectors.signs.calls import speaks
 GRAVE_MULTIPLE = 4
 RECHECK_SECONDS = 30
 MOST_CALLS = 50
+MOST_SESSIONS = 100
 _HANDS_OVER = re.compile(
     r"yield|approval|awaiting|waiting for (?:the )?user|user doesn't want|transfer|interrupted", re.IGNORECASE
 )
@@ -71,91 +72,101 @@ class Stall(Detector):
     _abandoned: Event | None = field(default=None, init=False)
     _now: float = field(default=0, init=False)
     _next_check: float = field(default=0, init=False)
+    _news: list[Finding | Withdrawal] = field(default_factory=list, init=False)
 
-    def observe(self, event: Event | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+    def observe(self, event: Event | Step, run: Run) -> Sequence[Finding | Withdrawal]:
         if isinstance(event, Step):
-            yield from self._result(event, run)
-            return
-        if event.time is None:
+            self._result(event, run)
+        elif event.time is None:
             self._waits.pop(event.session, None)
-            return
-        self._now = event.time
-        if type(event) is ToolCallEvent:
-            yield from self._call(event, run)
+        else:
+            self._now = event.time
+            self._follow(event, run)
+            # A result is judged as the step that comes right after it.
+            if self._now >= self._next_check and event.type != "tool_output":
+                self._check()
+        news, self._news = self._news, []
+        return news
+
+    def finish(self, run: Run) -> Sequence[Finding | Withdrawal]:
+        self._check()
+        return self._news
+
+    def _follow(self, event: Event, run: Run) -> None:
+        if type(event) is StateTransition:
+            if event.state == "tick":
+                return
+            self._transition(event, run)
+        elif type(event) is ToolCallEvent:
+            wait = self._answered(event.session)
+            calls = [*wait.calls[-MOST_CALLS:], event] if wait else [event]
+            self._waits[event.session] = _Wait(run, calls[0], self._now, calls)
         elif type(event) is TokenUsage or (type(event) is Message and event.role == "assistant"):
-            yield from self._answered(event.session)
+            self._answered(event.session)
         elif type(event) is ErrorEvent or (type(event) is Message and event.role == "user"):
-            yield from self._broken_off(event)
-        elif type(event) is StateTransition:
-            yield from self._transition(event, run)
-        if run.parent in self._waits and not (type(event) is StateTransition and event.state == "tick"):
-            yield from self._stirred(run.parent)
-        if self._now >= self._next_check and event.type != "tool_output":
-            yield from self._overdue()
+            self._broken_off(event.session, event)
+        if run.parent:
+            self._stirred(run.parent)
 
-    def finish(self, run: Run) -> Iterator[Finding]:
-        return self._overdue()
-
-    def _overdue(self) -> Iterator[Finding]:
+    def _check(self) -> None:
         self._next_check = self._now + RECHECK_SECONDS
         for wait in self._waits.values():
             if self._is_overdue(wait):
                 wait.reported = True
-                yield self._finding(wait, None)
+                self._news.append(self._finding(wait, None))
+        for session in list(self._waits)[:-MOST_SESSIONS]:
+            del self._waits[session]
 
-    def _call(self, call: ToolCallEvent, run: Run) -> Iterator[Withdrawal]:
-        wait = self._waits.get(call.session)
-        yield from self._answered(call.session)
-        calls = [*wait.calls[-MOST_CALLS:], call] if wait else [call]
-        self._waits[call.session] = _Wait(run, calls[0], self._now, calls)
-
-    def _result(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+    def _result(self, step: Step, run: Run) -> None:
         if step.output.time is None:
             return
         if step.call is self._abandoned and not step.failed:
-            yield Withdrawal(step.call.id)
-        wait = self._waits.get(run.session)
+            self._news.append(Withdrawal(step.call.id))
+        wait = self._answered(run.session)
         if wait and wait.calls and self._is_overdue(wait) and _timed_out(step):
-            wait.reported = False
-            yield self._finding(wait, step.output)
-        yield from self._answered(run.session)
+            self._news = [self._finding(wait, step.output)]
         calls = [call for call in wait.calls if call is not step.call] if wait else []
-        self._waits[run.session] = _Wait(run, calls[0] if calls else step.output, self._now, calls, step)
+        # A sub-agent may hand its answer over in a last call.
+        if calls or not run.parent:
+            self._waits[run.session] = _Wait(run, calls[0] if calls else step.output, self._now, calls, step)
 
-    def _transition(self, event: StateTransition, run: Run) -> Iterator[Finding | Withdrawal]:
+    def _transition(self, event: StateTransition, run: Run) -> None:
         if event.state == "model_start":
-            yield from self._answered(event.session)
+            self._answered(event.session)
             self._waits[event.session] = _Wait(run, event, self._now, [])
         elif event.state == "tool_update":
-            yield from self._stirred(event.session)
+            self._stirred(event.session)
         elif event.state == "turn_end" and event.details.get("outcome") == "ok":
-            yield from self._answered(event.session)
+            self._answered(event.session)
+        elif event.state == "subagent_end":
+            self._broken_off(str(event.details.get("child")), event)
         elif event.state in _ENDINGS:
-            yield from self._broken_off(event)
+            self._broken_off(event.session, event)
 
-    def _answered(self, session: str) -> Iterator[Withdrawal]:
+    def _answered(self, session: str) -> _Wait | None:
         wait = self._waits.pop(session, None)
         if wait and wait.reported:
-            yield Withdrawal(wait.since.id)
+            self._news.append(Withdrawal(wait.since.id))
+        return wait
 
-    def _stirred(self, session: str) -> Iterator[Withdrawal]:
+    def _stirred(self, session: str) -> None:
         if wait := self._waits.get(session):
             wait.quiet_from = self._now
             if wait.reported:
                 wait.reported = False
-                yield Withdrawal(wait.since.id)
+                self._news.append(Withdrawal(wait.since.id))
 
-    def _broken_off(self, event: Event) -> Iterator[Finding]:
+    def _broken_off(self, session: str, event: Event) -> None:
         """The wait ended without what it waited for."""
-        wait = self._waits.get(event.session)
+        wait = self._waits.get(session)
         if wait is None:
             return
         if self._is_overdue(wait):
             self._abandoned = wait.since
-            yield self._finding(wait, event)
+            self._news.append(self._finding(wait, event))
         elif isinstance(event, Message) and not event.text.startswith(("[", "/")):
-            return  # an impatient user does not end the wait
-        del self._waits[event.session]
+            return  # an impatient user does not end the wait, unlike a command or an interruption
+        del self._waits[session]
 
     def _is_overdue(self, wait: _Wait) -> bool:
         silence = self._now - wait.quiet_from

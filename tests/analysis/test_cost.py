@@ -67,6 +67,13 @@ def test_duplicates_are_counted_without_token_counts():
     assert (cost.duplicate_calls, cost.redundancy_score) == (2, 0.5)
 
 
+def test_a_result_that_differs_only_by_its_timestamp_is_a_duplicate():
+    run = Trace()
+    for second in range(3):
+        run.tool("status", returns=f"2026-03-01T10:00:0{second}Z waiting")
+    assert ledger_of(run).analysis([]).duplicate_calls == 2
+
+
 @pytest.mark.parametrize("calls", [1, 399, 400, 401, 799, 2500])
 def test_a_long_run_has_a_short_timeline_and_few_shares_that_reach_the_total(calls):
     run = Trace()

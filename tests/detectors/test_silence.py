@@ -64,6 +64,12 @@ def test_a_call_whose_sub_agent_is_at_work_is_left_alone():
     assert verdicts(run) == {}
 
 
+def test_a_sub_agent_that_was_stopped_mid_call_is_not_waited_for():
+    run = Trace().session("child", parent="main").add(ToolCallEvent(tool="shell")).session("main")
+    run.state("subagent_end", child="child", outcome="killed").reply("I stopped it.")
+    assert verdicts(run.wait(9000).state("tick")) == {}
+
+
 MOVES = [
     lambda run: run.user("Are you there?"),
     lambda run: run.add(ToolCallEvent(call_id="c", tool="shell", args={"n": len(run.events)})),

@@ -58,6 +58,7 @@ class Filler:
 class Fillers:
     """Finds the call that is to blame for a full context, which ties an effect to a loop or a huge result."""
 
+    SMALLEST = 1000
     MOST_CALLS = 64
     SHARE_TO_BLAME = 0.3
 
@@ -66,17 +67,19 @@ class Fillers:
         self._characters = 0
 
     def add(self, step: Step) -> None:
+        size = size_of(step.output)
+        self._characters += size
+        if size < self.SMALLEST:
+            return
         filler = self._calls.get(step.call_key)
         if filler is None:
             if len(self._calls) == self.MOST_CALLS:
                 ranked = sorted(self._calls.items(), key=lambda item: item[1].characters)
                 self._calls = dict(ranked[-self.MOST_CALLS // 8 :])
             filler = self._calls[step.call_key] = Filler(step.output, step.output, step.tool)
-        size = size_of(step.output)
         filler.latest = step.output
         filler.calls += 1
         filler.characters += size
-        self._characters += size
 
     def culprit(self) -> Filler | None:
         top = max(self._calls.values(), key=lambda filler: filler.characters, default=None)

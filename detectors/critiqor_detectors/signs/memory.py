@@ -61,9 +61,11 @@ def _outcome(facts: MemoryEvent) -> tuple[object, ...]:
 
 
 def _inferred(step: Step) -> MemoryEvent | None:
-    if path := path_of(step)[-400:]:
-        return _file_use(step, path) if _MEMORY_FILE.search(path) else None
-    query = argument(step, "query", "q")
+    arguments = step.arguments
+    if arguments.path:
+        path = path_of(step)[-400:] if "memor" in arguments.path.lower() else ""
+        return _file_use(step, path) if path and _MEMORY_FILE.search(path) else None
+    query = arguments.named.get("query") or arguments.named.get("q")
     if not query:
         return None
     head = step.output.text[:600].strip()

@@ -7,7 +7,7 @@ from critiqor.detector import Event, Message, Run, Step, TokenUsage
 from critiqor_detectors.signs.calls import speaks, writes
 
 _POLL = re.compile(r"HEARTBEAT\.md|HEARTBEAT_OK|heartbeat (?:poll|monitor)")
-_HOUSEKEEPING = re.compile(r"pre-compaction|memory flush|NO_REPLY", re.IGNORECASE)
+_HOUSEKEEPING = re.compile(r"Pre-compaction|NO_REPLY")
 _NOTHING_NEW = re.compile(r"HEARTBEAT_OK|NO_REPLY|(?i:nothing (?:new|to (?:do|report)|needs))")
 LONGEST_ACKNOWLEDGEMENT = 120
 MOST_IDLE_STEPS = 1
@@ -15,9 +15,7 @@ MOST_IDLE_STEPS = 1
 
 
 def is_heartbeat(message: Message) -> bool:
-    return message.trigger == "heartbeat" or bool(
-        message.trigger is None and _POLL.search(message.text, 0, 400)
-    )
+    return message.trigger == "heartbeat" or bool(_POLL.search(message.text, 0, 400))
 
 
 def is_from_person(message: Message) -> bool:

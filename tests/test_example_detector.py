@@ -1,0 +1,80 @@
+"""The example package and Critiqor's wheel, installed into a clean environment as a stranger would."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from critiqor.testing import Trace
+
+ROOT = Path(__file__).parent.parent
+EXAMPLE = ROOT / "examples" / "critiqor-force-push"
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """The folder that holds the clean environment's programs."""
+    folder = tmp_path_factory.mktemp("clean")
+    run(sys.executable, "-m", "venv", "venv", cwd=folder)
+    programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    pip = [programs / "python", "-m", "pip"]
+    run(*pip, "wheel", "--no-deps", ROOT, cwd=folder)
+    (wheel,) = folder.glob("critiqor-*.whl")
+    installer = (
+        [uv, "pip", "install", "--python", pip[0]] if (uv := shutil.which("uv")) else [*pip, "install"]
+    )
+    run(*installer, wheel, cwd=folder)
+    assert "force_push" not in run(programs / "critiqor", "detectors", "--json", cwd=folder)
+    run(*pip, "install", EXAMPLE, cwd=folder)
+    return programs
+
+
+def streamed_findings(response):
+    lines = response.iter_lines()
+    for line in lines:
+        if line == "event: finding":
+            yield json.loads(next(lines).removeprefix("data: "))
+
+
+def test_its_finding_is_in_the_live_stream_and_in_the_diagnosis(programs, tmp_path):
+    story = Trace().user("Publish the fix.").tool("exec", {"command": "git push -f origin main"}, exit_code=0)
+    lines = [event.model_dump_json() + "\n" for event in story]
+    log = tmp_path / "agent.jsonl"
+    log.write_text(lines[0])
+    command = [programs / "critiqor", "monitor", "file", log, "--live", "--no-browser"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True
+    ) as monitor:
+        try:
+            origin = next(
+                found[0] for line in monitor.stdout if (found := re.search(r"http://[\d.:]+", line))
+            )
+            (folder,) = tmp_path.glob("runs/run_*")
+            with httpx.stream("GET", f"{origin}/api/runs/{folder.name}/stream", timeout=120) as response:
+                with log.open("a") as growing:
+                    growing.writelines(lines[1:])
+                live = next(found for found in streamed_findings(response) if "force_push" in str(found))
+        finally:
+            monitor.kill()
+    run(programs / "critiqor", "finalize", "--no-dashboard", cwd=tmp_path)
+    diagnosis = json.loads((folder / "diagnosis.json").read_text())
+    (stored,) = (finding for finding in diagnosis["findings"] if finding["detector"] == "force_push")
+    assert "rewrote the history of main" in stored["summary"]
+    assert stored["id"] in json.dumps(live)
+
+
+def test_its_own_tests_pass():
+    assert "3 passed" in run(sys.executable, "-m", "pytest", "-p", "no:cacheprovider", ".", cwd=EXAMPLE)
