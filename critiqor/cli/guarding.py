@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 guard = click.option(
     "--guard/--no-guard",
     default=None,
-    help="Refuse looping calls, and end runs that loop on or overspend.  [default: as in the settings, else off]",
+    help="Refuse looping calls, and end runs that loop on or overspend.  [default: the settings' guard.mode]",
 )
 dry_run = click.option("--dry-run", is_flag=True, help="Record what the guard would do, without doing it.")
 

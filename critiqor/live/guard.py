@@ -65,8 +65,8 @@ class _Case:
     def order(self, dry_run: bool) -> Order:
         summary = self.entry.finding.summary
         refusal = (
-            f"Critiqor refused this call, because you are repeating yourself in a loop. {summary} Do something "
-            "different, or stop and tell the user what is in the way. If you keep on, the run is ended."
+            f"Critiqor refused this call, because you are repeating yourself in a loop. {summary} "
+            "Do something different, or tell the user what is in the way. If you keep on, the run is ended."
         )
         return Order(
             act="end" if self.ending else "refuse",
@@ -150,22 +150,32 @@ def _follow(event: Event, cases: _Cases) -> None:
 
 def _patterns(finding: Finding) -> tuple[CallPattern, ...]:
     """One for each call of the loop. It leaves open the part that varies, such as an id."""
-    variants: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
-    for event in finding.evidence:
-        if isinstance(event, ToolCallEvent):
-            variants[event.tool, Step(event, ToolOutputEvent()).call_key].add(_sorted_json(event))
-    patterns = []
-    for (tool, _), texts in variants.items():
-        starts, ends = _shared_start(list(texts)), _shared_start([text[::-1] for text in texts])[::-1]
-        patterns.append(CallPattern(tool=tool, starts=starts, ends=ends if len(texts) > 1 else ""))
+    by_meaning: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
+    by_tool: defaultdict[str, list[str]] = defaultdict(list)
+    for call in {event.seq: event for event in finding.evidence if isinstance(event, ToolCallEvent)}.values():
+        by_meaning[call.tool, Step(call, ToolOutputEvent()).call_key].add(_sorted_json(call))
+        by_tool[call.tool].append(_sorted_json(call))
+    patterns = [_pattern(tool, sorted(texts)) for (tool, _), texts in by_meaning.items()]
+    for tool, texts in by_tool.items():
+        if len(set(texts)) == len(texts) > 2:  # never the same twice, but perhaps only one word changes
+            wide = _pattern(tool, texts)
+            if all(_WORD.fullmatch(text.removeprefix(wide.starts).removesuffix(wide.ends)) for text in texts):
+                patterns = [*(pattern for pattern in patterns if pattern.tool != tool), wide]
     return tuple(patterns)
+
+
+def _pattern(tool: str, texts: list[str]) -> CallPattern:
+    if len(texts) == 1:
+        return CallPattern(tool=tool, starts=texts[0])
+    ends = _shared_start([text[::-1] for text in texts])[::-1]
+    return CallPattern(tool=tool, starts=_shared_start(texts), ends=ends)
 
 
 def _shared_start(texts: list[str]) -> str:
     """Up to the word in which they first differ."""
-    shared = commonprefix(texts)
+    shared = commonprefix(texts)  # noqa: RUF071 - these are not paths
     unfinished = _WORD.match(shared[::-1])
-    return shared[: len(shared) - unfinished.end()] if unfinished and len(texts) > 1 else shared
+    return shared[: len(shared) - unfinished.end()] if unfinished else shared
 
 
 def _sorted_json(call: ToolCallEvent) -> str:

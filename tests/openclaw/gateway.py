@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import httpx
 
-from critiqor.runs.evidence import read_events
-from tests.openclaw.home import CRITIQOR, GATEWAY_TOKEN, until
+from tests.openclaw.home import GATEWAY_TOKEN, states, until
 from tests.openclaw.model import PATIENCE_SECONDS
+from tests.support.program import PROGRAM
 
 
 class Service:
@@ -91,7 +91,7 @@ class Gateway(Service):
 
 class Watch(Service):
     def __init__(self, home, *options):
-        super().__init__(home, [*CRITIQOR, "watch", "--no-browser", *options], "Watching the OpenClaw")
+        super().__init__(home, [*PROGRAM, "watch", "--no-browser", *options], "Watching the OpenClaw")
 
     def runs_of(self, session):
         return [folder for folder in self.home.store.all() if f":{key_of(session)}:" in folder.info().key]
@@ -100,16 +100,12 @@ class Watch(Service):
         """The session's latest run, once it holds this many finished turns."""
 
         def ended():
-            for folder in self.runs_of(session)[-1:]:
-                own = [event for event in states(folder, "turn_end") if event.session == key_of(session)]
-                return len(own) >= turns and folder
+            runs = self.runs_of(session)
+            ends = states(runs[-1], "turn_end") if runs else []
+            return sum(end.session == key_of(session) for end in ends) >= turns and runs[-1]
 
         return until(ended, lambda: f"the run of {session}:\n{self.text}")
 
 
 def key_of(session):
     return f"agent:main:{session}"
-
-
-def states(folder, state):
-    return [event for event in read_events(folder) if getattr(event, "state", None) == state]

@@ -4,14 +4,17 @@ import json
 import os
 import socket
 import subprocess
-import sys
 import time
+from collections import Counter
 from pathlib import Path
 
+from critiqor.runs.evidence import read_events
+from critiqor.runs.finalize import replay
 from critiqor.runs.store import RunStore
+from critiqor.settings import Settings
 from tests.openclaw.model import PATIENCE_SECONDS
+from tests.support.program import PROGRAM
 
-CRITIQOR = [sys.executable, "-m", "critiqor"]
 GATEWAY_TOKEN = "for-tests-only"
 
 
@@ -22,6 +25,23 @@ def until(condition, what="a condition", seconds=PATIENCE_SECONDS):
         assert time.monotonic() < deadline, f"Gave up waiting for {what() if callable(what) else what}"
         time.sleep(0.05)
     return value
+
+
+def states(folder, state):
+    return [event for event in read_events(folder) if getattr(event, "state", None) == state]
+
+
+def recorded_calls(folder):
+    return [(event.tool, event.args) for event in read_events(folder) if event.type == "tool_call"]
+
+
+def recorded_tokens(folder):
+    usages = [event for event in read_events(folder) if event.type == "token_usage"]
+    return sum((Counter(input=u.input, output=u.output, cache_read=u.cache_read) for u in usages), Counter())
+
+
+def findings(folder):
+    return replay(folder, Settings()).snapshot().findings
 
 
 def free_port():
@@ -61,7 +81,7 @@ class Home:
         return done
 
     def critiqor(self, *args, check=True):
-        return self.run(*CRITIQOR, *args, check=check)
+        return self.run(*PROGRAM, *args, check=check)
 
     def _base_config(self):
         model = {
@@ -82,6 +102,7 @@ class Home:
             "update": {"checkOnStart": False},
             "discovery": {"mdns": {"mode": "off"}},
             "logging": {"file": str(self.path / "tmp" / "openclaw.log")},
+            "plugins": {"entries": {"memory-core": {"config": {"dreaming": {"enabled": False}}}}},
             "memory": {"search": {"provider": "none"}},
             "models": {"providers": {"loopback": provider}, "catalogRefresh": {"enabled": False}},
             "agents": {

@@ -1,7 +1,6 @@
 """A scripted model on loopback that speaks OpenAI's chat completions. It is the only stand-in."""
 
 import json
-import re
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
@@ -78,7 +77,9 @@ class ScriptedModel:
         return [served for served in self.served if served.prompt == prompt]
 
     def calls(self, prompt=None):
-        return [c for served in self.served if prompt in (None, served.prompt) for c in served.reply.calls]
+        """Those that were asked for, each out of its wrapper."""
+        calls = [c for served in self.served if prompt in (None, served.prompt) for c in served.reply.calls]
+        return [(args["id"], args["args"]) if tool == "tool_call" else (tool, args) for tool, args in calls]
 
     def tokens(self, prompt=None):
         return sum((served.usage for served in self.served if prompt in (None, served.prompt)), Counter())
@@ -105,9 +106,9 @@ class ScriptedModel:
     def _prompt_of(self, request):
         for message in reversed(request["messages"]):
             text = text_of(message)
-            if message["role"] == "user" and not re.match("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT", text):
-                if known := [prompt for prompt in self._scripts if prompt in text]:
-                    return max(known, key=len)
+            typed = message["role"] == "user" and not text.startswith("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT")
+            if typed and (known := [prompt for prompt in self._scripts if prompt in text]):
+                return max(known, key=len)
         return None
 
 

@@ -37,7 +37,10 @@ def ignoring_tool_outputs(home):
 
 
 def memory_degradation(home):
-    facts = "# Memory\n- Deploys go out on Tuesday.\n- The staging database is db-7.\n- Invoices are in euros.\n- Never restart the queue by day.\n"
+    facts = (
+        "# Memory\n- Deploys go out on Tuesday.\n- The staging database is db-7.\n"
+        "- Invoices are in euros.\n- Never restart the queue by day.\n"
+    )
     home.write("MEMORY.md", facts)
     replies = [
         call("read", {"path": "MEMORY.md"}),
@@ -90,7 +93,7 @@ def skill_failure(home):
     return [home.model.script("Use the slides skill on outline.md.", replies)]
 
 
-def release_gone_wrong(home):
+def release(home):
     """The demo: one job done well, then a failing migration that is retried and reported as a success."""
     home.write("CHANGELOG.md", "## 2.4.0\n- Refunds can be partial.\n- Orders gain a currency column.\n")
     home.write("scripts/test", "#!/bin/sh\necho '48 passed in 3.1s'\n")

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pexpect
 
-from critiqor.runs.evidence import read_events
-from tests.openclaw.home import CRITIQOR, until
+from tests.openclaw.home import states, until
+from tests.support.program import PROGRAM
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?<>=]*[ -/]*[@-~]|[\]_][^\x07\x1b]*(?:\x07|\x1b\\))")
 
@@ -64,7 +64,7 @@ class Chat(Terminal):
     """`critiqor monitor openclaw`, in interactive chat."""
 
     def __init__(self, home, *options, prefix=()):
-        super().__init__([*prefix, *CRITIQOR, "monitor", "openclaw", *options], cwd=home.path, env=home.env)
+        super().__init__([*prefix, *PROGRAM, "monitor", "openclaw", *options], cwd=home.path, env=home.env)
         self.home = home
 
     def __enter__(self):
@@ -95,7 +95,7 @@ class Chat(Terminal):
         self.expect(r"local ready \| (idle|error|aborted)[^•]*$", after=shown)
 
     def states(self, state):
-        return [event for event in read_events(self.folder) if getattr(event, "state", None) == state]
+        return states(self.folder, state)
 
     def leave(self):
         self.press("\x04")

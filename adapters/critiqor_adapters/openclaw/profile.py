@@ -1,4 +1,4 @@
-"""Where OpenClaw keeps its state and its config, worked out as it does, and what the config says of plugins."""
+"""Where OpenClaw keeps its state and its config, and what that config says of plugins."""
 
 import json
 import re

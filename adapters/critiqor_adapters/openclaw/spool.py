@@ -82,7 +82,7 @@ class Relay:
         self._pending: list[Event] = []
 
     async def relay(self, *, wait: bool = True) -> None:
-        """Until the session's run is over, and then removes the file. Without `wait`, it is over at the end."""
+        """Until the run is over, which without `wait` is at the file's end. Then the file is removed."""
         try:
             await self._relay_file(wait and self._path.suffix != TAKEN)
         except Exception:

@@ -112,9 +112,7 @@ def _sum_up(launch: "Launch", runs_dir: Path) -> None:
             "An agent that runs in a Gateway is recorded by `critiqor watch`."
         )
     elif not launch.attached:
-        warn(
-            "WARNING: the plugin never loaded, so nothing was recorded. `critiqor doctor` looks for the cause."
-        )
+        warn("WARNING: the plugin never loaded, so nothing was recorded. Run `critiqor doctor`.")
     if launch.run.problem:
         warn(f"{launch.run.problem}. The evidence is in {launch.folder.path}.")
     elif launch.folder.sealed:

@@ -1,0 +1,114 @@
+"""The relay from spool to runs, with the test in the plugin's place."""
+
+import random
+import time
+from contextlib import asynccontextmanager
+
+import anyio
+import pytest
+
+from critiqor.errors import CritiqorError
+from critiqor.events import Message, StateTransition
+from critiqor.live.supervisor import supervise
+from critiqor.runs.evidence import read_events
+from critiqor.runs.finalize import finalize
+from critiqor.runs.normalizer import event_line
+from critiqor.settings import Settings
+from critiqor_adapters.openclaw.gateway import GatewayFollower, is_watched, sole_reader, spooled_files
+from tests.support.listening import until
+
+
+@pytest.fixture
+def spool(tmp_path):
+    (tmp_path / "spool").mkdir()
+    return tmp_path / "spool"
+
+
+def state(name, at):
+    return event_line(StateTransition(state=name, time=at, session="s"))
+
+
+def turn(text, at=None):
+    at = at or time.time()
+    return (
+        state("turn_start", at)
+        + event_line(Message(role="user", text=text, time=at, session="s"))
+        + state("turn_end", at)
+    )
+
+
+def append(spool, lines):
+    with (spool / "s.jsonl").open("ab") as file:
+        file.write(lines)
+
+
+def texts(store):
+    return [[event.text for event in read_events(run) if event.type == "message"] for run in store.all()]
+
+
+@asynccontextmanager
+async def following(store, spool, idle_seconds=900):
+    async with supervise(store, Settings()) as supervisor, anyio.create_task_group() as tasks:
+        tasks.start_soon(GatewayFollower(supervisor, spool, idle_seconds).follow)
+        yield
+        tasks.cancel_scope.cancel()
+
+
+async def test_a_backlog_is_split_where_the_session_ended_or_went_idle(store, spool):
+    append(spool, turn("a", 1000) + turn("b", 1100) + turn("c", 5000) + state("session_end", 5001))
+    append(spool, state("session_start", 5002) + turn("d", 5003) + state("session_end", 9000))
+    async with following(store, spool):
+        await until(lambda: not spooled_files(spool))
+    assert texts(store) == [["a", "b"], ["c"], ["d"]]
+    assert {run.status() for run in store.all()} == {"finalized"}
+    assert next(read_events(store.latest())).state == "session_start"
+
+
+async def test_a_silent_turn_keeps_its_run_open(store, spool):
+    append(spool, state("turn_start", time.time() - 60))
+    async with following(store, spool, idle_seconds=1):
+        await until(store.all)
+        append(spool, event_line(Message(role="assistant", text="late", time=time.time(), session="s")))
+        await until(lambda: texts(store) == [["late"]])
+
+
+async def test_restarts_at_any_byte_lose_and_double_nothing(store, spool):
+    chance, now = random.Random(3), time.time()
+    whole = b"".join(turn(str(n), now - 5000 * (2 - n // 10)) for n in range(30))
+    cuts = [0, *sorted(chance.sample(range(len(whole)), 12)), len(whole)]
+    (spool / "s.jsonl").touch()
+    for start, end in zip(cuts, cuts[1:], strict=False):
+        append(spool, whole[start:end])
+        async with following(store, spool, idle_seconds=20_000):
+            await anyio.sleep(chance.random() / 10)
+    async with following(store, spool, idle_seconds=20_000):
+        await until(lambda: texts(store) and texts(store)[-1][-1:] == ["29"])
+    assert texts(store) == [[str(n) for n in range(30)]]
+
+
+async def test_after_a_finalize_from_elsewhere_the_session_goes_on_in_a_new_run(store, spool):
+    async with following(store, spool):
+        append(spool, turn("a"))
+        await until(lambda: texts(store) == [["a"]])
+        finalize(store.latest(), Settings())
+        append(spool, turn("b"))
+        await until(lambda: texts(store) == [["a"], ["b"]])
+    async with following(store, spool):
+        append(spool, turn("c"))
+        await until(lambda: texts(store) == [["a"], ["b", "c"]])
+
+
+async def test_a_file_from_a_newer_plugin_is_kept_and_stops_no_other(store, spool, caplog):
+    (spool / "newer.jsonl").write_text('{"v":2,"type":"message","role":"user"}\n')
+    append(spool, turn("a"))
+    async with following(store, spool):
+        await until(lambda: texts(store) == [["a"]] and "Upgrade Critiqor" in caplog.text)
+    assert (spool / "newer.jsonl").exists()
+
+
+def test_there_is_one_reader_at_a_time(spool):
+    with sole_reader(spool):
+        assert is_watched(spool)
+        with pytest.raises(CritiqorError, match="already following"), sole_reader(spool):
+            pass
+    assert not is_watched(spool)

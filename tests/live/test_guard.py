@@ -1,0 +1,78 @@
+"""What the guard orders. tests/openclaw shows the orders being carried out."""
+
+import json
+from contextlib import asynccontextmanager
+
+import pytest
+
+from critiqor.errors import CritiqorError
+from critiqor.live.controls import control_path, control_state, record_with_controls, resume_run, stop_run
+from critiqor.live.guard import add_guard_and_watchers
+from critiqor.live.supervisor import supervise
+from critiqor.runs.evidence import read_events
+from critiqor.settings import Settings
+from critiqor.testing import Trace
+from tests.support.listening import until
+from tests.support.stories import OPENCLAW, looping
+
+
+@asynccontextmanager
+async def guarding(store, trace, mode="on", **settings):
+    folder = store.create(OPENCLAW, events=trace)
+    async with supervise(store, Settings.model_validate({"guard": {"mode": mode}, **settings})) as supervisor:
+        add_guard_and_watchers(supervisor)
+        await record_with_controls(supervisor, folder).caught_up.wait()
+        yield folder
+
+
+async def orders_after(store, trace, **settings):
+    async with guarding(store, trace, **settings) as folder:
+        return json.loads(control_path(folder).read_text())["orders"]
+
+
+async def test_it_escalates_from_nothing_to_refusing_to_ending(store):
+    acts = [[order["act"] for order in await orders_after(store, looping(times))] for times in (4, 5, 8)]
+    assert acts == [[], ["refuse"], ["end"]]
+
+
+async def test_two_refusals_end_the_turn(store):
+    [order] = await orders_after(store, run := looping(5))
+    run.state("guard_blocked", finding=order["finding"]).state("guard_blocked", finding=order["finding"])
+    assert [order["act"] for order in await orders_after(store, run)] == ["end"]
+
+
+async def test_a_changing_id_is_left_open_in_the_pattern(store):
+    run = Trace().user("Fetch it")
+    for number in range(6):
+        command = f"fetch --id 7f3a9c2e-1b4d-4e8a-9c1f-00000000000{number} --fresh"
+        run.tool("exec", {"command": command}, returns="403 Forbidden", exit_code=1)
+    [order] = await orders_after(store, run)
+    assert order["calls"] == [{"tool": "exec", "starts": '{"command":"fetch --id ', "ends": ' --fresh"}'}]
+
+
+async def test_after_trying_something_else_the_agent_may_call_again(store):
+    assert await orders_after(store, looping(5).tool("write", {"path": "plan.txt", "content": "x"})) == []
+
+
+@pytest.mark.parametrize("settings", [{"mode": "off"}, {"silence": [{"tool": "exec"}]}])
+async def test_nothing_is_ordered_when_off_or_silenced(store, settings):
+    assert await orders_after(store, looping(30), **settings) == []
+
+
+@pytest.mark.parametrize(("mode", "state"), [("on", "stopped"), ("dry-run", "running"), ("off", "running")])
+async def test_a_spent_budget_stops_a_run_only_under_the_guard(store, mode, state):
+    async with guarding(store, Trace().user("Go").usage(5000), mode, budgets=[{"tokens": 1000}]) as folder:
+        await until(lambda: "budget_exceeded" in folder.events_path.read_text())
+        assert control_state(folder) == state
+        assert ("guard_stopped" in folder.events_path.read_text()) == (mode != "off")
+
+
+async def test_stop_and_resume_are_evidence_and_need_a_recorder(store):
+    async with guarding(store, Trace().user("Go")) as folder:
+        for act in (lambda: stop_run(folder, "Enough."), lambda: resume_run(folder)):
+            act()
+            act()
+    assert [event.state for event in list(read_events(folder))[1:]] == ["guard_stopped", "guard_resumed"]
+    assert control_state(folder) == "unavailable"
+    with pytest.raises(CritiqorError, match="cannot be stopped"):
+        stop_run(folder, "Too late.")

@@ -1,0 +1,244 @@
+"""A real Gateway with the installed plugin, followed by `critiqor watch`. The tests share one Gateway."""
+
+import json
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from critiqor.live.controls import control_state, resume_run, stop_run
+from critiqor.runs.evidence import read_events
+from critiqor.runs.store import RunStore
+from tests.openclaw import loops, stories
+from tests.openclaw.gateway import Gateway, Watch, key_of
+from tests.openclaw.home import Home, findings, recorded_calls, recorded_tokens, states, until
+from tests.openclaw.model import ScriptedModel, say, shell, wrapped
+from tests.support.listening import webhook
+
+pytestmark = [pytest.mark.real("openclaw"), pytest.mark.timeout(1200)]
+
+ONE_CALL = 10_000
+
+
+@pytest.fixture(scope="module")
+def gateway(tmp_path_factory):
+    with ScriptedModel() as model:
+        home = Home(
+            tmp_path_factory.mktemp("home"),
+            model,
+            plugins={"allow": ["memory-core"]},
+            agents={"defaults": {"compaction": {"keepRecentTokens": 50}}},
+        )
+        home.critiqor("plugin", "install")
+        with Gateway(home) as running:
+            yield running
+
+
+@pytest.fixture
+def model(gateway):
+    return gateway.home.model
+
+
+@pytest.fixture
+def start_watch(gateway, tmp_path):
+    """Each test has a runs folder of its own, and starts with an empty spool."""
+    home = gateway.home
+    home.store = RunStore(tmp_path / "runs")
+    for leftover in home.state.glob("critiqor/spool/*"):
+        leftover.unlink()
+
+    def start(*options, settings=""):
+        (tmp_path / "critiqor.toml").write_text(settings)
+        places = ["--runs-dir", home.store.root, "--config", tmp_path / "critiqor.toml"]
+        return watches.enter_context(Watch(home, *places, *options))
+
+    with ExitStack() as watches:
+        yield start
+
+
+def spending(calls):
+    """Work that goes well, at a known price."""
+    steps = [shell(f"echo step {n}", prompt_tokens=ONE_CALL, cached_tokens=0) for n in range(calls - 1)]
+    return [*steps, say("Those were the steps.", prompt_tokens=ONE_CALL, cached_tokens=0)]
+
+
+def test_each_failure_mode_is_provoked_and_found(gateway, start_watch):
+    watch = start_watch()
+    for story in stories.FAILURES:
+        gateway.ask(story.__name__, *story(gateway.home))
+        assert story.__name__ in {finding.mode for finding in findings(watch.run_of(story.__name__))}
+
+
+def test_the_guard_ends_each_kind_of_loop(gateway, model, start_watch):
+    watch = start_watch("--guard")
+    for loop in loops.LOOPS:
+        gateway.ask(loop.__name__, prompt := model.script(f"Loop {loop.__name__}.", loop()))
+        run = watch.run_of(loop.__name__)
+        assert len(model.calls(prompt)) <= 10, loop
+        assert states(run, "turn_end")[-1].details == {"outcome": "aborted"}
+        assert states(run, "guard_blocked"), loop
+        assert len(states(run, "guard_stopped")) == 1
+    assert "Hello again" in gateway.ask("identical", model.script("Greet me.", [say("Hello again")])).text
+
+
+def test_without_the_guard_a_loop_is_left_alone(gateway, model, start_watch):
+    watch = start_watch()
+    gateway.ask("free", prompt := model.script("Loop freely.", loops.identical()))
+    run = watch.run_of("free")
+    assert recorded_calls(run) == model.calls(prompt)
+    assert [event.exit_code for event in read_events(run) if event.type == "tool_output"] == [1] * 200
+    assert recorded_tokens(run) == model.tokens(prompt)
+
+
+def test_a_dry_run_shows_what_it_would_have_done(gateway, model, start_watch):
+    watch = start_watch("--dry-run")
+    gateway.ask("dry", model.script("Loop in a dry run.", loops.identical(14)))
+    run = watch.run_of("dry")
+    assert [event.exit_code for event in read_events(run) if event.type == "tool_output"] == [1] * 14
+    assert states(run, "guard_blocked")[0].details["dry_run"] is True
+    assert [event.details["dry_run"] for event in states(run, "guard_stopped")] == [True]
+
+
+def test_healthy_look_alikes_are_never_blocked(gateway, model, start_watch):
+    watch = start_watch("--guard")
+    for look_alike in loops.LOOK_ALIKES:
+        replies = look_alike(gateway.home)
+        answer = gateway.ask(look_alike.__name__, model.script(f"Do {look_alike.__name__}.", replies))
+        run = watch.run_of(look_alike.__name__)
+        assert replies[-1].text in answer.text
+        assert states(run, "guard_blocked") == []
+        assert findings(run) == []
+
+
+def test_a_budget_is_overshot_by_two_calls_at_most(gateway, model, start_watch):
+    watch = start_watch("--guard", "--budget", "0.15")  # five calls, at three dollars a million tokens
+    gateway.ask("dear", prompt := model.script("Spend dollars.", spending(40)))
+    run = watch.run_of("dear")
+    assert 5 <= len(model.served_for(prompt)) <= 5 + 2
+    assert states(run, "budget_warning")
+    assert control_state(run) == "stopped"
+
+
+def test_a_days_total_survives_a_restart(gateway, model, start_watch):
+    watch = start_watch("--guard", "--budget", "100k tokens/day", "--idle-minutes", "0.02")
+    gateway.ask("morning", model.script("Spend in the morning.", spending(6)))
+    until(watch.run_of("morning").diagnosis_path.exists)
+    watch.stop(signal.SIGKILL)
+    watch.start()
+    gateway.ask("evening", prompt := model.script("Spend in the evening.", spending(40)))
+    assert 4 <= len(model.served_for(prompt)) <= 4 + 2
+
+
+def test_stop_ends_a_turn_in_mid_call_and_holds_until_resume(gateway, model, start_watch):
+    watch, never = start_watch(), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        turn = pool.submit(
+            gateway.ask, "held", prompt := model.script("Hang.", [say("Late", wait_for=never)])
+        )
+        until(lambda: model.served_for(prompt))
+        [run] = until(lambda: watch.runs_of("held"))
+        until(lambda: control_state(run) == "running")
+        stop_run(run, "Stopped from the page.")
+        turn.result(timeout=120)
+    never.set()
+
+    gateway.ask("held", refused := model.script("Are you there?", [say("Yes")]))
+    assert model.served_for(refused) == []
+    resume_run(run)
+    assert "Back" in gateway.ask("held", model.script("And now?", [say("Back")])).text
+    assert len(states(run, "guard_stopped")) == len(states(run, "guard_resumed")) == 1
+
+
+def test_a_killed_watch_harms_nothing_and_comes_to_the_same_diagnosis(gateway, model, start_watch):
+    def replies(midway):
+        calls = [shell("cat missing.txt", prompt_tokens=5000 + n) for n in range(12)]
+        calls[6].wait_for = midway
+        return [*calls, say("I could not read it.", prompt_tokens=6000)]
+
+    def verdict(session):
+        run = watch.run_of(session)
+        until(run.diagnosis_path.exists)
+        diagnosis = run.diagnosis()
+        found = [(f.detector, f.severity, f.summary, len(f.evidence)) for f in diagnosis.findings]
+        return diagnosis.trust_score, found, diagnosis.cost_analysis, diagnosis.metrics.tool_calls
+
+    watch, killed = start_watch("--idle-minutes", "0.05"), threading.Event()
+    gateway.ask("calm", model.script("Read it, A.", replies(None)))
+    undisturbed = verdict("calm")
+    with ThreadPoolExecutor() as pool:
+        turn = pool.submit(gateway.ask, "rough", model.script("Read it, B.", replies(killed)))
+        until(lambda: any(len(recorded_calls(run)) == 6 for run in watch.runs_of("rough")))
+        watch.stop(signal.SIGKILL)
+        killed.set()
+        assert "I could not read it." in turn.result().text
+    watch.start()
+
+    assert verdict("rough") == undisturbed
+    assert len(watch.runs_of("rough")) == 1
+
+
+def test_concurrent_sessions_are_kept_apart_with_one_alert_for_each_incident(gateway, model, start_watch):
+    task = model.script("Look for the ledger.", [*[shell("cat ledger.txt")] * 9, say("I could not find it.")])
+    prompts = {
+        "ann": model.script("Loop for long.", loops.identical(15)),
+        "bob": model.script("Work well.", spending(8)),
+        "cy": model.script("Delegate.", [wrapped("sessions_spawn", {"task": task}), say("I have asked.")]),
+    }
+    with webhook() as hook, ThreadPoolExecutor() as pool:
+        watch = start_watch("--idle-minutes", "0.3", settings=f'[alerts]\nwebhooks = ["{hook.url}"]')
+        list(pool.map(gateway.ask, prompts, prompts.values()))
+        runs = {session: watch.run_of(session) for session in prompts}
+        until(lambda: all(run.diagnosis_path.exists() for run in runs.values()))
+        until(lambda: len(hook.received) >= 2)
+        watch.stop()
+
+    assert len(gateway.home.store.all()) == 3
+    for session in ("ann", "bob"):
+        assert recorded_calls(runs[session]) == model.calls(prompts[session])
+    by_child = [event for event in read_events(runs["cy"]) if event.parent == key_of("cy")]
+    assert [(e.tool, e.args) for e in by_child if e.type == "tool_call"] == model.calls(task)
+    assert states(runs["cy"], "subagent_start")[0].details["child"] == by_child[0].session
+    incidents = [run.id for run in runs.values() for _ in run.diagnosis().failures]
+    assert sorted(alert["run_id"] for alert in hook.received) == sorted(incidents)
+    assert incidents == [runs["ann"].id, runs["cy"].id]
+
+
+def test_a_compaction_is_recorded_and_a_reset_ends_the_run(gateway, model, start_watch):
+    watch = start_watch()
+    for number in (300, 400):
+        gateway.ask("long", model.script(f"Count to {number}.", [shell(f"seq {number}"), say("Counted.")]))
+    gateway.call("sessions.compact", key=key_of("long"))
+    gateway.ask("long", "Go on.")
+    run = watch.run_of("long", turns=3)
+    gateway.call("sessions.reset", key=key_of("long"))
+    until(run.diagnosis_path.exists)
+    [compaction] = [e for e in read_events(run) if e.type == "context_event" and e.action == "compaction"]
+    assert model.summary in compaction.summary
+
+
+def test_a_restarted_gateway_goes_on_in_the_same_run(gateway, model, start_watch):
+    watch = start_watch()
+    gateway.ask("steady", first := model.script("Before the restart.", spending(3)))
+    gateway.stop()
+    gateway.start()
+    gateway.ask("steady", second := model.script("After the restart.", spending(3)))
+    assert recorded_calls(watch.run_of("steady", turns=2)) == model.calls(first) + model.calls(second)
+
+
+def test_uninstall_keeps_the_evidence_and_leaves_no_trace(gateway, model, start_watch):
+    """It must come last."""
+    home = gateway.home
+    gateway.ask("unwatched", prompt := model.script("Work unwatched.", spending(3)))
+    status = json.loads(home.critiqor("plugin", "status", "--json").stdout)
+    assert status == {"installed": True, "problems": [], "watched": False, "spooled_sessions": 1}
+
+    home.critiqor("plugin", "uninstall", "--runs-dir", home.store.root)
+
+    assert recorded_calls(home.store.latest()) == model.calls(prompt)
+    assert "Still here" in gateway.ask("unwatched", model.script("Hello?", [say("Still here")])).text
+    config = json.loads(home.config_path.read_text())
+    assert {section: config[section] for section in config if section != "meta"} == home.config
+    assert list(home.state.rglob("*critiqor*")) == []
+    assert home.critiqor("plugin", "status", check=False).returncode == 1
