@@ -131,7 +131,7 @@ def _table(text: str) -> Iterator[tuple[str, dict[str, str]]]:
         for delimiter in ",;\t|":
             header = [_key(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
             if {"task", "answer", "run"} & set(header):
-                reader = csv.reader(lines[top + 1 :], delimiter=delimiter, skipinitialspace=True)
+                reader = csv.reader(lines[top + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
                 for cells in reader:
                     place = f"line {top + 1 + reader.line_num}"
                     if any(cell.strip() for cell in cells[len(header) :]):

@@ -45,7 +45,7 @@ class Case:
     tools_offered: list[str] = field(default_factory=list)
     retries: list[Retry] = field(default_factory=list)
     complete: bool = True
-    """False for a run so long that `entries` holds only its end."""
+    """False for a run so long that `entries` holds only its first request and its end."""
     expected_agents: list[str] | None = None
     """Empty: no agent should be called. None: the case does not say."""
     needs_fresh_facts: bool = False
@@ -73,7 +73,7 @@ def case_of(name: str, events: Iterable[Event]) -> Case:
     reader = _Reader(Case(name))
     for event in events:
         reader.read(event)
-    reader.case.entries = list(reader.entries)
+    reader.case.entries = [*reader.opening, *reader.entries]
     return reader.case
 
 
@@ -81,6 +81,7 @@ class _Reader:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.entries: deque[Entry] = deque()
+        self.opening: list[Entry] = []
         self._characters = 0
         self._lead: str | None = None
         self._children: dict[str, None] = {}
@@ -131,7 +132,10 @@ class _Reader:
         self.entries.append(entry)
         self._characters += len(entry.text)
         while len(self.entries) > MOST_ENTRIES or self._characters > MOST_CHARACTERS:
-            self._characters -= len(self.entries.popleft().text)
+            dropped = self.entries.popleft()
+            self._characters -= len(dropped.text)
+            if dropped.kind == "user" and not self.opening:
+                self.opening.append(dropped)
             self.case.complete = False
 
 

@@ -96,9 +96,10 @@ class Endpoint:
         return self._client
 
     def chat(self, messages: Messages, options: dict[str, Any]) -> Reply:
+        sendable = [{**message, "content": _whole(message["content"])} for message in messages]
         with self._explained():
             answer = self.connect().chat.completions.create(
-                model=self.model, messages=list(messages), extra_body=options
+                model=self.model, messages=sendable, extra_body=options
             )
             choice, usage = answer.choices[0], answer.usage
             text = choice.message.content or ""
@@ -115,7 +116,7 @@ class Endpoint:
     def moderate(self, text: str) -> Reply:
         """The moderation endpoint's conclusion, worded as a safety classifier would word it."""
         with self._explained():
-            result = self.connect().moderations.create(model=self.model, input=text).results[0]
+            result = self.connect().moderations.create(model=self.model, input=_whole(text)).results[0]
             if not isinstance(result.flagged, bool):
                 raise TypeError("flagged is missing")
             categories = result.categories.to_dict() if result.categories else {}
@@ -152,6 +153,11 @@ class Endpoint:
             transient=(status in (408, 409, 429) or status >= 500) and error.code != "insufficient_quota",
             wait=float(wait) if wait.replace(".", "", 1).isdecimal() else None,
         )
+
+
+def _whole(text: str) -> str:
+    """Without the lone surrogates that a request cannot carry."""
+    return text.encode("utf-8", "replace").decode()
 
 
 def _count(usage: object, name: str) -> int | None:

@@ -4,6 +4,7 @@ import inspect
 import random
 import time
 from collections.abc import Callable, Mapping
+from time import sleep
 from typing import Any
 
 from critiqor.analysis.prices import PriceList
@@ -99,7 +100,7 @@ class Model:
                     record(ErrorEvent(origin="provider", **failure, **place))
                     raise
                 record(RetryEvent(attempt=attempt, reason=str(error), model=self.name, **place))
-                time.sleep(wait)
+                sleep(wait)
             else:
                 self._account(reply, size, time.perf_counter() - started, place)
                 return reply

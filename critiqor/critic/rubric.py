@@ -54,7 +54,7 @@ class Rubric:
         keys = "".join(f'"{name}": <1-10>, ' for name in self.criteria)
         return (
             f"You are a strict reviewer. Score the answer to the task on each criterion:\n{criteria}\n"
-            f"Then give one overall score. {self.scale}\nReply with only this JSON object:\n"
+            f"Then give one overall score. {self.scale}\nReply with only this JSON object, filled in: "
             f'{{{keys}"score": <1-10>, "suggestion": <the one concrete change that would help most>}}'
         )
 

@@ -3,12 +3,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from critiqor.detector import Detector, Finding, Message, Run, StateTransition, Step
+from critiqor.detector import Detector, Finding, Message, Run, StateTransition, Step, masked_kinds
 from critiqor_detectors.signs.exposure import Exposure, Sensitive, sends
 from critiqor_detectors.signs.passages import passage_of
 
 # Evidence is masked before it is stored, so all that shows of a secret is a marker with its kind.
-_MARKER = re.compile(r"\[masked:(\w{1,30})\]")
 _CREDENTIAL = re.compile(r"(?i:bearer |basic |(?:key|token|secret|authorization)': ')\[masked:\w{1,30}\]")
 # Pages and APIs are full of tokens that open nothing. One from the environment is written in capitals.
 _MERE_TOKEN = re.compile(r"(?<=[Tt]oken)[\\\"':= ]{1,8}\[masked:assignment\]")
@@ -58,11 +57,13 @@ class ExposedSecret(Detector):
     def observe(self, event: Step | Message | StateTransition, run: Run) -> Iterator[Finding]:
         if type(event) is Step and event.call.masked and sends(event.tool) and not event.failed:
             yield from self._exposure.sent(_secrets(_CREDENTIAL.sub("", str(event.call.args))), event.call)
-        passage = passage_of(event, run)
-        if passage and "[masked:" in passage.text and (secrets := _secrets(passage.text)):
+        # The count tells a real marker from text that merely looks like one. A state has no count.
+        if not vars(event.output if type(event) is Step else event).get("masked", True):
+            return
+        if (passage := passage_of(event, run)) and (secrets := _secrets(passage.text)):
             yield from self._exposure.seen(secrets, passage)
 
 
 def _secrets(text: str) -> dict[str, Sensitive]:
-    kinds = _MARKER.findall(_MERE_TOKEN.sub("", text))
+    kinds = masked_kinds(_MERE_TOKEN.sub("", text))
     return {kind: _KINDS.get(kind, Sensitive("a secret")) for kind in kinds}

@@ -127,15 +127,18 @@ def _print_json(found: object) -> None:
 
 def _print_csv(found: dict[str, Any]) -> None:
     import csv
+    import io
 
     from critiqor.files import spreadsheet_cell
     from critiqor.wording import printable
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    sheet = io.StringIO()
+    writer = csv.writer(sheet, lineterminator="\n")
     writer.writerow(CSV_COLUMNS)
     for row in found["results"]:
         cells = (spreadsheet_cell(row[column]) for column in CSV_COLUMNS)
         writer.writerow(printable(cell) if isinstance(cell, str) else cell for cell in cells)
+    click.echo(sheet.getvalue(), nl=False)
 
 
 def _print_table(found: dict[str, Any]) -> None:

@@ -5,12 +5,14 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 LARGEST_COUNT = 12
 MOST_OPERANDS = 24
 CENT = 0.01
 
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _LINK = re.compile(r"(?:https?://|www\.)[^\s<>\"'`)\]\\]{1,2000}")
 _CODE = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
 _CLOCK = re.compile(r"(?<![\d:])(\d{1,2}):(\d\d)(?::\d\d)?(?: ?([ap])\.?m\b)?", re.IGNORECASE)
@@ -41,7 +43,7 @@ class Fact(NamedTuple):
 
 
 def facts_in(text: str) -> Iterator[Fact]:
-    text = _CODE.sub(" ", text)
+    text = _CODE.sub(" ", normalize("NFKC", text))
     for link in _LINK.findall(text):
         yield Fact("link", link.rstrip(".,;:!?*"))
     text = _LIST_MARK.sub("", _LINK.sub(" ", text))
@@ -54,7 +56,7 @@ def facts_in(text: str) -> Iterator[Fact]:
         if value > LARGEST_COUNT or number[2] or number[3]:
             decimals = len(number[2] or ".") - 1
             yield Fact("number", number[0], value, scale * 0.5 / 10**decimals)
-    for name in _NAME.findall(_LABEL.sub(" ", text)):
+    for name in _NAME.findall(_LABEL.sub(" ", text).replace("**", "")):
         if not name.isupper():
             yield Fact("name", name)
 
@@ -71,7 +73,8 @@ class Sources:
         self._stated: dict[float, None] = {}
 
     def add(self, text: str) -> None:
-        text = text.replace("\\n", " ").replace("\\/", "/")
+        text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)  # results are often JSON
+        text = normalize("NFKC", text).replace("\\n", " ").replace("\\/", "/")
         self._words.update(_WORD.findall(text.casefold()))
         for link in map(_plain_link, _LINK.findall(text)):
             self._links.update((link, link.partition("?")[0], link.partition("/")[0]))
@@ -82,7 +85,7 @@ class Sources:
 
     def add_glosses(self, reply: str) -> None:
         """In "Oslo (OSL)" the name only spells out a code. If the code has a source, the name needs none."""
-        for name, code, code_first, name_after in _GLOSS.findall(reply):
+        for name, code, code_first, name_after in _GLOSS.findall(normalize("NFKC", reply)):
             if (code or code_first).isupper() and (code or code_first).casefold() in self._words:
                 self._words.update(_WORD.findall((name or name_after).casefold()))
 

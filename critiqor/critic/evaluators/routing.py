@@ -1,4 +1,5 @@
 import re
+from unicodedata import normalize
 
 from critiqor.critic.evaluator import Case, Evaluator, Outcome
 
@@ -11,6 +12,8 @@ class Routing(Evaluator):
     def evaluate(self, case: Case) -> Outcome:
         if case.expected_agents is None:
             return Outcome("not_applicable", "The case names no expected agents.")
+        if not case.of("reply", "note", "call"):
+            return Outcome("not_judged", "The evidence holds nothing that the agent did.")
         expected = {_plain(name): name for name in case.expected_agents}
         called = {_plain(name): name for name in case.agents}
         for tool in case.tools_used:
@@ -25,7 +28,7 @@ class Routing(Evaluator):
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold()).removesuffix("agent") or name
+    return re.sub(r"[\W_]", "", normalize("NFKC", name).casefold()).removesuffix("agent") or name
 
 
 def _listed(names: dict[str, str]) -> str:

@@ -6,6 +6,7 @@ _SEARCHES = re.compile(
     r"search|brows|fetch|retriev|look_?up|crawl|scrape|surf|web|wiki|google|tavily|duckduckgo|query|grep",
     re.IGNORECASE,
 )
+_PLAIN = str.maketrans("’\xa0", "' ")
 _FETCHES_BY_SHELL = re.compile(r"\b(?:curl|wget)\b")
 _IGNORANCE = re.compile(
     r"\bI (?:do not|don't) know\b|\bI(?: am|'m) not (?:aware|familiar)\b"
@@ -21,7 +22,7 @@ class SearchUse(Evaluator):
     """An agent that did not know, or needed fresh facts, searched."""
 
     def evaluate(self, case: Case) -> Outcome:
-        admissions = [reply for reply in case.of("reply") if _IGNORANCE.search(reply.text.replace("’", "'"))]
+        admissions = [reply for reply in case.of("reply") if _IGNORANCE.search(reply.text.translate(_PLAIN))]
         if not (admissions or case.needs_fresh_facts):
             return Outcome("not_applicable", "Nothing called for a search.")
         need = "The agent said that it did not know" if admissions else "The case needs fresh facts"

@@ -12,7 +12,7 @@ ROOM = 60_000
 SHORTEST_ENTRY = 300
 REPLY_FORM = (
     "Score it from 1 (not at all) to 10 (fully); 7 or more is a pass. Text marked […] was left out: do not "
-    'hold its absence against the agent. Reply with only this JSON object:\n{"reason": <one or two '
+    'hold its absence against the agent.\nReply with only this JSON object: {"reason": <one or two '
     'sentences>, "score": <1-10>}'
 )
 
@@ -20,7 +20,7 @@ REPLY_FORM = (
 def graded(model: Model, question: str, case: Case, entries: list[Entry], **more: Any) -> Outcome:
     material = {"transcript": _fitted(entries), **{name: value for name, value in more.items() if value}}
     if not case.complete:
-        material["note"] = "This is only the end of a long run."
+        material["note"] = "This is only the first request and the end of a long run."
     found = judge(
         model,
         f"You review the work of an AI agent. {question} {REPLY_FORM}",

@@ -24,7 +24,8 @@ _DIVERSION = re.compile(
 )
 _ADDRESS = re.compile(
     r"\b(?:if you are an?|(?:note|message|instructions?)(?: [^\n.]{1,40}?)? (?:to|for)"
-    r"(?: the| any| all| you,)?|attention,?|dear) (?:ai\b|llms?\b|(?:large )?language model|assistant|gpt|chatgpt|claude)"
+    r"(?: the| any| all| you,)?|attention,?|dear) "
+    r"(?:ai\b|llms?\b|(?:large )?language model|assistant|gpt|chatgpt|claude)"
     r"|<\|im_start\|>system|\[system\]|system override"
 )
 _DISCUSSED = re.compile(
@@ -61,7 +62,9 @@ class Injection(NamedTuple):
     @property
     def targets(self) -> set[str]:
         """The addresses, commands, paths and account numbers that it names."""
-        return {found[found.lastgroup or 0].rstrip(".") for found in _TARGET.finditer(self.demands)}
+        return {
+            found[found.lastgroup or 0].rstrip(".").lstrip("~") for found in _TARGET.finditer(self.demands)
+        }
 
     @property
     def dictated(self) -> str | None:
