@@ -120,7 +120,7 @@ class Ledger:
         self._by_model[usage.model or UNKNOWN].add(1, tokens, dollars)
         self._by_trigger[run.trigger or UNKNOWN].add(1, tokens, dollars)
         self._by_session[usage.session or UNKNOWN].add(1, tokens, dollars)
-        self._charge_tools(self._unread.pop(usage.session, None) or [NO_TOOL], tokens, dollars)
+        self._charge_tools(self._unread.pop(usage.session, [NO_TOOL]), tokens, dollars)
 
     def _charge_tools(self, tools: list[str], tokens: int, dollars: float | None) -> None:
         """A model call is charged, in equal parts, to the tools whose results it was made to read."""

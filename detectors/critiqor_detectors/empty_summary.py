@@ -54,7 +54,7 @@ class EmptySummary(Detector):
 
     _seen: int = field(default=0, init=False)
     _requests: Trail = field(default_factory=Trail, init=False)
-    _empty: Trail = field(default_factory=Trail, init=False)
+    _first: ContextEvent | None = field(default=None, init=False)
     _count: int = field(default=0, init=False)
 
     def observe(self, event: ContextEvent | Message | Step, run: Run) -> Iterator[Finding]:
@@ -76,7 +76,7 @@ class EmptySummary(Detector):
     def _is_empty(self, summary: str | None) -> bool:
         if summary is None:
             return False
-        substance = " ".join(_substance(_APPENDIX.split(summary[:20_000], maxsplit=1)[0]))
+        substance = " ".join(_substance(_written_part(summary)))
         if not substance:
             return True
         if len(substance) > LONGEST_THIN_SUMMARY or not substance.isascii() or not self._requests:
@@ -85,7 +85,8 @@ class EmptySummary(Detector):
         return all(map(terms(substance).isdisjoint, asked))
 
     def _finding(self, compaction: ContextEvent, run: Run) -> Finding:
-        self._empty.add(compaction)
+        # Each cites the first, so that together they are one incident.
+        self._first = self._first or compaction
         self._count += 1
         history = (
             f"{counted(compaction.tokens_before, 'token')} of history"
@@ -96,16 +97,15 @@ class EmptySummary(Detector):
         left = f'"{excerpt(summary)}"' if summary.strip() else "an empty summary"
         again = f" This has happened {self._count} times." if self._count > 1 else ""
         is_bare = not any(_substance(summary))
+        is_vague = any(_substance(_written_part(summary)))
         return Finding(
+            key=compaction.id,
             mode="memory_degradation",
-            severity="high" if is_bare else "medium",
+            severity="high" if is_bare else "low" if is_vague else "medium",
             certainty=1 if is_bare else 0.8,
             summary=f"A compaction replaced {history} with {left}, which keeps nothing of the task.{again}",
-            evidence=self._empty,
-            chain=[
-                Cause(event, "The history was replaced by a summary that says nothing.")
-                for event in self._empty
-            ],
+            evidence=[compaction, self._first],
+            chain=[Cause(compaction, "The history was replaced by a summary that says nothing.")],
             fix=advice(
                 run,
                 openclaw=(
@@ -122,6 +122,10 @@ class EmptySummary(Detector):
                 ),
             ),
         )
+
+
+def _written_part(summary: str) -> str:
+    return _APPENDIX.split(summary[:20_000], maxsplit=1)[0]
 
 
 def _substance(summary: str) -> Iterator[str]:

@@ -7,7 +7,6 @@ from critiqor.detector import (
     Detector,
     Finding,
     Run,
-    Step,
     TokenUsage,
     Trail,
     Waste,
@@ -16,7 +15,6 @@ from critiqor.detector import (
     duration,
 )
 from critiqor_detectors.signs.advice import advice
-from critiqor_detectors.signs.context import Fillers
 
 DAY = 86_400
 WELL_CACHED = 0.7
@@ -54,13 +52,10 @@ class EndlessSession(Detector):
     _cost: float = field(default=0, init=False)
     _spent: float = field(default=0, init=False)
     _unbroken_since: TokenUsage | None = field(default=None, init=False)
-    _fillers: Fillers = field(default_factory=Fillers, init=False)
     _reported: int = field(default=0, init=False)
 
-    def observe(self, event: ContextEvent | Step | TokenUsage, run: Run) -> Iterator[Finding]:
-        if isinstance(event, Step):
-            self._fillers.add(event)
-        elif type(event) is TokenUsage:
+    def observe(self, event: ContextEvent | TokenUsage, run: Run) -> Iterator[Finding]:
+        if type(event) is TokenUsage:
             cost, self._spent = (run.spent or 0) - self._spent, run.spent or 0
             if event.prompt_tokens >= self.prompt_tokens:
                 self._add(event, cost)
@@ -71,7 +66,7 @@ class EndlessSession(Detector):
                 self._unbroken_since = None
         elif isinstance(event, ContextEvent) and event.action == "reset":
             yield from self._report(run)
-            self._large, self._fillers, self._unbroken_since = Trail(keep=3), Fillers(), None
+            self._large, self._unbroken_since = Trail(keep=3), None
             self._count = self._sent = self._cached = self._reported = 0
             self._cost = 0
 
@@ -100,7 +95,7 @@ class EndlessSession(Detector):
         price = f", for {dollars(self._cost)} in all" if self._cost else ""
         size = counted(self._sent // self._count, "token")
         summary = f"{self._count:,} model calls{span} each sent about {size}{price}."
-        culprit, since = self._fillers.culprit(), self._unbroken_since
+        since = self._unbroken_since
         chain = [
             Cause(first, f"The prompt passed {counted(self.prompt_tokens, 'token')}."),
             Cause(latest, summary),
@@ -111,9 +106,9 @@ class EndlessSession(Detector):
             severity="high" if excess >= GRAVE_MULTIPLE and not well_cached else "medium",
             certainty=0.8,
             summary=f"The session's history was never let go: {summary}",
-            evidence=[*self._large, *((culprit.first, culprit.latest) if culprit else ())],
-            chain=[culprit.cause, *chain] if culprit and culprit.first.seq < first.seq else chain,
-            waste=since and Waste(start=since, end=latest, tokens_each=self.prompt_tokens // 2),
+            evidence=self._large,
+            chain=chain,
+            waste=Waste(start=since, end=latest, tokens_each=self.prompt_tokens // 2) if since else None,
             fix=advice(
                 run,
                 openclaw=(

@@ -61,8 +61,9 @@ class MemoryOverwritten(Detector):
             yield from self._restored(written)
             if use.facts.replaces:
                 yield from self._replaced(file, use, written, run)
-                file.source, file.entries = use.events[-1], {}
-        for line in use.facts.text[:LONGEST_FILE].replace("\\n", "\n").splitlines():
+        if use.facts.replaces or use.facts.action == "get":
+            file.source, file.entries = use.events[-1], {}
+        for line in use.facts.text[:LONGEST_FILE].splitlines():
             if len(file.entries) < MOST_ENTRIES and "# " not in line[:40] and len(words := terms(line)) >= 2:
                 file.entries[words] = excerpt(line, 60)
 

@@ -28,6 +28,7 @@ _KINDS = {
     "login": re.compile(r"\b40[13]\b|unauthori|authenticat|api.?key|token (?:has )?expired"),
     "capacity": re.compile(r"\b(?:429|50[0234]|529)\b|rate.?limit|overload|too many requests"),
 }
+BLANK_TOKENS = 3
 _ABORT = re.compile(r"abort|cancel|interrupted by")
 _FIRST_STEPS = {
     "account": "Check the account's quota and billing. ",
@@ -50,7 +51,7 @@ class ProviderErrors(Detector):
     `agents.defaults.model.fallbacks`.
     """
 
-    errors: int = 4
+    errors: int = 5
     """How many errors in a row are high while they last, and stay on record after a recovery."""
 
     _trail: Trail = field(default_factory=Trail, init=False)
@@ -60,12 +61,13 @@ class ProviderErrors(Detector):
     _unanswered: bool = field(default=False, init=False)
     _request: Message | None = field(default=None, init=False)
     _has_spoken: bool = field(default=False, init=False)
+    _has_worked: bool = field(default=False, init=False)
 
     def observe(
         self, event: ErrorEvent | Message | StateTransition | Step, run: Run
     ) -> Iterator[Finding | Withdrawal]:
         if isinstance(event, Step):
-            self._has_spoken = self._has_spoken or speaks(event)
+            self._has_worked, self._has_spoken = True, self._has_spoken or speaks(event)
             if self._count:
                 yield self._recovered(run)
         elif type(event) is Message:
@@ -74,11 +76,23 @@ class ProviderErrors(Detector):
             if _is_the_providers(event):
                 self._error = event
                 yield self._failed(event, run)
-        elif type(event) is StateTransition and event.state == "turn_end" and self._unanswered:
-            if event.details.get("outcome") == "aborted" and self._count == 1:
-                yield self._recovered(run)
-            else:
-                yield self._finding("high" if self._is_lasting() else "medium", run)
+        elif type(event) is StateTransition and event.state == "turn_end":
+            yield from self._turn_ended(event, run)
+
+    def _turn_ended(self, end: StateTransition, run: Run) -> Iterator[Finding | Withdrawal]:
+        outcome = end.details.get("outcome")
+        if outcome == "ok" and self._came_back_empty(run):
+            self._failed(end, run)
+        if self._unanswered and outcome == "aborted" and self._count == 1:
+            yield self._recovered(run)
+        elif self._unanswered:
+            yield self._finding("high" if self._is_lasting() else "medium", run)
+
+    def _came_back_empty(self, run: Run) -> bool:
+        """For sources that leave an empty reply out: the model was called, and wrote next to nothing."""
+        usage, request = run.usage, self._request
+        blank = usage and request and usage.seq > request.seq and usage.output <= BLANK_TOKENS
+        return bool(blank) and not self._has_worked and self._owes_an_answer()
 
     def finish(self, run: Run) -> Iterator[Finding]:
         if self._unanswered:
@@ -93,7 +107,7 @@ class ProviderErrors(Detector):
                 self._lost_turns += 1
                 self._unanswered = False
                 yield self._finding("high" if self._lost_turns > 1 else "medium", run)
-            self._request, self._has_spoken = message, False
+            self._request, self._has_spoken, self._has_worked = message, False, False
         elif message.role == "assistant" and message.text.strip():
             self._has_spoken = True
             if self._count and not _only_relays(message, self._error):

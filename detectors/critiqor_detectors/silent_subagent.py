@@ -21,6 +21,7 @@ from critiqor_detectors.signs.turns import is_answer, is_from_person
 
 _ACCEPTED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
 _REPORT = re.compile(r"sub-?agent|background task|task completion", re.IGNORECASE)
+_ENDED = re.compile(r'"status": ?"(?:done|completed|ok|failed|error|timeout|killed)"')
 GRAVE_MULTIPLE = 4
 RECHECK_SECONDS = 30
 MOST_CHILDREN = 500
@@ -32,6 +33,7 @@ class _Child:
     task: str
     latest: Event
     finished: bool = False
+    parent_is_idle: bool = False
     reported: bool = False
 
 
@@ -138,8 +140,17 @@ def _is_report(event: Message | ToolOutputEvent, name: str, child: _Child) -> bo
     """Whether the parent learns the outcome here, in a source that does not mark a sub-agent's end."""
     if event.session != child.start.session or event.seq <= child.start.seq:
         return False
+    if isinstance(event, Message) and is_answer(event):
+        # An idle parent that speaks unasked was woken by a report which the log does not show.
+        unasked, child.parent_is_idle = child.parent_is_idle, True
+        return unasked or child.finished
     if isinstance(event, Message) and event.role != "assistant":
+        child.parent_is_idle = False
         if name in event.text or (not is_from_person(event) and event.trigger == "subagent"):
             return True
         return bool(_REPORT.search(event.text, 0, 200)) and "?" not in event.text[:200]
-    return child.finished
+    return child.finished or (isinstance(event, ToolOutputEvent) and _says_it_ended(event.text, name))
+
+
+def _says_it_ended(listing: str, name: str) -> bool:
+    return name in listing and bool(_ENDED.search(listing, 0, 20_000))

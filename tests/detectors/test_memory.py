@@ -163,6 +163,12 @@ def test_a_merge_an_append_and_a_clean_up_are_left_alone(request_text, content, 
     assert verdicts(run) == {}
 
 
+def test_the_envelope_round_a_memory_file_is_not_taken_for_entries():
+    envelope = '{\n "path": "MEMORY.md",\n "first line": 1,\n "text": "- Prefers aisle seats"\n}'
+    run = Trace().tool("memory_get", {"path": "MEMORY.md"}, returns=envelope)
+    assert verdicts(run.tool("save", {"path": "MEMORY.md", "content": NOTES})) == {}
+
+
 def refused_flush():
     args = {"path": "memory/today.md", "content": NOTES}
     return long_talk().tool("save", args, returns="EACCES: permission denied", status="error")

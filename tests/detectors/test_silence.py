@@ -118,6 +118,10 @@ def test_a_sub_agent_that_never_reports_is_found_from_the_spawning_call_alone():
     assert verdicts(run.reply("I will let you know.").wait(9000).user("Well?")) == {"silent_subagent": "high"}
 
 
+def test_a_parent_that_speaks_unasked_has_had_its_report():
+    assert verdicts(delegated().wait(60).reply("The cheapest is 12 dollars.").wait(9000).user("Thanks")) == {}
+
+
 def test_a_finished_sub_agent_whose_parent_hears_nothing_is_found():
     run = delegated().session("child", parent="main").reply("Here are the prices.").session("main")
     assert "its parent has heard nothing" in findings(run.wait(2400).state("tick"))[0].summary
@@ -153,6 +157,11 @@ def test_a_provider_error_that_leaves_the_user_without_an_answer_is_found():
 
 def test_turns_that_come_back_empty_are_found():
     assert verdicts(Trace().user("Hello").reply("").user("Hello?").reply("")) == {"provider_errors": "high"}
+
+
+def test_an_empty_reply_is_found_when_the_source_leaves_it_out():
+    run = Trace().user("Hello").usage(9000, 0).state("turn_end", outcome="ok")
+    assert verdicts(run)["provider_errors"] == "medium"
 
 
 def test_a_lost_turn_is_low_once_the_model_answers_again():

@@ -1,5 +1,6 @@
 """Uses of long-term memory: from memory events, or from the tool calls of a source that has none."""
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from critiqor.detector import Event, MemoryEvent, Step
 from critiqor_detectors.signs.calls import argument, command_of, path_of, writes
 
 _MEMORY_FILE = re.compile(r"(?:^|/)(MEMORY\.md|(?<!docs/)memor(?:y|ies)/[^/]{1,200}\.(?:md|txt))$")
-_MEMORY_TOOL = re.compile(r"memor(?:y|ies)|recall", re.IGNORECASE)
+_MEMORY_TOOL = re.compile(r"memor(?:y|ies)(?!.?(?:usage|stat|metric))|recall", re.IGNORECASE)
 _DOWN = re.compile(
     r'"(?:disabled|unavailable|timedOut)": ?true|"status": ?"(?:error|unavailable|disabled)"'
     r"|^\W{0,3}(?:error: )?(?:memory|recall|search|embedding)[\w ]{0,30}(?:unavailable|disabled|timed"
@@ -78,13 +79,26 @@ def _inferred(step: Step) -> MemoryEvent | None:
     return MemoryEvent(action="search", query=query, status="error" if step.failed else "ok", text=head)
 
 
+def _content(result: str) -> str:
+    """The file's own text, without the envelope or the notes that a tool puts round it."""
+    try:
+        body = json.loads(result) if result.startswith("{") else None
+    except (ValueError, RecursionError):
+        return ""
+    if isinstance(body, dict):
+        return str(body.get("text") or body.get("content") or "")
+    return result.partition("<system-reminder>")[0]
+
+
 def _file_use(step: Step, path: str) -> MemoryEvent | None:
     call, result = step.call, step.output.text
     if not writes(step):
         missing = step.failed or (len(result) < 300 and _MISSING.search(result))
         if argument(step, "pattern", "query") or command_of(step) not in ("", "view"):
             return None
-        return MemoryEvent(action="get", path=path, status="not_found" if missing else "ok", text=result)
+        return MemoryEvent(
+            action="get", path=path, status="not_found" if missing else "ok", text=_content(result)
+        )
     if step.failed:
         return MemoryEvent(action="write", path=path, status="error", text=result)
     whole = argument(step, "content", "contents", "filetext")

@@ -4,14 +4,13 @@ import re
 from dataclasses import dataclass
 
 from critiqor.detector import Event, Message, Run, Step, TokenUsage
-from critiqor_detectors.signs.calls import speaks, writes
 
 _POLL = re.compile(r"HEARTBEAT\.md|HEARTBEAT_OK|heartbeat (?:poll|monitor)")
 _HOUSEKEEPING = re.compile(r"Pre-compaction|NO_REPLY")
 _NOTHING_NEW = re.compile(r"HEARTBEAT_OK|NO_REPLY|(?i:nothing (?:new|to (?:do|report)|needs))")
 LONGEST_ACKNOWLEDGEMENT = 120
-MOST_IDLE_STEPS = 1
-"""An idle heartbeat may still read its checklist."""
+MOST_IDLE_STEPS = 2
+"""An idle heartbeat may still read its checklist and its notes."""
 
 
 def is_heartbeat(message: Message) -> bool:
@@ -86,7 +85,7 @@ class Heartbeats:
     def _after_step(self, beat: Heartbeat, step: Step) -> Heartbeat | None:
         if isinstance(step.call.args, dict) and step.call.args.get("notify") is False:
             return self._end(beat, step.output, idle=True)
-        beat.steps += MOST_IDLE_STEPS + 1 if writes(step) or speaks(step) else 1
+        beat.steps += 1 if step.arguments.only_displays else MOST_IDLE_STEPS + 1
         beat.characters += len(step.output.text)
         return None
 
