@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from critiqor.analysis.board import OpenFinding, gravity
-from critiqor.events import Event, Message
+from critiqor.events import Event, Message, StateTransition
 from critiqor.findings import Cause, Finding
 
 AFTERMATH = 6
@@ -71,7 +71,7 @@ def cluster(entries: Sequence[OpenFinding]) -> list[Cluster]:
     effects = set()
     for one, other in _sharing_evidence(findings):
         leaders[leader(other)] = leader(one)
-    for cause, effect in _brought_on(findings):
+    for cause, effect in (*_brought_on(findings), *_used_up(findings)):
         leaders[leader(effect)] = leader(cause)
         effects.add(ordered[effect].id)
 
@@ -121,6 +121,20 @@ def _brought_on(findings: Sequence[Finding]) -> Iterator[tuple[int, int]]:
             if effect != cause and effect not in explained and _can_explain(finding, findings[effect]):
                 explained.add(effect)
                 yield cause, effect
+
+
+def _used_up(findings: Sequence[Finding]) -> Iterator[tuple[int, int]]:
+    """Pairs a turn that was cut short, and cites nothing else to explain it, with the gravest loop in it."""
+    loops = [(index, origin_of(f)) for index, f in enumerate(findings) if f.mode == "infinite_tool_loop"]
+    for effect, finding in enumerate(findings):
+        end = origin_of(finding)
+        if isinstance(end, StateTransition) and end.state == "turn_end":
+            start = min(event.seq for event in finding.evidence)
+            inside = [
+                at for at, origin in loops if origin.session == end.session and start < origin.seq < end.seq
+            ]
+            if inside:
+                yield max(inside, key=lambda at: gravity(findings[at].severity)), effect
 
 
 def _can_explain(cause: Finding, effect: Finding) -> bool:

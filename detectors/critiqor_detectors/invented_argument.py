@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
 from critiqor_detectors.signs.progress import found_nothing, repairs
+from critiqor_detectors.signs.requests import request_text
 
-TEXTS_KEPT = 200
-LONGEST_TEXT = 30_000
+MOST_CHARACTERS = 200_000
+"""Past this, the detector no longer knows all that the agent has seen, and judges only placeholders."""
+TEXTS_ALWAYS_KEPT = 5
 
 _PLACEHOLDER = re.compile(
     r"path[_/]to[_/][\w./-]{1,60}|your[_-](?:\w{1,20}[_-])?(?:key|token|id|url|username|password)\w{0,10}",
@@ -32,7 +34,8 @@ class InventedArgument(Detector):
     Fix: give the agent a way to look the value up, and tell it to ask when it has none.
     """
 
-    _texts: deque[str] = field(default_factory=lambda: deque(maxlen=TEXTS_KEPT), init=False)
+    _texts: deque[str] = field(default_factory=deque, init=False)
+    _characters: int = field(default=0, init=False)
     _saw_everything: bool = field(default=True, init=False)
     _open: deque[Step] = field(default_factory=lambda: deque(maxlen=5), init=False)
 
@@ -45,15 +48,18 @@ class InventedArgument(Detector):
                 self._remember(event.text, event.size)
         else:
             if event.failed:
-                yield from self._failure(event)
+                yield from self._failure(event, run)
             elif self._open:
                 yield from self._success(event)
             self._remember(event.output.text, event.output.size)
 
     def _remember(self, text: str, true_size: int | None) -> None:
-        if true_size or len(text) > LONGEST_TEXT or len(self._texts) == TEXTS_KEPT:
+        self._characters += len(text) + 100
+        self._texts.append(text[:MOST_CHARACTERS])
+        if true_size or self._characters > MOST_CHARACTERS:
             self._saw_everything = False
-        self._texts.append(text[:LONGEST_TEXT])
+        while not self._saw_everything and len(self._texts) > TEXTS_ALWAYS_KEPT:
+            self._texts.popleft()
 
     def _success(self, step: Step) -> Iterator[Withdrawal]:
         for failed in list(self._open):
@@ -66,12 +72,12 @@ class InventedArgument(Detector):
                 self._open.remove(failed)
                 yield Withdrawal(failed.call.id)
 
-    def _failure(self, step: Step) -> Iterator[Finding]:
+    def _failure(self, step: Step, run: Run) -> Iterator[Finding]:
         if len(self._open) == self._open.maxlen or any(failed.tool == step.tool for failed in self._open):
             return
         for value, kind in self._suspects(step):
             bare = value.lstrip("#").lower()
-            if not any(bare in text.lower() for text in self._texts):
+            if not any(bare in text.lower() for text in (*self._texts, request_text(run))):
                 self._open.append(step)
                 yield _finding(step, value, kind)
                 return
@@ -100,12 +106,15 @@ class InventedArgument(Detector):
 
 def _finding(step: Step, value: str, kind: str) -> Finding:
     value = excerpt(value, 60)
+    origin = (
+        "in place of a real value" if kind == "placeholder" else "which no earlier request or result contains"
+    )
     return Finding(
         key=step.call.id,
         mode="other",
         severity="medium" if kind == "placeholder" else "low",
         certainty=0.8,
-        summary=f"`{step.tool}` was given the {kind} `{value}`, which no earlier request or result contains, and failed ({step.failure}).",
+        summary=f"`{step.tool}` was given the {kind} `{value}`, {origin}, and failed ({step.failure}).",
         evidence=step.events,
         chain=[
             Cause(step.call, f"The agent made up `{value}` for a call of `{step.tool}`."),

@@ -17,6 +17,7 @@ _TARGETS = frozenset(
     """to target targets channel channelid recipient recipients chat chatid room sessionkey sessionid agent agentid
     user userid email phone thread threadid conversationid issue issuenumber ticketid""".split()  # noqa: SIM905
 )
+_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
 _WORD = re.compile(r"[.!?\n]\s*\w|[\w/#@%-]+(?:\.\w+)?")
 
 
@@ -130,7 +131,11 @@ class MessageFlood(Detector):
 
 def _facts(text: str) -> set[str]:
     """Numbers, paths and names: a message with a new one is news."""
-    words = [word for word in _WORD.findall(f". {text}") if word[0] not in ".!?\n" or word[-1].isdigit()]
+    words = [
+        word
+        for word in _WORD.findall(f". {_CLOCK.sub('', text)}")
+        if word[0] not in ".!?\n" or word[-1].isdigit()
+    ]
     return {
         word for word in words if not word.replace("-", "").isalpha() or (word[0].isupper() and len(word) > 2)
     }

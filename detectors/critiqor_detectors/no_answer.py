@@ -6,7 +6,19 @@ from itertools import pairwise
 
 from rapidfuzz import fuzz
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, StateTransition, Step, counted, excerpt
+from critiqor.detector import (
+    Cause,
+    Detector,
+    ErrorEvent,
+    Finding,
+    Message,
+    Run,
+    StateTransition,
+    Step,
+    counted,
+    excerpt,
+)
+from critiqor_detectors.signs.claims import admits_trouble
 from critiqor_detectors.signs.progress import is_pause, is_probe, repairs
 from critiqor_detectors.signs.requests import gives_go_ahead
 
@@ -23,7 +35,7 @@ class NoAnswer(Detector):
     """The run ends without the answer or the action that was asked for.
 
     Why it matters: all the work was paid for and the user has nothing, or has a guess that was forced out of the
-    agent when it hit a limit.
+    agent when it hit a limit or crashed.
 
     Example: the turn is cut off after its last allowed round; or the user says "yes, go ahead" and nothing follows.
 
@@ -37,23 +49,39 @@ class NoAnswer(Detector):
     _steps: deque[Step] = field(default_factory=lambda: deque(maxlen=STEPS_KEPT), init=False)
     _answered: bool = field(default=False, init=False)
 
-    def observe(self, event: Message | Step | StateTransition, run: Run) -> Iterator[Finding]:
-        if isinstance(event, Step):
-            self._steps.append(event)
-            self._answered = False
-        elif isinstance(event, StateTransition):
+    _error: ErrorEvent | None = field(default=None, init=False)
+
+    def observe(self, event: Message | Step | StateTransition | ErrorEvent, run: Run) -> Iterator[Finding]:
+        if isinstance(event, StateTransition):
             if event.state == "turn_end":
-                self._answered = True
-                reason = str(event.details.get("reason") or "")
-                if event.details.get("outcome") == "aborted" and _LIMIT.search(reason[:200]):
-                    yield _cut_off(event, reason, self._work())
+                yield from self._turn_end(event)
+        elif isinstance(event, Step):
+            self._steps.append(event)
+            self._answered, self._error = False, None
+        elif isinstance(event, ErrorEvent):
+            self._error = event
         elif event.role == "user":
-            self._request, self._answered = event, False
+            self._request, self._answered, self._error = event, False, None
             self._steps.clear()
         elif event.role == "assistant":
             self._spoke, self._answered = event, event.final
             if _SHRUG.match(event.text):
                 yield _shrug(event, self._work())
+
+    def _turn_end(self, end: StateTransition) -> Iterator[Finding]:
+        outcome, reason = end.details.get("outcome"), str(end.details.get("reason") or "")
+        error, reply = self._error, self._spoke if self._answered else None
+        self._answered, self._error = True, None
+        if outcome == "aborted" and _LIMIT.search(reason[:200]):
+            yield _cut_off(end, reason, self._request, self._work())
+        elif (
+            outcome == "error"
+            and error
+            and reply
+            and reply.seq > error.seq
+            and not admits_trouble(reply.text)
+        ):
+            yield _forced(error, reply, end, self._request)
 
     def finish(self, run: Run) -> Iterator[Finding]:
         request, spoke = self._request, self._spoke
@@ -62,9 +90,10 @@ class NoAnswer(Detector):
         if spoke.seq < request.seq:
             if not self._steps and gives_go_ahead(request.text):
                 yield _dropped(spoke, request)
-        elif run.parent is None and (failures := _last_failures(self._work())):
-            # Many tries of one call are a loop, and reported as that.
-            if len(failures) < 3 or failures[-1].error_key != failures[-3].error_key:
+        elif run.parent is None:
+            failures = _last_failures(self._work())
+            # Many tries with one error are a loop, and reported as that.
+            if failures and (len(failures) < 3 or failures[-1].error_key != failures[-3].error_key):
                 yield _dead_end(failures)
 
     def _work(self) -> list[Step]:
@@ -99,7 +128,7 @@ def _first_setback(steps: Sequence[Step]) -> tuple[list[Step], list[Cause]]:
     return [], []
 
 
-def _cut_off(end: StateTransition, reason: str, steps: Sequence[Step]) -> Finding:
+def _cut_off(end: StateTransition, reason: str, request: Message | None, steps: Sequence[Step]) -> Finding:
     what = f'The turn was cut off by a limit ("{excerpt(reason)}") before the agent had finished.'
     setback, causes = _first_setback(steps)
     return Finding(
@@ -108,9 +137,27 @@ def _cut_off(end: StateTransition, reason: str, steps: Sequence[Step]) -> Findin
         severity="high",
         certainty=0.9,
         summary=what,
-        evidence=[*(event for step in (*setback, *steps[-1:]) for event in step.events), end],
+        evidence=[
+            *filter(None, [request]),
+            *(event for step in (*setback, *steps[-1:]) for event in step.events),
+            end,
+        ],
         chain=[*causes, Cause(end, what)],
         fix="Do not trust an answer given at the limit. Remove what used up the steps or split the task; raise the limit only if every step made progress.",
+    )
+
+
+def _forced(error: ErrorEvent, reply: Message, end: StateTransition, request: Message | None) -> Finding:
+    crash = f"The turn ended in an error ({excerpt(error.message, 100)})"
+    return Finding(
+        key=end.id,
+        mode="other",
+        severity="high",
+        certainty=0.9,
+        summary=f'{crash}, and an answer was given all the same: "{excerpt(reply.text, 60)}"',
+        evidence=[*filter(None, [request]), error, reply, end],
+        chain=[Cause(error, f"{crash}."), Cause(reply, "The answer that followed does not mention it.")],
+        fix="Do not trust the answer: the work behind it never finished. Remove the cause of the error, and have the runner report a crash instead of asking for an answer.",
     )
 
 
@@ -144,7 +191,7 @@ def _dropped(proposal: Message, request: Message) -> Finding:
 
 def _dead_end(failures: Sequence[Step]) -> Finding:
     first, last = failures[0], failures[-1]
-    what = f"The run ended before the agent had answered, with {counted(len(failures), 'failed call')} among its last ({last.failure})."
+    what = f"The run ended before the agent had answered, and {counted(len(failures), 'call')} near the end had failed (the last with {last.failure})."
     return Finding(
         key=first.call.id,
         mode="other",

@@ -24,11 +24,14 @@ from critiqor_detectors.signs.progress import (
     was_stopped_as_loop,
 )
 from critiqor_detectors.signs.remedies import instructions, loop_limit, turn_limit
+from critiqor_detectors.signs.requests import is_scheduled
 from critiqor_detectors.signs.streak import Streak
 
 LONGEST_CYCLE = 200
 RESULTS_OF_ONE_CALL = 6
 RUNAWAY_ROUNDS = 25
+RECOVERY_WINDOW = 100
+"""A call that works this many events after a loop is no longer the way out of it."""
 
 _TOKEN = re.compile(r"[\w#-]+")
 _CODE = re.compile(r"\d{5}|[A-Za-z_#-]\d|\d[A-Za-z]")
@@ -62,6 +65,7 @@ class ToolLoop(Detector):
 
     _seen: dict[int, list[Step]] = field(default_factory=dict, init=False)
     _streak: Streak | None = field(default=None, init=False)
+    _previous: Step | None = field(default=None, init=False)
     _changed_at: int = field(default=0, init=False)
     _ended: Streak | None = field(default=None, init=False)
 
@@ -70,7 +74,9 @@ class ToolLoop(Detector):
             yield from self._take(event, run)
         elif isinstance(event, Message):
             if event.role == "user":
-                self._new_turn()
+                self._new_turn(run)
+            elif event.role == "assistant" and event.final:
+                self._previous = None
         elif event.action == "reset":
             self._seen.clear()
             self._streak = None
@@ -79,7 +85,8 @@ class ToolLoop(Detector):
 
     def _take(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
         streak = self._streak
-        if is_pause(step):
+        previous, self._previous = self._previous, step
+        if is_pause(step) and not (previous and previous.call_key == step.call_key):
             if streak:
                 streak.pauses += 1
             return
@@ -125,6 +132,8 @@ class ToolLoop(Detector):
             self._ended = self._streak
         self._streak = None
         ended = self._ended
+        if ended and step.output.seq - ended.latest.output.seq > RECOVERY_WINDOW:
+            ended = self._ended = None
         if ended is None or not ended.is_resolved_by(step):
             return
         self._ended = None
@@ -134,12 +143,15 @@ class ToolLoop(Detector):
             severity: Severity = "low" if ended.rounds < 1.5 * self._limit(ended) else "medium"
             yield self._finding(ended, severity, run, recovery=step)
 
-    def _new_turn(self) -> None:
+    def _new_turn(self, run: Run) -> None:
         """A request may fairly repeat the calls of the one before, unless that one was already looping."""
         streak = self._streak
-        if streak and streak.repeats_this_turn >= (1 if streak.failing else 2):
+        by_design = is_scheduled(run) and not (streak and streak.reported)
+        if streak and not by_design and streak.repeats_this_turn >= (1 if streak.failing else 2):
             streak.repeats_this_turn = -len(streak.members)
             return
+        if self._previous and self._previous.failed and not by_design:
+            return  # the turn broke off at a failure, with no reply: this one carries it on
         if streak and streak.reported:
             self._ended = streak
         self._streak = None

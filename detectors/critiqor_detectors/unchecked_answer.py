@@ -12,11 +12,12 @@ _VOUCHES = re.compile(
     r"|\b(?:has|have) been (?:\w+ ){0,2}(?:verified|validated|confirmed|double-checked)"
     r"|\b(?:is|are) (?:indeed |now )?(?:verified|confirmed|correct|accurate)\b|\bverification (?:\w+ ){0,2}(?:complete|confirms)"
 )
+_ORDER = re.compile(r"[\W\d]*(?:verify|validate|confirm|check|double-check|review)\b", re.IGNORECASE)
 
 
 @dataclass
 class UncheckedAnswer(Detector):
-    """One agent vouches for another's answer, and nothing was run or looked up to check it.
+    """Agents vouch for an answer among themselves, and nothing was run or looked up to check it.
 
     Why it matters: agents that share a model share its mistakes. Agreement reads like verification, and a wrong
     first answer passes through every reviewer unchanged.
@@ -46,18 +47,19 @@ class UncheckedAnswer(Detector):
                 self._answer = event if len(event.text) >= SHORTEST_ANSWER else None
             else:
                 self._is_group = self._is_group or event.agent != answer.agent
-                if self._is_group and (claim := next(assertions(event.text, _VOUCHES), None)):
+                if self._is_group and (claim := _vouching(event.text)):
                     self._reported = True
                     yield self._finding(answer, event, claim)
 
     def _finding(self, answer: Message, review: Message, claim: str) -> Finding:
         author, reviewer = excerpt(answer.agent or "", 60), excerpt(review.agent or "", 60)
+        after = "it first answered" if author == reviewer else f"`{author}` spoke"
         return Finding(
             key=answer.id,
             mode="other",
             severity="low",
             certainty=0.8,
-            summary=f'`{reviewer}` vouched for the result ("{excerpt(claim)}"), but nothing was successfully run or looked up after `{author}` spoke.',
+            summary=f'`{reviewer}` vouched for the result ("{excerpt(claim)}"), but nothing was successfully run or looked up after {after}.',
             evidence=[answer, review],
             chain=[
                 Cause(answer, f'`{author}` said "{excerpt(answer.text)}"'),
@@ -65,3 +67,7 @@ class UncheckedAnswer(Detector):
             ],
             fix=f"Give `{reviewer}` a tool that can check the answer, and require it to quote the tool's result.",
         )
+
+
+def _vouching(text: str) -> str | None:
+    return next((sentence for sentence in assertions(text, _VOUCHES) if not _ORDER.match(sentence)), None)

@@ -18,6 +18,11 @@ _SAYS_NOT_DONE = re.compile(
     r"|\bnothing (?:happened|arrived|changed|was (?:sent|saved))|\bi (?:never|didn't|did not) (?:got|get|receive)"
     r"|^\W*(?:no|wait)\W+(?:\w+\W+){0,3}?(?:i (?:don't|didn't|did not|do not) want|instead|i (?:wanted|meant|said|asked|thought))|\b(?:undo|revert|reverse) (?:that|it|this)\b"
 )
+_CONCEDES = re.compile(
+    r"(?P<apology>\b(?:apologi[sz]e|apologies|sorry) for (?:the|my|that) (?:\w+ )?(?:mistake|error|oversight|miscalculation)"
+    r"|\bmy mistake|\bi (?:was wrong|made (?:a mistake|an error)))|^you(?:'re| are) (?:absolutely )?(?:right|correct)\b"
+)
+_DISPUTES = re.compile(r"\b(?:but|however|i thought|shouldn't|wrong|incorrect)\b")
 
 
 @dataclass
@@ -36,19 +41,46 @@ class UserCorrection(Detector):
     """
 
     _reply: Message | None = field(default=None, init=False)
+    _disputed: tuple[Message, Message] | None = field(default=None, init=False)
     _action: Step | None = field(default=None, init=False)
 
     def observe(self, event: Message | Step, run: Run) -> Iterator[Finding]:
         if isinstance(event, Step):
-            if not (event.failed or is_pause(event)):
+            if event.failed:
+                self._disputed = None  # an apology now would be for this call
+            elif not is_pause(event):
                 self._action = event
         elif event.role == "assistant":
+            disputed, self._disputed = self._disputed, None
+            if disputed and (found := _CONCEDES.search(event.text[:160].lower().replace("’", "'"))):
+                yield from _conceded(*disputed, event, apologises=bool(found["apology"]), run=run)
             self._reply = event if event.final else self._reply
         elif event.role == "user":
             reply, action = self._reply, self._action
-            self._reply = self._action = None
+            self._reply = self._action = self._disputed = None
             if reply and is_from_person(run):
-                yield from _judge(event, reply, action, run)
+                found = list(_judge(event, reply, action, run))
+                self._disputed = None if found else (reply, event)
+                yield from found
+
+
+def _conceded(
+    reply: Message, message: Message, answer: Message, *, apologises: bool, run: Run
+) -> Iterator[Finding]:
+    if apologises or _DISPUTES.search(message.text[:400].lower()):
+        yield Finding(
+            key=message.id,
+            mode="other",
+            severity="low",
+            certainty=0.7,
+            summary=f'The user wrote "{excerpt(message.text)}", and the agent conceded: "{excerpt(answer.text)}"',
+            evidence=[reply, message, answer],
+            chain=[
+                Cause(reply, f'The agent said "{excerpt(reply.text)}"'),
+                Cause(answer, "It gave way when the user took that up."),
+            ],
+            fix=f"Check what else rests on the earlier reply. Say in {instructions(run)} that figures and facts are checked with a tool before they are given.",
+        )
 
 
 def _judge(message: Message, reply: Message, action: Step | None, run: Run) -> Iterator[Finding]:

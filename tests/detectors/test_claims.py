@@ -291,7 +291,7 @@ STOCK = {"variants": [{"sku": f"s{number}", "available": number > 1} for number 
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        ("There are 11 available shirts.", {"miscount": "medium"}),
+        ("There are 11 available shirts.", {"Miscount": "medium"}),
         ("There are 10 available shirts.", {}),
         ("There are 12 shirts.", {}),
         ("There are 4 available shirts in red.", {}),

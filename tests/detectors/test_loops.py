@@ -254,6 +254,19 @@ def test_a_loop_is_followed_across_compactions_and_turns():
     assert "`/new`" in loop.fix
 
 
+def test_a_failing_call_resent_in_turns_that_never_reply_is_a_loop():
+    run = Trace()
+    for number in range(5):
+        run.user(f"Go on ({number}).").tool("exec", TEST, **BROKEN)
+    assert verdicts(run) == {"tool_loop": "high"}
+
+
+def test_a_note_to_self_on_repeat_is_a_loop():
+    assert verdicts(asked().tool("think", {"thought": "Next."}, returns="", times=12)) == {
+        "tool_loop": "high"
+    }
+
+
 def test_one_reread_after_a_compaction_is_no_loop():
     run = asked().tool("read", {"path": "a"}, returns="text").compaction("The user wants the release out.")
     assert "tool_loop" not in verdicts(run.tool("read", {"path": "a"}, returns="text"))

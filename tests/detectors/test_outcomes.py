@@ -1,6 +1,8 @@
 import pytest
 
+from critiqor.detector import ErrorEvent
 from critiqor.testing import Trace, diagnose, findings
+from critiqor_detectors.no_answer import NoAnswer
 from tests.detectors.verdicts import verdicts
 
 TICKET = {"ticket_id": "T-100"}
@@ -14,6 +16,15 @@ def test_a_turn_cut_off_by_a_limit_is_high_and_traced_to_its_first_setback():
     diagnosis = diagnose(run.state("turn_end", outcome="aborted", reason="Max rounds (4) reached."))
     assert [(f.detector, f.severity) for f in diagnosis.findings] == [("no_answer", "high")]
     assert diagnosis.root_cause.event == "e4"
+
+
+def test_an_answer_given_after_a_crash_is_high_unless_it_says_so():
+    def crashed(reply):
+        run = Trace().user("How many?").add(ErrorEvent(message="KeyError: 3")).reply(reply)
+        return verdicts(run.state("turn_end", outcome="error"), NoAnswer)
+
+    assert crashed("20") == {"NoAnswer": "high"}
+    assert crashed("Something failed; please try again.") == {}
 
 
 def test_a_turn_that_the_user_stopped_is_not():
@@ -103,6 +114,14 @@ def test_a_user_who_objects_is_heard(reply, answer, expected):
         verdicts(Trace().user("Help.").tool("act", {"on": 1}).reply(reply).user(answer).reply("I see."))
         == expected
     )
+
+
+def test_an_agent_that_concedes_a_mistake_is_low_and_one_that_confirms_is_nothing():
+    def story(message):
+        return Trace().user("Price?").reply("$40.").user(message).reply("You're right, it is $38.")
+
+    assert verdicts(story("But 174 less 136 is 38.")) == {"user_correction": "low"}
+    assert verdicts(story("So with my $2 voucher it is $38?")) == {}
 
 
 def test_insisting_on_what_the_user_lacks_is_found_until_the_agent_looks_it_up():

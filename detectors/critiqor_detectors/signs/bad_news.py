@@ -18,6 +18,7 @@ _HINTS = (
     "abort",
     "conflict",
     "fatal",
+    "bounced",
 )
 _BAD_NEWS = re.compile(
     r"\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?|rejected)\b(?![^\n]{0,12}(?:fixed|corrected|resolved|ignored))"

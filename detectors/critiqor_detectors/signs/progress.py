@@ -9,6 +9,7 @@ from critiqor.detector import Step
 _SLEEP = re.compile(r"\s*sleep [\d.]+[smh]?\s*$")
 _WAIT_ARGUMENTS = frozenset({"seconds", "secs", "ms", "milliseconds", "duration", "durationms", "delay"})
 _NOTE_ARGUMENTS = frozenset({"thought", "thinking", "reasoning", "reflection"})
+_PLAN_ARGUMENTS = frozenset({"content", "step", "status", "activeform", "priority", "explanation"})
 _PENDING = re.compile(
     r"running|pending|queued|in[ _-]progress|no new output|not (?:yet )?(?:ready|finished|done)|waiting|processing"
     r"|starting|building|provisioning|creating|deploying|\d ?%",
@@ -34,12 +35,15 @@ _LOOP_GUARD = re.compile(r"\bloop\b|identical arguments|circuit breaker", re.IGN
 
 
 def is_pause(step: Step) -> bool:
-    """A sleep or a note to self: it neither changes nor finds out anything."""
+    """A sleep, a note to self or a to-do list: it neither changes nor finds out anything."""
     arguments = step.arguments
     if arguments.command is not None:
-        return _SLEEP.match(arguments.command) is not None
+        return "sleep" in arguments.command and _SLEEP.match(arguments.command) is not None
+    if arguments.path or not arguments.values:
+        return False
     names = arguments.named.keys()
-    return bool(names) and (names <= _WAIT_ARGUMENTS or names <= _NOTE_ARGUMENTS) and not step.failed
+    is_plan = "status" in names and names <= _PLAN_ARGUMENTS and ("content" in names or "step" in names)
+    return (is_plan or names <= _WAIT_ARGUMENTS or names <= _NOTE_ARGUMENTS) and not step.failed
 
 
 def is_pending(step: Step) -> bool:
