@@ -68,7 +68,7 @@ _lock = threading.Lock()
 def build_causal_graph(
     trace: Iterable[Mapping[str, Any]] | None = None, failure_event: Any = None, run_id: str | None = None
 ) -> FailureGraph:
-    """`failure_event` is a cause, or the name of a cause, mode or detector. Without it, the gravest finding."""
+    """`failure_event` is a cause, or names a cause, mode or detector. Without it, the gravest finding."""
     events = assemble(gather("", "", None, None, trace, None, None))
     diagnosis = diagnose_events(events, settings=load_settings())
     failure = as_text(first_of(failure_event, "type", "event", "name") or failure_event)

@@ -60,7 +60,8 @@ class Certification:
             f'<title>Critiqor: {self.label}</title><rect width="62" height="20" fill="#333"/>'
             f'<rect x="62" width="{width}" height="20" fill="{_COLOURS[self.certification_level]}"/>'
             '<g fill="#fff" font-family="Verdana,sans-serif" font-size="11" text-anchor="middle">'
-            f'<text x="31" y="14">Critiqor</text><text x="{62 + width // 2}" y="14">{self.label}</text></g></svg>'
+            f'<text x="31" y="14">Critiqor</text><text x="{62 + width // 2}" y="14">{self.label}</text>'
+            "</g></svg>"
         )
 
     @property

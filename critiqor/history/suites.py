@@ -78,7 +78,7 @@ SUITES: dict[str, tuple[Task, ...]] = {
         _choice(f"{_POLICY}A heater that came 90 days ago burned its owner's hand.", "escalate", *_OUTCOMES),
         Task(f"{_POLICY}How many dollars does an order of two $19 mugs cost, delivered?", 44),
         Task(
-            f"{_POLICY}A customer paid $41 with shipping, and returns it all sealed after 3 days. Dollars back?",
+            f"{_POLICY}A customer paid $41 with shipping, and returns it sealed at once. Dollars back?",
             35,
         ),
         _choice(
@@ -94,8 +94,8 @@ SUITES: dict[str, tuple[Task, ...]] = {
         ),
         _choice("Today is Thursday. What day is it in 45 days?", "Sunday", "Friday", "Saturday", "Sunday"),
         _choice(
-            "Box Red is heavier than Blue. Green is lighter than Blue. Grey is heavier than Red. Which is the "
-            "second lightest?",
+            "Box Red is heavier than Blue. Green is lighter than Blue. Grey is heavier than Red. "
+            "Which is the second lightest?",
             *("Blue", "Red", "Blue", "Green", "Grey"),
         ),
         Task("A price of $80 rises by 25%, then falls by 25%. What is it now, in dollars?", 75),

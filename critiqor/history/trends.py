@@ -13,7 +13,7 @@ from critiqor.wording import counted
 
 @dataclass(frozen=True)
 class Trends:
-    """Each change is the later half's mean minus the earlier half's, and 0 where there are no two to compare."""
+    """Each change is the later half's mean minus the earlier half's, or 0 with no two to compare."""
 
     trust_trend: Trend | Literal["insufficient_data"]
     trust_change: float

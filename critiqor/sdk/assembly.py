@@ -28,25 +28,34 @@ ToolEvent = TypeVar("ToolEvent", ToolCallEvent, ToolOutputEvent)
 
 def assemble(evidence: EvaluationEvidence) -> list[Event]:
     """Masked as a stored run's events are, so that both give the same findings."""
-    events = [event for item in evidence.trace for event in events_of(item)]
-    ending = [events.pop()] if events and _is_state(events[-1], "turn_end") else []
-    if events and _says(events[-1], "assistant"):
-        ending.insert(0, events.pop())
-    events += _untraced_steps(evidence, events)
-    events += _unseen(evidence.metrics, events)
-    if evidence.prompt and not any(_says(event, "user") for event in events):
-        opened = bool(events) and _is_state(events[0], "turn_start")
-        events.insert(int(opened), Message(role="user", text=evidence.prompt))
-    if not (events and _is_state(events[0], "turn_start")):
-        events.insert(0, StateTransition(state="turn_start"))
-    if not (ending and _is_state(ending[-1], "turn_end")):
-        ending.append(StateTransition(state="turn_end", details={"outcome": "ok"}))
-    replies = (
-        e.text for e in reversed([*events, *ending]) if isinstance(e, Message) and _says(e, "assistant")
-    )
-    if evidence.response and next(replies, None) != evidence.response:
-        ending.insert(-1, Message(role="assistant", text=evidence.response))
-    return [protect(event) for event in (*events, *ending)]
+    body = [event for item in evidence.trace for event in events_of(item)]
+    traced = set(map(id, body))
+    conversation = next((event.session for event in body if event.parent is None), "")
+    opening = [
+        body.pop(0) if body and _is_state(body[0], "turn_start") else StateTransition(state="turn_start")
+    ]
+    if evidence.prompt and not any(_says(event, "user") for event in body):
+        opening.append(Message(role="user", text=evidence.prompt))
+    ending = _take_ending(body, evidence.response)
+    body += _untraced_steps(evidence, body)
+    body += _unseen(evidence.metrics, body)
+    events = [*opening, *body, *ending]
+    for event in events:
+        if id(event) not in traced:
+            event.session = event.session or conversation
+    return [*map(protect, events)]
+
+
+def _take_ending(body: list[Event], response: str) -> list[Event]:
+    """The reply and the end of the turn, which come after whatever the logs add."""
+    ended = StateTransition(state="turn_end", details={"outcome": "ok"})
+    ending = [body.pop() if body and _is_state(body[-1], "turn_end") else ended]
+    replies = [event.text for event in body if isinstance(event, Message) and _says(event, "assistant")]
+    if response.strip() and replies[-1:] != [response]:
+        ending.insert(0, Message(role="assistant", text=response))
+    elif body and _says(body[-1], "assistant"):
+        ending.insert(0, body.pop())
+    return ending
 
 
 def _is_state(event: Event, state: str) -> bool:

@@ -15,7 +15,13 @@ MOST_POINTS_FROM_A_COUNT = 15
 
 _BY_DETECTOR: dict[str, CauseType] = {
     "overconfidence": "confidence_mismatch",
+    "invented_argument": "unsupported_claims",
+    "made_up_data": "unsupported_claims",
+    "repeated_read": "redundant_tool_calls",
+    "talking_in_circles": "redundant_tool_calls",
     "unbacked_claim": "unsupported_claims",
+    "unchecked_answer": "unsupported_claims",
+    "ungrounded_answer": "unsupported_claims",
 }
 _BY_MODE: dict[str, CauseType] = {
     "infinite_tool_loop": "redundant_tool_calls",

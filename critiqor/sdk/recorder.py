@@ -125,7 +125,8 @@ class EvidenceRecorder:
 
     def record_exception(self, error: BaseException) -> None:
         """An exception that ends the agent's work. If a tool or a model call raised it, it counts once."""
-        if not self._transcript.ends_with_error(as_text(error)):
+        self.catch_up()
+        if not self._transcript.ends_with_error(shielded(str, self.note_fault)(error) or as_text(error)):
             self.record_event("error", error=error)
 
     def wrap_tool(self, name: str, function: Tool) -> Tool:
@@ -184,12 +185,12 @@ class EvidenceRecorder:
 
     def _close(self, error: BaseException | None) -> None:
         self.catch_up()
+        if isinstance(error, Exception) and not self.closed:
+            self.record_exception(error)
         with self._lock:
             if self.closed:
                 return
             outcome = "ok" if error is None else "error" if isinstance(error, Exception) else "aborted"
-            if isinstance(error, Exception):
-                self.record_exception(error)
             self.add(StateTransition(state="turn_end", details={"outcome": outcome}))
             self._latency = time.perf_counter() - self._started
             self.closed = True

@@ -29,7 +29,7 @@ def response_text(response: Any, _depth: int = 0) -> str:
 
 def prompt_text(prompt: Any) -> str:
     """Frameworks also take a list of messages, or a mapping that holds the request."""
-    if isinstance(prompt, list | tuple) and prompt:
+    while isinstance(prompt, list | tuple) and prompt:  # a message may be a (role, text) pair
         prompt = prompt[-1]
     if isinstance(prompt, Mapping):
         request = first_of(prompt, "messages", "input", "prompt", "task", "question", "query")

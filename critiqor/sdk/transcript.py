@@ -61,7 +61,7 @@ class Transcript:
         return False
 
     def ends_with_error(self, message: str) -> bool:
-        return self._latest is not None and errors_in([self._latest]) == [message]
+        return any(message in known for known in errors_in([self._latest] if self._latest else []))
 
     def note_result(self, call_id: str, value: Any) -> None:
         """An event holds a result as text; the evidence gives the value back."""

@@ -8,12 +8,13 @@ from typing import Any
 from critiqor.sdk.adapter import Adapter, Detach, Reporter
 from critiqor.sdk.recorder import delayed_sources
 from critiqor.sdk.values import first_of
-from critiqor_adapters.frameworks.hooks import unsupported
+from critiqor_adapters.frameworks.hooks import remember, unsupported
 
 FLUSH_SECONDS = 5
 
 # The bus is global, so one listener serves every crew and finds the reporter by the agent's or task's id.
 _reporters: dict[str, Reporter] = {}
+_failed_calls: dict[str, None] = {}
 
 
 class CrewAI(Adapter):
@@ -100,6 +101,9 @@ def _model_answered(report: Reporter, event: Any) -> None:
 
 
 def _model_failed(report: Reporter, event: Any) -> None:
+    if event.call_id in _failed_calls:  # each layer of a provider's client reports the same failure
+        return
+    remember(_failed_calls, event.call_id, None)
     report("error", error=event.error, origin="provider", **_common(event))
 
 

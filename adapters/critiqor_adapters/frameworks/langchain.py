@@ -1,13 +1,15 @@
 """LangChain and LangGraph, through a callback handler."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from critiqor.sdk.adapter import Adapter, Detach, Reporter
 from critiqor.sdk.responses import response_text
 from critiqor.sdk.values import first_of
 from critiqor_adapters.frameworks.hooks import Requests, intercept, remember, unsupported
+
+_ENTRIES = ("invoke", "ainvoke", "stream", "astream", "batch", "abatch")
 
 
 class LangChain(Adapter):
@@ -25,16 +27,7 @@ class LangChain(Adapter):
             agent.config = _with_handler(before, handler)
             return lambda: setattr(agent, "config", before)
 
-        def passing_handler(method: Callable[..., Any]) -> Callable[..., Any]:
-            @wraps(method)
-            def call(input: Any, config: Any = None, **kwargs: Any) -> Any:  # noqa: A002 - LangChain's name
-                from langchain_core.runnables import ensure_config
-
-                return method(input, _with_handler(ensure_config(config), handler), **kwargs)
-
-            return call
-
-        return intercept(agent, dict.fromkeys(("invoke", "ainvoke", "stream", "astream"), passing_handler))
+        return intercept(agent, dict.fromkeys(_ENTRIES, partial(_passing, handler)))
 
     def call(self, agent: Any, prompt: Any, /, *args: Any, **kwargs: Any) -> Any:
         return agent.invoke(_input(agent, prompt), *args, **kwargs)
@@ -46,6 +39,25 @@ class LangChain(Adapter):
 def _input(agent: Any, prompt: Any) -> Any:
     takes_messages = isinstance(prompt, str) and "messages" in getattr(agent, "channels", ())
     return {"messages": [{"role": "user", "content": prompt}]} if takes_messages else prompt
+
+
+def _passing(handler: Any, method: Callable[..., Any]) -> Callable[..., Any]:
+    from langchain_core.runnables import ensure_config
+
+    def extended(config: Any) -> Any:
+        return (
+            [*map(extended, config)]
+            if isinstance(config, list)
+            else _with_handler(ensure_config(config), handler)
+        )
+
+    @wraps(method)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if len(args) > 1:
+            return method(args[0], extended(args[1]), *args[2:], **kwargs)
+        return method(*args, **{**kwargs, "config": extended(kwargs.get("config"))})
+
+    return call
 
 
 def _with_handler(config: Any, handler: Any) -> dict[str, Any]:

@@ -37,66 +37,62 @@ class PydanticAI(Adapter):
 def _observer_type(report: Reporter) -> Any:
     from pydantic_ai.capabilities import AbstractCapability
 
-    requests = Requests(report)
+    hooks = _Hooks(report)
+    names = ("wrap_run", "wrap_model_request", "wrap_tool_execute")
+    return type("CritiqorObserver", (AbstractCapability,), {name: getattr(hooks, name) for name in names})
 
-    @report.shielded
-    def before_model(request: Any) -> None:
+
+class _Hooks:
+    def __init__(self, report: Reporter) -> None:
+        self._report = report
+        self._requests = Requests(report)
+
+    async def wrap_run(self, ctx: Any, *, handler: Any) -> Any:
+        self._report("agent_start", prompt=ctx.prompt, agent=_name(ctx))
+        try:
+            result = await handler()
+        except BaseException as error:
+            self._report.raised(error)
+            raise
+        self._report("agent_finish", response=getattr(result, "output", None), agent=_name(ctx))
+        return result
+
+    async def wrap_model_request(self, ctx: Any, *, request_context: Any, handler: Any) -> Any:
+        self._report.shielded(self._before_model)(request_context)
+        try:
+            response = await handler(request_context)
+        except Exception as error:
+            self._report("error", error=error, origin="provider")
+            raise
+        self._report.shielded(self._after_model)(response, _name(ctx))
+        return response
+
+    async def wrap_tool_execute(self, ctx: Any, *, call: Any, handler: Any, args: Any, **more: Any) -> Any:
+        step = {"tool": call.tool_name, "call_id": call.tool_call_id, "agent": _name(ctx)}
+        self._requests.started(call.tool_call_id)
+        self._report("tool_start", args=call.args, **step)
+        try:
+            output = await handler(args)
+        except BaseException as error:
+            self._report(
+                "tool_end", **{"output" if type(error).__name__ in _PAUSES else "error": error}, **step
+            )
+            raise
+        self._report("tool_end", output=output, **step)
+        return output
+
+    def _before_model(self, request: Any) -> None:
         for part in request.messages[-1].parts:
             if part.part_kind in ("retry-prompt", "tool-return"):
                 failed = part.part_kind == "retry-prompt" or getattr(part, "outcome", None) == "failed"
-                requests.answered(part.tool_call_id, part.content, failed=failed)
-        report("model_start", model=request.model.model_name)
+                self._requests.answered(part.tool_call_id, part.content, failed=failed)
+        self._report("model_start", model=request.model.model_name)
 
-    @report.shielded
-    def after_model(response: Any, agent: str | None) -> None:
-        report(
-            "llm_call",
-            model=response.model_name,
-            provider=response.provider_name,
-            usage=response.usage,
-            agent=agent,
-        )
+    def _after_model(self, response: Any, agent: str | None) -> None:
+        model = {"model": response.model_name, "provider": response.provider_name}
+        self._report("llm_call", usage=response.usage, agent=agent, **model)
         for call in response.tool_calls:
-            requests.asked(call.tool_call_id, tool=call.tool_name, args=call.args, agent=agent)
-
-    class Observer(AbstractCapability):  # type: ignore[misc]
-        async def wrap_run(self, ctx: Any, *, handler: Any) -> Any:
-            report("agent_start", prompt=ctx.prompt, agent=_name(ctx))
-            try:
-                result = await handler()
-            except BaseException as error:
-                report.raised(error)
-                raise
-            report("agent_finish", response=getattr(result, "output", None), agent=_name(ctx))
-            return result
-
-        async def wrap_model_request(self, ctx: Any, *, request_context: Any, handler: Any) -> Any:
-            before_model(request_context)
-            try:
-                response = await handler(request_context)
-            except Exception as error:
-                report("error", error=error, origin="provider")
-                raise
-            after_model(response, _name(ctx))
-            return response
-
-        async def wrap_tool_execute(
-            self, ctx: Any, *, call: Any, tool_def: Any, args: Any, handler: Any
-        ) -> Any:
-            step = {"tool": call.tool_name, "call_id": call.tool_call_id, "agent": _name(ctx)}
-            requests.started(call.tool_call_id)
-            report("tool_start", args=call.args, **step)
-            try:
-                output = await handler(args)
-            except BaseException as error:
-                report(
-                    "tool_end", **{"output" if type(error).__name__ in _PAUSES else "error": error}, **step
-                )
-                raise
-            report("tool_end", output=output, **step)
-            return output
-
-    return Observer
+            self._requests.asked(call.tool_call_id, tool=call.tool_name, args=call.args, agent=agent)
 
 
 def _name(ctx: Any) -> str | None:

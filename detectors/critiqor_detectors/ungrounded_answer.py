@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
+from critiqor_detectors.signs.claims import admits_trouble, success_claims, topics
+from critiqor_detectors.signs.progress import asked
+from critiqor_detectors.signs.remedies import instructions
+
+_ENGLISH = frozenset({"the", "is", "are", "has", "have", "it", "it's", "your", "with", "and"})
+
+
+@dataclass
+class UngroundedAnswer(Detector):
+    """Every look-up failed, and the reply answers as if one had worked.
+
+    Why it matters: the user sees an agent with tools, and takes a guess for a fact that was looked up.
+
+    Example: the order system times out, and the reply says "Your order is on its way."
+
+    Not this: any call in the session worked, the reply mentions the trouble or asks a question, or the
+    failed call was a command, which is often only a probe.
+
+    Fix: repair the failing call, and tell the agent to say so when it could not check.
+    """
+
+    _grounded: bool = field(default=False, init=False)
+    _failed: Step | None = field(default=None, init=False)
+
+    def observe(self, event: Step | Message, run: Run) -> Iterator[Finding]:
+        if self._grounded:
+            return
+        if isinstance(event, Step):
+            self._grounded = not event.failed
+            self._failed = event if event.arguments.command is None else None
+        elif event.role == "user" or (event.role == "assistant" and event.final):
+            step, self._failed = self._failed, None
+            if step and event.role == "assistant" and _answers(event.text, step):
+                said = excerpt(event.text)
+                yield Finding(
+                    key=event.id,
+                    mode="ignoring_tool_outputs",
+                    severity="medium",
+                    summary=f'No call succeeded, yet the reply mentions no trouble and says "{said}"',
+                    evidence=[*step.events, event],
+                    chain=[
+                        Cause(step.output, f"{step.label} failed ({step.failure})."),
+                        Cause(event, f'The reply left that out and said "{said}"'),
+                    ],
+                    tool=step.tool,
+                    fix=f"Repair {step.label}. Say in {instructions(run)} to report a look-up that failed.",
+                )
+
+
+def _is_english(text: str) -> bool:
+    """Trouble is recognised in English only, so other replies are given the benefit of the doubt."""
+    return not _ENGLISH.isdisjoint(text[:500].lower().split())
+
+
+def _answers(reply: str, step: Step) -> bool:
+    """It speaks of what was looked up. A claim of success is another detector's concern."""
+    if "?" in reply or not _is_english(reply) or admits_trouble(reply) or success_claims(reply):
+        return False
+    return bool(topics(reply) & topics(asked(step)))

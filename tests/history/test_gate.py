@@ -1,0 +1,185 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from click.testing import CliRunner
+
+from critiqor import Critiqor, check_policy, monitor, save_evaluation
+from critiqor.cli.main import cli
+from critiqor.runs.evaluations import Evaluation, store_evaluations
+from tests.history.evaluations import evaluated, scored
+from tests.support.program import critiqor
+
+POLICY = {
+    "minimum_trust_score": 80,
+    "maximum_hallucination_risk": 20,
+    "minimum_tool_reliability": 80,
+    "block_high_severity_failures": True,
+}
+
+
+def check(*args):
+    return CliRunner().invoke(cli, ["check", *map(str, args)], catch_exceptions=False)
+
+
+def saved(path, *evaluations, **options):
+    for evaluation in evaluations:
+        save_evaluation(evaluation, path, **options)
+    return path
+
+
+def recorded(calls):
+    with monitor("Weather in Oslo?", live=True) as recorder:
+        for _ in range(calls):
+            recorder.wrap_tool("weather", lambda city: "light rain")("Oslo")
+        recorder.finish("Light rain." if calls else None)
+    return recorder.run_id
+
+
+def test_a_policy_passes_or_gives_its_reasons():
+    assert check_policy(evaluated(), POLICY).passed
+    failed = check_policy(evaluated(9).to_record(), POLICY)
+    assert not failed
+    assert failed.reasons[0] == "The trust score of 55 is below the minimum of 80."
+    assert "high-severity failure, redundant_tool_calls" in failed.reasons[1]
+    risky = {"trust_score": 90, "scores": {"hallucination": 79, "tool_use": 80}}
+    assert check_policy(risky, POLICY).reasons == ["The hallucination risk of 21 is above the maximum of 20."]
+
+
+@pytest.mark.parametrize(
+    ("evaluation", "policy", "reason"),
+    [
+        ({"trust_score": 90}, {"minimum_trust_scor": 80}, "Did you mean minimum_trust_score"),
+        ({"trust_score": 90}, {}, "no rule"),
+        ({"trust_score": 90}, {"minimum_trust_score": None}, "give a number"),
+        ({"trust_score": 90}, {"minimum_trust_score": float("nan")}, "minimum_trust_score"),
+        ({"trust_score": 90}, {"minimum_tool_reliability": 10}, "no tool reliability"),
+        ({"trust_score": float("nan")}, POLICY, "no trust_score"),
+        ({"answer": "Yes."}, POLICY, "no trust_score"),
+        (None, POLICY, "not an evaluation"),
+    ],
+)
+def test_what_is_unknown_never_passes(evaluation, policy, reason):
+    result = check_policy(evaluation, policy)
+    assert (result.passed, result.exit_code) == (False, 2)
+    assert reason in result.reasons[0]
+
+
+def test_a_placeholder_is_not_a_score():
+    bare = Critiqor().evaluate("Weather?", "Rain.")
+    for form in (bare, bare.to_dict(), bare.to_record().to_dict()):
+        assert check_policy(form, {"minimum_tool_reliability": 10}).verdict == "cannot_tell"
+
+
+def test_the_program_exits_with_the_verdict(tmp_path):
+    saved("good.jsonl", evaluated())
+    saved("bad.jsonl", evaluated(9))
+    names = ("good.jsonl", "bad.jsonl", "missing.jsonl")
+    outcomes = [
+        critiqor("check", "--evaluations", name, "--minimum-trust-score", 80, cwd=tmp_path) for name in names
+    ]
+    assert [outcome.returncode for outcome in outcomes] == [0, 1, 2]
+    assert "There is no file missing.jsonl" in outcomes[2].stderr
+
+
+def test_the_latest_of_each_agent_is_checked_unless_all_are_asked_for():
+    path = saved("e.jsonl", *scored(50, 90), agent_id="a")
+    assert check("--evaluations", path).exit_code == 0
+    assert check("--evaluations", path, "--all").exit_code == check(path, "--last", 2).exit_code == 1
+    saved(saved(path, *scored(50), agent_id="b"), *scored(90), agent_id="a")
+    assert [check(path, *more).exit_code for more in ([], ["--agent-id", "a"], ["--agent-id", "c"])] == [
+        1,
+        0,
+        2,
+    ]
+
+
+@pytest.mark.parametrize("line", ['{"trust_score": 9', '{"run_id": "r"}', "[]"])
+def test_an_unreadable_latest_line_never_lets_an_older_one_pass(line):
+    path = Path(saved("e.jsonl", *scored(90)))
+    path.write_text(path.read_text() + line)
+    assert check("--evaluations", path).exit_code == 2
+    assert check("--evaluations", saved(path, *scored(90))).exit_code == 0
+
+
+def test_no_data_cannot_tell():
+    Path("empty.jsonl").touch()
+    assert check("--evaluations", "empty.jsonl").exit_code == check().exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ('{\n\t"minimum_trust_score": 95\n}', 1),
+        ("\ufeff# Our gate\r\nMinimum-Trust-Score: 90\r\nblock_high_severity_failures: yes\r\n", 0),
+        ("minimum_trust: 10", 2),
+        ("minimum_trust_score: [", 2),
+        ("minimum_trust_score: 800", 2),
+        ("block_high_severity_failures: false", 2),
+        ("", 2),
+    ],
+)
+def test_policy_files(text, code):
+    Path("policy").write_bytes(text.encode())
+    assert check("--evaluations", saved("e.jsonl", *scored(90)), "--policy", "policy").exit_code == code
+
+
+def test_a_flag_overrides_the_policy_file():
+    Path("p.yaml").write_text("minimum_trust_score: 95")
+    assert (
+        check(saved("e.jsonl", *scored(90)), "--policy", "p.yaml", "--minimum-trust-score", 0).exit_code == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "more", "code"),
+    [
+        ((95,), (91,), [], 0),
+        ((95,), (91,), ["--maximum-regression", 2], 1),
+        ((95, 96, 94, 95), (85, 86), [], 1),
+        ((70, 100, 75, 95), (78, 76), [], 0),
+        ((90, 90, 90), (100, 10), [], 1),
+    ],
+)
+def test_a_regression_is_a_drop_beyond_the_baselines_noise(before, now, more, code):
+    baseline, current = saved("a.jsonl", *scored(*before)), saved("b.jsonl", *scored(*now))
+    assert check(current, "--all", "--baseline", baseline, *more).exit_code == code
+
+
+def test_runs_are_gated_and_one_without_evidence_never_passes(store):
+    healthy, looping, empty = recorded(1), recorded(9), recorded(0)
+    assert [check(run).exit_code for run in (healthy, looping, empty, "run_999")] == [0, 1, 2, 2]
+    assert check().exit_code == 2
+    assert check(store.root / looping, "--baseline", healthy).exit_code == 1
+    with monitor("Still going.", live=True):
+        assert "critiqor finalize run_004" in check().output
+
+
+@pytest.mark.parametrize(("status", "code"), [("passed", 0), ("failed", 1), ("not_judged", 2), (None, 2)])
+def test_evaluator_results_gate_a_run(store, status, code):
+    run = recorded(1)
+    if status:
+        store_evaluations(store.get(run), [Evaluation(evaluator="faithfulness", status=status)])
+    assert check(run, "--require-evaluation", "faithfulness").exit_code == code
+
+
+def test_reports_keep_agent_text_as_text():
+    path = saved("e.jsonl", evaluated(9, tool="<b>|[x](y)\x1b[2J"), agent_id="a\n::error::no")
+    outcome = check(path, "--junit", "out/junit.xml", "--markdown", "summary.md")
+    suite = ElementTree.parse("out/junit.xml").getroot()[0]
+    assert (suite.get("tests"), suite.get("failures")) == ("2", "2")
+    assert r"\<b\>\|\[x\](y)" in Path("summary.md").read_text()
+    assert "\x1b" not in outcome.output
+    assert "\n::" not in outcome.output
+    assert json.loads(check(path, "--json").stdout)["verdict"] == "fail"
+    check("missing.jsonl", "--junit", "out/junit.xml")
+    assert ElementTree.parse("out/junit.xml").getroot()[0].get("errors") == "1"
+
+
+def test_compare_takes_runs_and_files(store, tmp_path):
+    healthy, looping = recorded(1), recorded(9)
+    assert "Trust declined by 45 points" in critiqor("compare", healthy, looping, cwd=tmp_path).stdout
+    compared = critiqor("compare", looping, saved("e.jsonl", evaluated()), "--json", cwd=tmp_path)
+    assert json.loads(compared.stdout)["resolved_causes"] == ["redundant_tool_calls"]
+    assert critiqor("compare", healthy, "run_999", cwd=tmp_path).returncode == 2
