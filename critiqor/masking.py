@@ -54,14 +54,16 @@ _RULES = [
         (
             "authorization",
             ("authorization",),
-            r"(?i:authorization[\\\"']{0,2}: ?[\\\"']{0,2}(?:basic|token|bearer)) (?P<secret>[\w.~+/=-]{8,}+)",
+            r"(?i:authorization[\\\"']{0,2}: ?[\\\"']{0,2}(?:basic|token|bearer)) "
+            r"(?P<secret>[\w.~+/=-]{8,}+)",
         ),
-        ("url_password", ("://",), r"://[^\s/:@]{0,100}+:(?P<secret>[^\s/@]{1,200}+)@"),
+        ("url_password", ("://",), r"://[^\s/:@\[]{0,100}+:(?P<secret>[^\s/@]{1,200}+)@"),
         (
             "assignment",
             ("key", "secret", "passw", "passphrase", "token"),
             # After a bare colon or a spaced sign, a value without a digit is a word or a variable.
-            rf"(?i:{_SECRET_NAME})(?:=|\\?[\"']? {{0,3}}[:=] {{0,3}}(?:\\?[\"']|(?=[^\s\"'\\,;&(]{{0,80}}\d)))"
+            rf"(?i:{_SECRET_NAME})"
+            r"(?:=|\\?[\"']? {0,3}[:=] {0,3}(?:\\?[\"']|(?=[^\s\"'\\,;&(]{0,80}\d)))"
             r"(?P<secret>[^\s\"'\\,;&=][^\s\"'\\,;&]{5,}+)",
         ),
     ]

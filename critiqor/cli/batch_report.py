@@ -56,7 +56,7 @@ def _badness(diagnosis: Diagnosis) -> tuple[bool, int, float]:
 
 
 def _as_line(diagnosis: Diagnosis) -> None:
-    # As ASCII: a raw U+2028 would split the line for some readers, and a control character reach the terminal.
+    # As ASCII, since some readers take a raw U+2028 for the end of a line.
     click.echo(json.dumps(diagnosis.model_dump(mode="json"), separators=(",", ":")))
 
 

@@ -1,6 +1,7 @@
 """Giving a draft its run: the one that holds it already, the one that it has outgrown, or a new one."""
 
 import hashlib
+from collections.abc import Container
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,14 +13,15 @@ from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 
 
-def adopt(draft: Draft, store: RunStore) -> RunFolder:
+def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> RunFolder:
+    """`taken` names the runs that workers may be reading, whose evidence has to stay as it is."""
     lineages = store.root / ".lineages"
     lineages.mkdir(exist_ok=True, mode=0o700)
     pointer = lineages / hashlib.sha256(draft.lineage.encode("utf-8", "replace")).hexdigest()[:32]
     with FileLock(lineages / ".lock", mode=0o600):
         if known := store.find(draft.key):
             folder = known
-        elif earlier := _outgrown(draft, store, pointer):
+        elif (earlier := _outgrown(draft, store, pointer)) and earlier.id not in taken:
             store.reimport(earlier, draft.evidence, draft.key, draft.unreadable)
             return earlier
         else:

@@ -51,6 +51,13 @@ class _Due:
     """The file that was asked for, which need not be the one that the run was first made from."""
 
 
+@dataclass(frozen=True)
+class _Derived:
+    diagnosis: Diagnosis
+    key: str | None
+    """Of the evidence that it was derived from."""
+
+
 Report = Diagnosis | Problem | Notice | Finished
 
 
@@ -63,6 +70,7 @@ class Batch:
         self._stamp = Stamp(settings)
         self._summary_of = lru_cache(2 * RUNS_COMPARED)(summarize)
         self._latest_stored = 0
+        self._taken: set[str] = set()
 
     def diagnose(self, inputs: Sequence[Input]) -> Iterator[Report]:
         waiting: deque[_Due | Report] = deque()
@@ -70,6 +78,8 @@ class Batch:
         def stale_runs() -> Iterator[RunFolder | None]:
             for entry in self._adopted(inputs):
                 waiting.append(entry)
+                if isinstance(entry, _Due):
+                    self._taken.add(entry.folder.id)
                 yield (
                     entry.folder if isinstance(entry, _Due) and not self._stamp.is_on(entry.folder) else None
                 )
@@ -93,48 +103,49 @@ class Batch:
 
     def _runs_of(self, file: LogFile, drafted: Drafted) -> Iterator[_Due | Report]:
         for draft in drafted.drafts:
-            yield _Due(adopt(draft, self._store), draft.source)
+            yield _Due(adopt(draft, self._store, self._taken), draft.source)
             draft.evidence.unlink(missing_ok=True)
         if drafted.unreadable:
             yield Notice(f"{file.name}: {counted(drafted.unreadable, 'unreadable line')} left out.")
         if drafted.problem:
             yield Problem(drafted.problem)
 
-    def _conclude(self, due: _Due, derived: Diagnosis | Problem | None) -> Diagnosis | Problem:
+    def _conclude(self, due: _Due, derived: _Derived | Problem | None) -> Diagnosis | Problem:
         if isinstance(derived, Problem):
             return derived
         folder = due.folder
         try:
             if derived is None or self._stamp.is_on(folder):
-                derived = folder.diagnosis()
+                diagnosis = folder.diagnosis()
             else:
-                self._keep(folder, derived)
+                self._keep(folder, derived.diagnosis, derived.key)
+                diagnosis = derived.diagnosis
         except CritiqorError as error:
             return Problem(str(error))
-        return derived.model_copy(update={"source": due.source}) if due.source else derived
+        return diagnosis.model_copy(update={"source": due.source}) if due.source else diagnosis
 
-    def _keep(self, folder: RunFolder, diagnosis: Diagnosis) -> None:
+    def _keep(self, folder: RunFolder, diagnosis: Diagnosis, key: str | None) -> None:
         if folder.number <= self._latest_stored:  # a later run has seen its old score
             self._summary_of.cache_clear()
         self._latest_stored = max(self._latest_stored, folder.number)
         with folder.exclusive():
-            if not folder.sealed:
+            if not folder.sealed or folder.info().key != key:
                 raise CritiqorError(f"{folder.id} was imported again meanwhile. Run the command again.")
             store_diagnosis(folder, diagnosis, self._summary_of)
             self._stamp.put_on(folder)
 
 
-def _derive(folder: RunFolder, settings: Settings) -> Diagnosis | Problem:
+def _derive(folder: RunFolder, settings: Settings) -> _Derived | Problem:
     try:
         with folder.exclusive():
-            return derive_diagnosis(folder, settings)
+            return _Derived(derive_diagnosis(folder, settings), folder.info().key)
     except CritiqorError as error:
         return Problem(str(error))
 
 
 @contextmanager
 def scratch_folder(store: RunStore) -> Iterator[Path]:
-    """Inside the runs folder, so that evidence is moved and not copied. Those of killed imports are removed."""
+    """Inside the runs folder, so that evidence is moved, not copied. Killed imports' are removed."""
     store.root.mkdir(parents=True, exist_ok=True, mode=0o700)
     with FileLock(store.root / ".lock", mode=0o600):
         for abandoned in store.root.glob(".import-*"):

@@ -2,12 +2,13 @@
 
 import hashlib
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
-from critiqor.importer import Transcript
+from critiqor.importer import Importer, Transcript
 from critiqor.importing.formats import is_companion, recognize
 from critiqor.importing.inputs import STDIN, LogFile
 from critiqor.log import MALFORMED, Log
@@ -59,24 +60,10 @@ def draft_runs(file: LogFile, scratch: Path) -> Drafted:
             return Drafted(skipped=True)
         return Drafted(problem=str(error))
     try:
-        counted = 0
-        for place, transcript in enumerate(importer.read(log)):
-            evidence, digest = _write(transcript, place, log, scratch)
-            if evidence.stat().st_size:
-                session = f"{name}:{transcript.session}" if transcript.session else None
-                source = Source(
-                    path=file.name, format=name, framework=transcript.framework or importer.framework
-                )
-                lineage = session or f"{file.name if file.name == STDIN else file.path}#{place}"
-                draft = Draft(
-                    evidence, source, f"import:{digest}", lineage, bool(session), log.unreadable - counted
-                )
-                drafted.drafts.append(draft)
-                counted = log.unreadable
+        for draft in _drafts(file, log, name, importer, scratch):
+            drafted.drafts.append(draft)
         if not (drafted.drafts or file.in_folder):
-            drafted.problem = (
-                f"{log.name} is in the format {name}, but holds no agent activity. Check the path."
-            )
+            drafted.problem = f"{log.name} is in the format {name}, but holds no agent activity."
     except CritiqorError as error:
         drafted.problem = str(error)
     except OSError:  # the disk is full, and no other file would fare better
@@ -85,6 +72,24 @@ def draft_runs(file: LogFile, scratch: Path) -> Drafted:
         drafted.problem = f"The importer {name} failed on {log.name}: {describe_failure(error)}."
     drafted.unreadable = log.unreadable
     return drafted
+
+
+def _drafts(file: LogFile, log: Log, name: str, importer: Importer, scratch: Path) -> Iterator[Draft]:
+    counted = 0
+    for place, transcript in enumerate(importer.read(log)):
+        evidence, digest = _write(transcript, place, log, scratch)
+        if not evidence.stat().st_size:
+            continue
+        origin = file.name if file.name == STDIN else file.path
+        yield Draft(
+            evidence,
+            Source(path=file.name, format=name, framework=transcript.framework or importer.framework),
+            key=f"import:{digest}",
+            lineage=f"{name}:{transcript.session}" if transcript.session else f"{origin}#{place}",
+            has_session=bool(transcript.session),
+            unreadable=log.unreadable - counted,
+        )
+        counted = log.unreadable
 
 
 def _write(transcript: Transcript, place: int, log: Log, scratch: Path) -> tuple[Path, str]:

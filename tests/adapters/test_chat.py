@@ -214,7 +214,7 @@ def test_code_in_a_group_chat_is_a_call_by_its_author(tmp_path):
 
 
 def test_a_browsing_agent_acts_and_a_crash_glued_to_its_message_ends_the_turn(tmp_path):
-    crash = "Error processing publish message\nTraceback\nopenai.BadRequestError: Error code: 400\nFINAL ANSWER: 7"
+    crash = "Error processing publish message\nopenai.BadRequestError: Error code: 400\nFINAL ANSWER: 7"
     log = [
         {"role": "human", "content": "Find it."},
         {"role": "Lead (-> Surfer)", "content": "Open the page."},

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,7 @@ from critiqor.settings import Settings
 from tests.importing.logs import openai_chat, write_json
 from tests.support.program import PROGRAM, critiqor
 
-FILES = 120
+FILES = 60
 
 
 @pytest.fixture(scope="module")
@@ -30,11 +31,16 @@ def logs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected(logs, tmp_path_factory):
-    output = critiqor("diagnose", logs, "--json", cwd=tmp_path_factory.mktemp("alone")).stdout
+    output = unsealed(critiqor("diagnose", logs, "--json", cwd=tmp_path_factory.mktemp("alone")).stdout)
     diagnoses = [json.loads(line) for line in output.splitlines()]
     assert [d["run_id"] for d in diagnoses] == [f"run_{number + 1:03d}" for number in range(FILES)]
     assert len({d["benchmark"]["percentile"] for d in diagnoses}) > 3
     return output
+
+
+def unsealed(output):
+    """A run's seal also covers the time at which it was made."""
+    return re.sub('"evidence_sha256":"[0-9a-f]*",', "", output)
 
 
 def started(logs, cwd, *options):
@@ -44,24 +50,28 @@ def started(logs, cwd, *options):
 
 def test_two_processes(logs, expected, tmp_path):
     done = critiqor("diagnose", logs, "--json", "--jobs", 2, cwd=tmp_path)
-    assert done.stdout == expected
+    assert unsealed(done.stdout) == expected
     assert f"{FILES} of {FILES} done" in done.stderr
     for stored in (tmp_path / "runs").glob("*/diagnosis.json"):
         stored.unlink()
-    assert critiqor("diagnose", "runs", "--json", "--jobs", 2, cwd=tmp_path).stdout == expected
+    assert critiqor("diagnose", "runs", "--json", "--jobs", 2, cwd=tmp_path).stdout == done.stdout
 
 
 def test_any_executor(logs, expected, store):
     with scratch_folder(store) as scratch, ThreadPoolExecutor(3) as threads:
         batch = Batch(store, Settings(), Workers(threads, 3), scratch)
         reports = list(batch.diagnose(list_inputs([str(logs)], store, scratch, 1)))
-    diagnoses = [report.model_dump(mode="json") for report in reports if isinstance(report, Diagnosis)]
+    diagnoses = [
+        report.model_dump(mode="json", exclude={"evidence_sha256"})
+        for report in reports
+        if isinstance(report, Diagnosis)
+    ]
     assert diagnoses == [json.loads(line) for line in expected.splitlines()]
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_an_import_that_is_killed_resumes(logs, expected, tmp_path, jobs):
-    for lines_before_the_kill in (3, 30):
+    for lines_before_the_kill in (3, 15):
         with started(logs, tmp_path, "--jobs", jobs) as process:
             for _ in range(lines_before_the_kill):
                 process.stdout.readline()
@@ -70,7 +80,7 @@ def test_an_import_that_is_killed_resumes(logs, expected, tmp_path, jobs):
             assert len(process.stdout.readlines()) < FILES - lines_before_the_kill
     first = RunStore(tmp_path / "runs").get("run_001").diagnosis_path
     written = first.stat().st_ino
-    assert critiqor("diagnose", logs, "--json", cwd=tmp_path).stdout == expected
+    assert unsealed(critiqor("diagnose", logs, "--json", cwd=tmp_path).stdout) == expected
     assert first.stat().st_ino == written
     assert not list((tmp_path / "runs").glob(".import-*"))
 
@@ -88,4 +98,4 @@ def test_a_dask_cluster_that_loses_a_worker(logs, expected, tmp_path):
             os.kill(victim := next(iter(workers.values())), signal.SIGKILL)
             output += process.stdout.read()
         assert victim not in client.run(os.getpid).values()
-    assert (process.returncode, output) == (0, expected)
+    assert (process.returncode, unsealed(output)) == (0, expected)

@@ -1,23 +1,15 @@
-"""Importers for files of chat messages: one conversation or many, bare or inside a wrapper.
-
-Only the conversation is read. Rewards, labels and reference answers beside it never become events.
-"""
+"""Importers for files of chat messages: one conversation or many, bare or inside a wrapper."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
-from critiqor.importer import ContextEvent, Event, Importer, Log, Message, Record, Transcript
+from critiqor.importer import Event, Importer, Log, Record, Transcript
+from critiqor_adapters.chat.documents import Document, documents_in
 from critiqor_adapters.chat.group import GroupChat, is_group
-from critiqor_adapters.chat.messages import Conversation, content_of, is_message, unwrapped, usage_of
-from critiqor_adapters.values import decoded, first, label, mapping, objects, text_of
-
-_MESSAGE_LISTS = (
-    *("messages", "traj", "trajectory", "history", "chat_history", "conversation", "conversations"),
-    *("transcript", "contents", "input", "items", "steps", "turns", "data"),
-)
-_WRAPPERS = ("request", "body", "kwargs", "values", "state", "data")
-_COLLECTIONS = ("simulations", "results", "runs", "samples", "conversations", "trajectories", "data")
+from critiqor_adapters.chat.messages import Conversation, content_of, is_message, unwrapped
+from critiqor_adapters.values import objects
 
 
 class OpenAIChat(Importer):
@@ -29,16 +21,12 @@ class OpenAIChat(Importer):
         return bool(_sampled_messages(log))
 
     def read(self, log: Log) -> Iterator[Transcript]:
-        records = log.records()
-        for record in records:
-            if documents := list(_documents(record.value)):
-                for document in documents:
-                    yield Transcript(_document_events(log, document))
-            elif is_message(record.value):
-                reader = GroupChat() if is_group(log.sample) else Conversation()
-                yield Transcript(_events(log, reader, chain([record], records)))
-            else:
-                log.unreadable += 1
+        if not any(next(documents_in(value), None) for value in log.sample):
+            reader = GroupChat() if is_group(log.sample) else Conversation()
+            yield Transcript(_events(log, reader, log.records()))
+            return
+        for _, thread in groupby(_threaded(log.convert(_documents)), key=itemgetter(0)):
+            yield Transcript(_thread_events(log, (document for _, document in thread)))
 
 
 class AnthropicMessages(OpenAIChat):
@@ -66,55 +54,36 @@ class MultiAgentChat(OpenAIChat):
 
 def _sampled_messages(log: Log) -> list[dict[str, Any]]:
     for value in log.sample:
-        for document in _documents(value):
-            return objects(_messages_in(document))
+        for document in documents_in(value):
+            return objects([*document.messages, document.response])
     messages = [value for value in log.sample if is_message(value)]
-    return messages if 2 * len(messages) >= len(log.sample) else []
+    # Reasoning items, errors and a logger's own entries can outnumber the messages.
+    return messages if 4 * len(messages) >= len(log.sample) else []
 
 
-def _documents(value: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The objects in a record that each hold one conversation."""
-    if _messages_in(value):
-        yield value
-    elif not is_message(value):
-        for inner in (mapping(value.get(name)) for name in _WRAPPERS):
-            if _messages_in(inner):
-                yield {**value, **inner}
-                return
-        for name in _COLLECTIONS:
-            yield from filter(_messages_in, objects(value.get(name)))
+def _documents(record: Record) -> list[Document]:
+    if documents := list(documents_in(record.value)):
+        return documents
+    raise ValueError("no conversation")
 
 
-def _messages_in(document: dict[str, Any]) -> list[Any]:
-    for name in _MESSAGE_LISTS:
-        messages = decoded(document.get(name))
-        if isinstance(messages, list) and any(map(is_message, messages[:10])):
-            return messages
-    return []
+def _threaded(documents: Iterable[Document]) -> Iterator[tuple[int, Document]]:
+    """Numbers the conversations. In a log of API calls, each request adds to the one before."""
+    number, previous = 0, None
+    for document in documents:
+        number += not (previous and document.continues(previous))
+        previous = document
+        yield number, document
 
 
-def _document_events(log: Log, document: dict[str, Any]) -> Iterator[Event]:
-    messages = _messages_in(document)
-    request = first(document, "question", "task", "instruction", "query")
-    reader: GroupChat | Conversation = Conversation()
-    if is_group(objects(messages)):
-        reader = GroupChat(request if isinstance(request, str) else "")
-    if system := first(document, "system", "instructions"):
-        yield Message(role="system", text=text_of(system))
-    tools = [
-        label(mapping(tool.get("function", tool)).get("name")) for tool in objects(document.get("tools"))
-    ]
-    if any(tools):
-        yield ContextEvent(action="prompt", tools=[tool for tool in tools if tool])
-    model = {"model": document.get("model")}
-    records = [Record({**model, **m} if isinstance(m, dict) else {}, ref) for ref, m in enumerate(messages)]
-    response = mapping(document.get("response")) or document
-    response = mapping(response.get("body")) or response
-    if "choices" in response or objects(response.get("output")) or is_message(response):
-        records.append(Record({**model, **response}, len(messages)))
-    elif not any(usage_of(unwrapped(m)) for m in objects(messages)) and (total := usage_of(document)):
-        yield total
-    yield from _events(log, reader, records)
+def _thread_events(log: Log, documents: Iterator[Document]) -> Iterator[Event]:
+    opening = next(documents)
+    reader = GroupChat(opening.request) if is_group(objects(opening.messages)) else Conversation()
+    yield from opening.preamble()
+    known = 0
+    for document in chain([opening], documents):
+        yield from _events(log, reader, document.records_after(known))
+        known = len(document.messages)
 
 
 def _events(log: Log, reader: GroupChat | Conversation, records: Iterable[Record]) -> Iterator[Event]:

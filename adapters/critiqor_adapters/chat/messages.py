@@ -68,6 +68,15 @@ def is_message(item: Any) -> bool:
     return "call_id" in message and (_is_call(message) or _is_result(message))
 
 
+def is_from_model(item: dict[str, Any]) -> bool:
+    message = unwrapped(item)
+    return (
+        ROLES.get(speaker_of(message).lower()) == "assistant"
+        or _is_call(message)
+        or item.get("type") == "reasoning"
+    )
+
+
 def content_of(message: dict[str, Any]) -> Any:
     return first(message, "content", "parts", "value", "text", "refusal")
 

@@ -46,7 +46,7 @@ _LOCAL_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<system-r
 
 @dataclass
 class _Reply:
-    """One model call. Claude Code writes a line for each of its blocks, and repeats the usage on every one."""
+    """One model call. Each of its blocks gets a line, and every line repeats the usage."""
 
     usage: TokenUsage | None = None
     output: int = 0

@@ -41,7 +41,8 @@ class Database:
         windows = {row["session_id"]: row for row in self._rows("session_windows")}
         nodes = {row["session_key"]: row for row in self._rows("session_nodes")}
         spans = self._connection.execute(
-            "SELECT session_id, min(created_at), max(created_at) FROM transcript_events GROUP BY 1 ORDER BY 2, 1"
+            "SELECT session_id, min(created_at), max(created_at) FROM transcript_events "
+            "GROUP BY 1 ORDER BY 2, 1"
         )
         sessions = []
         for session_id, started, updated in spans:

@@ -142,7 +142,7 @@ class Entries:
             yield StateTransition(state="turn_end", details={"outcome": "ok"}, **common)
 
     def _usage(self, reply: dict[str, Any], model: str | None, common: dict[str, Any]) -> Iterator[Event]:
-        """OpenClaw writes zeros for what it does not know: a request that failed, or a model without a price."""
+        """OpenClaw writes zeros for what it does not know: a failed request, or a model's price."""
         usage = mapping(reply.get("usage"))
         fresh, output, read, written = (
             count(usage.get(n)) for n in ("input", "output", "cacheRead", "cacheWrite")

@@ -27,7 +27,7 @@ class Call:
 
     @classmethod
     def of(cls, call_id: Any, tool: Any, args: Any) -> Self:
-        """Most tools are reached through the wrapper `tool_call`. That is one call, of the tool that it names."""
+        """A call through the wrapper `tool_call` is one call, of the tool that it names."""
         args = {} if args is None else decoded(args)
         if tool == "tool_call" and isinstance(inner := mapping(args).get("id"), str):
             return cls(label(call_id), inner.rpartition(":")[2], args.get("args") or {}, wrapped=True)

@@ -15,7 +15,7 @@ MOST_REQUESTS = 200
 
 
 class Dialogue:
-    """A tool call that a model asks for waits for its own span, or failing that for its result in a prompt."""
+    """A tool call that a model asks for waits for its own span, or else for its result in a prompt."""
 
     def __init__(self) -> None:
         self._said: Recent[int, None] = Recent()
