@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 
 import anyio
-from anyio.abc import Process
+from anyio.abc import Process, TaskStatus
 
 from critiqor.errors import CritiqorError
 
@@ -19,7 +19,12 @@ _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT")
 _FROM_OUTSIDE = ("SIGTERM", "SIGHUP")
 
 
-async def run_child(command: Sequence[str], env: Mapping[str, str] | None = None) -> int:
+async def run_child(
+    command: Sequence[str],
+    env: Mapping[str, str] | None = None,
+    *,
+    task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED,
+) -> int:
     """Runs `command` on this terminal and gives its exit code as a shell would. Call it in the main thread.
 
     Cancelling does not end the child: a fault of ours must never take the agent down.
@@ -30,6 +35,7 @@ async def run_child(command: Sequence[str], env: Mapping[str, str] | None = None
         except OSError as error:
             raise CritiqorError(f"Cannot start {command[0]}: {error.strerror}. Check its install.") from error
         children.append(child)
+        task_status.started()
         code = await child.wait()
     return code if code >= 0 else 128 - code
 

@@ -103,6 +103,7 @@ class Home:
             "discovery": {"mdns": {"mode": "off"}},
             "logging": {"file": str(self.path / "tmp" / "openclaw.log")},
             "plugins": {"entries": {"memory-core": {"config": {"dreaming": {"enabled": False}}}}},
+            "skills": {"workshop": {"autonomous": {"mode": "off"}}},
             "memory": {"search": {"provider": "none"}},
             "models": {"providers": {"loopback": provider}, "catalogRefresh": {"enabled": False}},
             "agents": {

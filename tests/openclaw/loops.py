@@ -50,7 +50,8 @@ def edit_and_test(home):
 def retrying_until_it_is_up(home):
     home.write(
         "ping",
-        '#!/bin/sh\necho >> pings\n[ $(wc -l < pings) -gt 3 ] && echo up && exit\necho "connection refused"\nexit 7\n',
+        "#!/bin/sh\necho >> pings\n[ $(wc -l < pings) -gt 3 ] && echo up && exit\n"
+        'echo "connection refused"\nexit 7\n',
     )
     return [*[shell("./ping")] * 4, say("The service is up.")]
 

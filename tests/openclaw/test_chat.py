@@ -30,7 +30,7 @@ def with_a_plugin_of_their_own(path, model):
     (theirs / "openclaw.plugin.json").write_text(json.dumps(manifest))
     (theirs / "index.js").write_text(
         'import { writeFileSync } from "node:fs";\n'
-        'export default { id: "theirs", register() { writeFileSync(`${process.env.HOME}/theirs-ran`, ""); } };'
+        'export default { id: "theirs", register() { writeFileSync(`${process.env.HOME}/loaded`, ""); } };'
     )
     kept = path / "dotfiles" / "openclaw.json5"
     kept.parent.mkdir()
@@ -124,7 +124,7 @@ def test_the_folder_is_private_and_holds_no_secret_or_thought(visit):
 def test_the_users_config_and_plugins_are_as_before(visit):
     assert visit.home.config_path.read_bytes() == visit.config
     assert visit.home.config_path.is_symlink()
-    assert (visit.home.path / "theirs-ran").exists()
+    assert (visit.home.path / "loaded").exists()
 
 
 def test_the_terminal_is_openclaws(visit):

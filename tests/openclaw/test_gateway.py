@@ -200,6 +200,7 @@ def test_concurrent_sessions_are_kept_apart_with_one_alert_for_each_incident(gat
     by_child = [event for event in read_events(runs["cy"]) if event.parent == key_of("cy")]
     assert [(e.tool, e.args) for e in by_child if e.type == "tool_call"] == model.calls(task)
     assert states(runs["cy"], "subagent_start")[0].details["child"] == by_child[0].session
+    assert [event.trigger for event in states(runs["cy"], "turn_start")] == ["user", "subagent", "subagent"]
     incidents = [run.id for run in runs.values() for _ in run.diagnosis().failures]
     assert sorted(alert["run_id"] for alert in hook.received) == sorted(incidents)
     assert incidents == [runs["ann"].id, runs["cy"].id]

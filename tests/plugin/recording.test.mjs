@@ -84,6 +84,22 @@ test("a retry repeats neither the request nor any tokens", (t) => {
   assert.deepEqual(rig.events("turn_end").map((event) => event.details.outcome), ["error", "ok"]);
 });
 
+test("a request that is stored early belongs to the turn that it begins", (t) => {
+  const rig = new Rig(t);
+  rig.hook("before_agent_run", {}, { trigger: "heartbeat" });
+  rig.hook("agent_end", { success: true });
+  rig.write({ role: "user", content: "Hello" });
+  rig.hook("before_agent_run", {}, { runId: "turn-2" });
+  assert.partialDeepStrictEqual(rig.events("message"), [{ text: "Hello", turn: "turn-2", trigger: "user" }]);
+});
+
+test("an incognito session leaves nothing on disk", (t) => {
+  const rig = new Rig(t);
+  rig.context.sessionKey = "agent:main:dashboard:incognito-1";
+  rig.step("c1", "exec", { command: "ls" });
+  assert.deepEqual(readdirSync(rig.folder), []);
+});
+
 test("nothing is written after the seal, and the file is the owner's alone", (t) => {
   const rig = new Rig(t);
   rig.hook("session_start");

@@ -11,6 +11,8 @@ import { Session } from "./session.js";
 const REMEMBERED_SESSIONS = 1000;
 const ORDER_POLL_MS = 250;
 const UPDATE_GAP_MS = 5000;
+/** The user has asked that nothing of these sessions reach the disk. */
+const INCOGNITO = /^agent:[^:]+:(?:dashboard|subagent|internal-session-effects):incognito-/i;
 /** These end a session's record in the Gateway, and not the conversation. */
 const PAUSES = new Set(["compaction", "shutdown", "restart"]);
 
@@ -121,6 +123,7 @@ export class Observer {
   #sessionOf(event, context) {
     const id = context.sessionId ?? event.sessionId;
     const key = context.requesterSessionKey ?? context.sessionKey ?? event.sessionKey;
+    if (INCOGNITO.test(key ?? "")) return undefined;
     const session = key ? this.#session(key) : id && (this.#find((known) => known.id === id) ?? this.#session(id));
     if (!session) return undefined;
     if (context.requesterSessionKey) {

@@ -6,6 +6,7 @@ import { asText, blocksOf, callEvent, resultEvents, textOf, unwrapCall } from ".
 /** @import { Call, Event, Loose } from "./types.js" */
 
 const REMEMBERED_CALLS = 500;
+const WAITING_MESSAGES = 20;
 const NESTED_CALL = /^tool_search_code:([^]+):[^:]+:\d+$/;
 
 /**
@@ -28,9 +29,9 @@ export class Session {
   /** @type {Set<string>} */ #fromHooks = new Set();
   /** @type {string | undefined} */ #failure;
   /** @type {Loose | undefined} */ #compaction;
+  /** @type {Event[]} a Gateway stores a request before the turn that it belongs to begins */ #waiting = [];
   #attempts = 1;
   #heardReply = false;
-  #skills = "";
   #request = "";
 
   /** @param {string} key */
@@ -57,12 +58,12 @@ export class Session {
     this.#heardReply = false;
     if (!again) {
       this.turn = context.runId;
-      this.trigger = this.parent ? "subagent" : context.trigger;
+      this.trigger = this.parent ? "subagent" : triggerOf(context);
       this.job = context.jobId;
       this.#failure = undefined;
       this.#attempts = 1;
     }
-    return [transition("turn_start")];
+    return [transition("turn_start"), ...this.#waiting.splice(0)];
   }
 
   /**
@@ -72,8 +73,7 @@ export class Session {
   prompt(input) {
     const events = [...this.compactionEvents(input.historyMessages), promptEvent(input)];
     const skills = offeredSkills(input.systemPrompt ?? "");
-    if (skills.join() !== this.#skills) events.push({ type: "skill_event", action: "offered", skills });
-    this.#skills = skills.join();
+    if (skills.length > 0) events.push({ type: "skill_event", action: "offered", skills });
     return events;
   }
 
@@ -103,7 +103,10 @@ export class Session {
     const identity = message.idempotencyKey ?? `${this.turn} ${message.timestamp}`;
     if (identity === this.#request) return [];
     this.#request = identity;
-    return messageEvents("user", textOf(message.content));
+    const events = messageEvents("user", textOf(message.content));
+    if (this.busy) return events;
+    this.#waiting = [...this.#waiting, ...events].slice(-WAITING_MESSAGES);
+    return [];
   }
 
   /**
@@ -232,4 +235,14 @@ export class Session {
     else this.#calls.delete(id);
     return resultEvents(known?.call ?? unwrapCall(id, tool, {}), result);
   }
+}
+
+/**
+ * OpenClaw says `user` also of turns that another session or the system began.
+ * @param {Loose} context
+ */
+function triggerOf({ trigger, sessionKey, inputProvenance: origin }) {
+  if (sessionKey?.includes(":internal-session-effects:")) return "internal_system";
+  if (trigger !== "user" || !origin?.kind || origin.kind === "external_user") return trigger;
+  return /subagent/.test(`${origin.sourceTool} ${origin.sourceSessionKey}`) ? "subagent" : origin.kind;
 }

@@ -3,6 +3,7 @@
 import random
 import time
 from contextlib import asynccontextmanager
+from itertools import pairwise
 
 import anyio
 import pytest
@@ -77,7 +78,7 @@ async def test_restarts_at_any_byte_lose_and_double_nothing(store, spool):
     whole = b"".join(turn(str(n), now - 5000 * (2 - n // 10)) for n in range(30))
     cuts = [0, *sorted(chance.sample(range(len(whole)), 12)), len(whole)]
     (spool / "s.jsonl").touch()
-    for start, end in zip(cuts, cuts[1:], strict=False):
+    for start, end in pairwise(cuts):
         append(spool, whole[start:end])
         async with following(store, spool, idle_seconds=20_000):
             await anyio.sleep(chance.random() / 10)

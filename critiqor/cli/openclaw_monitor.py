@@ -1,0 +1,120 @@
+"""`critiqor monitor openclaw`: what it says, and when. The pipeline loads while OpenClaw is starting."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from socket import socket
+
+import anyio
+
+from critiqor.cli.outcome import say_outcome
+from critiqor.cli.terminal import say, warn
+from critiqor.diagnosis import Diagnosis
+from critiqor.events import Event
+from critiqor.live.child import screen_is_taken
+from critiqor.runs.store import RunStore
+from critiqor.settings import Settings
+from critiqor_adapters.openclaw.launch import Launch
+from critiqor_adapters.openclaw.profile import Profile
+from critiqor_adapters.openclaw.program import OpenClaw
+
+
+@dataclass
+class OpenClawMonitor:
+    runs_dir: Path
+    settings: Settings
+    config_path: Path | None
+    port: int | None
+    """None: no page."""
+    no_browser: bool
+    _url: str = field(default="", init=False)
+    _said_attached: bool = field(default=False, init=False)
+    _diagnosis: Diagnosis | None = field(default=None, init=False)
+
+    def run(self, args: Sequence[str]) -> int:
+        """Gives OpenClaw's exit code."""
+        program, profile = OpenClaw.find(), Profile.locate(os.environ, args)
+        say("✓ OpenClaw detected")
+        self._check_alerts()
+        with self._listen() or nullcontext() as listener:
+            launch = Launch(RunStore(self.runs_dir), profile)
+            say("✓ Event collection active")
+            if listener:
+                host, port = listener.getsockname()
+                self._url = f"http://{host}:{port}/?run_id={launch.folder.id}"
+                say(f"Dashboard run: {launch.folder.id}")
+                say(f"Critiqor dashboard: {self._url}")
+            say("Launching OpenClaw...")
+            anyio.run(launch.hand_over, program, args, partial(self._analyse, launch, listener))
+        self._sum_up(launch)
+        return launch.exit_code
+
+    def _check_alerts(self) -> None:
+        """A mistake in them must show while the terminal is still ours."""
+        if self.settings.alerts.apprise or self.settings.alerts.webhooks:
+            from critiqor.alerts.destinations import destinations
+
+            destinations(self.settings.alerts)
+
+    def _listen(self) -> socket | None:
+        if self.port is None:
+            return None
+        from critiqor.server.serving import listen
+
+        return listen(self.port)
+
+    async def _analyse(self, launch: Launch, listener: socket | None, ended: anyio.Event) -> None:
+        from critiqor.live.controls import record_with_controls
+        from critiqor.live.guard import add_guard_and_watchers
+        from critiqor.live.supervisor import supervise
+
+        store = RunStore(self.runs_dir)
+        async with supervise(store, self.settings, self.config_path) as supervisor, AsyncExitStack() as page:
+            add_guard_and_watchers(supervisor)
+            supervisor.listeners.append(lambda run, events, updates: self._hear(launch, events))
+            run = record_with_controls(supervisor, launch.folder)
+            if listener:
+                from critiqor.server.app import create_app
+                from critiqor.server.dashboard import open_browser
+                from critiqor.server.serving import serve
+
+                await page.enter_async_context(serve(create_app(supervisor), listener))
+                if not self.no_browser:
+                    open_browser(self._url)
+            await ended.wait()
+            await supervisor.release(run)
+            launch.problem, self._diagnosis = run.problem, run.snapshot()
+
+    def _hear(self, launch: Launch, events: Sequence[Event]) -> None:
+        launch.hear(events)
+        # It is true only once the plugin has reported, and by then a full-screen chat may own the terminal.
+        if launch.attached and not self._said_attached and not screen_is_taken():
+            self._say_attached()
+
+    def _say_attached(self) -> None:
+        say("✓ Runtime observer attached")
+        self._said_attached = True
+
+    def _sum_up(self, launch: Launch) -> None:
+        run_id, sealed = launch.folder.id, launch.folder.sealed
+        if launch.attached and not self._said_attached:
+            self._say_attached()
+        if launch.problem:
+            warn(f"{launch.problem}. The evidence is in {launch.folder.path}.")
+        elif sealed:
+            say(f"{run_id} was finalized while OpenClaw ran. Nothing was recorded after that.")
+        elif launch.missed_work:
+            warn(
+                "WARNING: the agent worked, but NO EVENTS WERE RECORDED. `critiqor doctor` looks for the "
+                "cause. An agent that runs in a Gateway is recorded by `critiqor watch`."
+            )
+        elif not launch.attached:
+            warn("WARNING: the plugin never loaded, so nothing was recorded. Run `critiqor doctor`.")
+        elif self._diagnosis:
+            say_outcome(self._diagnosis)
+        elsewhere = "" if self.runs_dir == Path("runs") else f" --runs-dir {shlex.quote(str(self.runs_dir))}"
+        say(f"Next: critiqor {'dashboard' if sealed else 'finalize'} {run_id}{elsewhere}")
