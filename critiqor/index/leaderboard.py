@@ -73,7 +73,7 @@ def standings(connection: sa.Connection, selection: Selection) -> list[Standing]
     found = []
     for tenant_id, agent_id, size, total, squares, confidences, difficulties, failed, latest, recent in rows:
         trust = Sample(size, total, squares)
-        scores = list(map(int, recent.split(","))) if recent else []
+        scores = list(map(int, str(recent).split(","))) if recent else []
         found.append(Standing(tenant_id, agent_id, trust, confidences, difficulties, failed, latest, scores))
     return sorted(found, key=Standing.order)
 

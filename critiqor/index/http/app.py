@@ -38,7 +38,7 @@ from critiqor.index.service import AgentReliabilityIndex
 POLL_SECONDS = 0.25
 STALLED_CLIENT_SECONDS = 60
 _HEADERS = {"Critiqor-Index": "1", "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-_STATUSES = {KeyNeeded: 401, NotFound: 404, Refused: 422}
+_STATUSES: dict[type[Exception], int] = {KeyNeeded: 401, NotFound: 404, Refused: 422}
 _KEY_NEEDED = (
     "This needs a key. Send one as `Authorization: Bearer KEY`; `critiqor index key create` makes it."
 )

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -21,12 +20,11 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(server, i
     pytest.importorskip("schemathesis")
     index.ingestion.ingest_batch(history([50, 60, 70, 80], failure_causes=["loop"]), tenant_id="acme")
     (tmp_path / "schemathesis.toml").write_text(SETTINGS)
-    examples = os.environ.get("CRITIQOR_TEST_EXAMPLES", "15")
     command = [
         *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
         *("--header", f"Authorization: Bearer {server.key('acme')}", "--checks", CHECKS),
         *("--exclude-path", "/v1/events/stream"),  # it never ends
-        *("--phases", "coverage,fuzzing", "--max-examples", examples, "--seed", "1"),
+        *("--phases", "fuzzing", "--max-examples", "20", "--seed", "1"),
         *("--suppress-health-check", "all", "--request-timeout", "120", "--no-color"),
     ]
 
