@@ -8,7 +8,7 @@ from critiqor_detectors.signs.calls import writes
 from critiqor_detectors.signs.words import COMMON_WORDS, plain
 
 MOST_SKILLS = 1000
-SKILL_FILE = re.compile(r"([\w.-]{1,80})/SKILL\.md")
+SKILL_FILE = re.compile(r"(?<![\w.-])([\w.-]{1,80})/SKILL\.md")
 _PRINTS_A_FILE = ("cat ", "head ", "sed ", "type ")
 _ASKED_FOR = re.compile(
     r"\b(?:use|using|run|invoke|try|follow|apply|load|with|via) (?:(?:the|your|my|our|installed) ){0,2}"
