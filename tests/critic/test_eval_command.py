@@ -114,7 +114,7 @@ def test_mistakes_are_named(tmp_path, args, message):
         ),
         (
             "a.jsonl",
-            '\ufeff\r\n{"prompt": "Hi", "response": "no", "expected_agents": "none", "needs_fresh_facts": 1}\r\n',
+            '\ufeff\r\n{"prompt":"Hi","response":"no","expected_agents":"none","needs_fresh_facts":1}\r\n',
         ),
         ("a.yml", "- task: Hi\n  answer: no\n  expected_agents: none\n  needs_fresh_facts: yes\n"),
         (
