@@ -51,6 +51,8 @@ class EventLog:
             if self._offset:
                 raise self._damaged("it has been removed")
             return
+        if not self._path.is_file():
+            raise self._damaged("it is not a file")
         if self._path.stat().st_size < self._offset:
             raise self._damaged("it has been cut short")
         pending: list[IndexEvent] = []

@@ -127,6 +127,8 @@ def test_some_other_file_is_not_taken_for_a_torn_log(tmp_path):
     path = tmp_path / "notes.txt"
     with pytest.raises(CritiqorError, match="no event log"):
         AgentReliabilityIndex.from_event_log(path)
+    with pytest.raises(CritiqorError, match="not a file"):
+        AgentReliabilityIndex(tmp_path)
     path.write_text("my notes")
     with pytest.raises(CritiqorError, match="line 1"):
         AgentReliabilityIndex(path)
