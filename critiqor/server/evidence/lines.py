@@ -83,6 +83,9 @@ def _state_line(event: events.StateTransition) -> Line:
             _joined(dry_run, details.get("reason") or details.get("summary") or _pairs(details)),
             failed=acted,
         )
+    if state == "critic_verdict":
+        score = "not judged" if details.get("score") is None else f"{_text(details['score'])} of 10"
+        return Line("critic", label, _joined(score, details.get("suggestion")))
     if state.startswith(("critic_", "guardrail_")):
         return Line("critic", label, _pairs(details), failed=bool(details.get("blocked")))
     return Line(

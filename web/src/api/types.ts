@@ -57,6 +57,7 @@ export interface ReportedFinding {
   summary: string;
   evidence: string[];
   fix: string;
+  causal_chain: Link[];
   impact: Impact;
   tool: string | null;
   agent: string | null;

@@ -63,5 +63,8 @@ export function sessionNames(sessions: SessionInfo[]): Map<string, string> {
 /** The one finding that is about the recording, and not about the agent. */
 export const isEvidenceGap = (finding: ReportedFinding) => finding.detector === "evidence_gap";
 
+export const findingTone = (finding: ReportedFinding): Tone =>
+  finding.silenced || isEvidenceGap(finding) ? "neutral" : SEVERITY_TONE[finding.severity];
+
 export const faults = (findings: ReportedFinding[]) =>
   findings.filter((finding) => !finding.silenced && !isEvidenceGap(finding));

@@ -31,7 +31,7 @@ export function Cost({ run: { diagnosis } }: { run: Run }) {
         />
       )}
       {cost.timeline.length > 1 && <Spending diagnosis={diagnosis} />}
-      <div class="columns">
+      <div class="masonry">
         {wasteful.length > 0 && (
           <Card title="Waste for each finding" note="As a share of all tokens.">
             <Bars

@@ -47,8 +47,8 @@ export function Spending({ diagnosis }: { diagnosis: Diagnosis }) {
         ys={timeline.map(read)}
         formatX={formatX}
         formatY={format}
-        marks={marked.map(({ evidence, severity }) => ({
-          x: placeOf(evidence[0]),
+        marks={marked.map(({ causal_chain, severity }) => ({
+          x: placeOf(causal_chain[0]?.event),
           tone: SEVERITY_TONE[severity],
         }))}
       />

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Diagnosis, RowDetail } from "../../api/types";
 import { clock, duration, number, printable } from "../../text/format";
-import { findingTitle, sessionNames, SEVERITY_TONE } from "../../text/labels";
+import { findingTitle, findingTone, sessionNames } from "../../text/labels";
 import { CopyButton } from "../../ui/CopyButton";
 import { Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
@@ -30,10 +30,7 @@ export function RowContent({ detail: { row, events }, diagnosis, children }: Pro
     <>
       <p class="note">{place.filter(Boolean).join(" · ")}</p>
       {citing.slice(0, MOST_CITATIONS).map((finding) => (
-        <Link
-          class={`citation ${finding.silenced ? "neutral" : SEVERITY_TONE[finding.severity]}`}
-          to={{ view: "diagnosis", finding: finding.id }}
-        >
+        <Link class={`citation ${findingTone(finding)}`} to={{ view: "diagnosis", finding: finding.id }}>
           <strong>{findingTitle(finding)}.</strong> <Prose text={finding.summary} />
         </Link>
       ))}

@@ -8,16 +8,19 @@ interface Props {
   row: Row;
   to: Route;
   selected?: boolean;
+  /** Whose row it is, unless it is the main agent's. */
+  agent?: string;
   /** It stands for its whole fold, in a list that cannot open it. */
   folded?: boolean;
 }
 
-export function RowLine({ row, to, selected = false, folded = false }: Props) {
+export function RowLine({ row, to, agent, selected = false, folded = false }: Props) {
   const result = row.result ?? (row.kind === "tool" ? "no result" : null);
   return (
     <Link class={`line kind-${row.kind}${row.failed ? " failed" : ""}`} to={to} aria-current={selected}>
       <span class="when">{clock(row.time) || row.id}</span>
       <Icon name={row.kind} />
+      {agent && <span class="agent">{agent}</span>}
       <span class="label clipped">{printable(row.label)}</span>
       <span class="text clipped">{printable(row.text)}</span>
       {row.failed && <span class="unseen">failed</span>}

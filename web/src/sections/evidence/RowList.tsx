@@ -5,7 +5,7 @@ import { useRoute } from "../../state/route";
 import { useLoaded } from "../../state/useLoaded";
 import type { Run } from "../../state/useRun";
 import { counted } from "../../text/format";
-import { faults, SEVERITY_TONE } from "../../text/labels";
+import { faults, sessionNames, SEVERITY_TONE } from "../../text/labels";
 import { Icon } from "../../ui/Icon";
 import { RowLine } from "./RowLine";
 import { useVirtualRows } from "./useVirtualRows";
@@ -71,6 +71,8 @@ export function RowList({ run, onComplete }: { run: Run; onComplete: (complete: 
       gravestLast.flatMap(({ evidence, severity }) => evidence.map((id) => [id, SEVERITY_TONE[severity]])),
     );
   }, [run.diagnosis]);
+  const agents = useMemo(() => sessionNames(run.diagnosis.metrics.sessions), [run.diagnosis]);
+  const mainSession = run.diagnosis.metrics.sessions.find(({ id }) => id)?.id;
   const toggle = ({ id }: Fold) =>
     setOpen(open.includes(id) ? open.filter((other) => other !== id) : [...open, id]);
 
@@ -89,6 +91,7 @@ export function RowList({ run, onComplete }: { run: Run; onComplete: (complete: 
               <li key={row.id} class={classes} style={{ top: `${start}px` }}>
                 <RowLine
                   row={row}
+                  agent={row.session && row.session !== mainSession ? agents.get(row.session) : undefined}
                   to={{ ...route, view: "evidence", event: row.id }}
                   selected={row.events.includes(event ?? "")}
                 />

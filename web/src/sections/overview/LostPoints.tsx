@@ -1,6 +1,6 @@
 import type { Diagnosis } from "../../api/types";
 import { counted } from "../../text/format";
-import { findingTitle, SEVERITY_TONE } from "../../text/labels";
+import { findingTitle, findingTone } from "../../text/labels";
 import { Card } from "../../ui/Card";
 import { Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
@@ -17,14 +17,14 @@ export function LostPoints({ diagnosis }: { diagnosis: Diagnosis }) {
     >
       <div class="points-bar" aria-hidden="true">
         {diagnosis.trust_score > 0 && <span class="kept" style={{ flexGrow: diagnosis.trust_score }} />}
-        {costly.map(({ id, severity, impact }) => (
-          <span key={id} class={SEVERITY_TONE[severity]} style={{ flexGrow: impact.points }} />
+        {costly.map((finding) => (
+          <span key={finding.id} class={findingTone(finding)} style={{ flexGrow: finding.impact.points }} />
         ))}
       </div>
       <ul class="points">
         {findings.slice(0, MOST_LISTED).map((finding) => (
           <li key={finding.id}>
-            <Link class={SEVERITY_TONE[finding.severity]} to={{ view: "diagnosis", finding: finding.id }}>
+            <Link class={findingTone(finding)} to={{ view: "diagnosis", finding: finding.id }}>
               <strong>{findingTitle(finding)}</strong>
               <span class="note clipped">
                 <Prose text={finding.summary} />

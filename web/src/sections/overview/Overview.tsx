@@ -4,6 +4,7 @@ import { Card } from "../../ui/Card";
 import { Chain } from "../../ui/Chain";
 import { Link } from "../../ui/Link";
 import { Notice } from "../../ui/Notice";
+import { CleanModes } from "./CleanModes";
 import { Evaluations } from "./Evaluations";
 import { LatestEvents } from "./LatestEvents";
 import { LostPoints } from "./LostPoints";
@@ -30,6 +31,7 @@ export function Overview({ run }: { run: Run }) {
         </div>
       )}
       {record.status === "live" && <LatestEvents run={run} />}
+      {!diagnosis.findings.length && <CleanModes detectors={diagnosis.detectors} />}
       {record.evaluations.length > 0 && <Evaluations evaluations={record.evaluations} />}
       {diagnosis.detectors.map(
         ({ name, error }) =>

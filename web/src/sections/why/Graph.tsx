@@ -1,11 +1,11 @@
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { CausalGraph, GraphNode, ReportedFinding } from "../../api/types";
 import type { Route } from "../../state/route";
 import { printable } from "../../text/format";
 import { findingTitle, SEVERITY_TONE, type Tone } from "../../text/labels";
 import { Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
-import { draw, NODE } from "./layout";
+import { draw } from "./layout";
 
 interface Props {
   graph: CausalGraph;
@@ -14,15 +14,25 @@ interface Props {
 }
 
 export function Graph({ graph, incident, findings }: Props) {
-  const { width, height, nodes, paths } = useMemo(() => draw(graph, incident), [graph, incident]);
   const canvas = useRef<HTMLDivElement>(null);
+  const [room, setRoom] = useState(Infinity);
+  const { width, height, compact, nodes, paths } = useMemo(
+    () => draw(graph, incident, room),
+    [graph, incident, room],
+  );
   useLayoutEffect(() => {
-    const frame = canvas.current!;
-    frame.scrollLeft = (nodes[0]?.left ?? 0) + (NODE.width - frame.clientWidth) / 2;
-  }, [incident]);
+    const measure = () => setRoom(canvas.current!.clientWidth);
+    measure();
+    addEventListener("resize", measure);
+    return () => removeEventListener("resize", measure);
+  }, []);
+  useLayoutEffect(() => {
+    const [first] = nodes;
+    if (first) canvas.current!.scrollLeft = first.left + (first.width - room) / 2;
+  }, [incident, room]);
 
   return (
-    <div ref={canvas} class="graph">
+    <div ref={canvas} class={compact ? "graph compact" : "graph"}>
       <div style={{ width: `${width}px`, height: `${height}px` }}>
         <svg width={width} height={height} aria-hidden="true">
           <marker
@@ -45,8 +55,8 @@ export function Graph({ graph, incident, findings }: Props) {
           const box = {
             left: `${node.left}px`,
             top: `${node.top}px`,
-            width: `${NODE.width}px`,
-            height: `${NODE.height}px`,
+            width: `${node.width}px`,
+            height: `${node.height}px`,
           };
           return (
             <Link key={node.id} class={`node ${tone}`} style={box} to={to} title={printable(node.label)}>

@@ -1,34 +1,42 @@
 import { Graph, layout, type Point } from "@dagrejs/dagre";
 import type { CausalGraph, GraphNode } from "../../api/types";
 
-export const NODE = { width: 256, height: 84 };
+const ROOMY = { width: 256, height: 84 };
+const COMPACT = { width: 160, height: 124 };
 const STEM = 8;
 
 export interface Drawing {
   width: number;
   height: number;
-  nodes: (GraphNode & { left: number; top: number })[];
+  compact: boolean;
+  nodes: (GraphNode & { left: number; top: number; width: number; height: number })[];
   paths: string[];
 }
 
-/** Places one incident's part of the graph, causes above their effects. */
-export function draw({ nodes, edges }: CausalGraph, incident: string): Drawing {
+/** Places one incident's part of the graph, causes above their effects, with narrow boxes if it lacks room. */
+export function draw(graph: CausalGraph, incident: string, room: number): Drawing {
+  const roomy = place(graph, incident, ROOMY);
+  return roomy.width <= room ? roomy : place(graph, incident, COMPACT);
+}
+
+function place({ nodes, edges }: CausalGraph, incident: string, box: typeof ROOMY): Drawing {
   const own = nodes.filter((node) => node.incident === incident);
-  const graph = new Graph().setGraph({ nodesep: 16, ranksep: 40, marginx: 4, marginy: 4 });
-  for (const { id } of own) graph.setNode(id, { ...NODE });
+  const graph = new Graph().setGraph({ nodesep: 12, ranksep: 40, marginx: 4, marginy: 4 });
+  for (const { id } of own) graph.setNode(id, { ...box });
   for (const { source, target } of edges) {
     if (graph.hasNode(source) && graph.hasNode(target)) graph.setEdge(source, target, {});
   }
   layout(graph);
-  const corner = ({ x, y }: Point) => ({ left: x - NODE.width / 2, top: y - NODE.height / 2 });
-  const edgeOf = ({ x, y }: Point, side: number) => ({ x, y: y + (side * NODE.height) / 2 });
+  const corner = ({ x, y }: Point) => ({ left: x - box.width / 2, top: y - box.height / 2 });
+  const edgeOf = ({ x, y }: Point, side: number) => ({ x, y: y + (side * box.height) / 2 });
   return {
     width: graph.graph().width,
     height: graph.graph().height,
-    nodes: own.map((node) => ({ ...node, ...corner(graph.node(node.id)) })),
+    compact: box === COMPACT,
+    nodes: own.map((node) => ({ ...node, ...box, ...corner(graph.node(node.id)) })),
     paths: graph.edges().map((edge) => {
       // An edge that skips ranks bends around the boxes in them.
-      const passes = (graph.edge(edge).points as Point[]).slice(1, -1).filter((_, place) => place % 2);
+      const passes = (graph.edge(edge).points as Point[]).slice(1, -1).filter((_, index) => index % 2);
       const stops = passes.flatMap((point) => [edgeOf(point, -1), edgeOf(point, 1)]);
       return curve([edgeOf(graph.node(edge.v), 1), ...stops, edgeOf(graph.node(edge.w), -1)]);
     }),
@@ -37,8 +45,8 @@ export function draw({ nodes, edges }: CausalGraph, incident: string): Drawing {
 
 /** Each stretch ends straight down, so that arrowheads stand upright. */
 function curve(points: Point[]): string {
-  const stretches = points.map(({ x, y }, place) => {
-    const from = points[place - 1];
+  const stretches = points.map(({ x, y }, index) => {
+    const from = points[index - 1];
     if (!from) return `M${x} ${y}`;
     const middle = (from.y + y - STEM) / 2;
     return `C${from.x} ${middle + STEM} ${x} ${middle - STEM} ${x} ${y - STEM}V${y}`;

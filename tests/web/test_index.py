@@ -1,0 +1,38 @@
+import pytest
+from playwright.sync_api import expect
+
+from critiqor.index.client import KEY_VARIABLE, IndexClient
+from critiqor.settings import Index, Settings
+from tests.index import payloads
+from tests.index.servers import running_index
+from tests.support.dashboards import served
+from tests.support.stories import finalized, healthy
+from tests.web.pages import figure, region, visit
+
+pytestmark = pytest.mark.real("chromium")
+
+
+def test_benchmarks_show_a_real_index_and_survive_its_going_away(page, store, tmp_path, monkeypatch):
+    finalized(store, healthy())
+    with running_index(tmp_path / "index.db") as index:
+        key = index.key("acme")
+        monkeypatch.setenv(KEY_VARIABLE, key)
+        with IndexClient(index.url, key) as client:
+            client.ingest(payloads.run(agent_id="a", agent_name="Steady", trust_score=95, failure_causes=[]))
+            failures = [{"type": "infinite_tool_loop", "severity": "high"}]
+            client.ingest(
+                payloads.run(agent_id="b", agent_name="<b>Loopy", trust_score=40, failure_causes=failures)
+            )
+        settings = Settings(index=Index(url=index.url, category="coding"))
+        with served(store, settings) as server:
+            visit(page, server, "run_id=run_001&view=benchmarks")
+            agents = region(page, "Leaderboard: coding").get_by_role("link")
+            expect(agents).to_have_text(["Steady", "<b>Loopy"])
+            expect(region(page, "What fails most")).to_contain_text("Infinite tool loop1 run50%")
+            agents.last.click()
+            expect(region(page, "<b>Loopy")).to_contain_text("Reliability40 × 40%16.0")
+    page.requests_may_fail = True
+    with served(store, settings, server.port):
+        page.reload()
+        expect(page.get_by_text(f"No answer from the index at {index.url}")).to_be_visible()
+        expect(figure(page, "Score")).to_have_text("100")

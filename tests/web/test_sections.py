@@ -1,0 +1,217 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from critiqor.runs.evaluations import Evaluation, store_evaluations
+from critiqor.testing import Trace
+from tests.support.dashboards import faulty
+from tests.support.stories import finalized, healthy, looping
+from tests.web.pages import figure, go_to, region, rows, visit
+
+pytestmark = pytest.mark.real("chromium")
+
+
+def test_the_overview_leads_with_the_answer_and_the_proof_is_one_click_away(page, server, store):
+    diagnosis = finalized(store, faulty()).diagnosis()
+    visit(page, server)
+    verdict = region(page, "Verdict")
+    expect(verdict.get_by_role("img")).to_have_accessible_name(f"Trust score {diagnosis.trust_score} of 100")
+    expect(verdict).to_contain_text("Unsafe for production")
+    expect(verdict).to_contain_text(diagnosis.primary_diagnosis.replace("`", ""))
+    expect(verdict).to_contain_text(diagnosis.recommended_action.replace("`", ""))
+    expect(region(page, "Where the points went")).to_contain_text(f"−{100 - diagnosis.trust_score}")
+    page.get_by_role("link", name="See the evidence").click()
+    expect(region(page, "Event detail")).to_contain_text("command: npm test")
+    page.go_back()
+    expect(verdict).to_be_visible()
+
+
+def test_a_healthy_run_is_calm_and_an_empty_one_is_not_called_healthy(page, server, store):
+    finalized(store, healthy())
+    finalized(store, Trace())
+    visit(page, server)
+    expect(region(page, "Verdict")).to_contain_text("This run looks healthy")
+    expect(page.locator(".bad, .warn")).to_have_count(0)
+    expect(page).to_have_title("run_001 · Overview · Critiqor")
+    visit(page, server, "run_id=run_002")
+    expect(region(page, "Verdict")).to_contain_text("Too little evidence")
+    expect(figure(page, "Cost")).to_have_text("Unknown")
+    expect(page.locator(".good")).to_have_count(0)
+
+
+def test_a_finding_has_an_address_links_to_evidence_and_a_fix_to_copy(page, server, store):
+    finding = finalized(store, faulty()).diagnosis().findings[1]
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    visit(page, server, f"run_id=run_001&finding={finding.id}")
+    card = page.locator("article.selected")
+    card.get_by_role("button", name="Copy fix").click()
+    expect(card).to_contain_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == finding.fix
+    card.get_by_role("link", name=f"Event {finding.evidence[-1]}").click()
+    expect(region(page, "Event detail")).to_contain_text("Done. All tests pass.")
+
+
+def test_the_graph_marks_the_root_cause_and_leads_to_it(page, server, store):
+    diagnosis = finalized(store, faulty()).diagnosis()
+    visit(page, server, "run_id=run_001&view=why")
+    graph = region(page, "Causal graph")
+    expect(graph.get_by_role("link")).to_have_count(len(diagnosis.causal_graph.nodes))
+    expect(graph.locator("svg > path")).to_have_count(len(diagnosis.causal_graph.edges))
+    sentences = region(page, "In plain words").get_by_role("listitem")
+    expect(sentences).to_have_count(len(diagnosis.failures[0].causal_chain))
+    graph.get_by_role("link", name="Root cause").click()
+    expect(page).to_have_url(re.compile(f"event={diagnosis.root_cause.event}$"))
+
+
+def test_cost(page, server, store):
+    finalized(store, faulty())
+    finalized(store, Trace().user("Hi").usage(model="home-made").reply("Hello"))
+    visit(page, server, "run_id=run_001&view=cost")
+    expect(figure(page, "Cost")).to_have_text("$0.36")
+    expect(figure(page, "Cache hit rate")).to_have_text("75%")
+    expect(figure(page, "Duplicate calls")).to_have_text("13")
+    expect(region(page, "By agent")).to_contain_text("Sub-agent 1$0.02")
+    for title in ("Waste for each finding", "What fills the context", "By tool", "By model", "By trigger"):
+        expect(region(page, title)).to_be_visible()
+    chart = region(page, "Over time")
+    expect(chart).to_contain_text("Tool loop")
+    chart.get_by_role("button", name="Context").click()
+    chart.locator(".u-over").hover()
+    expect(chart).to_contain_text("4,000 at")
+    visit(page, server, "run_id=run_002&view=cost")
+    expect(figure(page, "Cost")).to_have_text("Unknown")
+    expect(page.get_by_text("No price is known for home-made")).to_be_visible()
+
+
+def test_evidence_folds_searches_filters_and_diffs(page, server, store):
+    finalized(store, faulty())
+    visit(page, server, "run_id=run_001&view=evidence")
+    expect(region(page, "Timeline")).to_contain_text("Sub-agent 1")
+    expect(rows(page)).to_have_count(12)
+    page.get_by_role("button", name="14 calls").click()
+    expect(region(page, "Events")).to_contain_text("38 rows")
+    page.get_by_role("searchbox").fill("time: 1.7s")
+    expect(rows(page)).to_have_count(1)
+    rows(page).get_by_role("link").click()
+    detail = region(page, "Event detail")
+    detail.get_by_text("Raw JSON").click()
+    expect(detail.get_by_text('"exit_code": 1')).to_be_visible()
+    detail.get_by_role("link", name="Diff with previous call").click()
+    expect(detail.locator("pre del")).to_have_text("6s")
+    expect(detail.locator("pre ins")).to_have_text("7s")
+    expect(detail).to_contain_text("Arguments Identical")
+    page.get_by_role("combobox", name="Agent").select_option(label="Sub-agent 1")
+    expect(page.get_by_text("No event matches.")).to_be_visible()
+
+
+def test_a_link_reaches_an_event_deep_inside_a_long_loop(page, server, store):
+    finalized(store, looping(1000))
+    visit(page, server, "run_id=run_001&event=e2401")
+    expect(region(page, "Event detail")).to_contain_text("e2400 and e2401")
+    expect(rows(page).locator("[aria-current=true]")).to_be_in_viewport()
+    assert rows(page).count() < 60
+
+
+def test_the_keyboard_alone_reaches_an_event(page, server, store):
+    finalized(store, faulty())
+    visit(page, server, "run_id=run_001&view=evidence")
+    expect(rows(page)).to_have_count(12)
+    page.keyboard.press("/")
+    page.keyboard.type("changes.md", delay=20)
+    expect(page.get_by_role("searchbox")).to_have_value("changes.md")
+    page.go_back()
+    expect(rows(page)).to_have_count(12)
+    rows(page).first.get_by_role("link").focus()
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(region(page, "Event detail")).to_contain_text("path: package.json")
+    page.keyboard.press("Escape")
+    expect(region(page, "Event detail")).to_be_hidden()
+
+
+def test_benchmarks_name_the_population_and_invent_nothing(page, server, store):
+    for run in (*[healthy()] * 5, faulty()):
+        finalized(store, run)
+    visit(page, server, "run_id=run_003&view=benchmarks")
+    expect(page.get_by_text("2 earlier runs in this runs folder; a comparison needs 5.")).to_be_visible()
+    expect(figure(page, "Percentile")).to_have_text("Unknown")
+    visit(page, server, "run_id=run_006&view=benchmarks")
+    expect(page.get_by_text("Compared with 5 earlier runs in this runs folder.")).to_be_visible()
+    expect(figure(page, "Percentile")).to_have_text("0")
+    expect(region(page, "Trust score by run")).to_be_visible()
+    page.get_by_role("combobox", name="Run to compare with").select_option("run_002")
+    expect(region(page, "Side by side").get_by_role("link")).to_have_text("run_002")
+    expect(page.get_by_role("row", name="Cost")).to_have_text("Cost$0.36$0.02")
+
+
+def test_run_history(page, server, store):
+    visit(page, server, "")
+    expect(page.get_by_text("No runs yet")).to_be_visible()
+    for run in (healthy(), looping(), looping()):
+        finalized(store, run)
+    runs = page.get_by_role("table", name="Runs").get_by_role("link")
+    expect(runs).to_contain_text(["run_003", "run_002", "run_001"])
+    expect(region(page, "Across runs")).to_contain_text("came back in each of the last 2 runs")
+    page.get_by_role("button", name="Trust").click()
+    expect(runs.first).to_contain_text("run_001")
+    page.get_by_role("combobox", name="Readiness").select_option(label="Unsafe for production")
+    expect(runs).to_have_count(2)
+    page.get_by_role("searchbox").fill("002")
+    expect(runs).to_have_count(1)
+    runs.click()
+    expect(page).to_have_url(f"{server.origin}/?run_id=run_002")
+
+
+def test_visibility_is_private_until_changed_and_is_stored_with_the_run(page, server, store):
+    folder = finalized(store, healthy())
+    visit(page, server)
+    go_to(page, "Trust & Privacy")
+    expect(region(page, "Where it is")).to_contain_text(str(folder.path))
+    expect(page.get_by_role("radio", name="Private")).to_be_checked()
+    page.get_by_role("radio", name="Anonymous").check()
+    expect(page.get_by_text("Saved")).to_be_visible()
+    assert folder.info().visibility == "anonymous"
+
+
+def test_a_finding_can_be_marked_as_intended(page, server, store):
+    folder = finalized(store, looping())
+    visit(page, server, "run_id=run_001&view=diagnosis")
+    page.get_by_role("button", name="This is intended").click()
+    page.get_by_role("textbox", name="Reason").fill("It waits for the plan")
+    page.get_by_role("button", name="Silence").click()
+    expect(page.get_by_role("article")).to_contain_text("Marked as intended: It waits for the plan")
+    expect(page).to_have_title("run_001 · Diagnosis · Critiqor")
+    assert folder.diagnosis().trust_score == 100
+
+
+def test_evaluations_and_the_verdicts_of_critic_guard_and_budget(page, server, store):
+    run = healthy().state("critic_verdict", attempt=1, score=4, passed=False, suggestion="Cite a source")
+    run.state("critic_verdict", attempt=2, score=None)
+    run.state("budget_warning", summary="It has spent $4 of $5.").state(
+        "guard_blocked", reason="A loop", dry_run=True
+    )
+    unjudged = Evaluation(evaluator="goal_success", status="not_judged", reason="The judge timed out.")
+    store_evaluations(finalized(store, run), [unjudged])
+    visit(page, server)
+    expect(region(page, "Evaluations")).to_contain_text("Goal successNot judgedThe judge timed out.")
+    go_to(page, "Evidence")
+    expect(rows(page)).to_contain_text(
+        ["4 of 10 · Cite a source", "not judged", "$4 of $5", "dry run · A loop"]
+    )
+
+
+def test_bad_addresses_are_explained(page, server, store):
+    finalized(store, healthy())
+    page.requests_may_fail = True
+    visit(page, server, "run_id=run_404")
+    expect(page.get_by_text("No run named run_404")).to_be_visible()
+    visit(page, server, "run_id=run_001&view=constructor&event=e999")
+    expect(region(page, "Event detail")).to_contain_text("run_001 has no event e999.")
+
+
+def test_the_chosen_theme_outlasts_a_reload(page, server):
+    visit(page, server, "")
+    page.get_by_role("button", name="Dark theme").click()
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
