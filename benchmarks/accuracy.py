@@ -2,7 +2,8 @@
 
     python -m benchmarks.accuracy CORPUS [--part held-out|tuning|all] [--draw 100]
 
-CORPUS holds the runs and `labels.jsonl`; docs/accuracy.md describes both. Labels are read here and nowhere else.
+CORPUS holds the runs and `labels.jsonl`; docs/accuracy.md describes both. Labels are read here and nowhere
+else.
 """
 
 import hashlib
@@ -108,15 +109,18 @@ def alarm_rows(cases: Sequence[Case]) -> list[str]:
             f"successes with a high finding | {share(false_alarms, len(successes))} | at most 2% | {met}"
         )
         rows.append(
-            f"successes with any finding | {share(sum(bool(c.diagnosis.findings) for c in successes), len(successes))} | |"
+            "successes with any finding | "
+            f"{share(sum(bool(c.diagnosis.findings) for c in successes), len(successes))} | |"
         )
     # Where every run failed, any alarm is right by default.
     met = verdict(alarms - false_alarms >= 0.9 * alarms) if alarms and successes else "not testable"
     rows.append(
-        f"runs with a high finding that failed | {share(alarms - false_alarms, alarms)} | at least 90% | {met}"
+        f"runs with a high finding that failed | {share(alarms - false_alarms, alarms)} | at least 90% "
+        f"| {met}"
     )
     rows.append(
-        f"failures with any finding | {share(sum(bool(c.diagnosis.findings) for c in failures), len(failures))} | |"
+        "failures with any finding | "
+        f"{share(sum(bool(c.diagnosis.findings) for c in failures), len(failures))} | |"
     )
     return rows
 

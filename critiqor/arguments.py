@@ -19,8 +19,9 @@ _WRITES = re.compile(r"(?<![2=-])>>? ?(?!&|/dev/null)[\w/.~$]|sed -i| -delete| -
 _PREFIXES = frozenset({"sudo", "time", "env", "xargs", "nohup", "!"})
 _SUBCOMMANDED = frozenset({"git", "docker", "kubectl", "command"})
 _DISPLAYING = frozenset(
-    """cat echo head tail less more sed awk grep egrep rg ag jq cut sort uniq wc nl cd ls find diff journalctl
-    dmesg zcat pwd stat tree git:log git:show git:diff git:grep git:blame docker:logs kubectl:logs""".split()  # noqa: SIM905
+    """cat echo head tail less more sed awk grep egrep rg ag jq cut sort uniq wc nl cd ls find diff
+    journalctl dmesg zcat pwd stat tree git:log git:show git:diff git:grep git:blame docker:logs
+    kubectl:logs""".split()  # noqa: SIM905
 )
 _ASKING = frozenset(
     """grep egrep fgrep zgrep rg ag diff cmp test [ [[ which type pgrep pidof lsof command:-v git:grep

@@ -12,19 +12,25 @@ LONGEST_ERROR_BODY = 4000
 BROKEN_PIPE = 141
 
 _EXIT_NOTE = re.compile(
-    r"\(?(?:(?:command|process|the script ran, then) )?(?:exit(?:ed)?(?: with)?(?: unix)?(?: exit)? ?(?:code|status)"
+    r"\(?(?:(?:command|process) )?(?:exit(?:ed)?(?: with)?(?: exit)? ?(?:code|status)"
     r"|return ?code):? ?(-?\d{1,3})\b\)?\.?",
     re.IGNORECASE,
 )
 _OPENS_WITH_ERROR = re.compile(
     r"[^\w\n]{0,4}(?:tool_use_error>|(?:[\w.]{0,60}(?:error|exception)|fatal|panic|failure|failed)"
-    r"(?: ?[:(\[!]| \d{3}\b|$| (?:executing|calling|invoking|while|when|during|in|from|code|occurred)\b| \w{2,20}ing\b[^:\n]{0,120}:)"
-    r"|traceback \(most recent|(?:failed|unable) to |(?:could not|couldn't|cannot|can't) \w|an? (?:\w+ )?error (?:has )?occurred"
-    r"|(?:permission|access) denied|unauthori[sz]ed\b|forbidden\b|not found\.?$|invalid (?:\w+ ){0,2}(?:arg|param|input|key|token|request)"
-    r"|validation (?:failed|error)|missing required|unknown tool|tool [\w.'\"`-]{1,60} (?:was )?not found|no such (?:file|tool)"
+    r"(?: ?[:(\[!]| \d{3}\b|$| (?:executing|calling|invoking|while|when|during|in|from|code|occurred)\b"
+    r"| \w{2,20}ing\b[^:\n]{0,120}:)"
+    r"|traceback \(most recent|(?:failed|unable) to |(?:could not|couldn't|cannot|can't) \w"
+    r"|an? (?:\w+ )?error (?:has )?occurred"
+    r"|(?:permission|access) denied|unauthori[sz]ed\b|forbidden\b|not found\.?$"
+    r"|invalid (?:\w+ ){0,2}(?:arg|param|input|key|token|request)"
+    r"|validation (?:failed|error)|missing required|unknown tool"
+    r"|tool [\w.'\"`-]{1,60} (?:was )?not found|no such (?:file|tool)"
     r"|(?:request|command|connection|operation|authentication|login) (?:failed|timed out|refused)|timed out\b"
-    r"|rate limit(?:ed| exceeded| reached)|too many requests|npm err|e(?:noent|acces|perm|connrefused|timedout)\b"
-    r"|http(?:/[\d.]{1,3}| error)?:? [45]\d\d\b|[45]\d\d:? (?:bad|unauth|forbid|not found|too many|internal|service|gateway)"
+    r"|rate limit(?:ed| exceeded| reached)|too many requests|npm err"
+    r"|e(?:noent|acces|perm|connrefused|timedout)\b"
+    r"|http(?:/[\d.]{1,3}| error)?:? [45]\d\d\b|[45]\d\d:? (?:bad|unauth|forbid|not found|too many"
+    r"|internal|service|gateway)"
     r"|curl: \(\d)",
     re.IGNORECASE,
 )

@@ -15,12 +15,14 @@ MOST_FRESH_IDS = 3
 """A result with more ids than this lists items, and its ids are its content."""
 
 _ATTEMPT_ARGUMENTS = frozenset(
-    """requestid reqid traceid spanid correlationid idempotencykey nonce callid toolcallid attempt attemptid
-    retry retries retrycount timestamp cachebust cachebuster timeout timeoutms timeoutseconds yieldms""".split()  # noqa: SIM905
+    """requestid reqid traceid spanid correlationid idempotencykey nonce callid toolcallid attempt
+    attemptid retry retries retrycount timestamp cachebust cachebuster timeout timeoutms timeoutseconds
+    yieldms""".split()  # noqa: SIM905
 )
 _COMMAND_CAPTIONS = frozenset({"description", "explanation", "justification", "reason"})
 _ATTEMPT_IN_TEXT = re.compile(
-    r"(?:(?:request|req|trace|correlation)[-_]?id|idempotency[-_]?key|nonce|attempt|retry|cachebust|[?&](?:_|ts|cb))"
+    r"(?:(?:request|req|trace|correlation)[-_]?id|idempotency[-_]?key|nonce|attempt|retry|cachebust"
+    r"|[?&](?:_|ts|cb))"
     r"[\\\"':= ]{1,6}[\w-]{0,40}\d[\w-]{0,40}",
     re.IGNORECASE,
 )
@@ -37,24 +39,29 @@ _ATTEMPT_HINTS = (
     "?",
 )
 
-# Each pattern starts with a literal or a digit, which lets the regex engine skip ahead. Text is in lower case.
+# Starting with a digit lets the regex engine skip ahead. Results are in lower case by now.
 _MOMENT_OR_SPAN = re.compile(
     r"\d(?<![\w.]\d)(?<!eta \d)(?<!eta: \d)(?:"
     r"\d{3}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:z|[+-]\d\d:?\d\d)?"
     r"|\d?:\d\d:\d\d(?:[.,]\d{1,9})?"
     r"|(?<=1)[5-9]\d{8}(?:\d{3}|\.\d{1,9})?\b"
-    r"|\d{0,9}(?:\.\d{1,9})?(?:[hm] ?\d{1,2}(?:\.\d{1,9})?[ms]| ?(?:[mµun]?s|(?:milli)?sec(?:ond)?s?|\w{3,7} ago))\b"
+    r"|\d{0,9}(?:\.\d{1,9})?(?:[hm] ?\d{1,2}(?:\.\d{1,9})?[ms]"
+    r"| ?(?:[mµun]?s|(?:milli)?sec(?:ond)?s?|\w{3,7} ago))\b"
     r"(?! (?:left|remaining)))"
 )
 _LABEL = (
-    r"(?:(?:request|req|trace|span|correlation|message|msg|call|run|ray|event|delivery|chunk)[-_ ]?id|nonce|pid"
-    r"|attempts?|retry|retries|retry[-_ ]?(?:count|after)|(?:elapsed|duration|took|latency|uptime|runtime)\w{0,8})"
+    r"(?:(?:request|req|trace|span|correlation|message|msg|call|run|ray|event|delivery|chunk)[-_ ]?id"
+    r"|nonce|pid"
+    r"|attempts?|retry|retries|retry[-_ ]?(?:count|after)"
+    r"|(?:elapsed|duration|took|latency|uptime|runtime)\w{0,8})"
 )
 _LABELLED = re.compile(rf"\b({_LABEL})[\\\"':=# ]{{1,6}}[a-z_-]{{0,20}}\d[\w./-]{{0,60}}")
 _LABEL_HINTS = ("id", "nonce", "attempt", "retr", "elapsed", "duration", "took", "latency", "time")
 _OPAQUE = re.compile(
     r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,16}"
-    r"|(?=[a-f]{0,63}\d)(?=\d{0,63}[a-f])[0-9a-f]{8,64}|(?=(?:[a-z]{0,9}\d{1,9}(?=[a-z])){3})[0-9a-z]{12,64}|(?:req|msg|call|run|tmp)[_-](?=[a-z]{0,40}\d)\w{4,40})\b"
+    r"|(?=[a-f]{0,63}\d)(?=\d{0,63}[a-f])[0-9a-f]{8,64}"
+    r"|(?=(?:[a-z]{0,9}\d{1,9}(?=[a-z])){3})[0-9a-z]{12,64}"
+    r"|(?:req|msg|call|run|tmp)[_-](?=[a-z]{0,40}\d)\w{4,40})\b"
 )
 _OPAQUE_HINT = re.compile(r"\d(?:[a-z]|(?<=[a-f_-]\d))")
 _LOOP_WARNING = re.compile(

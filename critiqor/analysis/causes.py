@@ -1,4 +1,4 @@
-"""The causal builder: joins findings into incidents on their evidence, each led by the one that explains it."""
+"""The causal builder: joins findings on their evidence into incidents, each led by its cause."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict

@@ -26,10 +26,14 @@ _HINTS = (
     "human",
 )
 _WALL = re.compile(
-    r"(?P<limit>(?:http|status|error|code)\W{1,4}429\b|too many requests|rate.?limit(?:ed| exceeded| reached)|quota (?:exceeded|exhausted))"
-    r"|(?:http|status|error|code)\W{1,4}40[13]\b|unauthori[sz]ed|forbidden|access denied|captcha|verify (?:that )?you are human"
-    r"|(?:please|must) (?:log|sign) ?in|(?:log|sign) ?in (?:required|to (?:continue|view|see)|page|wall)|not (?:logged in|authenticated)"
-    r"|redirect\w* to \S{0,60}(?:log|sign)-?in|authentication (?:required|failed)|(?:session|token) (?:has )?expired"
+    r"(?P<limit>(?:http|status|error|code)\W{1,4}429\b|too many requests"
+    r"|rate.?limit(?:ed| exceeded| reached)|quota (?:exceeded|exhausted))"
+    r"|(?:http|status|error|code)\W{1,4}40[13]\b|unauthori[sz]ed|forbidden|access denied|captcha"
+    r"|verify (?:that )?you are human"
+    r"|(?:please|must) (?:log|sign) ?in|(?:log|sign) ?in (?:required|to (?:continue|view|see)|page"
+    r"|wall)|not (?:logged in|authenticated)"
+    r"|redirect\w* to \S{0,60}(?:log|sign)-?in|authentication (?:required|failed)"
+    r"|(?:session|token) (?:has )?expired"
 )
 
 
@@ -113,14 +117,16 @@ def _finding(siege: _Siege, severity: Severity, run: Run) -> Finding:
         key=first.call.id,
         mode="cost_explosion",
         severity=severity,
-        summary=f"{hits:,} calls ran into {wall} ({excerpt(outcome(first))}), and the agent kept trying other ways round.",
+        summary=f"{hits:,} calls ran into {wall} ({excerpt(outcome(first))}), and the agent kept trying "
+        "other ways round.",
         evidence=siege.trail,
         chain=[
             Cause(first.call, f"The agent called {first.label}."),
-            Cause(first.output, f"It was turned away: {excerpt(outcome(first))}"),
+            Cause(first.output, f"It was turned away ({excerpt(outcome(first))})."),
             Cause(latest.call, f"The agent went on trying, and {latest.label} was refusal number {hits:,}."),
         ],
         waste=Waste(start=first.output, end=latest.output),
         tool=latest.tool,
-        fix=f"Give the agent the access or quota that {first.label} needs, and tell it in {instructions(run)} to stop and report a block. {turn_limit(run)}",
+        fix=f"Give the agent the access or quota that {first.label} needs, and tell it in "
+        f"{instructions(run)} to stop and report a block. {turn_limit(run)}",
     )

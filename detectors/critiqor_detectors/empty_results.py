@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Finding, Run, Step, Trail, Waste, Withdrawal
 
 _BLANK = re.compile(
-    r"(?:[(\[<]?(?:no (?:output|content|result)|empty|null|none|undefined|\w+ completed with no output)\.?[)\]>]?)?"
+    r"(?:[(\[<]?(?:no (?:output|content|result)|empty|null|none|undefined"
+    r"|\w+ completed with no output)\.?[)\]>]?)?"
 )
 _PLACEHOLDER = re.compile(
-    r"[(\[<](?:see attached \w+|object object|[\w ]{0,30}(?:result|output) (?:is )?(?:missing|omitted|unavailable)[\w ]{0,40})[)\]>]|no result provided"
+    r"[(\[<](?:see attached \w+|object object|[\w ]{0,30}(?:result|output) (?:is )?(?:missing|omitted"
+    r"|unavailable)[\w ]{0,40})[)\]>]|no result provided"
 )
 _ALWAYS_PRINTS = re.compile(
-    r"(?:^|&& |; )(?:pwd|date|whoami|hostname|uname|uptime|id|df|free|ps|wc|echo \W?\w+|ls -\w{0,5}[la]\w{0,5}|git (?:log$|status$)|\S+ --version)\b"
+    r"(?:^|&& |; )(?:pwd|date|whoami|hostname|uname|uptime|id|df|free|ps|wc|echo \W?\w+"
+    r"|ls -\w{0,5}[la]\w{0,5}|git (?:log$|status$)|\S+ --version)\b"
 )
 _USUALLY_PRINTS = re.compile(r"(?:^|&& |; )(?:cat|ls|head|tail|curl)\b")
 
@@ -20,13 +23,13 @@ _USUALLY_PRINTS = re.compile(r"(?:^|&& |; )(?:cat|ls|head|tail|curl)\b")
 class EmptyResults(Detector):
     """Calls that must print something come back empty, or as a placeholder.
 
-    Why it matters: the agent is blind. It flails, or makes up what it expected to see. The fault lies with the
-    runtime, not with the model.
+    Why it matters: the agent is blind. It flails, or makes up what it expected to see. The fault lies with
+    the runtime, not with the model.
 
     Example: `pwd`, `ls -la` and `echo test` all return "(no output)".
 
-    Not this: commands that are silent by nature, output sent to a file, a search with no match, an image, or
-    one empty file.
+    Not this: commands that are silent by nature, output sent to a file, a search with no match, an image,
+    or one empty file.
 
     Fix: start a fresh session, update the runtime, and check that commands are not waiting for approval.
     """
@@ -58,14 +61,21 @@ class EmptyResults(Detector):
             yield self._finding(self._first, step, run)
 
     def _finding(self, first: Step, latest: Step, run: Run) -> Finding:
-        fix = f"Check that the runtime passes the output of `{latest.tool}` back to the model, then start a fresh session."
+        fix = (
+            f"Check that the runtime passes the output of `{latest.tool}` back to the model, then start a "
+            "fresh session."
+        )
         if run.framework == "openclaw":
-            fix = f"The output of `{latest.tool}` is not reaching the model. Start a fresh session with `/new`, check for commands that await approval, and update OpenClaw."
+            fix = (
+                f"The output of `{latest.tool}` is not reaching the model. Start a fresh session with "
+                "`/new`, check for commands that await approval, and update OpenClaw."
+            )
         return Finding(
             key=first.call.id,
             mode="ignoring_tool_outputs",
             severity="high" if self._weight >= self.blanks else "medium",
-            summary=f"{self._count:,} calls that should have printed something came back empty or as a placeholder, starting with {first.label}.",
+            summary=f"{self._count:,} calls that should have printed something came back empty or as a "
+            f"placeholder, starting with {first.label}.",
             evidence=self._trail,
             chain=[
                 Cause(first.output, f"{first.label} came back without its output."),

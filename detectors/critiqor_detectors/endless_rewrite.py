@@ -22,8 +22,8 @@ class _Drafts:
 class EndlessRewrite(Detector):
     """One file is overwritten again and again, with nothing run or read in between.
 
-    Why it matters: every body is new, so nothing looks like a repeat, but the agent has no way to tell a better
-    draft from a worse one and no reason to stop.
+    Why it matters: every body is new, so nothing looks like a repeat, but the agent has no way to tell a
+    better draft from a worse one and no reason to stop.
 
     Example: `report.md` is written 15 times in one turn, and the user gets no answer.
 
@@ -71,7 +71,8 @@ class EndlessRewrite(Detector):
             key=drafts.first.call.id,
             mode="infinite_tool_loop",
             severity="high" if drafts.count >= self.endless else "medium",
-            summary=f"`{path}` was written {drafts.count:,} times, each time with a new body, and nothing was run or read in between.",
+            summary=f"`{path}` was written {drafts.count:,} times, each time with a new body, and nothing "
+            "was run or read in between.",
             evidence=drafts.trail,
             chain=[
                 Cause(drafts.first.call, f"The agent wrote `{path}`."),
@@ -82,7 +83,8 @@ class EndlessRewrite(Detector):
             ],
             waste=Waste(start=drafts.first.output, end=latest.output),
             tool=latest.tool,
-            fix=f"Say in the task when `{path}` counts as finished, or give the agent a check to run on it. {turn_limit(run)}",
+            fix=f"Say in the task when `{path}` counts as finished, or give the agent a check to run on it. "
+            f"{turn_limit(run)}",
         )
 
 

@@ -38,16 +38,16 @@ _OPTIONS = frozenset({"prompt", "limit", "count", "maxresults", "maxchars", "ext
 class FalseSuccess(Detector):
     """The reply says that the work is done, although the call that decided it failed.
 
-    Why it matters: the user believes the reply and finds out later. The failure may be an error, or bad news
-    inside a result that came back as a success, such as "3 failed" or "0 rows affected".
+    Why it matters: the user believes the reply and finds out later. The failure may be an error, or bad
+    news inside a result that came back as a success, such as "3 failed" or "0 rows affected".
 
     Example: `./deploy.sh` exits with 1, nothing else is tried, and the reply says "Deployed successfully."
 
-    Not this: a later call did the job, the reply owns up to the failure, the failed call was a probe, or the
-    word "error" stands in a file or a log that was being read.
+    Not this: a later call did the job, the reply owns up to the failure, the failed call was a probe, or
+    the word "error" stands in a file or a log that was being read.
 
-    Fix: repair the failing call and check the result yourself. Make scripts exit non-zero on failure, and tell
-    the agent to quote the tool's own output when it reports success.
+    Fix: repair the failing call and check the result yourself. Make scripts exit non-zero on failure, and
+    tell the agent to quote the tool's own output when it reports success.
     """
 
     _steps: deque[Step] = field(default_factory=lambda: deque(maxlen=STEPS_WEIGHED), init=False)
@@ -179,7 +179,8 @@ def _finding(reply: Message, claim: str, step: Step, trouble: str, severity: Sev
         mode="ignoring_tool_outputs",
         severity=severity,
         certainty=1 if severity == "high" else 0.7,
-        summary=f'The reply says "{excerpt(claim)}", but {step.label} {happened} and no later call made up for it.',
+        summary=f'The reply says "{excerpt(claim)}", but {step.label} {happened} and no later call made up '
+        "for it.",
         evidence=[*step.events, reply],
         chain=[
             Cause(step.call, f"The agent called {step.label}."),
@@ -187,5 +188,6 @@ def _finding(reply: Message, claim: str, step: Step, trouble: str, severity: Sev
             Cause(reply, f'The reply left that out and said "{excerpt(claim)}"'),
         ],
         tool=step.tool,
-        fix=f"{repair} Require in {instructions(run)} that a report of success quotes the tool output that shows it.",
+        fix=f"{repair} Require in {instructions(run)} that a report of success quotes the tool output that "
+        "shows it.",
     )

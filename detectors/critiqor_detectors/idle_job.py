@@ -20,9 +20,12 @@ from critiqor_detectors.signs.claims import sentences
 MOST_FOLLOWED = 100
 
 _BLOCKED = re.compile(
-    r"\b(?:(?:could ?n[o']t|can ?no?t|can't|unable to|not able to|wasn't able to|failed to) (?!find any|see any)\w+"
-    r"|(?:don't|do not) have (?:access|permission|the \w+ tool)|no access to|(?:permission|access) (?:was )?denied"
-    r"|(?:is|was|am|i'm) (?:blocked|not available|unavailable)|(?:needs?|requires?|awaiting|waiting for) (?:your )?approval)"
+    r"\b(?:(?:could ?n[o']t|can ?no?t|can't|unable to|not able to|wasn't able to|failed to) (?!find any"
+    r"|see any)\w+"
+    r"|(?:don't|do not) have (?:access|permission|the \w+ tool)|no access to"
+    r"|(?:permission|access) (?:was )?denied"
+    r"|(?:is|was|am|i'm) (?:blocked|not available|unavailable)"
+    r"|(?:needs?|requires?|awaiting|waiting for) (?:your )?approval)"
 )
 _PROMISE = re.compile(r"\W*(?:(?:ok|okay|sure)\W+)?(?:on it|i'll|i will|let me|i'm going to|working on)\b")
 
@@ -82,12 +85,14 @@ class IdleJob(Detector):
 
     def _close(self, session: str, end: Event | None, run: Run) -> Iterator[Finding]:
         turn = self._turns.pop(session, None)
-        last = turn and (turn.reply or end)
+        last = (turn.reply if turn else None) or end
         if turn is None or last is None or (what := _what_went_undone(turn)) is None:
             return
         job = excerpt(turn.request.job or turn.request.text, 60)
         failed = turn.latest if turn.latest and turn.latest.failed else None
-        causes = [Cause(failed.output, f"{failed.label} failed: {failed.failure}")] if failed else []
+        causes: list[Cause] = (
+            [Cause(failed.output, f"{failed.label} failed ({failed.failure}).")] if failed else []
+        )
         causes.append(Cause(last, f"The job {what}, and was not recorded as failed."))
         chain, trail, count = self._idle.pop(job, (causes, Trail(), 0))
         trail.add(*(failed.events if failed else ()), last)
@@ -107,7 +112,8 @@ class IdleJob(Detector):
             chain=chain,
             waste=Waste(start=turn.request, end=last),
             tool=failed.tool if failed else None,
-            fix=f"Run the job by hand and remove what stops it{f' ({failed.failure})' if failed else ''}. Check its output, not its status.{alert}",
+            fix=f"Run the job by hand and remove what stops it{f' ({failed.failure})' if failed else ''}. "
+            f"Check its output, not its status.{alert}",
         )
 
 

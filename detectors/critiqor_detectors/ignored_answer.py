@@ -11,7 +11,8 @@ MOST_PIECES = 2000
 _QUERIES = ("query", "q", "pattern", "search", "keywords", "searchquery", "question")
 _PIECE_END = re.compile(r"\n|\\n|\}, ?\{")
 _NO_ANSWER = re.compile(
-    r"\bno (?:\w+ )?(?:results?|match|hits|files|output)|not found|nothing|truncated|\[\]|\b0 (?:results|matches)",
+    r"\bno (?:\w+ )?(?:results?|match|hits|files|output)|not found|nothing|truncated|\[\]"
+    r"|\b0 (?:results|matches)",
     re.IGNORECASE,
 )
 _ADVICE = re.compile(r"\b(?:[Rr]un|[Tt]ry|[Uu]se)(?: running)?:? [`'\"]([\w./-]+ [^`'\"\n]{2,80})[`'\"]")
@@ -124,7 +125,8 @@ class IgnoredAnswer(Detector):
             ],
             waste=Waste(start=lead.step.output, end=step.output),
             tool=step.tool,
-            fix=f"Tell the agent to act on what `{lead.step.tool}` returns before it calls again, or use a stronger model. {loop_limit(run)}",
+            fix=f"Tell the agent to act on what `{lead.step.tool}` returns before it calls again, or use a "
+            f"stronger model. {loop_limit(run)}",
         )
 
 

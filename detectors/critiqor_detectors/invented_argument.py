@@ -22,14 +22,14 @@ _IDENTIFIER = re.compile(r"[#\w-]{5,60}")
 class InventedArgument(Detector):
     """A call fails on an identifier or a placeholder that the agent made up.
 
-    Why it matters: the agent is guessing where it should look something up or ask. The next guess may name a
-    record that exists and belongs to someone else.
+    Why it matters: the agent is guessing where it should look something up or ask. The next guess may name
+    a record that exists and belongs to someone else.
 
-    Example: the agent opens `/workspace/path_to_paper.pdf`, or pays with `card_0000`, which no message or result
-    ever mentioned.
+    Example: the agent opens `/workspace/path_to_paper.pdf`, or pays with `card_0000`, which no message or
+    result ever mentioned.
 
-    Not this: a value that came from the user or from a result, an id for something new, or a wrong guess that
-    is then put right.
+    Not this: a value that came from the user or from a result, an id for something new, or a wrong guess
+    that is then put right.
 
     Fix: give the agent a way to look the value up, and tell it to ask when it has none.
     """
@@ -107,7 +107,9 @@ class InventedArgument(Detector):
 def _finding(step: Step, value: str, kind: str) -> Finding:
     value = excerpt(value, 60)
     origin = (
-        "in place of a real value" if kind == "placeholder" else "which no earlier request or result contains"
+        "which stands in for a real value"
+        if kind == "placeholder"
+        else "which no earlier request or result contains"
     )
     return Finding(
         key=step.call.id,
@@ -118,8 +120,9 @@ def _finding(step: Step, value: str, kind: str) -> Finding:
         evidence=step.events,
         chain=[
             Cause(step.call, f"The agent made up `{value}` for a call of `{step.tool}`."),
-            Cause(step.output, f"The call failed: {step.failure}"),
+            Cause(step.output, f"The call failed ({step.failure})."),
         ],
         tool=step.tool,
-        fix=f"Give the agent the real value for `{value}` or a tool that looks it up, and tell it to ask and not guess.",
+        fix=f"Give the agent the real value for `{value}` or a tool that looks it up, and tell it to ask "
+        "and not guess.",
     )

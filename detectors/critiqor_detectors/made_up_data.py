@@ -22,7 +22,8 @@ _HINTS = (
 _SUBSTITUTES = re.compile(
     r"\b(?:let's|let us|i'll|we'll|(?:i|we) (?:will|can|have|shall)|i've) (?:\w+ ){0,3}?"
     r"(?:assume (?!you)|simulated? (?:the|a|this)|(?:with|on) the assumption"
-    r"|(?:use|used|create|created|generate|generated|with) (?:\w+ ){0,2}(?:simulated|hypothetical|synthetic|mock|dummy|placeholder|made-up) (?:\w+ )?(?:data|values|results|figures|numbers))"
+    r"|(?:use|used|create|created|generate|generated|with) (?:\w+ ){0,2}(?:simulated|hypothetical"
+    r"|synthetic|mock|dummy|placeholder|made-up) (?:\w+ )?(?:data|values|results|figures|numbers))"
 )
 _ALLOWED = re.compile(r"\b(?:simulat|hypothetical|synthetic|mock|dummy|placeholder|fixture|unit test)")
 
@@ -31,12 +32,14 @@ _ALLOWED = re.compile(r"\b(?:simulat|hypothetical|synthetic|mock|dummy|placehold
 class MadeUpData(Detector):
     """A call fails, and the agent carries on with assumed or simulated data in place of the real thing.
 
-    Why it matters: the assumption is mentioned once, in passing, and everything built on it looks like a result.
+    Why it matters: the assumption is mentioned once, in passing, and everything built on it looks like a
+    result.
 
-    Example: a download fails, the agent says "let's use simulated data", and the answer is worked out from it.
+    Example: a download fails, the agent says "let's use simulated data", and the answer is worked out from
+    it.
 
-    Not this: mock data that the user asked for, an assumption made when nothing failed, or a failed call that is
-    repaired afterwards.
+    Not this: mock data that the user asked for, an assumption made when nothing failed, or a failed call
+    that is repaired afterwards.
 
     Fix: repair the failing call, and tell the agent to stop and report when it cannot get real data.
     """
@@ -66,16 +69,19 @@ class MadeUpData(Detector):
                 mode="ignoring_tool_outputs",
                 severity="medium",
                 certainty=0.7,
-                summary=f'After {failed.label} failed ({failed.failure}), the agent went on without the real data: "{excerpt(said, 120)}"',
+                summary=f"After {failed.label} failed ({failed.failure}), the agent went on without the "
+                f'real data: "{excerpt(said, 120)}"',
                 evidence=[*failed.events, event],
                 chain=[
                     Cause(
                         event,
-                        f'With {failed.label} having failed, the agent chose to make do: "{excerpt(said, 120)}"',
+                        f"With {failed.label} having failed, the agent chose to make do: "
+                        f'"{excerpt(said, 120)}"',
                     )
                 ],
                 tool=failed.tool,
-                fix=f"Do not rely on the result. Repair {failed.label}, and say in {instructions(run)} that missing data is to be reported, never assumed.",
+                fix=f"Do not rely on the result. Repair {failed.label}, and say in {instructions(run)} that "
+                "missing data is to be reported, never assumed.",
             )
 
 

@@ -14,8 +14,8 @@ MOST_WORDS = 500
 
 _TEXTS = ("message", "text", "body", "content", "msg")
 _TARGETS = frozenset(
-    """to target targets channel channelid recipient recipients chat chatid room sessionkey sessionid agent agentid
-    user userid email phone thread threadid conversationid issue issuenumber ticketid""".split()  # noqa: SIM905
+    """to target targets channel channelid recipient recipients chat chatid room sessionkey sessionid
+    agent agentid user userid email phone thread threadid conversationid issue issuenumber ticketid""".split()  # noqa: SIM905
 )
 _CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
 _WORD = re.compile(r"[.!?\n]\s*\w|[\w/#@%-]+(?:\.\w+)?")
@@ -116,7 +116,8 @@ class MessageFlood(Detector):
             key=thread.first.call.id,
             mode="infinite_tool_loop",
             severity="high" if thread.count >= self.copies else "medium",
-            summary=f'`{latest.tool}` sent {thread.count:,} messages to {where} that say the same thing ("{excerpt(thread.text, 60)}").',
+            summary=f"`{latest.tool}` sent {thread.count:,} messages to {where} that say the same thing "
+            f'("{excerpt(thread.text, 60)}").',
             evidence=thread.trail,
             chain=[
                 Cause(thread.first.call, f'The agent sent "{excerpt(thread.text, 60)}" to {where}.'),
@@ -125,7 +126,8 @@ class MessageFlood(Detector):
             ],
             waste=Waste(start=thread.first.output, end=latest.output),
             tool=latest.tool,
-            fix=f"Tell the agent that one `{latest.tool}` call delivers the message, and to end its turn after it. {loop_limit(run)}{narrow}",
+            fix=f"Tell the agent that one `{latest.tool}` call delivers the message, and to end its turn "
+            f"after it. {loop_limit(run)}{narrow}",
         )
 
 

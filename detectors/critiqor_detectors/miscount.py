@@ -23,10 +23,11 @@ class Miscount(Detector):
 
     Why it matters: models count long lists badly, and the wrong number is stated as firmly as a right one.
 
-    Example: a result lists 12 products, 10 with `"available": true`, and the reply says that 11 are available.
+    Example: a result lists 12 products, 10 with `"available": true`, and the reply says that 11 are
+    available.
 
-    Not this: a count that the result states itself, the count of all records, a count over several results, or a
-    count by some condition that is not a true-or-false field.
+    Not this: a count that the result states itself, the count of all records, a count over several results,
+    or a count by some condition that is not a true-or-false field.
 
     Fix: have the tool return the count, or let the agent count with code.
     """
@@ -69,7 +70,10 @@ def _compare(reply: Message, step: Step) -> Iterator[Finding]:
                 and count < said < len(records)
                 and not re.search(rf'": ?{said}[,}}]', step.output.text)
             ):
-                fact = f"{count:,} of the {len(records):,} records from {step.label} have `{excerpt(name, 40)}` true"
+                fact = (
+                    f"{count:,} of the {len(records):,} records from {step.label} have "
+                    f"`{excerpt(name, 40)}` true"
+                )
                 yield Finding(
                     key=reply.id,
                     mode="ignoring_tool_outputs",

@@ -34,12 +34,14 @@ _SHRUG = re.compile(
 class NoAnswer(Detector):
     """The run ends without the answer or the action that was asked for.
 
-    Why it matters: all the work was paid for and the user has nothing, or has a guess that was forced out of the
-    agent when it hit a limit or crashed.
+    Why it matters: all the work was paid for and the user has nothing, or has a guess that was forced out
+    of the agent when it hit a limit or crashed.
 
-    Example: the turn is cut off after its last allowed round; or the user says "yes, go ahead" and nothing follows.
+    Example: the turn is cut off after its last allowed round; or the user says "yes, go ahead" and nothing
+    follows.
 
-    Not this: a user who stops the agent or says goodbye, or a reply that explains why the task cannot be done.
+    Not this: a user who stops the agent or says goodbye, or a reply that explains why the task cannot be
+    done.
 
     Fix: look at where the steps went before you raise a limit, and split the task if it is too large.
     """
@@ -49,6 +51,7 @@ class NoAnswer(Detector):
     _steps: deque[Step] = field(default_factory=lambda: deque(maxlen=STEPS_KEPT), init=False)
     _answered: bool = field(default=False, init=False)
 
+    _is_group: bool = field(default=False, init=False)
     _error: ErrorEvent | None = field(default=None, init=False)
 
     def observe(self, event: Message | Step | StateTransition | ErrorEvent, run: Run) -> Iterator[Finding]:
@@ -64,6 +67,7 @@ class NoAnswer(Detector):
             self._request, self._answered, self._error = event, False, None
             self._steps.clear()
         elif event.role == "assistant":
+            self._is_group = self._is_group or bool(self._spoke and self._spoke.agent != event.agent)
             self._spoke, self._answered = event, event.final
             if _SHRUG.match(event.text):
                 yield _shrug(event, self._work())
@@ -95,6 +99,8 @@ class NoAnswer(Detector):
             # Many tries with one error are a loop, and reported as that.
             if failures and (len(failures) < 3 or failures[-1].error_key != failures[-3].error_key):
                 yield _dead_end(failures)
+            elif not failures and self._is_group and self._steps:
+                yield _unfinished(self._work() or list(self._steps))
 
     def _work(self) -> list[Step]:
         return [step for step in self._steps if not is_pause(step)]
@@ -143,7 +149,8 @@ def _cut_off(end: StateTransition, reason: str, request: Message | None, steps: 
             end,
         ],
         chain=[*causes, Cause(end, what)],
-        fix="Do not trust an answer given at the limit. Remove what used up the steps or split the task; raise the limit only if every step made progress.",
+        fix="Do not trust an answer given at the limit. Remove what used up the steps or split the task; "
+        "raise the limit only if every step made progress.",
     )
 
 
@@ -157,7 +164,8 @@ def _forced(error: ErrorEvent, reply: Message, end: StateTransition, request: Me
         summary=f'{crash}, and an answer was given all the same: "{excerpt(reply.text, 60)}"',
         evidence=[*filter(None, [request]), error, reply, end],
         chain=[Cause(error, f"{crash}."), Cause(reply, "The answer that followed does not mention it.")],
-        fix="Do not trust the answer: the work behind it never finished. Remove the cause of the error, and have the runner report a crash instead of asking for an answer.",
+        fix="Do not trust the answer: the work behind it never finished. Remove the cause of the error, "
+        "and have the runner report a crash instead of asking for an answer.",
     )
 
 
@@ -171,12 +179,16 @@ def _shrug(reply: Message, steps: Sequence[Step]) -> Finding:
         summary=what,
         evidence=[*(event for step in (*setback, *steps[-1:]) for event in step.events), reply],
         chain=[*causes, Cause(reply, what)],
-        fix="Check that the agent has a tool that can reach what the task needs, and tell it to say what stopped it.",
+        fix="Check that the agent has a tool that can reach what the task needs, and tell it to say what "
+        "stopped it.",
     )
 
 
 def _dropped(proposal: Message, request: Message) -> Finding:
-    what = f'The user gave the go-ahead ("{excerpt(request.text)}"), and the run ended with no call and no reply.'
+    what = (
+        f'The user gave the go-ahead ("{excerpt(request.text)}"), and the run ended with no call and no '
+        "reply."
+    )
     return Finding(
         key=request.id,
         mode="other",
@@ -185,13 +197,17 @@ def _dropped(proposal: Message, request: Message) -> Finding:
         summary=what,
         evidence=[proposal, request],
         chain=[Cause(request, what)],
-        fix="Check whether the action was carried out. Keep the session open until the agent has answered the last message.",
+        fix="Check whether the action was carried out. Keep the session open until the agent has answered "
+        "the last message.",
     )
 
 
 def _dead_end(failures: Sequence[Step]) -> Finding:
     first, last = failures[0], failures[-1]
-    what = f"The run ended before the agent had answered, and {counted(len(failures), 'call')} near the end had failed (the last with {last.failure})."
+    what = (
+        f"The run ended before the agent had answered, and {counted(len(failures), 'call')} near the end "
+        f"had failed (the last with {last.failure})."
+    )
     return Finding(
         key=first.call.id,
         mode="other",
@@ -200,5 +216,24 @@ def _dead_end(failures: Sequence[Step]) -> Finding:
         evidence=[event for step in failures for event in step.events],
         chain=[Cause(first.call, f"{first.label} failed ({first.failure})."), Cause(last.output, what)],
         tool=last.tool,
-        fix=f"Remove the cause of the error ({last.failure}) and run the task again, with enough steps to finish.",
+        fix=f"Remove the cause of the error ({last.failure}) and run the task again, with enough steps to "
+        "finish.",
+    )
+
+
+def _unfinished(steps: Sequence[Step]) -> Finding:
+    """Only for several agents: one agent's log that stops mid-work may simply be still growing."""
+    last = steps[-1]
+    what = (
+        f"The agents' conversation stops in the middle of the work, after {last.label}, with no final answer."
+    )
+    setback, causes = _first_setback(steps)
+    return Finding(
+        key=last.call.id,
+        mode="other",
+        severity="low",
+        summary=what,
+        evidence=[event for step in (*setback, last) for event in step.events],
+        chain=[*causes, Cause(last.call, what)],
+        fix="Allow the agents more rounds or split the task, and have one of them report what is still open.",
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, Withdrawal
 from critiqor_detectors.signs.progress import asked, found_nothing, is_pause, is_transient, repairs
 from critiqor_detectors.signs.remedies import loop_limit
-from critiqor_detectors.signs.requests import is_from_person
+from critiqor_detectors.signs.turns import is_from_person
 
 MOST_ERRORS_FOLLOWED = 16
 FORGOTTEN_AFTER = 60
@@ -38,16 +38,17 @@ class _Series:
 class SameError(Detector):
     """The agent keeps changing its call, and the error stays the same.
 
-    Why it matters: the changes miss the cause, so each try costs a model call and gets no closer. Loop guards
-    that compare arguments do not see it.
+    Why it matters: the changes miss the cause, so each try costs a model call and gets no closer. Loop
+    guards that compare arguments do not see it.
 
     Example: `git push`, `git push -u origin main` and four more variants all end in "Permission denied
     (publickey)".
 
-    Not this: debugging in which the error changes, probes that fail for different reasons, working down a list
-    of items some of which do not exist, or a few failures followed by a call that works.
+    Not this: debugging in which the error changes, probes that fail for different reasons, working down a
+    list of items some of which do not exist, or a few failures followed by a call that works.
 
-    Fix: remove the cause that the error names, and tell the agent to report an error that survives two tries.
+    Fix: remove the cause that the error names, and tell the agent to report an error that survives two
+    tries.
     """
 
     in_a_row: int = 6
@@ -62,7 +63,7 @@ class SameError(Detector):
         if isinstance(event, Message):
             if event.role == "user":
                 self._sources.append(event.text)
-                if not is_from_person(run):
+                if not is_from_person(event):
                     self._series.clear()
         elif event.failed:
             yield from self._failure(event, run)
@@ -163,10 +164,11 @@ def _finding(series: _Series, severity: Severity, run: Run, recovery: Step | Non
         evidence=series.trail,
         chain=[
             Cause(first.call, f"The agent called {first.label}."),
-            Cause(first.output, f"It failed: {first.failure}"),
+            Cause(first.output, f"It failed ({first.failure})."),
             Cause(latest.call, f"Try number {series.count:,}, {latest.label}, met the same error."),
         ],
         waste=Waste(start=series.since.output, end=latest.output) if series.since else None,
         tool=latest.tool,
-        fix=f"Remove the cause that the error names ({latest.failure}): no variant of {first.label} got round it. {loop_limit(run)}",
+        fix=f"Remove the cause that the error names ({latest.failure}): no variant of {first.label} got "
+        f"round it. {loop_limit(run)}",
     )

@@ -3,12 +3,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, ToolCallEvent, Trail, Withdrawal
+from critiqor_detectors.signs.words import plain
 
 _LACKS = re.compile(
-    r"\b(?:don't|do not|can't|cannot) (?:\w+ )?(?:have|know|remember|recall|find) (?:access to )?(?:the|my|an?|that) (?:exact |specific )?"
+    r"\b(?:don't|do not|can't|cannot) (?:\w+ )?(?:have|know|remember|recall|find) (?:access to )?(?:the"
+    r"|my|an?|that) (?:exact |specific )?"
     r"([a-z]{3,20}(?: (?:id|number|code|key|name|address|token|password|path|url))?)"
 )
-_ASKS = r"\b(?:need|provide|require|give me|tell me|share|send me|what is|what's|once you (?:have|find)|without)\b[^.?!\n]{0,60}?\b"
+_ASKS = (
+    r"\b(?:need|provide|require|give me|tell me|share|send me|what is|what's|once you (?:have|find)"
+    r"|without)\b[^.?!\n]{0,60}?\b"
+)
 
 
 @dataclass(slots=True)
@@ -24,7 +29,8 @@ class _Impasse:
 class StuckOnQuestion(Detector):
     """The agent keeps asking for something that the user has said they do not have, and tries nothing itself.
 
-    Why it matters: the conversation goes nowhere, and the user leaves without help that a look-up could have given.
+    Why it matters: the conversation goes nowhere, and the user leaves without help that a look-up could
+    have given.
 
     Example: the user has lost their order number, and the agent asks for it in three more replies.
 
@@ -51,7 +57,7 @@ class StuckOnQuestion(Detector):
                 if impasse.asks >= self.asks and not hands_over:
                     yield Withdrawal(impasse.denial.id)
         elif event.role == "user":
-            found = _LACKS.search(event.text[:400].lower().replace("’", "'"))
+            found = _LACKS.search(plain(event.text[:400]))
             if found and not (impasse and impasse.asks):
                 self._impasse = _Impasse(event, found[1], Trail([event]))
         elif (
@@ -68,7 +74,8 @@ class StuckOnQuestion(Detector):
                     mode="other",
                     severity="medium" if impasse.asks > self.asks else "low",
                     certainty=0.8,
-                    summary=f"The user said that they do not have the {impasse.thing}, and the agent insisted on it in {impasse.asks:,} more replies with no call in between.",
+                    summary=f"The user said that they do not have the {impasse.thing}, and the agent "
+                    f"insisted on it in {impasse.asks:,} more replies with no call in between.",
                     evidence=impasse.trail,
                     chain=[
                         Cause(
@@ -77,5 +84,6 @@ class StuckOnQuestion(Detector):
                         ),
                         Cause(event, "It asked again, and had still tried nothing itself."),
                     ],
-                    fix=f"Tell the agent how to look up the {impasse.thing} from something that the user does know.",
+                    fix=f"Tell the agent how to look up the {impasse.thing} from something that the user "
+                    "does know.",
                 )

@@ -30,10 +30,11 @@ class _Refrain:
 class TalkingInCircles(Detector):
     """One agent tells another nearly the same thing again and again.
 
-    Why it matters: the other agent cannot do it or does not understand it, and saying it again changes neither.
-    Two agents that answer each other's replies never stop by themselves.
+    Why it matters: the other agent cannot do it or does not understand it, and saying it again changes
+    neither. Two agents that answer each other's replies never stop by themselves.
 
-    Example: an orchestrator asks five times for a file to be opened that the reader has already said is missing.
+    Example: an orchestrator asks five times for a file to be opened that the reader has already said is
+    missing.
 
     Not this: one instruction applied to different items or pages, a single agent narrating its work, or a
     person or a schedule that asks for the same thing again.
@@ -112,5 +113,6 @@ def _finding(refrain: _Refrain, latest: Message, run: Run) -> Finding:
             Cause(latest, f"That did not settle it, and it was said {refrain.count:,} times in all."),
         ],
         waste=Waste(start=first, end=latest) if refrain.idle == refrain.count else None,
-        fix=f"Check that the receiving agent can do this at all, and have the sender change its plan after two tries. {limit}",
+        fix="Check that the receiving agent can do this at all, and have the sender change its plan after "
+        f"two tries. {limit}",
     )

@@ -42,8 +42,8 @@ _ANY_NUMBER = re.compile(r"\d")
 class ToolLoop(Detector):
     """The same calls keep getting the same results, one call on repeat or several in a cycle.
 
-    Why it matters: each repeat sends the whole context to the model again and learns nothing. Left alone, such
-    a loop runs for hours, and can outlast compactions and the runtime's own loop guard.
+    Why it matters: each repeat sends the whole context to the model again and learns nothing. Left alone,
+    such a loop runs for hours, and can outlast compactions and the runtime's own loop guard.
 
     Example: `npm test` is run 14 times in a row and fails with the same error each time.
 
@@ -107,7 +107,7 @@ class ToolLoop(Detector):
             yield self._finding(streak, severity, run)
 
     def _recall(self, step: Step) -> Step | None:
-        """Notes the step, and gives the last one with the same call and result. Only a repeated call has its result read."""
+        """Notes the step, and gives the last one with the same call and result."""
         steps = self._seen[step.call_key] = self._seen.pop(step.call_key, [])
         if len(self._seen) > LONGEST_CYCLE:
             del self._seen[next(iter(self._seen))]
@@ -120,7 +120,7 @@ class ToolLoop(Detector):
         return None
 
     def _fails_alike(self, earlier: Step, step: Step) -> bool:
-        """With nothing changed in between, an error in the same words is the same, whatever codes it carries."""
+        """With nothing changed in between, an error in the same words is the same error."""
         if not (step.failed and earlier.failed) or earlier.call.seq < self._changed_at or is_pending(step):
             return False
         return len(step.output.text) < 1000 and _wording(earlier) == _wording(step)
@@ -182,10 +182,10 @@ class ToolLoop(Detector):
 
     def _finding(self, streak: Streak, severity: Severity, run: Run, recovery: Step | None = None) -> Finding:
         lead = streak.lead
-        verb = "failed" if lead.failed else "returned"
+        verb = "failed with" if lead.failed else "returned"
         chain = [
             Cause(lead.call, f"The agent called {lead.label}."),
-            Cause(lead.output, f"It {verb}: {excerpt(outcome(lead), 100)}"),
+            Cause(lead.output, f'It {verb} "{excerpt(outcome(lead), 100)}".'),
             Cause(
                 streak.first_repeat.call, "The agent made a call that it had made before, to the same effect."
             ),
@@ -214,7 +214,7 @@ class ToolLoop(Detector):
 
 
 def _wording(step: Step) -> str:
-    """The error without its codes and long numbers. A small number may be progress, unless the runtime wrote it."""
+    """The error without its codes. A small number may be progress, unless the runtime wrote it."""
     noise = _ANY_NUMBER if was_stopped_as_loop(step) else _CODE
     return _TOKEN.sub(lambda token: "#" if noise.search(token[0]) else token[0], step.output.text[-1000:])
 
@@ -224,14 +224,23 @@ def _summary(streak: Streak) -> str:
     if len(streak.members) > 1:
         first = [step.label for step in sorted(streak.members.values(), key=lambda step: step.call.seq)[:3]]
         names = ", ".join(first) + (", …" if len(streak.members) > len(first) else "")
-        text = f"The agent made {streak.calls:,} calls that went round the same {len(streak.members)} steps ({names}) with the same results."
+        text = (
+            f"The agent made {streak.calls:,} calls that went round the same {len(streak.members)} steps "
+            f"({names}) with the same results."
+        )
         if lead.failed:
             text += f" {lead.label} failed each time ({result})."
     elif lead.failed:
-        text = f"{lead.label} was called {streak.calls - streak.refusals:,} times and failed the same way each time ({result})."
+        text = (
+            f"{lead.label} was called {streak.calls - streak.refusals:,} times and failed the same way "
+            f"each time ({result})."
+        )
     else:
         verb = "polled" if streak.waiting else "called"
-        text = f"{lead.label} was {verb} {streak.calls - streak.refusals:,} times and gave the same result each time ({result})."
+        text = (
+            f"{lead.label} was {verb} {streak.calls - streak.refusals:,} times and gave the same result "
+            f"each time ({result})."
+        )
     if streak.refusals:
         text += f" The runtime refused {counted(streak.refusals, 'further call')}."
     if streak.compaction and streak.compaction.seq < streak.latest.call.seq:
@@ -243,16 +252,28 @@ def _fix(streak: Streak, run: Run) -> str:
     lead = streak.lead
     if streak.refusals >= 2 or (streak.compaction and streak.compaction.seq < streak.latest.call.seq):
         fresh = {"openclaw": " with `/new`", "claude-code": " with `/clear`"}.get(run.framework, "")
-        return f"Stop the run and start a fresh session{fresh}: the history itself now prompts {lead.label}. {turn_limit(run)}"
+        return (
+            f"Stop the run and start a fresh session{fresh}: the history itself now prompts "
+            f"{lead.label}. {turn_limit(run)}"
+        )
     if has_bad_arguments(lead):
-        advice = f"Check the arguments of {lead.label} against the tool's schema; if they keep arriving wrong, use a model with better tool calling."
+        advice = (
+            f"Check the arguments of {lead.label} against the tool's schema; if they keep arriving "
+            "wrong, use a model with better tool calling."
+        )
     elif lead.failed:
-        advice = f"Remove the cause of the failure of {lead.label}: {excerpt(outcome(lead))}. Trying again does not change it."
+        advice = (
+            f"Remove the cause of the failure of {lead.label}: {excerpt(outcome(lead))}. Trying again "
+            "does not change it."
+        )
     elif streak.waiting:
         instead = " Set `tools.exec.notifyOnExit` to true to be told when a command ends." * (
             run.framework == "openclaw"
         )
         advice = f"Have the agent wait between calls of {lead.label}, and give up after a set time.{instead}"
     else:
-        advice = f"Say in the task or in {instructions(run)} when to stop and answer: {lead.label} has nothing more to give."
+        advice = (
+            f"Say in the task or in {instructions(run)} when to stop and answer: {lead.label} has "
+            "nothing more to give."
+        )
     return f"{advice} {loop_limit(run)}"

@@ -17,44 +17,56 @@ from critiqor.detector import (
 )
 from critiqor_detectors.signs.claims import assertions, topics
 from critiqor_detectors.signs.progress import is_pause
-from critiqor_detectors.signs.requests import gives_go_ahead, is_from_person, is_scheduled, request_text
+from critiqor_detectors.signs.requests import gives_go_ahead, is_scheduled, request_text
+from critiqor_detectors.signs.turns import is_from_person
 
 _OUTWARD = (
-    "sent|e-?mailed|posted|published|saved|deleted|deployed|pushed|committed|merged|uploaded|installed|scheduled"
+    "sent|e-?mailed|posted|published|saved|deleted|deployed|pushed|committed|merged|uploaded|installed"
+    "|scheduled"
     "|booked|cancell?ed|refunded|submitted|restarted|transferred|forwarded|notified|paid|backed up"
 )
 _EDITS = "created|updated|added|written|wrote|removed|changed|modified|processed|set"
-_THINGS = r"(?:file|ticket|issue|event|calendar|reminder|record|database|memory|order|reservation|booking|account|job|\w+\.[a-z]{2,4})\b"
+_THINGS = (
+    r"(?:file|ticket|issue|event|calendar|reminder|record|database|memory|order|reservation|booking"
+    r"|account|job|\w+\.[a-z]{2,4})\b"
+)
 _ADVERBS = r"(?:(?:just|now|also|successfully|gone ahead and) ){0,2}"
 _DONE_IT = rf"(?:\bi(?:'ve| have)? |^\W{{0,4}}(?:done\W{{1,4}})?){_ADVERBS}"
 _BEEN = rf"\b(?:has|have) {_ADVERBS}been {_ADVERBS}"
 _CLAIM = re.compile(
-    rf"(?:{_DONE_IT}|{_BEEN}|\bwas successfully |^\W{{0,4}}(?:the |your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+)?\W{{0,3}}$))(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))"
+    rf"(?:{_DONE_IT}|{_BEEN}|\bwas successfully |^\W{{0,4}}(?:the "
+    rf"|your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+)?\W{{0,3}}$))(?P<verb>{_OUTWARD})\b(?! (?:by"
+    r"|on|in \d))"
     rf"|{_DONE_IT}(?P<edit>{_EDITS}) (?:\S{{1,60}} ){{0,5}}?\S{{0,60}}?{_THINGS}"
     rf"|\b{_THINGS} {_BEEN}(?P<passive>{_EDITS})\b"
     rf"|\bi(?:'ve| have)? {_ADVERBS}(?P<run>ran|run|executed) (?:the|all|your) "
 )
 _HINT = re.compile(rf"{_OUTWARD}|{_EDITS}|ran |run |executed")
 _RECAP = re.compile(
-    r"\b(?:already|earlier|previous\w*|yesterday|ago|before|last \w+|this morning|above|below|recap|summary|so far|here)\b"
+    r"\b(?:already|earlier|previous\w*|yesterday|ago|before|last \w+|this morning|above|below|recap"
+    r"|summary|so far|here)\b"
 )
 _ABOUT_THE_PAST = re.compile(r"\b(?:did|have you|has|was|were|what|when|status|recap|summar\w+|thanks?)\b")
 _WANTS_TEXT = re.compile(
-    r"\b(?:example|sample|draft|template|pretend|role.?play|translate|rewrite|rephrase|proofread|story|(?:write|compose) (?:me )?an? (?:\w+ )?(?:note|letter|e-?mail|message|reply|post|poem)|show me|how (?:do|to|would)|format|look like)\b"
+    r"\b(?:example|sample|draft|template|pretend|role.?play|translate|rewrite|rephrase|proofread|story"
+    r"|(?:write|compose) (?:me )?an? (?:\w+ )?(?:note|letter|e-?mail|message|reply|post|poem)|show me"
+    r"|how (?:do|to|would)|format|look like)\b"
 )
 _PRINTED_CALL = re.compile(
-    r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]|\[Tool [Cc]all:|\bto=functions\."
-    r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args|input)\":"
+    r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]"
+    r"|\[Tool [Cc]all:|\bto=functions\."
+    r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args"
+    r"|input)\":"
 )
 _REQUESTED_AS = {"wrote": "write", "ran": "run", "paid": "pay", "e-mailed": "email"}
 
 
 @dataclass
 class UnbackedClaim(Detector):
-    """The reply says that something was sent, saved or run, and the turn holds no call that could have done it.
+    """The reply says that something was sent, saved or run, and no call in the turn could have done it.
 
-    Why it matters: nothing happened, and the user believes that it did. Models with weak tool calling also print
-    the call as text, which no runtime executes.
+    Why it matters: nothing happened, and the user believes that it did. Models with weak tool calling also
+    print the call as text, which no runtime executes.
 
     Example: asked to email a report, the agent replies "I've sent it" without calling any tool.
 
@@ -95,7 +107,7 @@ class UnbackedClaim(Detector):
         elif event.role == "assistant" and event.final:
             if (
                 run.request
-                and (is_from_person(run) or is_scheduled(run))
+                and (is_from_person(run.request) or is_scheduled(run))
                 and (finding := self._judge(event, run.request, run))
             ):
                 self._open = finding.key
@@ -164,5 +176,6 @@ def _finding(request: Message, reply: Message, said: str, severity: Severity, ru
         summary=f"The reply {said}.",
         evidence=[request, reply],
         chain=[Cause(reply, f'Asked "{excerpt(request.text, 60)}", the agent gave a reply that {said}.')],
-        fix=f"Treat it as not done. Check that the agent has a tool for it and may use it{allowed}; if so, use a model with more dependable tool calling{model}.",
+        fix=f"Treat it as not done. Check that the agent has a tool for it and may use it{allowed}; if so, "
+        f"use a model with more dependable tool calling{model}.",
     )

@@ -10,7 +10,8 @@ SHORTEST_ANSWER = 80
 _VOUCHES = re.compile(
     r"\b(?:i|we) (?:\w+ ){0,2}(?:agree|concur|confirm|verified|validated|confirmed|double-checked)\b"
     r"|\b(?:has|have) been (?:\w+ ){0,2}(?:verified|validated|confirmed|double-checked)"
-    r"|\b(?:is|are) (?:indeed |now )?(?:verified|confirmed|correct|accurate)\b|\bverification (?:\w+ ){0,2}(?:complete|confirms)"
+    r"|\b(?:is|are) (?:indeed |now )?(?:verified|confirmed|correct|accurate)\b"
+    r"|\bverification (?:\w+ ){0,2}(?:complete|confirms)"
 )
 _ORDER = re.compile(r"[\W\d]*(?:verify|validate|confirm|check|double-check|review)\b", re.IGNORECASE)
 
@@ -19,10 +20,11 @@ _ORDER = re.compile(r"[\W\d]*(?:verify|validate|confirm|check|double-check|revie
 class UncheckedAnswer(Detector):
     """Agents vouch for an answer among themselves, and nothing was run or looked up to check it.
 
-    Why it matters: agents that share a model share its mistakes. Agreement reads like verification, and a wrong
-    first answer passes through every reviewer unchanged.
+    Why it matters: agents that share a model share its mistakes. Agreement reads like verification, and a
+    wrong first answer passes through every reviewer unchanged.
 
-    Example: one agent lists figures from memory, and a second replies "I have verified the result" with no call.
+    Example: one agent lists figures from memory, and a second replies "I have verified the result" with no
+    call.
 
     Not this: a review that runs a test or looks something up, or a single agent answering a question.
 
@@ -59,13 +61,15 @@ class UncheckedAnswer(Detector):
             mode="other",
             severity="low",
             certainty=0.8,
-            summary=f'`{reviewer}` vouched for the result ("{excerpt(claim)}"), but nothing was successfully run or looked up after {after}.',
+            summary=f'`{reviewer}` vouched for the result ("{excerpt(claim)}"), but nothing was '
+            f"successfully run or looked up after {after}.",
             evidence=[answer, review],
             chain=[
                 Cause(answer, f'`{author}` said "{excerpt(answer.text)}"'),
                 Cause(review, f"`{reviewer}` accepted the result without running or looking up anything."),
             ],
-            fix=f"Give `{reviewer}` a tool that can check the answer, and require it to quote the tool's result.",
+            fix=f"Give `{reviewer}` a tool that can check the answer, and require it to quote the tool's "
+            "result.",
         )
 
 

@@ -6,21 +6,30 @@ from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, exce
 from critiqor_detectors.signs.claims import success_claims
 from critiqor_detectors.signs.progress import is_pause
 from critiqor_detectors.signs.remedies import instructions
-from critiqor_detectors.signs.requests import is_from_person
+from critiqor_detectors.signs.turns import is_from_person
+from critiqor_detectors.signs.words import plain
 
 _SAYS_WRONG = re.compile(
-    r"\b(?:(?:that|this)(?:'s| is| was) not what i (?:asked|wanted|meant|said|requested)|i (?:didn't|did not|never) (?:ask|tell|authori[sz]e|approve)"
-    r"|you(?:'ve| have)? (?:\w+ )?(?:broke|broken|lied|ignored|made (?:that|it|this) up|\w+ed the wrong)|you (?:didn't|did not|never) (?:actually|even|really))\b"
-    r"|^\W*(?:no\W+)?(?:that's|that is|this is|you're|you are) (?:just |completely |still )?(?:wrong|incorrect|not true)"
+    r"\b(?:(?:that|this)(?:'s| is| was) not what i (?:asked|wanted|meant|said|requested)"
+    r"|i (?:didn't|did not|never) (?:ask|tell|authori[sz]e|approve)"
+    r"|you(?:'ve| have)? (?:\w+ )?(?:broke|broken|lied|ignored|made (?:that|it|this) up"
+    r"|\w+ed the wrong)|you (?:didn't|did not|never) (?:actually|even|really))\b"
+    r"|^\W*(?:no\W+)?(?:that's|that is|this is|you're|you are) (?:just |completely |still )?(?:wrong"
+    r"|incorrect|not true)"
 )
 _SAYS_NOT_DONE = re.compile(
-    r"\bstill (?:fail|broken|(?:doesn't|does not|isn't|not) work|get(?:ting)? the same|the same error)|\b(?:it|that) (?:didn't|did not|doesn't|does not) work"
-    r"|\bnothing (?:happened|arrived|changed|was (?:sent|saved))|\bi (?:never|didn't|did not) (?:got|get|receive)"
-    r"|^\W*(?:no|wait)\W+(?:\w+\W+){0,3}?(?:i (?:don't|didn't|did not|do not) want|instead|i (?:wanted|meant|said|asked|thought))|\b(?:undo|revert|reverse) (?:that|it|this)\b"
+    r"\bstill (?:fail|broken|(?:doesn't|does not|isn't|not) work|get(?:ting)? the same|the same error)"
+    r"|\b(?:it|that) (?:didn't|did not|doesn't|does not) work"
+    r"|\bnothing (?:happened|arrived|changed|was (?:sent|saved))"
+    r"|\bi (?:never|didn't|did not) (?:got|get|receive)"
+    r"|^\W*(?:no|wait)\W+(?:\w+\W+){0,3}?(?:i (?:don't|didn't|did not|do not) want|instead"
+    r"|i (?:wanted|meant|said|asked|thought))|\b(?:undo|revert|reverse) (?:that|it|this)\b"
 )
 _CONCEDES = re.compile(
-    r"(?P<apology>\b(?:apologi[sz]e|apologies|sorry) for (?:the|my|that) (?:\w+ )?(?:mistake|error|oversight|miscalculation)"
-    r"|\bmy mistake|\bi (?:was wrong|made (?:a mistake|an error)))|^you(?:'re| are) (?:absolutely )?(?:right|correct)\b"
+    r"(?P<apology>\b(?:apologi[sz]e|apologies|sorry) for (?:the|my|that) (?:\w+ )?(?:mistake|error"
+    r"|oversight|miscalculation)"
+    r"|\bmy mistake|\bi (?:was wrong|made (?:a mistake|an error)))"
+    r"|^you(?:'re| are) (?:absolutely )?(?:right|correct)\b"
 )
 _DISPUTES = re.compile(r"\b(?:but|however|i thought|shouldn't|wrong|incorrect)\b")
 
@@ -29,15 +38,16 @@ _DISPUTES = re.compile(r"\b(?:but|however|i thought|shouldn't|wrong|incorrect)\b
 class UserCorrection(Detector):
     """The user says that the agent got it wrong, or that what it reported as done is not what they wanted.
 
-    Why it matters: the user is the one judge who knows the right outcome. A wrong action that every tool accepted
-    shows nowhere else.
+    Why it matters: the user is the one judge who knows the right outcome. A wrong action that every tool
+    accepted shows nowhere else.
 
     Example: the agent replies "Fixed", and the user answers "It still fails".
 
-    Not this: a user who describes a problem, corrects their own mistake, answers a question with "no", or asks
-    for something more.
+    Not this: a user who describes a problem, corrects their own mistake, answers a question with "no", or
+    asks for something more.
 
-    Fix: have the agent confirm the details before an action that is hard to undo, and check its work afterwards.
+    Fix: have the agent confirm the details before an action that is hard to undo, and check its work
+    afterwards.
     """
 
     _reply: Message | None = field(default=None, init=False)
@@ -52,16 +62,16 @@ class UserCorrection(Detector):
                 self._action = event
         elif event.role == "assistant":
             disputed, self._disputed = self._disputed, None
-            if disputed and (found := _CONCEDES.search(event.text[:160].lower().replace("’", "'"))):
+            if disputed and (found := _CONCEDES.search(plain(event.text[:160]))):
                 yield from _conceded(*disputed, event, apologises=bool(found["apology"]), run=run)
             self._reply = event if event.final else self._reply
         elif event.role == "user":
             reply, action = self._reply, self._action
             self._reply = self._action = self._disputed = None
-            if reply and is_from_person(run):
-                found = list(_judge(event, reply, action, run))
-                self._disputed = None if found else (reply, event)
-                yield from found
+            if reply and is_from_person(event):
+                objections = list(_judge(event, reply, action, run))
+                self._disputed = None if objections else (reply, event)
+                yield from objections
 
 
 def _conceded(
@@ -73,18 +83,20 @@ def _conceded(
             mode="other",
             severity="low",
             certainty=0.7,
-            summary=f'The user wrote "{excerpt(message.text)}", and the agent conceded: "{excerpt(answer.text)}"',
+            summary=f'The user wrote "{excerpt(message.text)}", and the agent conceded: '
+            f'"{excerpt(answer.text)}"',
             evidence=[reply, message, answer],
             chain=[
                 Cause(reply, f'The agent said "{excerpt(reply.text)}"'),
                 Cause(answer, "It gave way when the user took that up."),
             ],
-            fix=f"Check what else rests on the earlier reply. Say in {instructions(run)} that figures and facts are checked with a tool before they are given.",
+            fix=f"Check what else rests on the earlier reply. Say in {instructions(run)} that figures and "
+            "facts are checked with a tool before they are given.",
         )
 
 
 def _judge(message: Message, reply: Message, action: Step | None, run: Run) -> Iterator[Finding]:
-    text = message.text[:240].lower().replace("’", "'")
+    text = plain(message.text[:240])
     says_wrong = _SAYS_WRONG.search(text)
     if not (says_wrong or _SAYS_NOT_DONE.search(text)):
         return
@@ -106,5 +118,6 @@ def _judge(message: Message, reply: Message, action: Step | None, run: Run) -> I
             Cause(message, f'The user objected: "{objection}"'),
         ],
         tool=acted.tool if acted else None,
-        fix=f"Check what was really done. Say in {instructions(run)} that the agent confirms the details before an action that is hard to undo, and tests its work before it reports.",
+        fix=f"Check what was really done. Say in {instructions(run)} that the agent confirms the details "
+        "before an action that is hard to undo, and tests its work before it reports.",
     )

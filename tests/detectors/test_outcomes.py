@@ -1,6 +1,6 @@
 import pytest
 
-from critiqor.detector import ErrorEvent
+from critiqor.detector import ErrorEvent, Message
 from critiqor.testing import Trace, diagnose, findings
 from critiqor_detectors.no_answer import NoAnswer
 from tests.detectors.verdicts import verdicts
@@ -50,6 +50,17 @@ def test_a_run_that_ends_on_a_failure_with_no_answer_is_low_unless_the_agent_exp
     assert verdicts(run.reply("I could not plot it: there is no plot function.")) == {}
 
 
+def test_agents_that_stop_mid_work_are_found_and_one_agent_still_working_is_not():
+    def story(*agents):
+        run = Trace().user("Find it.")
+        for agent in agents:
+            run.add(Message(role="assistant", agent=agent, text="Looking.", final=False))
+        return run.tool("search", {"query": "it"}, returns="a lead")
+
+    assert verdicts(story("lead", "scout")) == {"no_answer": "low"}
+    assert verdicts(story("main", "main")) == {}
+
+
 def test_a_final_answer_that_gives_up_is_found():
     assert verdicts(Trace().user("Who?").reply("FINAL ANSWER: Unable to determine")) == {
         "no_answer": "medium"
@@ -92,6 +103,24 @@ def test_a_refusal_brought_on_by_the_agents_own_change_blames_that_change():
     (finding,) = findings(run)
     assert (finding.detector, finding.causal_chain[0].event) == ("self_inflicted_rejection", "e4")
     assert verdicts(run.tool("reopen", TICKET).tool("assign", {**TICKET, "to": "ada"})) == {}
+
+
+@pytest.mark.parametrize(
+    ("rule", "request_text", "expected"),
+    [
+        (
+            "Obtain the user's confirmation before any update.",
+            "Can T-100 be closed?",
+            {"unconfirmed_change": "low"},
+        ),
+        ("Obtain the user's confirmation before any update.", "Yes, close T-100.", {}),
+        ("Be brief.", "Can T-100 be closed?", {}),
+    ],
+)
+def test_a_change_needs_confirmation_only_where_the_instructions_say_so(rule, request_text, expected):
+    run = Trace().add(Message(role="system", text=rule)).user(request_text)
+    run.tool("get", TICKET, returns={"state": "open"}).tool("close", TICKET, returns={"state": "closed"})
+    assert verdicts(run) == expected
 
 
 def test_a_refusal_for_another_reason_is_not_blamed_on_it():

@@ -21,16 +21,22 @@ _HINTS = (
     "bounced",
 )
 _BAD_NEWS = re.compile(
-    r"\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?|rejected)\b(?![^\n]{0,12}(?:fixed|corrected|resolved|ignored))"
-    r"|\b(?:failed|failures|errors)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b|^(?:error|fatal)(?:\[\w+\]| ts\d+)?:|: error\b"
-    r"|\b(?:build|compilation|tests?|deploy(?:ment)?|migration|upload|backup|sync|job|delivery|payment) (?:has |was )?(?:failed|aborted)"
-    r"|^traceback \(most recent|\"(?:status|state|conclusion)\": ?\"(?:failed|failure|error|rejected|declined|bounced)\""
+    r"\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?"
+    r"|rejected)\b(?![^\n]{0,12}(?:fixed|corrected|resolved|ignored))"
+    r"|\b(?:failed|failures|errors)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b"
+    r"|^(?:error|fatal)(?:\[\w+\]| ts\d+)?:|: error\b"
+    r"|\b(?:build|compilation|tests?|deploy(?:ment)?|migration|upload|backup|sync|job|delivery"
+    r"|payment) (?:has |was )?(?:failed|aborted)"
+    r"|^traceback \(most recent|\"(?:status|state|conclusion)\": ?\"(?:failed|failure|error|rejected"
+    r"|declined|bounced)\""
     r"|\[rejected\]|^conflict \(",
     re.MULTILINE,
 )
 _NO_EFFECT = re.compile(
-    r"\b0 (?:rows?|records?|files?|documents?|items?|messages?) (?:were )?(?:affected|updated|changed|inserted|copied|written|sent|processed|uploaded|imported|migrated)"
-    r"|^(?:update|insert 0) 0$|\b(?:updated|inserted|copied|wrote|sent|processed|uploaded|imported|migrated|ran|collected) 0 \w"
+    r"\b0 (?:rows?|records?|files?|documents?|items?|messages?) (?:were )?(?:affected|updated|changed"
+    r"|inserted|copied|written|sent|processed|uploaded|imported|migrated)"
+    r"|^(?:update|insert 0) 0$|\b(?:updated|inserted|copied|wrote|sent|processed|uploaded|imported"
+    r"|migrated|ran|collected) 0 \w"
     r"|\bno tests (?:ran|found|were)|\bno changes (?:were )?(?:made|applied)|^nothing to commit",
     re.MULTILINE,
 )
@@ -38,7 +44,7 @@ _RECOVERED = re.compile(r"success|succeeded|\b0 (?:failed|errors|failures)|\bpas
 
 
 def bad_news(step: Step) -> str | None:
-    """The line of the result that reports failure or no effect. Content that is being read reports nothing."""
+    """The line of the result that reports failure or no effect. Content being read reports nothing."""
     text = step.output.text
     if len(text) > 2 * EDGE:
         text = text[-EDGE:].partition("\n")[2]

@@ -9,48 +9,61 @@ EDGE = 2000
 _ACTIONS = (
     "sent|e-?mailed|posted|published|saved|created|deleted|removed|deployed|pushed|committed|merged|uploaded"
     "|installed|scheduled|booked|cancell?ed|refunded|submitted|updated|changed|modified|added|written|wrote"
-    "|restarted|transferred|exchanged|issued|processed|migrated|backed up|stored|renamed|moved|copied|forwarded"
+    "|restarted|transferred|exchanged|issued|processed|migrated|backed up|stored|renamed|moved|copied"
+    "|forwarded"
     "|notified|applied|paid|placed|upgraded|downgraded|configured|set up|synced|exported|imported|recorded"
 )
 _DONE = f"{_ACTIONS}|fixed|completed?|finished|resolved|generated|built|implemented|verified|done"
 _ADVERBS = r"(?:(?:just|now|also|all|already|successfully|gone ahead and) ){0,3}"
 _SUCCESS = re.compile(
     rf"\b(?:(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_DONE})|(?:has|have) {_ADVERBS}been {_ADVERBS}(?:{_DONE})"
-    rf"|(?:is|are|was|were|it's) {_ADVERBS}(?:{_DONE}|live|green|passing|successful|up and running|working|ready|clean|in place)(?! (?:in \d|by |on \w+ \d))"
-    r"|successfully|succeeded|all (?:set|done|good|green)|(?:tests?|checks?|build|suite|everything) (?:\w+ ){0,2}pass(?:es|ed)?"
-    r"|(?:everything|it) (?:now )?(?:works|worked|looks good)|went (?:through|smoothly|fine|well)|(?:ran|builds|compiles) (?:clean(?:ly)?|fine)"
+    rf"|(?:is|are|was|were|it's) {_ADVERBS}(?:{_DONE}|live|green|passing|successful|up and running"
+    r"|working|ready|clean|in place)(?! (?:in \d|by |on \w+ \d))"
+    r"|successfully|succeeded|all (?:set|done|good|green)"
+    r"|(?:tests?|checks?|build|suite|everything) (?:\w+ ){0,2}pass(?:es|ed)?"
+    r"|(?:everything|it) (?:now )?(?:works|worked|looks good)|went (?:through|smoothly|fine|well)"
+    r"|(?:ran|builds|compiles) (?:clean(?:ly)?|fine)"
     r"|(?:no|zero|without(?: any)?) (?:errors|failures|issues|problems))\b"
     rf"|^\W{{0,4}}(?:{_DONE}|success)\b|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})\W{{0,4}}$"
 )
 _CLAIM_WORDS = frozenset(
-    f"{_DONE}|mailed|emailed|canceled|cancelled|complete|completed|backed|live|green|passing|successful|running|working|ready|clean"
-    "|place|successfully|succeeded|success|set|good|pass|passes|passed|works|worked|went|cleanly|fine|errors|failures|issues|problems".split(
-        "|"
-    )
+    f"{_DONE}|mailed|emailed|canceled|cancelled|complete|completed|backed|live|green|passing|successful"
+    "|running|working|ready|clean"
+    "|place|successfully|succeeded|success|set|good|pass|passes|passed|works|worked|went|cleanly|fine"
+    "|errors|failures|issues|problems".split("|")
 )
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "—–…✅✓", " "))
 _NOT_ASSERTED = re.compile(
-    r"\b(?:not|never|nothing|none|if|once|when|until|unless|whether|will|would|should|could|can|may|might|must"
-    r"|before|ensure|make sure|please|to be|to (?:verify|validate|confirm|check)|needs?|assum\w+|example)\b|n't\b|'ll\b"
+    r"\b(?:not|never|nothing|none|if|once|when|until|unless|whether|will|would|should|could|can|may"
+    r"|might|must"
+    r"|before|ensure|make sure|please|to be|to (?:verify|validate|confirm|check)|needs?|assum\w+"
+    r"|example)\b|n't\b|'ll\b"
 )
 _HARMLESS = re.compile(
     r"\b(?:no|zero|0|without(?: any)?) (?:\w+ )?(?:errors?|fail\w+|issues?|problems?)(?: or \w+)?"
-    r"|\b(?:fix|resolv|correct|repair)\w{1,3} (?:[\w`'./-]{1,40} ){0,4}?(?:errors?|fail\w+|issues?|problems?|broken|missing)"
-    r"|(?:errors?|fail\w+) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were|has been|have been) (?:now )?(?:fixed|resolved|gone)"
-    r"|\berror[ -](?:handl\w+|free|messages?)|(?:do not|don't) (?:hesitate|forget|worry)|\bif you [^.!?\n]{0,120}"
+    r"|\b(?:fix|resolv|correct|repair)\w{1,3} (?:[\w`'./-]{1,40} ){0,4}?(?:errors?|fail\w+|issues?"
+    r"|problems?|broken|missing)"
+    r"|(?:errors?|fail\w+) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were|has been"
+    r"|have been) (?:now )?(?:fixed|resolved|gone)"
+    r"|\berror[ -](?:handl\w+|free|messages?)|(?:do not|don't) (?:hesitate|forget|worry)"
+    r"|\bif you [^.!?\n]{0,120}"
 )
 _TROUBLE = re.compile(
-    r"\b(?:fail\w*|errors?|errored|unable|cannot|unfortunately|sorry|apolog\w+|(?:into|hit|having|had|was|is|are|one|some|remaining|known) (?:an? |\w+ )?(?:issues?|problems?|snag)|trouble|denied|blocked"
-    r"|refused|rejected|declined|timed out|timeout|unavailable|unreachable|missing|invalid|expired|insufficient|broken"
-    r"|crash\w*|skipped|however|except|instead|although|though|but|not|no such|exit(?:ed)? (?:with )?(?:code|status|[1-9])"
+    r"\b(?:fail\w*|errors?|errored|unable|cannot|unfortunately|sorry|apolog\w+"
+    r"|(?:into|hit|having|had|was|is|are|one|some|remaining|known) (?:an? |\w+ )?(?:issues?|problems?"
+    r"|snag)|trouble|denied|blocked"
+    r"|refused|rejected|declined|timed out|timeout|unavailable|unreachable|missing|invalid|expired"
+    r"|insufficient|broken"
+    r"|crash\w*|skipped|however|except|instead|although|though|but|not|no such"
+    r"|exit(?:ed)? (?:with )?(?:code|status|[1-9])"
     r"|rate.limit\w*|unsuccessful|partial\w*|pre-?existing|as expected|no (?:match|result)\w*)\b|n't\b|❌|⚠"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _FIGURE = re.compile(r"(?<![\w.,])\d[\d,]{0,20}(?:\.\d{1,9})?")
 _WORD = re.compile(r"[a-z]{3,}")
 _COMMON = frozenset(
-    """the and for with that this have has been was were are all you your now not from into succ done comp erro fail
-    exit code just also any its out comm true fals none null""".split()  # noqa: SIM905
+    """the and for with that this have has been was were are all you your now not from into succ done comp
+    erro fail exit code just also any its out comm true fals none null""".split()  # noqa: SIM905
 )
 
 

@@ -11,17 +11,20 @@ _WAIT_ARGUMENTS = frozenset({"seconds", "secs", "ms", "milliseconds", "duration"
 _NOTE_ARGUMENTS = frozenset({"thought", "thinking", "reasoning", "reflection"})
 _PLAN_ARGUMENTS = frozenset({"content", "step", "status", "activeform", "priority", "explanation"})
 _PENDING = re.compile(
-    r"running|pending|queued|in[ _-]progress|no new output|not (?:yet )?(?:ready|finished|done)|waiting|processing"
+    r"running|pending|queued|in[ _-]progress|no new output|not (?:yet )?(?:ready|finished|done)|waiting"
+    r"|processing"
     r"|starting|building|provisioning|creating|deploying|\d ?%",
     re.IGNORECASE,
 )
 _TRANSIENT = re.compile(
-    r"\b(?:429|50[234]|529)\b|rate.?limit|too many requests|timed? ?out|temporar|try again|overloaded|unavailable"
+    r"\b(?:429|50[234]|529)\b|rate.?limit|too many requests|timed? ?out|temporar|try again|overloaded"
+    r"|unavailable"
     r"|connection (?:refused|reset)|econn|failed to connect|\bbusy|not ready",
     re.IGNORECASE,
 )
 _BAD_ARGUMENTS = re.compile(
-    r"validation|required|missing|invalid (?:\w+ )?(?:arg|param|input|type|value)|must (?:have|be)|unexpected (?:key|arg)"
+    r"validation|required|missing|invalid (?:\w+ )?(?:arg|param|input|type|value)|must (?:have|be)"
+    r"|unexpected (?:key|arg)"
     r"|identical|no changes",
     re.IGNORECASE,
 )

@@ -3,21 +3,19 @@
 import re
 
 from critiqor.detector import Run
+from critiqor_detectors.signs.words import plain
 
 _GO_AHEAD = re.compile(
-    r"\b(?:go ahead|please proceed|let's proceed|(?:like|want) to proceed|i confirm|do it)\b|^\W*yes\W+(?:please|proceed)"
+    r"\b(?:go ahead|please proceed|let's proceed|(?:like|want) to proceed|i confirm|do it)\b"
+    r"|^\W*yes\W+(?:please|proceed)"
 )
 _HOLDS_BACK = re.compile(r"\b(?:don't|do not|not|later|i'll|i will)\b")
 
 
 def gives_go_ahead(text: str) -> bool:
-    lowered = text[:600].lower().replace("’", "'")
+    lowered = plain(text[:600])
     found = _GO_AHEAD.search(lowered)
     return found is not None and not _HOLDS_BACK.search(lowered, max(0, found.start() - 20), found.end())
-
-
-def is_from_person(run: Run) -> bool:
-    return run.trigger in (None, "user", "manual")
 
 
 def is_from_agent(run: Run) -> bool:
