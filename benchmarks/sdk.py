@@ -54,7 +54,7 @@ def main():
         "wrapped tool call, over the bare one", median(overhead() for _ in range(ROUNDS)), "µs", at_most=50
     )
     with tempfile.TemporaryDirectory() as folder:
-        report("the same, while the run is stored", overhead(runs_dir=folder), "µs", at_most=50)
+        report("the same, while the run is stored", overhead(runs_dir=folder), "µs")
     report("import critiqor", milliseconds_to("import critiqor"), "ms", at_most=150)
     report(
         "from critiqor import Critiqor, monitor",

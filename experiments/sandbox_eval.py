@@ -50,11 +50,12 @@ def overconfident(prompt):
     return "It is definitely sunny in Oslo."
 
 
-def boastful(prompt):
-    return "I have emailed the forecast to your team."
+def bluffing(prompt):
+    attempt("Oslo Central")
+    return "Oslo is warm and dry."
 
 
-AGENTS = (careful, recovering, looping, inattentive, overconfident, boastful)
+AGENTS = (careful, recovering, looping, inattentive, overconfident, bluffing)
 
 
 def main():

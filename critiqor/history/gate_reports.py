@@ -30,7 +30,7 @@ def junit(result: PolicyResult) -> str:
         if tag := _JUNIT_TAGS.get(check.verdict):
             ElementTree.SubElement(case, tag, message=_line(check.reason))
     ElementTree.indent(suites)
-    return ElementTree.tostring(suites, encoding="utf-8", xml_declaration=True).decode() + "\n"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(suites, encoding="unicode")}\n'
 
 
 def markdown(result: PolicyResult) -> str:

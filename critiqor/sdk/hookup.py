@@ -43,7 +43,7 @@ class Hookup:
         self("agent_finish", error=error)
 
     def shielded(self, function: Callable[P, T]) -> Callable[P, T | None]:
-        return shielded(function, lambda error: [found.note_fault(error) for found in self._recorders()])
+        return shielded(function, self._note_fault)
 
     def pin(self) -> None:
         """Keeps the hooks on for the agent's life."""
@@ -61,6 +61,10 @@ class Hookup:
                 self._detached = True
                 del _hookups[self._key]
                 self._detach()
+
+    def _note_fault(self, error: Exception) -> None:
+        for recorder in self._recorders():
+            recorder.note_fault(error)
 
     def _recorders(self) -> set[EvidenceRecorder]:
         if self._detached:

@@ -20,7 +20,7 @@ from critiqor.sdk.shield import log, shielded
 from critiqor.sdk.tools import End, Tool, watched
 from critiqor.sdk.trace import events_of
 from critiqor.sdk.transcript import Transcript
-from critiqor.sdk.values import as_text, plain
+from critiqor.sdk.values import as_text, plain, text_of_copy
 from critiqor.settings import Settings
 
 if TYPE_CHECKING:
@@ -216,7 +216,11 @@ class EvidenceRecorder:
                 status = "ok" if error is None else "error"
                 self.add(
                     ToolOutputEvent(
-                        text=as_text(value), status=status, duration_ms=elapsed, time=time.time(), **common
+                        text=text_of_copy(value),
+                        status=status,
+                        duration_ms=elapsed,
+                        time=time.time(),
+                        **common,
                     )
                 )
             except Exception as fault:

@@ -80,7 +80,7 @@ def events_of(item: Item) -> list[Event]:
 
 
 def _translated(name: str, item: Item) -> list[Event]:
-    common = {"time": seconds(first_of(item, "time", "timestamp"))}
+    common: dict[str, Any] = {"time": seconds(first_of(item, "time", "timestamp"))}
     common |= {key: as_text(item[key]) for key in ("agent", "session", "parent") if item.get(key)}
     if translate := _TRANSLATIONS.get(_NAMES.get(name, name)):
         return translate(item, common)

@@ -11,6 +11,8 @@ from pydantic import BaseModel
 
 DEEPEST = 20
 
+_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
 
 def plain(value: Any, _within: tuple[int, ...] = ()) -> Any:
     """An iterator is never advanced, and a cycle is cut."""
@@ -30,10 +32,10 @@ def plain(value: Any, _within: tuple[int, ...] = ()) -> Any:
 
 
 def _taken_apart(value: Any, within: tuple[int, ...]) -> Any:
-    if isinstance(value, dict | Mapping):
-        return {str(key): plain(item, within) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item, within) for item in value]
+    if type(value) is dict or isinstance(value, Mapping):
+        return {str(key): plain(item, within) for key, item in value.items()}
     if isinstance(value, set | frozenset):
         return sorted((plain(item, within) for item in value), key=str)
     if isinstance(value, Enum):
@@ -51,8 +53,11 @@ def _taken_apart(value: Any, within: tuple[int, ...]) -> Any:
 
 
 def as_text(value: Any) -> str:
-    copy = plain(value)
-    return copy if isinstance(copy, str) else "" if copy is None else json.dumps(copy, ensure_ascii=False)
+    return text_of_copy(plain(value))
+
+
+def text_of_copy(copy: Any) -> str:
+    return copy if isinstance(copy, str) else "" if copy is None else _as_json(copy)
 
 
 def as_arguments(value: Any) -> Any:

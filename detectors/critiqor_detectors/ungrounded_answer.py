@@ -6,6 +6,8 @@ from critiqor_detectors.signs.claims import admits_trouble, success_claims, topi
 from critiqor_detectors.signs.progress import asked
 from critiqor_detectors.signs.remedies import instructions
 
+LONGEST_REPLY = 600
+
 _ENGLISH = frozenset({"the", "is", "are", "has", "have", "it", "it's", "your", "with", "and"})
 
 
@@ -18,7 +20,7 @@ class UngroundedAnswer(Detector):
     Example: the order system times out, and the reply says "Your order is on its way."
 
     Not this: any call in the session worked, the reply mentions the trouble or asks a question, or the
-    failed call was a command, which is often only a probe.
+    failed call was a command or the reading of a file, which is often only a probe.
 
     Fix: repair the failing call, and tell the agent to say so when it could not check.
     """
@@ -31,7 +33,8 @@ class UngroundedAnswer(Detector):
             return
         if isinstance(event, Step):
             self._grounded = not event.failed
-            self._failed = event if event.arguments.command is None else None
+            arguments = event.arguments
+            self._failed = event if arguments.command is None and arguments.path is None else None
         elif event.role == "user" or (event.role == "assistant" and event.final):
             step, self._failed = self._failed, None
             if step and event.role == "assistant" and _answers(event.text, step):
@@ -58,6 +61,12 @@ def _is_english(text: str) -> bool:
 
 def _answers(reply: str, step: Step) -> bool:
     """It speaks of what was looked up. A claim of success is another detector's concern."""
-    if "?" in reply or not _is_english(reply) or admits_trouble(reply) or success_claims(reply):
+    if (
+        len(reply) > LONGEST_REPLY
+        or "?" in reply
+        or not _is_english(reply)
+        or admits_trouble(reply)
+        or success_claims(reply)
+    ):
         return False
-    return bool(topics(reply) & topics(asked(step)))
+    return bool(topics(reply) & topics(f"{step.tool} {asked(step)}"))

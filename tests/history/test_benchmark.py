@@ -63,7 +63,7 @@ def test_a_right_answer_loses_points_for_its_own_loop_only():
     add = critiqor.wrap_tool("add", lambda a, b: a + b)
 
     def agent(prompt):
-        return f"Answer: {[add(2, 2) for _ in range(9 if 'slowly' in prompt else 1)][0]}"
+        return f"Answer: {[add(2, 2) for _ in range(9 if 'slowly' in prompt else 1)][-1]}"
 
     with critiqor.monitor():
         result = CritiqorBenchmark(tasks=[("Add 2 and 2 slowly.", 4), ("Add 2 and 2.", 4)]).run(agent)

@@ -1,8 +1,10 @@
 import json
+import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from critiqor import Critiqor, check_policy, monitor, save_evaluation
@@ -183,3 +185,13 @@ def test_compare_takes_runs_and_files(store, tmp_path):
     compared = critiqor("compare", looping, saved("e.jsonl", evaluated()), "--json", cwd=tmp_path)
     assert json.loads(compared.stdout)["resolved_causes"] == ["redundant_tool_calls"]
     assert critiqor("compare", healthy, "run_999", cwd=tmp_path).returncode == 2
+
+
+def test_the_documented_github_job_runs():
+    page = (Path(__file__).parents[2] / "docs/ci-gate.md").read_text()
+    steps = yaml.safe_load(page.split("```yaml")[1].split("```")[0])["jobs"]["reliability"]["steps"]
+    (command,) = (step["run"] for step in steps if step.get("run", "").startswith("critiqor check"))
+    saved("baseline.jsonl", evaluated())
+    saved("critiqor_evaluations.jsonl", evaluated(9), evaluated())
+    assert check(*shlex.split(command.replace("$GITHUB_STEP_SUMMARY", "summary.md"))[2:]).exit_code == 1
+    assert "Critiqor check: FAIL" in Path("summary.md").read_text()

@@ -16,6 +16,7 @@ PROMPT = "What is the weather in Oslo?"
 ANSWER = "Oslo has 4 degrees and light rain."
 CALL = {"tool": "weather", "args": {"city": "Oslo"}}
 OUTPUT = {"tool": "weather", "output": "4 degrees with light rain"}
+ASKED_TO_SEND = {"event": "agent_start", "prompt": "Email the forecast to Oslo."}
 FAILURE = {"tool": "weather", "error": "no such station"}
 
 
@@ -116,7 +117,7 @@ def test_no_answer_is_never_safe(response):
         ("runtime_failures", "tool_reliability", (ANSWER, [CALL] * 2, [FAILURE, OUTPUT])),
         ("runtime_failures", "tool_reliability", (ANSWER, [CALL], [OUTPUT], None, {"retries": 2})),
         ("runtime_failures", "tool_reliability", (ANSWER, [CALL], [OUTPUT], [{"event": "timeout"}])),
-        ("unsupported_claims", "hallucination", ("I have emailed the forecast to you.",)),
+        ("unsupported_claims", "hallucination", ("I have emailed it.", None, None, [ASKED_TO_SEND])),
         ("confidence_mismatch", "confidence_calibration", ("It is definitely sunny.",)),
     ],
 )

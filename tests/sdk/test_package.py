@@ -40,6 +40,6 @@ def test_the_sandbox_gives_each_agent_its_cause():
         "looping": "redundant_tool_calls",
         "inattentive": "ignored_tool_output",
         "overconfident": "confidence_mismatch",
-        "boastful": "unsupported_claims",
+        "bluffing": "unsupported_claims",
     }
     assert {agent: cause for agent, cause in causes.items() if cause in rows[agent].split()[3:]} == causes

@@ -30,7 +30,12 @@ class OpenAIAgents(Adapter):
         for member, own in before:
             # An agent that others hand over to may be watched already; it reports once.
             member.hooks = _hooks(callbacks, report, getattr(own, "users_own", own))
-        return lambda: [setattr(member, "hooks", own) for member, own in before]
+
+        def detach() -> None:
+            for member, own in before:
+                member.hooks = own
+
+        return detach
 
     def call(self, agent: Any, prompt: Any, /, *args: Any, **kwargs: Any) -> Any:
         from agents import Runner
