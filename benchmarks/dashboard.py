@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -63,9 +64,11 @@ def long_run(browser: Browser, store: RunStore, events: int) -> None:
         report("Evidence: first rows", first, "s")
         rest = seconds_until(page, showing(".row-list footer", " rows"), lambda: None)
         report("Evidence: all of it searchable", first + rest, "s")
-        jump = "share => { const list = document.querySelector('.scroller'); list.scrollTop = share * list.scrollHeight }"
+        jump = partial(
+            page.eval_on_selector, ".scroller", "(list, share) => list.scrollTop = share * list.scrollHeight"
+        )
         shares = [step / SCROLL_JUMPS for step in range(1, SCROLL_JUMPS + 1)]
-        jumps = [seconds_until(page, _ROW_IN_VIEW, page.evaluate, jump, share) for share in shares]
+        jumps = [seconds_until(page, _ROW_IN_VIEW, jump, share) for share in shares]
         report("Evidence: slowest jump of the scroll bar", 1000 * max(jumps), "ms")
         found = showing(".row", "make part40")
         report(

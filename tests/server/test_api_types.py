@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel
 
-from critiqor.server.evidence.listing import RowPage, RowQuery
+from critiqor.server.evidence.listing import LatestRows, RowPage, RowQuery
 from critiqor.server.history import HistoryPage, HistoryQuery, PatternList
 from critiqor.server.report.contents import Report
 from critiqor.server.routes.changes import SilenceRequest
@@ -17,6 +17,7 @@ TYPES = (Path(__file__).parents[2] / "web/src/api/types.ts").read_text()
 INTERFACES = dict(re.findall(r"^export interface (\w+)[^{]*\{\n([^}]*)\}", TYPES, re.MULTILINE))
 ROOTS = (
     Report,
+    LatestRows,
     RowPage,
     RowQuery,
     HistoryPage,

@@ -43,6 +43,13 @@ def test_a_loop_folds_into_one_row_and_opens_again(api, store):
     assert len(rows(api, unfold="e3")) == 82
 
 
+def test_progress_events_are_listed_only_when_asked_for(api, store):
+    finalized(store, Trace().user("Hi").state("model_start", model="m").reply("Hello"))
+    assert ids(api) == ["e1", "e3"]
+    assert ids(api, progress=True) == ["e1", "e2", "e3"]
+    assert ids(api, q="model_start") == ["e2"]
+
+
 def test_calls_that_advance_do_not_fold(api, store):
     run = Trace().user("Wait for the build")
     for percent in range(0, 100, 10):
@@ -65,7 +72,7 @@ def test_every_event_is_in_exactly_one_row(api, store, seed):
     run = eventful(seed)
     finalized(store, run)
     folds = ",".join(row["id"] for row in rows(api) if row["fold"])
-    listed = [event for row in rows(api, unfold=folds) for event in row["events"]]
+    listed = [event for row in rows(api, unfold=folds, progress=True) for event in row["events"]]
     assert sorted(listed) == sorted(event.id for event in run)
 
 
@@ -88,7 +95,8 @@ def test_a_long_run_answers_before_it_is_all_read(api, store, monkeypatch):
     assert not first["complete"]
     assert len(first["rows"]) == 100
     assert api.get("runs/run_001/rows?locate=e2500&limit=0").json()["located"] == 2499
-    assert ids(api, offset=-2) == ["e2999", "e3000"]
+    assert ids(api, offset=2998) == ["e2999", "e3000"]
+    assert api.get("runs/run_001/rows/latest").json()["rows"][0]["id"] == "e3000"
 
 
 def test_an_open_run_grows_and_is_the_same_once_sealed(api, store):

@@ -49,7 +49,7 @@ def test_a_run_id_cannot_lead_outside_the_runs_folder(api, store, tmp_path, run_
     outside = finalized(RunStore(tmp_path / "elsewhere"), healthy())
     (store.root / "run_002").symlink_to(outside.path)
     for reading in READINGS:
-        assert api.get(f"runs/{run_id}{reading}").status_code in (404, 409)
+        assert api.get(f"runs/{run_id}{reading}").status_code == 404
     assert api.post(f"runs/{run_id}/visibility", json={"visibility": "public"}).status_code == 404
     assert outside.info().visibility == "private"
 

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.dashboards import ESCAPES_SPELLED, MARKUP, faulty, unruly
 from tests.support.program import critiqor
-from tests.support.stories import finalized
+from tests.support.stories import OPENCLAW, finalized
 from tests.web.pages import SECTIONS, figure, go_to, region, rows, visit
 
 pytestmark = pytest.mark.real("chromium")
@@ -33,8 +33,8 @@ def test_the_exported_file_works_from_disk(page, store, tmp_path):
     expect(figure(page, "Difficulty")).to_be_visible()
 
 
-def test_an_export_without_content_still_shows_the_shape_of_the_run(page, store, tmp_path):
-    finalized(store, faulty())
+def test_an_open_run_exported_without_content_still_shows_its_shape(page, store, tmp_path):
+    store.create(OPENCLAW, events=faulty())
     open_export(page, tmp_path, "--no-content")
     expect(page.get_by_text("Exported without prompts or outputs")).to_be_visible()
     page.get_by_role("link", name="See the evidence").click()

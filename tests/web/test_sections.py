@@ -113,6 +113,14 @@ def test_a_link_reaches_an_event_deep_inside_a_long_loop(page, server, store):
     assert rows(page).count() < 60
 
 
+def test_a_link_to_a_progress_event_brings_those_into_the_list(page, server, store):
+    finalized(store, healthy().state("model_start"))
+    visit(page, server, "run_id=run_001&event=e7")
+    expect(rows(page).locator("[aria-current=true]")).to_contain_text("Model start")
+    page.get_by_role("button", name="Progress events").click()
+    expect(rows(page)).to_have_count(5)
+
+
 def test_the_keyboard_alone_reaches_an_event(page, server, store):
     finalized(store, faulty())
     visit(page, server, "run_id=run_001&view=evidence")

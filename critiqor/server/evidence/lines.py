@@ -9,8 +9,12 @@ from critiqor.steps import Step
 from critiqor.wording import counted, excerpt
 
 LONGEST_TEXT = 200
+PROGRESS_STATES = ("turn_start", "model_start", "tool_update", "tick")
+"""They outnumber all else and say little, so the list leaves them out unless asked."""
 
-Kind = Literal["tool", "message", "model", "memory", "skill", "context", "error", "guard", "critic", "state"]
+Kind = Literal[
+    "tool", "message", "model", "memory", "skill", "context", "error", "guard", "critic", "state", "progress"
+]
 
 
 class Line(NamedTuple):
@@ -74,6 +78,8 @@ def searchable_text(value: Any) -> Iterator[str]:
 def _state_line(event: events.StateTransition) -> Line:
     state, details = event.state, event.details
     label = excerpt(state.replace("_", " ").capitalize())
+    if state in PROGRESS_STATES:
+        return Line("progress", label, _pairs(details))
     if state.startswith(("guard_", "budget_")):
         dry_run = "dry run" if details.get("dry_run") else None
         acted = state in ("guard_blocked", "guard_stopped") and not dry_run

@@ -20,6 +20,7 @@ from critiqor.server.evidence.timeline import Timeline, timeline_of
 READING_SECONDS = 0.25
 """How long a request reads on before it answers with the rows so far."""
 RESULT_WITHIN_EVENTS = 5000
+LATEST_ROWS = 8
 
 EventId = Annotated[str, Field(pattern=r"^e[0-9]{1,15}$")]
 
@@ -30,13 +31,14 @@ class RowFilter(Part):
     session: str | None = None
     finding: str | None = None
     failed: bool = False
+    progress: bool = False
+    """Whether to list progress rows too. A search or a filter always does."""
     unfold: str = ""
     """The ids of the open folds, joined by commas. Nothing is folded under a search or a filter."""
 
 
 class RowQuery(RowFilter):
-    offset: int = 0
-    """A negative offset counts from the end."""
+    offset: int = Field(0, ge=0)
     limit: int = Field(100, ge=0, le=500)
     locate: EventId | None = None
 
@@ -65,6 +67,12 @@ class RowPage(Part):
     """The position in the list of the event that `locate` named."""
 
 
+class LatestRows(Part):
+    rows: list[Row]
+    """Newest first."""
+    complete: bool
+
+
 class RowDetail(Part):
     row: Row
     events: list[dict[str, Any]]
@@ -89,14 +97,25 @@ class Listing:
             self._read(through=int(query.locate[1:]))
         complete = self._read(seconds=READING_SECONDS)
         matches = self._matching(query, diagnosis)
-        start = query.offset if query.offset >= 0 else max(0, len(matches) + query.offset)
+
         return RowPage(
-            rows=[self._row(seq) for seq in matches[start : start + query.limit]],
-            offset=start,
+            rows=[self._row(seq) for seq in matches[query.offset : query.offset + query.limit]],
+            offset=query.offset,
             total=len(matches),
             complete=complete,
             located=self._position(query.locate, matches) if query.locate else None,
         )
+
+    def latest(self, diagnosis: Diagnosis) -> LatestRows:
+        """Unlike a page, it does not go through every row, so a live page can keep asking."""
+        if not self._read(seconds=READING_SECONDS):
+            return LatestRows(rows=[], complete=False)
+        self._fold(diagnosis)
+        condition, values = self._condition(RowFilter(), diagnosis)
+        found = self._db.execute(
+            f"SELECT seq FROM rows WHERE {condition} ORDER BY seq DESC LIMIT {LATEST_ROWS}", values
+        )
+        return LatestRows(rows=[self._row(seq) for (seq,) in found], complete=True)
 
     def detail(self, event_id: str, diagnosis: Diagnosis) -> RowDetail | None:
         self._read(through=int(event_id[1:]) + RESULT_WITHIN_EVENTS)
@@ -152,6 +171,7 @@ class Listing:
             closed = [seq for seq, fold in self._folds.items() if fold.id not in wanted.unfold.split(",")]
             hidden = "SELECT seq FROM folded WHERE seq != fold AND fold IN (SELECT value FROM json_each(?))"
             tests[f"seq NOT IN ({hidden})"] = json.dumps(closed)
+            tests["(kind != 'progress' OR ?)"] = wanted.progress
         return " AND ".join(tests), list(tests.values())
 
     def _fold(self, diagnosis: Diagnosis) -> None:

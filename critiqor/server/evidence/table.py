@@ -24,7 +24,7 @@ CREATE TABLE events (seq INTEGER PRIMARY KEY, row, json);
 CREATE TABLE words (seq INTEGER PRIMARY KEY, row, text);
 CREATE TABLE folded (seq INTEGER PRIMARY KEY, fold);
 """
-_ASIDES = ("model", "state", "memory", "skill")
+_ASIDES = ("model", "state", "progress", "memory", "skill")
 _UNSEARCHED = {"v", "seq", "time", "size", "sha256", "masked", "session", "parent", "turn", "final"}
 
 

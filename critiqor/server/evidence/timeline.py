@@ -34,7 +34,7 @@ class Timeline(Part):
 
 def timeline_of(db: sqlite3.Connection) -> Timeline:
     # Ticks and lifecycle events would stretch the axis over hours in which the agent did nothing.
-    work = "FROM rows WHERE (kind != 'state' OR failed)"
+    work = "FROM rows WHERE (kind NOT IN ('state', 'progress') OR failed)"
     rows, timed, start, end, first, last = db.execute(
         f"SELECT count(*), count(time), min(time), max(time), min(seq), max(seq) {work}"
     ).fetchone()

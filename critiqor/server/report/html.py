@@ -8,12 +8,15 @@ import re
 from critiqor.server.bundle import STATIC, document
 from critiqor.server.report.contents import Report
 
-_ENDS_A_SCRIPT = re.compile(r"<(?=/script|!--)", re.IGNORECASE)
+# What an HTML parser would act on or replace. In the bundle these occur only inside literals.
+_NOT_INLINABLE = re.compile(r"<(?=/script|!--)|[\x00-\x08]", re.IGNORECASE)
 
 
 def render_html(report: Report) -> str:
     styles = (STATIC / "app.css").read_text("utf-8")
-    script = _ENDS_A_SCRIPT.sub(r"\\x3c", (STATIC / "app.js").read_text("utf-8"))
+    script = _NOT_INLINABLE.sub(
+        lambda match: f"\\x{ord(match[0]):02x}", (STATIC / "app.js").read_text("utf-8")
+    )
     data = json.dumps(report.model_dump(mode="json"), separators=(",", ":")).replace("<", "\\u003c")
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(styles)}; "

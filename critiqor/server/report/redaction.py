@@ -13,6 +13,7 @@ from critiqor.server.report.contents import Report
 
 LEFT_OUT = "[left out]"
 _STEP = "What happened here is left out."
+_GAP = "The evidence is incomplete, so faults may have gone unseen."
 _KEPT_TEXT = {
     "id",
     "type",
@@ -43,7 +44,9 @@ def diagnosis_without_content(original: Diagnosis) -> Diagnosis:
     for node in diagnosis.causal_graph.nodes:
         if node.kind != "waste":
             node.label = findings[node.finding].summary if node.finding else _STEP
-    if diagnosis.failures and diagnosis.readiness != "insufficient_evidence":
+    if diagnosis.readiness == "insufficient_evidence":
+        diagnosis.primary_diagnosis = diagnosis.executive_summary = _GAP
+    elif diagnosis.failures:
         diagnosis.primary_diagnosis = diagnosis.executive_summary = diagnosis.failures[0].summary
         diagnosis.recommended_action = diagnosis.failures[0].fix
     if diagnosis.root_cause:
@@ -71,7 +74,8 @@ def report_without_content(original: Report) -> Report:
 
 
 def _generalise(finding: ReportedFinding) -> None:
-    if not finding.evidence:  # the note on missing evidence quotes nothing
+    if not finding.evidence:
+        finding.summary = _GAP
         return
     detector = next((p.target for p in installed_detectors() if p.name == finding.detector), None)
     finding.summary = (detector and described(detector)) or f"The detector {finding.detector} found a fault."

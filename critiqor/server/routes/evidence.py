@@ -19,6 +19,12 @@ async def rows(request: Request) -> Response:
     return answer(await _shelf(request).ask(folder, lambda listing: listing.page(query, diagnosis)))
 
 
+async def latest(request: Request) -> Response:
+    folder = folder_of(request)
+    diagnosis = await current_diagnosis(supervisor_of(request), folder)
+    return answer(await _shelf(request).ask(folder, lambda listing: listing.latest(diagnosis)))
+
+
 async def row(request: Request) -> Response:
     folder, event_id = folder_of(request), f"e{request.path_params['seq']}"
     diagnosis = await current_diagnosis(supervisor_of(request), folder)
@@ -40,6 +46,7 @@ def _shelf(request: Request) -> Shelf:
 
 ROUTES = [
     Route("/api/runs/{run_id}/rows", rows),
+    Route("/api/runs/{run_id}/rows/latest", latest),
     Route("/api/runs/{run_id}/rows/e{seq:int}", row),
     Route("/api/runs/{run_id}/timeline", timeline),
 ]

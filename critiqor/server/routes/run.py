@@ -19,8 +19,13 @@ async def diagnosis(request: Request) -> Response:
     return answer(await current_diagnosis(supervisor_of(request), folder_of(request)))
 
 
+async def stream(request: Request) -> Response:
+    folder_of(request)  # an unknown run is a 404 here too
+    return await stream_run(request)
+
+
 ROUTES = [
     Route("/api/runs/{run_id}", record),
     Route("/api/runs/{run_id}/diagnosis", diagnosis),
-    Route("/api/runs/{run_id}/stream", stream_run),
+    Route("/api/runs/{run_id}/stream", stream),
 ]

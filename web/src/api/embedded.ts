@@ -32,7 +32,9 @@ function filterFor(query: RowQuery, report: Report): (detail: RowDetail) => bool
   const text = query.q?.trim().toLowerCase();
   if (!(text || kind || session || finding || failed)) {
     const open = query.unfold?.split(",") ?? [];
-    return ({ row }) => !row.fold || row.fold.id === row.id || open.includes(row.fold.id);
+    return ({ row }) =>
+      (query.progress || row.kind !== "progress") &&
+      (!row.fold || row.fold.id === row.id || open.includes(row.fold.id));
   }
   const cited = report.diagnosis.findings.find(({ id }) => id === finding)?.evidence ?? [];
   return ({ row, events }) =>

@@ -34,6 +34,7 @@ export const server = {
   record: (id: string) => get<Api.RunRecord>(run(id)),
   diagnosis: (id: string) => get<Api.Diagnosis>(`${run(id)}/diagnosis`),
   rows: (id: string, query: Api.RowQuery) => get<Api.RowPage>(`${run(id)}/rows`, query),
+  latestRows: (id: string) => get<Api.LatestRows>(`${run(id)}/rows/latest`),
   row: (id: string, event: string) => get<Api.RowDetail>(`${run(id)}/rows/${encodeURIComponent(event)}`),
   timeline: (id: string) => get<Api.Timeline>(`${run(id)}/timeline`),
   stream: (id: string) => new EventSource(`/api/${run(id)}/stream?events=false`),

@@ -223,7 +223,17 @@ export interface SilenceRequest {
 // Evidence
 
 export type Kind =
-  "tool" | "message" | "model" | "memory" | "skill" | "context" | "error" | "guard" | "critic" | "state";
+  | "tool"
+  | "message"
+  | "model"
+  | "memory"
+  | "skill"
+  | "context"
+  | "error"
+  | "guard"
+  | "critic"
+  | "state"
+  | "progress";
 
 export interface RowQuery {
   q?: string;
@@ -231,6 +241,7 @@ export interface RowQuery {
   session?: string;
   finding?: string;
   failed?: string;
+  progress?: boolean;
   unfold?: string;
   offset?: number;
   limit?: number;
@@ -243,6 +254,11 @@ export interface RowPage {
   total: number;
   complete: boolean;
   located: number | null;
+}
+
+export interface LatestRows {
+  rows: Row[];
+  complete: boolean;
 }
 
 export interface Row {

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { server, Unreachable } from "../api/server";
-import { source } from "../api/source";
+import { report, source } from "../api/source";
 import type { Diagnosis, RunRecord } from "../api/types";
 
 const RETRY_MS = 1000;
@@ -39,11 +39,11 @@ export function useRun(id: string | undefined): State & { run?: Run } {
 }
 
 /** Each message holds the whole diagnosis, so after any break it is enough to start again. */
-function follow(id: string, report: (changes: State) => void): () => void {
+function follow(id: string, onChange: (changes: State) => void): () => void {
   let stream: EventSource | undefined;
   let timer: number | undefined;
   let stopped = false;
-  const update = (changes: State) => stopped || report(changes);
+  const update = (changes: State) => stopped || onChange(changes);
 
   function hangUp() {
     stream?.close();
@@ -65,7 +65,8 @@ function follow(id: string, report: (changes: State) => void): () => void {
         disconnected: false,
         recordingEnded: record.status !== "live",
       });
-      if (!diagnosis.final || record.status !== "finalized") listen();
+      const finished = diagnosis.final && record.status === "finalized";
+      if (!finished && !report) listen();
     } catch (error) {
       update({ error: error as Error, disconnected: error instanceof Unreachable });
       if (error instanceof Unreachable) startAgain(RETRY_MS);

@@ -34,6 +34,7 @@ export const KINDS: Record<Kind, string> = {
   guard: "Guard and budgets",
   critic: "Critic and guardrails",
   state: "Lifecycle",
+  progress: "Progress and ticks",
 };
 
 export const MODES: Record<Mode, string> = {

@@ -19,13 +19,14 @@ export function RowList({ run, onComplete }: { run: Run; onComplete: (complete: 
   const filterKey = JSON.stringify(filter);
   const filtered = Boolean(q?.trim() || kind || session || finding || failed);
   const [open, setOpen] = useState<string[]>([]);
-  const query = { ...filter, unfold: open.join(",") };
+  const [progress, setProgress] = useState(false);
+  const query = { ...filter, progress, unfold: open.join(",") };
 
   const scroller = useRef<HTMLDivElement>(null);
   const [offset, setOffset] = useState(0);
   const { data, error, reload } = useLoaded(
     () => source.rows(run.id, { ...query, offset, limit: 3 * PAGE }),
-    [filterKey, open, offset, run.diagnosis],
+    [filterKey, open, progress, offset, run.diagnosis],
   );
   const list = useVirtualRows(scroller, data?.total ?? 0);
   const items = list.getVirtualItems();
@@ -43,16 +44,19 @@ export function RowList({ run, onComplete }: { run: Run; onComplete: (complete: 
     if (!event) return;
     let current = true;
     async function reveal(event: string) {
-      const { fold, id } = (await source.row(run.id, event)).row;
+      const { fold, id, kind } = (await source.row(run.id, event)).row;
       const folds = fold && fold.id !== id && !open.includes(fold.id) ? [...open, fold.id] : open;
+      const withProgress = progress || kind === "progress";
       const { located } = await source.rows(run.id, {
         ...filter,
+        progress: withProgress,
         unfold: folds.join(","),
         locate: id,
         limit: 0,
       });
       if (!current) return;
       setOpen(folds);
+      setProgress(withProgress);
       setTarget(located);
     }
     reveal(event).catch(() => {}); // the detail panel says what is wrong
@@ -111,6 +115,11 @@ export function RowList({ run, onComplete }: { run: Run; onComplete: (complete: 
         <span role="status">
           {error?.message ?? (data?.complete ? counted(data.total, "row") : "Reading the evidence…")}
         </span>
+        {!filtered && (
+          <button class="button small quiet" aria-pressed={progress} onClick={() => setProgress(!progress)}>
+            Progress events
+          </button>
+        )}
         {Boolean(data?.total) && (
           <button class="button small quiet" onClick={() => setTarget(data!.total - 1)}>
             Jump to the end

@@ -1,20 +1,18 @@
 import { useEffect } from "preact/hooks";
-import { source } from "../../api/source";
+import { server } from "../../api/server";
 import { useLoaded } from "../../state/useLoaded";
 import type { Run } from "../../state/useRun";
 import { Card } from "../../ui/Card";
 import { Link } from "../../ui/Link";
 import { RowLine } from "../evidence/RowLine";
 
-const SHOWN = 8;
-
 export function LatestEvents({ run }: { run: Run }) {
-  const { data, reload } = useLoaded(() => source.rows(run.id, { offset: -SHOWN }), [run.diagnosis]);
+  const { data, reload } = useLoaded(() => server.latestRows(run.id), [run.diagnosis]);
   useEffect(() => void (data?.complete === false && reload()), [data]);
-  const rows = data?.complete ? data.rows.toReversed() : [];
+  const rows = data?.rows ?? [];
   return (
     <Card title="Latest events" action={<Link to={{ view: "evidence" }}>All evidence</Link>}>
-      <ul class="rows latest" style={{ height: `calc(${SHOWN} * var(--row-height))` }}>
+      <ul class="rows latest">
         {rows.map((row) => (
           <li key={row.id} class="row">
             <RowLine row={row} to={{ view: "evidence", event: row.id }} folded={Boolean(row.fold)} />

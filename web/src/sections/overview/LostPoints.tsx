@@ -26,7 +26,7 @@ export function LostPoints({ diagnosis }: { diagnosis: Diagnosis }) {
           <li key={finding.id}>
             <Link class={findingTone(finding)} to={{ view: "diagnosis", finding: finding.id }}>
               <strong>{findingTitle(finding)}</strong>
-              <span class="note clipped">
+              <span class="note">
                 <Prose text={finding.summary} />
               </span>
               {finding.incident && finding.incident !== finding.id ? (

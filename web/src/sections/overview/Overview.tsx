@@ -11,7 +11,7 @@ import { LostPoints } from "./LostPoints";
 import { Meters } from "./Meters";
 import { isWaiting, Verdict } from "./Verdict";
 
-const MOST_LINKS = 5;
+const MOST_LINKS = 6;
 
 export function Overview({ run }: { run: Run }) {
   const { diagnosis, record } = run;
