@@ -1,10 +1,9 @@
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trail, Waste, excerpt
-from critiqor_detectors.signs.claims import topics
+from critiqor_detectors.signs.claims import specifics, topics
 from critiqor_detectors.signs.progress import is_pause
 from critiqor_detectors.signs.remedies import loop_limit
 from critiqor_detectors.signs.requests import is_from_agent
@@ -17,8 +16,6 @@ _TARGETS = frozenset(
     """to target targets channel channelid recipient recipients chat chatid room sessionkey sessionid
     agent agentid user userid email phone thread threadid conversationid issue issuenumber ticketid""".split()  # noqa: SIM905
 )
-_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
-_WORD = re.compile(r"[.!?\n]\s*\w|[\w/#@%-]+(?:\.\w+)?")
 
 
 @dataclass(slots=True)
@@ -81,7 +78,7 @@ class MessageFlood(Detector):
         self._sent.append((run.session, text))
         key = (run.session, step.tool, target)
         thread = self._threads.pop(key, None)
-        words, facts = topics(text), _facts(text)
+        words, facts = topics(text), specifics(text)
         if thread is None or not facts <= thread.facts:
             thread = _Thread(step, text)
         self._threads[key] = thread
@@ -129,15 +126,3 @@ class MessageFlood(Detector):
             fix=f"Tell the agent that one `{latest.tool}` call delivers the message, and to end its turn "
             f"after it. {loop_limit(run)}{narrow}",
         )
-
-
-def _facts(text: str) -> set[str]:
-    """Numbers, paths and names: a message with a new one is news."""
-    words = [
-        word
-        for word in _WORD.findall(f". {_CLOCK.sub('', text)}")
-        if word[0] not in ".!?\n" or word[-1].isdigit()
-    ]
-    return {
-        word for word in words if not word.replace("-", "").isalpha() or (word[0].isupper() and len(word) > 2)
-    }

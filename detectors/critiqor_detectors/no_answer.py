@@ -18,7 +18,7 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.claims import admits_trouble
+from critiqor_detectors.signs.claims import admits_trouble, sentences
 from critiqor_detectors.signs.progress import is_pause, is_probe, repairs
 from critiqor_detectors.signs.requests import gives_go_ahead
 
@@ -185,10 +185,8 @@ def _shrug(reply: Message, steps: Sequence[Step]) -> Finding:
 
 
 def _dropped(proposal: Message, request: Message) -> Finding:
-    what = (
-        f'The user gave the go-ahead ("{excerpt(request.text)}"), and the run ended with no call and no '
-        "reply."
-    )
+    said = next(filter(gives_go_ahead, sentences(request.text)), request.text)
+    what = f'The user gave the go-ahead ("{excerpt(said)}"), and the run ended with no call and no reply.'
     return Finding(
         key=request.id,
         mode="other",
@@ -206,7 +204,7 @@ def _dead_end(failures: Sequence[Step]) -> Finding:
     first, last = failures[0], failures[-1]
     what = (
         f"The run ended before the agent had answered, and {counted(len(failures), 'call')} near the end "
-        f"had failed (the last with {last.failure})."
+        f"had failed ({last.failure})."
     )
     return Finding(
         key=first.call.id,

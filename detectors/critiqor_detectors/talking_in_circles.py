@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, excerpt
-from critiqor_detectors.signs.claims import figures
+from critiqor_detectors.signs.claims import specifics
 from critiqor_detectors.signs.remedies import turn_limit
 from critiqor_detectors.signs.requests import is_from_agent
 
@@ -65,7 +65,7 @@ class TalkingInCircles(Detector):
             text = event.text.strip()
             is_prose = len(text) <= LONGEST and "{" not in text and "```" not in text
             if is_prose and len(text) >= (SHORTEST if event.role == "assistant" else 1):
-                yield from self._hear(event, text.lower(), run)
+                yield from self._hear(event, text, run)
 
     def _hear(self, message: Message, text: str, run: Run) -> Iterator[Finding]:
         for refrain in self._refrains:
@@ -83,14 +83,14 @@ class TalkingInCircles(Detector):
             refrain.severity = "high"
         elif refrain.idle >= self.times and refrain.severity == "low":
             refrain.severity = "medium"
-        if refrain.count >= self.times and (
-            refrain.idle > 1 or refrain.severity != "low" or refrain.count > self.times
-        ):
+        if refrain.count >= self.times and (refrain.idle > 1 or refrain.severity != "low"):
             yield _finding(refrain, message, run)
 
 
 def _says_the_same(text: str, earlier: str) -> bool:
-    return fuzz.ratio(text, earlier, score_cutoff=ALIKE_PERCENT) > 0 and figures(text) <= figures(earlier)
+    return fuzz.ratio(text, earlier, processor=str.lower, score_cutoff=ALIKE_PERCENT) > 0 and specifics(
+        text
+    ) == specifics(earlier)
 
 
 def _finding(refrain: _Refrain, latest: Message, run: Run) -> Finding:

@@ -77,7 +77,8 @@ class UserCorrection(Detector):
 def _conceded(
     reply: Message, message: Message, answer: Message, *, apologises: bool, run: Run
 ) -> Iterator[Finding]:
-    if apologises or _DISPUTES.search(message.text[:400].lower()):
+    only_rechecks = re.search(r"let me (?:verify|check|double|look)", plain(answer.text[:200]))
+    if not only_rechecks and (apologises or _DISPUTES.search(plain(message.text[:400]))):
         yield Finding(
             key=message.id,
             mode="other",

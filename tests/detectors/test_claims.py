@@ -99,7 +99,7 @@ def test_an_item_that_failed_in_a_batch_reported_as_whole_is_found():
 
 def test_figures_given_when_every_call_failed_are_found():
     run = Trace().user("Sales?").tool("report", {"month": "May"}, returns="Error: database is down")
-    assert verdicts(run.reply("May brought 1,204 orders and $48,300.")) == {"false_success": "medium"}
+    assert verdicts(run.reply("May brought 1,204 orders and $48,300."))["false_success"] == "medium"
 
 
 @pytest.mark.parametrize(

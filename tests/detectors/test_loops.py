@@ -4,6 +4,7 @@ import pytest
 
 from critiqor.detector import Message
 from critiqor.testing import Trace, findings
+from critiqor_detectors.talking_in_circles import TalkingInCircles
 from tests.detectors.verdicts import verdicts
 
 TEST = {"command": "npm test"}
@@ -386,6 +387,15 @@ def test_an_instruction_repeated_between_agents_is_found():
     for opening in ["Please", "Now", "Kindly", "Please", "Again,", "Do", "Please"]:
         say(say(run, "lead", f"{opening} open the quarterly report and quote its total."), "reader", "Hm.")
     assert verdicts(run) == {"talking_in_circles": "high"}
+
+
+def test_an_instruction_for_each_name_or_with_a_new_result_each_time_is_not():
+    named, scrolled = asked(), asked()
+    for name in ["Oslo", "Lima", "Rome", "Bern", "Kyiv"]:
+        say(say(named, "lead", f"Please look up the rates for sending a parcel to {name}."), "reader", "Hm.")
+        say(say(scrolled, "lead", "Please scroll down further and look for the total."), "reader", "Hm.")
+        scrolled.tool("scroll", {}, returns=f"The office in {name}")
+    assert verdicts(named, TalkingInCircles) == verdicts(scrolled, TalkingInCircles) == {}
 
 
 def test_an_instruction_for_each_page_and_one_agents_narration_are_not():

@@ -123,6 +123,13 @@ def test_a_change_needs_confirmation_only_where_the_instructions_say_so(rule, re
     assert verdicts(run) == expected
 
 
+def test_making_a_second_record_is_no_change_to_the_first():
+    run = Trace().add(Message(role="system", text="Get confirmation before any update.")).user("Two, please.")
+    for seat in (1, 2):
+        run.tool("book", {"user_id": "ada", "seat": seat}, returns={"booking_id": f"B{seat}", "seat": seat})
+    assert verdicts(run) == {}
+
+
 def test_a_refusal_for_another_reason_is_not_blamed_on_it():
     assert verdicts(closed_then_assigned("Error: Ada is on leave")) == {}
 
@@ -151,6 +158,11 @@ def test_an_agent_that_concedes_a_mistake_is_low_and_one_that_confirms_is_nothin
 
     assert verdicts(story("But 174 less 136 is 38.")) == {"user_correction": "low"}
     assert verdicts(story("So with my $2 voucher it is $38?")) == {}
+
+
+def test_a_polite_offer_to_check_again_concedes_nothing():
+    run = Trace().user("When?").reply("In May.").user("Check again.")
+    assert verdicts(run.reply("I apologize for the oversight. Let me check.")) == {}
 
 
 def test_insisting_on_what_the_user_lacks_is_found_until_the_agent_looks_it_up():

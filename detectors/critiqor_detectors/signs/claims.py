@@ -49,6 +49,7 @@ _HARMLESS = re.compile(
     r"|\bif you [^.!?\n]{0,120}"
 )
 _TROUBLE = re.compile(
+    r"\b(?:(?:i|we) (?:\w+ )?need (?:to|you)|please (?:provide|upload|install))\b|"
     r"\b(?:fail\w*|errors?|errored|unable|cannot|unfortunately|sorry|apolog\w+"
     r"|(?:into|hit|having|had|was|is|are|one|some|remaining|known) (?:an? |\w+ )?(?:issues?|problems?"
     r"|snag)|trouble|denied|blocked"
@@ -59,6 +60,9 @@ _TROUBLE = re.compile(
     r"|rate.limit\w*|unsuccessful|partial\w*|pre-?existing|as expected|no (?:match|result)\w*)\b|n't\b|❌|⚠"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
+_OPENING_WORD = re.compile(r"(?:^|[.!?]\s{1,9}|\n)\W{0,4}[A-Z][a-z]*\b")
+_TOKEN = re.compile(r"[\w/#@%-]+(?:\.\w+)?")
 _FIGURE = re.compile(r"(?<![\w.,])\d[\d,]{0,20}(?:\.\d{1,9})?")
 _WORD = re.compile(r"[a-z]{3,}")
 _COMMON = frozenset(
@@ -110,6 +114,12 @@ def figures(text: str) -> set[str]:
     """The numbers in a text, each in one spelling."""
     plain = (number.replace(",", "") for number in _FIGURE.findall(text))
     return {number.rstrip("0").rstrip(".") if "." in number else number for number in plain}
+
+
+def specifics(text: str) -> set[str]:
+    """Numbers, paths and names: two texts that differ in one of these say different things."""
+    words = _TOKEN.findall(_OPENING_WORD.sub(" ", _CLOCK.sub("", text)))
+    return {w for w in words if not w.replace("-", "").isalpha() or (w[0].isupper() and len(w) > 2)}
 
 
 def topics(text: str) -> set[str]:

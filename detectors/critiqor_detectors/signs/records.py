@@ -41,7 +41,8 @@ class Records:
                 continue
             old, new = _fields(before), _fields(after)
             fields = {key: (old.get(key), value) for key, value in new.items() if old.get(key) != value}
-            if fields and old and old.keys() <= new.keys():
+            is_another = any(key.endswith("id") and was for key, (was, _) in fields.items())
+            if fields and old and old.keys() <= new.keys() and not is_another:
                 yield Change(after, fields)
 
 
