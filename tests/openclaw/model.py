@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-PATIENCE_SECONDS = 240
+PATIENCE_SECONDS = 500
 
 
 @dataclass

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from critiqor_adapters.openclaw.program import plugin_folder
 from tests.openclaw import stories
 from tests.openclaw.home import Home
 from tests.openclaw.model import ScriptedModel
@@ -35,6 +36,8 @@ def test_a_healthy_run_in_another_profile_is_clean(home):
     (home.path / ".openclaw-work").mkdir()
     (home.path / ".openclaw-work" / "openclaw.json").write_text(json.dumps(config))
     home.config_path.write_text("{ this profile is not the one in use")
+    # As for someone who also watches a Gateway: that copy of the plugin must not record as well.
+    shutil.copytree(plugin_folder(), home.path / ".openclaw-work" / "extensions" / "critiqor")
 
     home.critiqor("monitor", "openclaw", "--", "--profile", "work", *ONE_TURN, prompt)
     home.critiqor("finalize", "--no-dashboard")
@@ -42,6 +45,7 @@ def test_a_healthy_run_in_another_profile_is_clean(home):
     diagnosis = home.store.latest().diagnosis()
     assert (diagnosis.findings, diagnosis.trust_score, diagnosis.metrics.tool_calls) == ([], 100, 7)
     assert (home.path / ".openclaw-work" / "agents").is_dir()
+    assert not (home.path / ".openclaw-work" / "critiqor").exists()
 
 
 @pytest.mark.real("openclaw")

@@ -3,8 +3,10 @@
 import json
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import UTC, datetime
 
 import pytest
 
@@ -217,6 +219,46 @@ def test_a_compaction_is_recorded_and_a_reset_ends_the_run(gateway, model, start
     until(run.diagnosis_path.exists)
     [compaction] = [e for e in read_events(run) if e.type == "context_event" and e.action == "compaction"]
     assert model.summary in compaction.summary
+
+
+def test_an_overflow_in_mid_turn_doubles_nothing(gateway, model, start_watch):
+    watch = start_watch()
+    gateway.ask("full", first := model.script("Count a little.", spending(3)))
+    overflow = say("This model's maximum context length is 128000 tokens.", status=400)
+    replies = [shell("seq 5000"), shell("seq 6000"), overflow, shell("echo on"), say("I went on.")]
+    gateway.ask("full", second := model.script("Count a lot.", replies))
+    run = watch.run_of("full", turns=2)
+    until(
+        lambda: (
+            len(states(run, "turn_end")) == len(states(run, "turn_start"))
+            and "I went on." in run.events_path.read_text()
+        )
+    )
+    assert recorded_calls(run) == model.calls(first) + model.calls(second)
+    assert recorded_tokens(run) == model.tokens(first) + model.tokens(second)
+    assert [event.status_code for event in read_events(run) if event.type == "error_event"] == [400]
+
+
+def test_scheduled_jobs_and_heartbeats_are_told_from_the_user(gateway, model, start_watch):
+    def requests():
+        events = (event for run in gateway.home.store.all() for event in read_events(run))
+        return {(e.trigger, e.job) for e in events if e.type == "message" and e.role == "user"}
+
+    start_watch()
+    job = gateway.call(
+        "cron.add",
+        name="digest",
+        schedule={"kind": "at", "at": datetime.fromtimestamp(time.time() + 20, UTC).isoformat()},
+        sessionTarget="isolated",
+        wakeMode="now",
+        payload={"kind": "agentTurn", "message": model.script("Write the digest.", spending(2))},
+        delivery={"mode": "none"},
+    )
+    gateway.call("wake", mode="now", text="Look at the queue.")
+    until(lambda: len(requests()) == 2, requests)
+    gateway.call("chat.send", sessionKey=key_of("main"), message="Hello there.", idempotencyKey="hello")
+    until(lambda: len(requests()) == 3, requests)
+    assert requests() == {("cron", job["id"]), ("heartbeat", None), ("user", None)}
 
 
 def test_a_restarted_gateway_goes_on_in_the_same_run(gateway, model, start_watch):

@@ -31,7 +31,7 @@ const PATTERNS = [
   ["jwt", raw`(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)`],
   ["authorization", raw`(?i:bearer) ([\w.~+/=-]{16,})`],
   ["authorization", raw`(?i:authorization[\\"']{0,2}: ?[\\"']{0,2}(?:basic|token|bearer)) ([\w.~+/=-]{8,})`],
-  ["url_password", raw`://[^${SPACE}/:@]{0,100}:([^${SPACE}/@]{1,200})(?=@)`],
+  ["url_password", raw`://[^${SPACE}/:@[]{0,100}:([^${SPACE}/@]{1,200})(?=@)`],
   [
     "assignment",
     // After a bare colon or a spaced sign, a value without a digit is a word or a variable.
