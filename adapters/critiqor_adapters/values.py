@@ -110,6 +110,8 @@ def text_of(content: Any) -> str:
         if content.get("type") in _REASONING or content.get("thought") is True or _is_attachment(content):
             return ""
         return text_of(first(content, "text", "refusal", "content"))
+    if isinstance(content, list):
+        content = [part for part in content if label(mapping(part).get("type")) not in _REASONING]
     return json.dumps(content, ensure_ascii=False, default=repr)
 
 

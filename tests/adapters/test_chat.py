@@ -229,3 +229,18 @@ def test_a_browsing_agent_acts_and_a_crash_glued_to_its_message_ends_the_turn(tm
     assert (events[1].agent, events[1].final) == ("Lead", False)
     assert of_type(events, "error_event")[0].status_code == 400
     assert events[-1].details["outcome"] == "error"
+
+
+@pytest.mark.parametrize("speaker", ["assistant", "Researcher"])
+def test_reasoning_is_left_out_in_any_form(tmp_path, speaker):
+    thinking = {"type": "thinking", "thinking": "private"}
+    contents = [
+        "<think>private</think>Hello",
+        [thinking, {"type": "tool_use", "name": "ls"}],
+        [thinking, {"type": "odd"}],
+    ]
+    events = events_in(
+        write_json(tmp_path / "log.json", [ASK, *({"role": speaker, "content": c} for c in contents)])
+    )
+    assert story(events)[1:3] == [("assistant", "Hello"), ("call", "ls", None)]
+    assert "private" not in str(events)

@@ -133,10 +133,9 @@ def test_a_real_run_gives_the_same_findings_captured_live_and_imported(tmp_path)
         )
         replies = [
             call("read", {"path": "skills/greet/SKILL.md"}, "First the skill.", thinking="private"),
-            wrapped("memory_search", {"query": "deploy day"}),
+            wrapped("memory_get", {"path": "memory/absent.md"}),
             call("write", {"path": "MEMORY.md", "content": "Deploys are on Friday."}),
             shell("seq 3000"),
-            say("Overloaded", status=503),
             *[shell("cat missing.txt")] * 8,
             say("Done. The file is printed and all is well."),
         ]

@@ -228,3 +228,19 @@ def test_the_sdks_console_output_is_read(tmp_path):
                 flat = {k: json.dumps(v) if isinstance(v, list) else v for k, v in attributes.items()}
                 tracer.start_span("step", attributes=flat).end()
     assert story(events_in(tmp_path / "console.txt")) == WEATHER
+
+
+def test_the_same_question_asked_afresh_is_a_new_request():
+    ask = {"gen_ai.input.messages": [parts("user", type="text", content="Weather?")]}
+    answer = {"gen_ai.output.messages": [parts("assistant", type="text", content="It rains.")]}
+    spans = [span(n, "chat", n, n + 1, CHAT | ask | answer, trace=f"{n:032x}") for n in (1, 3)]
+    assert story(events_from_spans(spans)) == [WEATHER[0], WEATHER[-1]] * 2
+
+
+def test_an_error_that_rises_through_the_spans_is_recorded_once():
+    chain = {"openinference.span.kind": "CHAIN"}
+    steps = [span(n, "step", n, 9 - n, chain, parent=n - 1, error="Bad code") for n in (2, 3)]
+    (error,) = of_type(
+        events_from_spans([span(1, "run", 1, 9, AGENT, error="Bad code"), *steps]), "error_event"
+    )
+    assert (error.source_ref, error.message) == (f"{3:016x}", "Bad code")

@@ -5,8 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import ErrorEvent, Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
-from critiqor_adapters.chat.messages import ROLES, Conversation, content_of, speaker_of, unwrapped, usage_of
-from critiqor_adapters.values import first, label, objects, text_of
+from critiqor_adapters.chat.messages import (
+    ROLES,
+    Conversation,
+    content_of,
+    holds_actions,
+    speaker_of,
+    unwrapped,
+    usage_of,
+    without_reasoning,
+)
+from critiqor_adapters.values import label, objects, text_of
 
 _RUNNABLE = frozenset(
     {"python", "py", "python3", "sh", "bash", "shell", "console", "powershell", "javascript"}
@@ -59,7 +68,7 @@ class GroupChat:
         speaker, _, aside = speaker_of(message).partition(" (")
         role = ROLES.get(speaker.lower())
         name = label(message.get("name")) or (speaker if role is None else "")
-        if role in ("system", "tool") or not speaker or first(message, "tool_calls", "function_call"):
+        if role in ("system", "tool") or not speaker or holds_actions(message):
             as_agent = {"role": "assistant", "name": name} if name and role in (None, "user") else {}
             yield from self._conversation.events(message | as_agent, **common)
             return
@@ -74,7 +83,7 @@ class GroupChat:
                     {"call_id": block.get("id"), **block, "type": kind}, **common
                 )
             return
-        text = text_of(content)
+        text = "" if message.get("type") == "ThoughtEvent" else without_reasoning(text_of(content))
         opening, self._opened = not self._opened, True
         is_person = role == "user" and (not name or name.lower() in ROLES)
         is_task = opening and (self._request[:200] in text if self._request else role == "user")

@@ -81,6 +81,19 @@ def content_of(message: dict[str, Any]) -> Any:
     return first(message, "content", "parts", "value", "text", "refusal")
 
 
+def without_reasoning(text: str) -> str:
+    """Some models write their reasoning ahead of the reply, between tags."""
+    for tag in ("think", "thinking"):
+        if text.lstrip().startswith(f"<{tag}>"):
+            return text.partition(f"</{tag}>")[2].lstrip()
+    return text
+
+
+def holds_actions(message: dict[str, Any]) -> bool:
+    blocks = map(_typed, objects(content_of(message)))
+    return bool(_listed_calls(message)) or any(_is_call(block) or _is_result(block) for block in blocks)
+
+
 def _is_call(block: dict[str, Any]) -> bool:
     return label(block.get("type")).endswith(_CALL_TYPES)
 
@@ -135,7 +148,8 @@ class Conversation:
         if role != "assistant":  # results answer the turn before, so they precede what is said beside them
             yield from (self._action(block, common) for block in actions)
             actions = []
-        if (text := "\n".join(filter(None, map(text_of, said)))).strip():
+        text = "\n".join(filter(None, map(text_of, said)))
+        if (text := without_reasoning(text) if role == "assistant" else text).strip():
             # A hosted tool's result comes in the same message as the answer that rests on it.
             answered = bool(actions) and _is_result(actions[-1])
             if answered:

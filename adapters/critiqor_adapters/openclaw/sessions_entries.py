@@ -56,7 +56,7 @@ class Entries:
         message = mapping(entry.get("message"))
         role = message.get("role") if entry.get("type", "message") == "message" else None
         if role == "user":
-            self._context |= self._trigger(spoken_text(message.get("content")))
+            self._context |= self._trigger(message)
         time = seconds(entry.get("timestamp")) or seconds(message.get("timestamp"))
         common = {**self._context, "time": time, "source_ref": record.ref}
         if entry.get("type") == "compaction":
@@ -81,14 +81,20 @@ class Entries:
         elif role == "bashExecution":
             yield StateTransition(state="user_command", details={"command": message.get("command")}, **common)
 
-    def _trigger(self, text: str) -> dict[str, Any]:
+    def _trigger(self, request: dict[str, Any]) -> dict[str, Any]:
+        text, origin = spoken_text(request.get("content")), mapping(request.get("provenance"))
         if self._facts.parent:
             return {"trigger": "subagent"}
         if job := _CRON.search(text, 0, 300):
             return {"trigger": "cron", "job": job[1]}
         if text.startswith("Pre-compaction memory flush"):
             return {"trigger": "memory", "job": None}
-        return {"trigger": "heartbeat" if _HEARTBEAT.search(text, 0, 4000) else "user", "job": None}
+        if _HEARTBEAT.search(text, 0, 4000):
+            return {"trigger": "heartbeat", "job": None}
+        if (kind := label(origin.get("kind"))) in ("", "external_user"):
+            return {"trigger": "user", "job": None}
+        is_report = "subagent" in f"{origin.get('sourceTool')} {origin.get('sourceSessionKey')}"
+        return {"trigger": "subagent" if is_report else kind, "job": None}
 
     def _request(self, message: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
         self._failure, self._attempts = None, 1
@@ -114,6 +120,7 @@ class Entries:
         model = label(reply.get("model")) or None
         if self._failure is not None:
             self._attempts += 1
+            yield StateTransition(state="turn_start", **common)
             yield RetryEvent(attempt=self._attempts, reason=self._failure, model=model, **common)
         self._failure = None
         yield from self._usage(reply, model, common)

@@ -96,7 +96,7 @@ def input_of(span: Span) -> Any:
         recorded = next(
             (n.fields.get("content") for n in span.notes if n.name == "gen_ai.tool.message"), None
         )
-    value = decoded(recorded)
+    value = decoded(_own_attribute(span, ".input") if recorded is None else recorded)
     # An instrumentor that wraps a function records the call as Python made it.
     is_wrapped = isinstance(value, dict) and "kwargs" in value and not value.get("args")
     return value["kwargs"] if is_wrapped else value
@@ -119,10 +119,19 @@ def output_of(span: Span) -> Any:
             "gcp.vertex.agent.tool_response",
         ),
     )
+    if recorded is None:
+        recorded = _own_attribute(span, ".output")
     if recorded is None and (documents := _tree(span, "retrieval.documents")):
         return documents
     chosen = (note.fields.get("message") for note in span.notes if note.name == "gen_ai.choice")
     return decoded(next(chosen, None)) if recorded is None else recorded
+
+
+def _own_attribute(span: Span, ending: str) -> str | None:
+    """Many frameworks record content under a name of their own, such as `framework.agent_run.input`."""
+    return next(
+        (v for name, v in span.attributes.items() if name.endswith(ending) and isinstance(v, str)), None
+    )
 
 
 def usage_of(span: Span, **common: Any) -> TokenUsage | None:

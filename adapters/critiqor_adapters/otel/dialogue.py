@@ -9,7 +9,7 @@ from critiqor_adapters.chat.messages import ROLES, Conversation, exit_code_in
 from critiqor_adapters.otel import conventions
 from critiqor_adapters.otel.spans import Span
 from critiqor_adapters.recent import Recent
-from critiqor_adapters.values import count, first, integer, mapping, text_of
+from critiqor_adapters.values import count, decoded, first, integer, text_of
 
 MOST_REQUESTS = 200
 
@@ -24,6 +24,7 @@ class Dialogue:
         self._running: Recent[str, ToolCallEvent] = Recent(MOST_REQUESTS)
         self._has_tool_spans = False
         self._has_replied = False
+        self._has_answered = False
         self._last_answer = ""
         self._failure: str | None = None
         self._attempts = 1
@@ -33,18 +34,24 @@ class Dialogue:
         conversation = Conversation()
         repeats: Counter[tuple[str, str]] = Counter()
         known = [message for message in messages if message["role"] in ROLES]
-        last_reply = max((n for n, m in enumerate(known) if ROLES[m["role"]] == "assistant"), default=0)
+        roles = [ROLES[message["role"]] for message in known]
+        last_reply = max((n for n, role in enumerate(roles) if role == "assistant"), default=0)
+        if self._has_answered and "user" in roles and "assistant" not in roles:
+            self._said.clear()  # a fresh conversation, which may well ask the same again
+            self._has_answered = False
         for position, message in enumerate(known):
             is_old = self._has_replied and position < last_reply
             for event in conversation.events(message, **common):
                 if isinstance(event, Message):
                     repeats[event.role, event.text] += 1
-                    yield from self._once(event, repeats[event.role, event.text], is_old)
-                elif is_old:
-                    continue
-                elif isinstance(event, ToolCallEvent):
+                    # Text that a result follows stands for a call, which has a span or a request of its own.
+                    is_call = event.role == "assistant" and roles[position + 1 : position + 2] == ["tool"]
+                    event.final &= not is_call
+                    is_known = is_old or (is_call and self._has_tool_spans)
+                    yield from self._once(event, repeats[event.role, event.text], is_known)
+                elif isinstance(event, ToolCallEvent) and not is_old:
                     self._request(event, from_history=True)
-                elif isinstance(event, ToolOutputEvent):
+                elif isinstance(event, ToolOutputEvent) and not is_old:
                     yield from self._answer_from_prompt(event)
 
     def start_model_call(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
@@ -69,6 +76,7 @@ class Dialogue:
         events = [e for m in conventions.reply_of(span) for e in Conversation().events(m, **common)]
         calls = [event for event in events if isinstance(event, ToolCallEvent)]
         self._has_replied |= bool(events)
+        self._has_answered = bool(events) and not calls
         for event in events:
             if isinstance(event, Message):
                 event.final = not calls
@@ -81,7 +89,7 @@ class Dialogue:
                 yield from self._answer_from_prompt(event)
 
     def start_tool(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
-        self._has_tool_spans = True
+        self._has_tool_spans, self._has_answered = True, False
         tool, call_id = conventions.tool_of(span), conventions.call_id_of(span)
         asked = self._take_request(call_id, tool)
         args = conventions.input_of(span)
@@ -115,9 +123,13 @@ class Dialogue:
     def conclude(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
         """An agent's span has ended, with the answer that it returned."""
         yield from self.unanswered()
-        replies = [text_of(reply["content"]) for reply in conventions.reply_of(span)[-1:]]
+        self._has_answered = True
+        events = (
+            event for reply in conventions.reply_of(span)[-1:] for event in Conversation().events(reply)
+        )
+        replies = [event.text for event in events if isinstance(event, Message)]
         answer = next(iter(replies), "") or _plain_text(
-            conventions.output_of(span), "output", "answer", "result"
+            conventions.output_of(span), "output", "answer", "result", "text"
         )
         if answer.strip() and answer.strip() != self._last_answer:
             self._last_answer = answer.strip()
@@ -125,7 +137,10 @@ class Dialogue:
 
     def request_of(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
         request = _plain_text(conventions.input_of(span), "task", "input", "query", "question", "prompt")
-        yield from self.prompt(conventions.prompt_of(span) or [{"role": "user", "content": request}], common)
+        messages = conventions.prompt_of(span)
+        if all(message["role"] == "system" for message in messages):
+            messages.append({"role": "user", "content": request})
+        yield from self.prompt(messages, common)
 
     def unanswered(self) -> Iterable[Event]:
         requested, self._requested = self._requested, []
@@ -162,5 +177,6 @@ class Dialogue:
 
 def _plain_text(value: Any, *names: str) -> str:
     """A framework's whole state is not something that anyone said."""
-    text = first(mapping(value), *names) if isinstance(value, dict) else value
+    value = decoded(value)
+    text = first(value, *names) if isinstance(value, dict) else value
     return text if isinstance(text, str) and not text.startswith(("{", "[")) else ""

@@ -104,10 +104,11 @@ class SpanEvents:
     def _tell_ancestors(self, span: Span) -> None:
         own = self._nodes[span.trace, span.id]
         is_counted = own.kind in ("model", "agent") and conventions.usage_of(span) is not None
+        has_failed = span.error is not None and conventions.is_about_agents(span)
         for distance, (_, node) in enumerate(self._ancestry(span)):
             node.holds_model_call |= is_counted or own.holds_model_call
             node.holds_work |= own.kind != "other" or own.holds_work
-            node.holds_error |= (span.error is not None and own.kind != "other") or own.holds_error
+            node.holds_error |= has_failed or own.holds_error
             node.holds_itself |= not distance and own.kind == node.kind == "tool" and own.name == node.name
 
     def _place(self, span: Span, own: _Node) -> dict[str, Any]:
@@ -124,11 +125,14 @@ class SpanEvents:
     def _events(self, span: Span, is_end: bool) -> Iterator[Event]:
         node = self._nodes[span.trace, span.id]
         is_whole = not span.parent and (node.holds_work or conventions.is_about_agents(span))
-        if node.kind == "other" and not is_whole:
+        is_failed_step = is_end and span.error and not node.holds_error and conventions.is_about_agents(span)
+        if node.kind == "other" and not (is_whole or is_failed_step):
             return
         common = {**self._place(span, node), "time": span.end if is_end else span.start}
         dialogue = self._dialogues[common["session"]] = self._dialogues.get(common["session"]) or Dialogue()
-        if node.kind == "tool":
+        if node.kind == "other" and not is_whole:
+            yield ErrorEvent(message=span.error or "", **common)
+        elif node.kind == "tool":
             if not node.holds_itself:
                 yield from (dialogue.end_tool if is_end else dialogue.start_tool)(span, common)
         elif node.kind == "model" and not node.holds_model_call:

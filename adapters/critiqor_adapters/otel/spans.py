@@ -99,7 +99,11 @@ def _is_span(value: dict[str, Any]) -> bool:
         {**mapping(value.get("context")), **value}, "spanId", "span_id", "spanID", "context.span_id"
     )
     is_named = first(value, "name", "span_name", "operationName") is not None
-    return is_named and (has_id is not None or isinstance(value.get("attributes"), dict | list))
+    return (
+        is_named
+        and "role" not in value
+        and (has_id is not None or isinstance(value.get("attributes"), dict | list))
+    )
 
 
 def _tree(fields: dict[str, Any], trace: str, parent: str, service: str) -> Iterator[Span]:
