@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.figures import report
 from benchmarks.workload import Workload
 
-FILES = 200
+FILES = 100
 EVENTS = 2000
 
 

@@ -49,6 +49,10 @@ def label(value: Any) -> str:
     return str(value)[:500] if isinstance(value, str | int) else ""
 
 
+def keyword(value: Any) -> str:
+    return label(value).strip().lower()
+
+
 def amount(value: Any) -> float | None:
     try:
         number = float(value)
@@ -62,7 +66,12 @@ def count(value: Any) -> int | None:
 
 
 def integer(value: Any) -> int | None:
-    return value if type(value) is int and abs(value) < 2**53 else None
+    """Also from `1.0` or `"1"`, as a spreadsheet or another language writes it."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return int(number) if number.is_integer() and abs(number) < 2**53 and type(value) is not bool else None
 
 
 def seconds(value: Any) -> float | None:

@@ -25,6 +25,7 @@ from critiqor_adapters.values import (
     count,
     first,
     integer,
+    keyword,
     label,
     mapping,
     seconds,
@@ -74,7 +75,7 @@ class TranscriptLines:
             if uuid in self._seen:
                 return
             self._seen[uuid] = None
-        kind = line.get("type")
+        kind = keyword(line.get("type"))
         starts_reply = kind == "assistant" and _reply_id(line) not in self._replies
         if starts_reply or len(self._held) > MOST_HELD_EVENTS:
             yield from self.flush()
@@ -85,7 +86,7 @@ class TranscriptLines:
             "system": self._system,
             "attachment": _attachment,
         }
-        if reader := readers.get(label(kind)):
+        if reader := readers.get(kind):
             self._held.extend(reader(line, common))
 
     def flush(self) -> list[Event]:

@@ -19,7 +19,7 @@ from critiqor.importer import (
 )
 from critiqor_adapters.openclaw.sessions_tools import Call, result_events, spoken_text
 from critiqor_adapters.recent import Recent
-from critiqor_adapters.values import amount, count, first, label, mapping, objects, seconds
+from critiqor_adapters.values import amount, count, first, keyword, label, mapping, objects, seconds
 
 _HEARTBEAT = re.compile(
     r"^(?:\[[^\]\n]{1,60}\] )?(?:\[OpenClaw heartbeat poll\]|Read HEARTBEAT\.md)", re.MULTILINE
@@ -54,31 +54,32 @@ class Entries:
     def events(self, record: Record) -> Iterator[Event]:
         entry = record.value
         message = mapping(entry.get("message"))
-        role = message.get("role") if entry.get("type", "message") == "message" else None
+        kind = keyword(entry.get("type", "message"))
+        role = keyword(message.get("role")) if kind == "message" else None
         if role == "user":
             self._context |= self._trigger(message)
         time = seconds(entry.get("timestamp")) or seconds(message.get("timestamp"))
         common = {**self._context, "time": time, "source_ref": record.ref}
-        if entry.get("type") == "compaction":
+        if kind == "compaction":
             summary = entry.get("summary") if isinstance(entry.get("summary"), str) else None
             sizes = {
                 "tokens_before": count(entry.get("tokensBefore")),
                 "tokens_after": count(entry.get("tokensAfter")),
             }
             yield ContextEvent(action="compaction", summary=summary, **sizes, **common)
-        elif entry.get("type") == "reset":
+        elif kind == "reset":
             yield ContextEvent(action="reset", **common)
         elif role == "user":
             yield from self._request(message, common)
         elif role == "assistant" and message.get("provider") != "openclaw":  # not a copy of a delivered text
             yield from self._reply(message, common)
-        elif role == "toolResult":
+        elif role == "toolresult":
             asked = self._calls.pop(label(message.get("toolCallId")), None)
             call = asked or Call.of(message.get("toolCallId"), message.get("toolName"), None)
             yield from result_events(call, message, common)
         elif role == "custom" and label(message.get("customType")).startswith("openclaw.nested-tool"):
             yield from self._nested(mapping(message.get("details")), common)
-        elif role == "bashExecution":
+        elif role == "bashexecution":
             yield StateTransition(state="user_command", details={"command": message.get("command")}, **common)
 
     def _trigger(self, request: dict[str, Any]) -> dict[str, Any]:

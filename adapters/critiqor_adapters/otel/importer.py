@@ -36,7 +36,10 @@ class OpenTelemetry(Importer):
                 notes.setdefault(part.span, []).append(part)
         for session, members in _runs(spans):
             converter = SpanEvents()
-            parts = [*members, *(note for span in members for note in notes.get(span.id, []))]
+            parts: list[Span | Note] = [
+                *members,
+                *(note for span in members for note in notes.get(span.id, [])),
+            ]
             yield Transcript(chain(converter.take(parts), converter.finish()), session or None)
             log.unreadable += converter.unreadable
 
