@@ -102,13 +102,13 @@ def _metrics(given: Any) -> RuntimeMetrics:
             latency = _AMOUNT.validate_python(milliseconds) / 1000
         usage = first_of(given, "token_usage", "usage", "tokens", "total_tokens") or {}
         token_usage(usage)
-        errors = first_of(given, "errors") or []
+        errors = first_of(given, "errors", "error_count") or []
         if isinstance(errors, str | Mapping | BaseException):
             errors = [errors]
         return RuntimeMetrics(
             latency=None if latency is None else _AMOUNT.validate_python(latency),
             token_usage=usage,
-            retries=_COUNT.validate_python(first_of(given, "retries") or 0),
+            retries=_COUNT.validate_python(first_of(given, "retries", "retry_count") or 0),
             errors=[*map(as_text, errors)]
             if isinstance(errors, Iterable)
             else _COUNT.validate_python(errors),

@@ -3,6 +3,9 @@
 import asyncio
 import contextvars
 import inspect
+import os
+import threading
+import weakref
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -41,12 +44,32 @@ async def _settled(result: Any) -> Any:
     return _joined(result)
 
 
+class _Waiter:
+    """A thread's own event loop. It outlives each call, because an agent's clients stay bound to it."""
+
+    def __init__(self) -> None:
+        self.process = os.getpid()
+        self.runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self.helper = ThreadPoolExecutor(1, "critiqor-agent")
+        weakref.finalize(self, self.runner.get_loop().close)
+
+
+_thread = threading.local()
+
+
 def _wait_for(pending: Awaitable[Any] | AsyncIterator[Any]) -> Any:
+    waiter: _Waiter | None = getattr(_thread, "waiter", None)
+    if waiter is None or waiter.process != os.getpid():
+        waiter = _thread.waiter = _Waiter()
+    context = contextvars.copy_context()
+    if _in_event_loop():  # as in a notebook: this thread cannot enter a second loop
+        return waiter.helper.submit(context.run, _wait_for, pending).result()
+    return waiter.runner.run(_settled(pending), context=context)
+
+
+def _in_event_loop() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:  # as in a notebook, where this thread's loop cannot be entered again
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(contextvars.copy_context().run, _wait_for, pending).result()
-    return asyncio.run(_settled(pending))
+        return False
+    return True

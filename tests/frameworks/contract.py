@@ -26,6 +26,11 @@ class Contract:
         shop.assert_looping(result.diagnosis)
         assert result.deployment_recommendation == "unsafe_for_production"
 
+    def test_each_run_of_one_agent_is_evaluated_by_itself(self):
+        evaluator = Critiqor.auto_attach(self.build(shop.find_order))
+        shop.assert_looping(evaluator.run(shop.LOOPING).diagnosis)
+        shop.assert_healthy(evaluator.run(shop.HEALTHY).diagnosis)
+
     def test_a_call_to_an_unknown_tool_is_a_failed_call(self):
         result = Critiqor.auto_attach(self.build(shop.find_order)).run(shop.STUMBLING)
         shop.assert_captured_once(result.diagnosis, calls=2, failed=1)

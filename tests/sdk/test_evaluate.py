@@ -65,6 +65,17 @@ async def test_sync_and_async_agents_run_either_way():
     assert await Critiqor().aevaluate(PROMPT, ANSWER, [CALL]) == evaluate(ANSWER, [CALL])
 
 
+def test_an_async_agent_keeps_one_event_loop_across_runs():
+    loops = set()
+
+    async def agent(prompt):
+        loops.add(asyncio.get_running_loop())
+
+    for _ in range(2):
+        Critiqor(agent).run(PROMPT)
+    assert len(loops) == 1
+
+
 def test_the_agents_exception_is_raised_and_what_cannot_run_is_refused():
     with pytest.raises(ZeroDivisionError):
         Critiqor(lambda prompt: 1 / 0).run(PROMPT)
