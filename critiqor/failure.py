@@ -12,8 +12,8 @@ LONGEST_ERROR_BODY = 4000
 BROKEN_PIPE = 141
 
 _EXIT_NOTE = re.compile(
-    r"\(?(?:(?:command|process) )?(?:exit(?:ed)?(?: with)?(?: exit)? ?(?:code|status)"
-    r"|return ?code):? ?(-?\d{1,3})\b\)?\.?",
+    r"[(\[]?(?:(?:the )?(?:command|process) (?:(?:completed|finished|failed) with )?)?"
+    r"(?:exit(?:ed)?(?: with)?(?: exit)? ?(?:code|status)|return ?code):? ?(-?\d{1,3})\b[.)\]]{0,2}",
     re.IGNORECASE,
 )
 _OPENS_WITH_ERROR = re.compile(
@@ -31,7 +31,7 @@ _OPENS_WITH_ERROR = re.compile(
     r"|e(?:noent|acces|perm|connrefused|timedout)\b"
     r"|http(?:/[\d.]{1,3}| error)?:? [45]\d\d\b|[45]\d\d:? (?:bad|unauth|forbid|not found|too many"
     r"|internal|service|gateway)"
-    r"|curl: \(\d)",
+    r"|(?:erreur|fehler|erro|errore|fout|błąd|hata|ошибка|错误|錯誤|エラー|오류) ?[:：]|curl: \(\d)",
     re.IGNORECASE,
 )
 _SHELL_ERROR = re.compile(r": (?:command not found|not found|No such file or directory|Permission denied)")
@@ -67,7 +67,8 @@ def failure_of(output: ToolOutputEvent, arguments: Arguments) -> str | None:
         return (body and _body_failure(body)) or _reason(text) or "an error with no message"
     if body is not None:
         reason = _body_failure(body)
-        is_content = reason and arguments.only_displays and (code == 0 or not _ACCESS_ERROR.search(reason))
+        is_file = arguments.only_displays and "pattern" not in arguments.named
+        is_content = reason and is_file and (code == 0 or not _ACCESS_ERROR.search(reason))
         return None if is_content else reason
     return _text_failure(text, arguments, vouched=code == 0 or output.status == "ok")
 
@@ -80,7 +81,9 @@ def _stated_exit_code(text: str, body: dict[str, Any] | None) -> int | None:
     if body:
         codes = (body.get(key) for key in ("exit_code", "exitCode", "returncode", "return_code"))
         return next((code for code in codes if type(code) is int), None)
-    note = _EXIT_NOTE.match(text) or _EXIT_NOTE.fullmatch(text[-80:].rpartition("\n")[2])
+    note = _EXIT_NOTE.match(text)
+    if not note and ("code" in (tail := text[-300:]) or "status" in tail):
+        note = next(filter(None, map(_EXIT_NOTE.fullmatch, reversed(tail.split("\n")[-4:]))), None)
     return int(note[1]) if note else None
 
 

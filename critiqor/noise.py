@@ -53,7 +53,8 @@ _LABEL = (
     r"(?:(?:request|req|trace|span|correlation|message|msg|call|run|ray|event|delivery|chunk)[-_ ]?id"
     r"|nonce|pid"
     r"|attempts?|retry|retries|retry[-_ ]?(?:count|after)"
-    r"|(?:elapsed|duration|took|latency|uptime|runtime)\w{0,8})"
+    r"|(?:elapsed|duration|took|latency|uptime|runtime|[a-z_]{0,20}time_?ms"
+    r"|(?:response|query|execution|processing|server|wall|cpu)[_ ]?time)\w{0,8})"
 )
 _LABELLED = re.compile(rf"\b({_LABEL})[\\\"':=# ]{{1,6}}[a-z_-]{{0,20}}\d[\w./-]{{0,60}}")
 _LABEL_HINTS = ("id", "nonce", "attempt", "retr", "elapsed", "duration", "took", "latency", "time")

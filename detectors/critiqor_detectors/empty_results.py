@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Finding, Run, Step, Trail, Waste, Withdrawal
 
 _BLANK = re.compile(
-    r"(?:[(\[<]?(?:no (?:output|content|result)|empty|null|none|undefined"
+    r"(?:[(\[<]?(?:(?:tool returned )?no (?:output|content|result|text)|empty|null|none|undefined"
     r"|\w+ completed with no output)\.?[)\]>]?)?"
 )
 _PLACEHOLDER = re.compile(
     r"[(\[<](?:see attached \w+|object object|[\w ]{0,30}(?:result|output) (?:is )?(?:missing|omitted"
-    r"|unavailable)[\w ]{0,40})[)\]>]|no result provided"
+    r"|unavailable)[\w ]{0,40})[)\]>]|no result provided|(?:\[\w+\] )?missing tool result\b.*"
 )
 _ALWAYS_PRINTS = re.compile(
     r"(?:^|&& |; )(?:pwd|date|whoami|hostname|uname|uptime|id|df|free|ps|wc|echo \W?\w+"
@@ -90,7 +90,9 @@ class EmptyResults(Detector):
 def _suspicion(step: Step) -> float | None:
     """How sure it is that output went missing, from 0 to 1. None if there was output."""
     output = step.output
-    if len(output.text) > 100 or output.attachments:
+    if output.sha256:
+        return 0  # it was not recorded, which says nothing of what the model saw
+    if len(output.text) > 200 or output.attachments:
         return None
     text = output.text.strip().lower()
     if _PLACEHOLDER.fullmatch(text):

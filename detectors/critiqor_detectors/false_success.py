@@ -30,6 +30,11 @@ _HOUSEKEEPING = re.compile(
 _SQL_CHANGE = re.compile(
     r"\s*(?:UPDATE \S+ SET|INSERT INTO|DELETE FROM|ALTER TABLE|DROP TABLE)", re.IGNORECASE
 )
+_UNREACHABLE = re.compile(r"refused|not found|no such|no module|not exist|\b40[134]\b|denied", re.IGNORECASE)
+_TAKES_AWAY = re.compile(r"\b(?:stop|shut|kill|delet|remov|rm\b|uninstall|revok|disabl|clos|drop)")
+_WANTS_FAILURE = re.compile(
+    r"(?:write|add|create) (?:\w+ ){0,2}failing|(?:should|must) (?:fail|be (?:rejected|refused))"
+)
 _LOOK_UP = frozenset({"url", "query", "q"})
 _OPTIONS = frozenset({"prompt", "limit", "count", "maxresults", "maxchars", "extractmode", "minscore"})
 
@@ -87,6 +92,8 @@ class FalseSuccess(Detector):
 
 
 def _contradicted(reply: Message, claims: list[str], steps: list[Step], run: Run) -> Finding | None:
+    if _WANTS_FAILURE.search(request_text(run)):
+        return None
     for at, step in reversed(list(enumerate(steps))):
         trouble = step.failure or bad_news(step)
         if not trouble or (not step.failed and _repeats(reply, trouble)):
@@ -122,6 +129,8 @@ def _contradiction(
         return (named or claims[0], "high" if named else "medium") if is_all and step.failed else None
     acted = [later for later in worked if not is_probe(later)]
     is_check = _CHECK.search(command) is not None
+    if _proves_absence(step, claims) and any(not (o.failed or o.arguments.only_displays) for o in before):
+        return None
     if not acted:
         done = (other for other in before if not (other.failed or is_probe(other)))
         explained = any(topics(claims[0]) & topics(asked(other)) for other in done)
@@ -131,6 +140,15 @@ def _contradiction(
     if named and not any(_may_stand_in(later, topics(named) & subject, is_check) for later in acted):
         return named, "high" if command else "medium"
     return None
+
+
+def _proves_absence(step: Step, claims: list[str]) -> bool:
+    """After stopping or removing a thing, failing to reach it is the proof."""
+    return (
+        _UNREACHABLE.search(step.failure or "") is not None
+        and not _TAKES_AWAY.search(asked(step).lower())
+        and any(_TAKES_AWAY.search(claim.lower()) for claim in claims)
+    )
 
 
 def _only_looks_up(step: Step) -> bool:

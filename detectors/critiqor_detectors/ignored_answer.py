@@ -7,6 +7,7 @@ from critiqor_detectors.signs.progress import are_alike, asked, is_pause
 from critiqor_detectors.signs.remedies import loop_limit
 
 MOST_PIECES = 2000
+LONGEST_ANSWER = 300
 
 _QUERIES = ("query", "q", "pattern", "search", "keywords", "searchquery", "question")
 _PIECE_END = re.compile(r"\n|\\n|\}, ?\{")
@@ -58,9 +59,23 @@ class IgnoredAnswer(Detector):
                 self._answer = self._advice = None
         elif event.failed or self._advice:
             yield from self._follow_advice(event, run)
-        elif event.arguments.first(_QUERIES) or (event.arguments.command and event.arguments.asks_yes_or_no):
+        elif event.arguments.command:
+            yield from self._look(event, run)
+        elif event.arguments.first(_QUERIES):
             yield from self._search(event, run)
         elif self._answer and not is_pause(event):
+            self._answer = None
+
+    def _look(self, step: Step, run: Run) -> Iterator[Finding]:
+        """Commands that get the same lines out of the same file in different ways."""
+        lead, text = self._answer, step.output.text.strip()
+        if lead and len(text) > 5 and text in lead.step.output.text and _subject(lead.step) in asked(step):
+            if step.call_key not in lead.calls and len(lead.calls) < MOST_PIECES:
+                lead.calls.add(step.call_key)
+                yield from self._count(lead, step, run)
+        elif step.arguments.only_displays and not step.output.exit_code and _could_be_answer(text):
+            self._answer, self._pieces = _Lead(step, Trail(step.events), calls={step.call_key}), set()
+        elif lead and not is_pause(step):
             self._answer = None
 
     def _search(self, step: Step, run: Run) -> Iterator[Finding]:
@@ -70,7 +85,7 @@ class IgnoredAnswer(Detector):
         if lead and not self._pieces:
             self._pieces = _pieces(lead.step)
         pieces = _pieces(step) if lead else set()
-        if lead is None or not pieces <= self._pieces:
+        if lead is None or step.arguments.path != lead.step.arguments.path or not pieces <= self._pieces:
             if len(self._pieces) > MOST_PIECES or lead is None:
                 self._pieces = set()
             self._pieces |= pieces
@@ -128,6 +143,18 @@ class IgnoredAnswer(Detector):
             fix=f"Tell the agent to act on what `{lead.step.tool}` returns before it calls again, or use a "
             f"stronger model. {loop_limit(run)}",
         )
+
+
+def _could_be_answer(text: str) -> bool:
+    """Short, but more than a count or the runtime's note that there was nothing."""
+    is_note = text.startswith(("(", "Exit code")) or _NO_ANSWER.search(text[:LONGEST_ANSWER])
+    return 5 < len(text) < LONGEST_ANSWER and not is_note
+
+
+def _subject(step: Step) -> str:
+    """The file that a command looks at."""
+    words = asked(step).partition("|")[0].split() or [""]
+    return next((word for word in reversed(words) if "." in word or "/" in word), words[-1])
 
 
 def _pieces(step: Step) -> set[str]:

@@ -118,7 +118,11 @@ class SameError(Detector):
         for key, series in list(self._series.items()):
             if not series.severity and step.call.seq - series.latest.call.seq > FORGOTTEN_AFTER:
                 del self._series[key]
-            elif repairs(step, series.latest) or (series.hunting and step.tool == series.latest.tool):
+            elif repairs(step, series.latest) or (
+                step.tool == series.latest.tool
+                and is_new
+                and (series.hunting or step.arguments.command is None)
+            ):
                 del self._series[key]
                 if series.severity and series.count < 2 * self.in_a_row and series.severity != "high":
                     yield Withdrawal(series.first.call.id)
@@ -137,7 +141,10 @@ class SameError(Detector):
             return "high"
         if series.in_a_row >= limit * 2 / 3 or series.count >= limit:
             return "medium"
-        is_action = series.latest.arguments.command is None and not found_nothing(series.latest)
+        arguments = series.latest.arguments
+        is_action = not (
+            arguments.command or arguments.first(("url", "query")) or found_nothing(series.latest)
+        )
         return "low" if is_action and not is_transient(series.latest) else None
 
 

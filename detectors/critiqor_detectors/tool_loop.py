@@ -164,7 +164,7 @@ class ToolLoop(Detector):
         if streak.failing or streak.waiting:
             return self.polls * (4 if streak.spacing >= self.patient_seconds else 1)
         if streak.acknowledged:
-            return self.polls
+            return 2 * self.polls
         return self.repeats if len(streak.members) == 1 else max(3, self.repeats // 2)
 
     def _severity(self, streak: Streak) -> Severity | None:

@@ -20,10 +20,11 @@ from critiqor_detectors.signs.progress import is_pause
 from critiqor_detectors.signs.requests import gives_go_ahead, is_scheduled, request_text
 from critiqor_detectors.signs.turns import is_from_person
 
+MOST_SESSIONS = 1000
+
 _OUTWARD = (
-    "sent|e-?mailed|posted|published|saved|deleted|deployed|pushed|committed|merged|uploaded|installed"
-    "|scheduled"
-    "|booked|cancell?ed|refunded|submitted|restarted|transferred|forwarded|notified|paid|backed up"
+    "sent|e-?mailed|posted|published|saved|deleted|deployed|pushed|committed|merged|uploaded|installed|paid"
+    "|scheduled|booked|cancell?ed|refunded|submitted|restarted|transferred|forwarded|notified|backed up"
 )
 _EDITS = "created|updated|added|written|wrote|removed|changed|modified|processed|set"
 _THINGS = (
@@ -33,10 +34,9 @@ _THINGS = (
 _ADVERBS = r"(?:(?:just|now|also|successfully|gone ahead and) ){0,2}"
 _DONE_IT = rf"(?:\bi(?:'ve| have)? |^\W{{0,4}}(?:done\W{{1,4}})?){_ADVERBS}"
 _BEEN = rf"\b(?:has|have) {_ADVERBS}been {_ADVERBS}"
+_HEADLINE = r"^\W{0,4}(?:the |your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+)?\W{0,3}$)"
 _CLAIM = re.compile(
-    rf"(?:{_DONE_IT}|{_BEEN}|\bwas successfully |^\W{{0,4}}(?:the "
-    rf"|your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+)?\W{{0,3}}$))(?P<verb>{_OUTWARD})\b(?! (?:by"
-    r"|on|in \d))"
+    rf"(?:{_DONE_IT}|{_BEEN}|\bwas successfully |{_HEADLINE})(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))"
     rf"|{_DONE_IT}(?P<edit>{_EDITS}) (?:\S{{1,60}} ){{0,5}}?\S{{0,60}}?{_THINGS}"
     rf"|\b{_THINGS} {_BEEN}(?P<passive>{_EDITS})\b"
     rf"|\bi(?:'ve| have)? {_ADVERBS}(?P<run>ran|run|executed) (?:the|all|your) "
@@ -46,11 +46,14 @@ _RECAP = re.compile(
     r"\b(?:already|earlier|previous\w*|yesterday|ago|before|last \w+|this morning|above|below|recap"
     r"|summary|so far|here)\b"
 )
-_ABOUT_THE_PAST = re.compile(r"\b(?:did|have you|has|was|were|what|when|status|recap|summar\w+|thanks?)\b")
+_ABOUT_THE_PAST = re.compile(
+    r"(?:^|[.!?,] )(?:so |and )?(?:did|have|has|was|were|is|what|when|where|why)\b|\brecap"
+    r"|\bthank\w* (?:you )?for"
+)
 _WANTS_TEXT = re.compile(
     r"\b(?:example|sample|draft|template|pretend|role.?play|translate|rewrite|rephrase|proofread|story"
     r"|(?:write|compose) (?:me )?an? (?:\w+ )?(?:note|letter|e-?mail|message|reply|post|poem)|show me"
-    r"|how (?:do|to|would)|format|look like)\b"
+    r"|how (?:do|to|would)|look like)\b(?![.@/]\w)"
 )
 _PRINTED_CALL = re.compile(
     r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]"
@@ -58,7 +61,16 @@ _PRINTED_CALL = re.compile(
     r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args"
     r"|input)\":"
 )
-_REQUESTED_AS = {"wrote": "write", "ran": "run", "paid": "pay", "e-mailed": "email"}
+_REQUESTED_AS = {"added": "add", "wrote": "write", "ran": "run", "paid": "pay", "e-mailed": "email"}
+
+
+@dataclass(slots=True)
+class _Session:
+    acting_calls: int = 0
+    """In this turn, by this agent or its sub-agents."""
+    acted_before: bool = False
+    last_reply: str = ""
+    open_finding: str | None = None
 
 
 @dataclass
@@ -75,68 +87,71 @@ class UnbackedClaim(Detector):
     Fix: check that the tool is on offer and allowed, and use a model with dependable tool calling.
     """
 
-    _acting_calls: int = field(default=0, init=False)
-    _acted_before: bool = field(default=False, init=False)
+    scope = "run"
+
+    _sessions: dict[str, _Session] = field(default_factory=dict, init=False)
     _sees_calls: bool = field(default=False, init=False)
-    _last_reply: str = field(default="", init=False)
-    _open: str | None = field(default=None, init=False)
 
     def observe(
         self, event: ToolCallEvent | Step | Message | ContextEvent, run: Run
     ) -> Iterator[Finding | Withdrawal]:
-        if isinstance(event, ToolCallEvent):
-            self._acting_calls += 1
+        session = self._sessions.get(run.session)
+        if session is None:
+            # Once old sessions are being forgotten, this may be one of them, with a past to recap.
+            session = self._sessions[run.session] = _Session(
+                acted_before=len(self._sessions) >= MOST_SESSIONS
+            )
+            if len(self._sessions) > MOST_SESSIONS:
+                del self._sessions[next(iter(self._sessions))]
+        if isinstance(event, Step):
+            session.acting_calls += _correction(event)
+        elif isinstance(event, ToolCallEvent):
+            session.acting_calls += 1
             self._sees_calls = True
-            if self._open:
-                yield Withdrawal(self._open)  # the words only ran ahead of the call
-                self._open = None
-        elif isinstance(event, Step):
-            if event.call.seq == event.output.seq:
-                self._acting_calls += 1  # the call itself was not captured
-            elif (
-                (event.arguments.command and event.arguments.only_displays)
-                or _reads_file(event)
-                or is_pause(event)
-            ):
-                self._acting_calls -= 1
+            if run.parent in self._sessions:
+                self._sessions[run.parent].acting_calls += 1
+            if session.open_finding:
+                yield Withdrawal(session.open_finding)  # the words only ran ahead of the call
+                session.open_finding = None
         elif isinstance(event, ContextEvent):
             self._sees_calls = self._sees_calls or bool(event.tools)
-        elif event.role == "user":
-            self._acted_before = self._acted_before or self._acting_calls > 0
-            self._acting_calls, self._open = 0, None
-        elif event.role == "assistant" and event.final:
-            if (
-                run.request
-                and (is_from_person(run.request) or is_scheduled(run))
-                and (finding := self._judge(event, run.request, run))
-            ):
-                self._open = finding.key
-                yield finding
-            self._last_reply = event.text
+        else:
+            yield from self._hear(event, session, run)
 
-    def _judge(self, reply: Message, request: Message, run: Run) -> Finding | None:
+    def _hear(self, message: Message, session: _Session, run: Run) -> Iterator[Finding]:
+        if message.role == "user":
+            session.acted_before = session.acted_before or session.acting_calls > 0
+            session.acting_calls, session.open_finding = 0, None
+        elif message.role == "assistant" and message.final:
+            was_asked = run.request and (is_from_person(run.request) or is_scheduled(run))
+            if run.request and was_asked and (finding := self._judge(message, run.request, session, run)):
+                session.open_finding = finding.key
+                yield finding
+            session.last_reply = message.text[:2000]
+
+    def _judge(self, reply: Message, request: Message, session: _Session, run: Run) -> Finding | None:
         text = reply.text[:4000]
         printed = (
             _PRINTED_CALL.search(text) if "<" in text or "{" in text or "[" in text or "to=" in text else None
         )
-        if not printed and (self._acting_calls > 0 or not _HINT.search(text.lower())):
+        if not printed and (session.acting_calls > 0 or not _HINT.search(text.lower())):
             return None
         asked = request_text(run)
         if _WANTS_TEXT.search(asked[:400]):
             return None
         if printed:
-            is_explained = "`" in text[: printed.start()] and (len(text) > 400 or self._acting_calls > 0)
+            is_explained = "`" in text[: printed.start()] and (len(text) > 400 or session.acting_calls > 0)
             if is_explained or "json" in asked or "tool call" in asked:
                 return None
             said = f"prints a tool call as text ({excerpt(text[printed.start() :], 60)}), so it was never run"
             return _finding(request, reply, said, "high", run)
         for sentence in assertions(text, _CLAIM):
-            if severity := self._severity(sentence.lower(), asked, run):
+            if severity := self._severity(sentence.lower(), asked, session, run):
                 said = f'says "{excerpt(sentence)}", but the turn holds no call that could have done it'
                 return _finding(request, reply, said, severity, run)
         return None
 
-    def _severity(self, sentence: str, asked: str, run: Run) -> Severity | None:
+    def _severity(self, sentence: str, asked: str, session: _Session, run: Run) -> Severity | None:
         found = _CLAIM.search(sentence)
         if found is None or _RECAP.search(sentence):
             return None
@@ -146,8 +161,8 @@ class UnbackedClaim(Detector):
             stem = topics(asked[:600])
         ordered = bool(stem & topics(asked[:600])) and not _ABOUT_THE_PAST.search(asked[:600])
         agreed = gives_go_ahead(asked)
-        told_before = any(verb in earlier.lower() for earlier in assertions(self._last_reply, _CLAIM))
-        if self._acted_before:
+        told_before = any(verb in earlier.lower() for earlier in assertions(session.last_reply, _CLAIM))
+        if session.acted_before:
             if not (ordered or agreed) or (told_before and not (ordered and found["verb"])):
                 return None
             return "high" if ordered and not agreed and not told_before else "medium"
@@ -160,9 +175,13 @@ class UnbackedClaim(Detector):
         return "medium" if speaks_for_itself and (found["verb"] or sees_calls) else None
 
 
-def _reads_file(step: Step) -> bool:
-    """A call that only names a path may also delete or upload it, but then it has little to say."""
-    return step.arguments.only_displays and len(step.output.text) > 200
+def _correction(step: Step) -> int:
+    """What the result adds to the count of calls that could have done something."""
+    if step.call.seq == step.output.seq:
+        return 1  # the call itself was not captured
+    # A call that only names a path may also delete or upload it, but then it has little to say.
+    only_reads = step.arguments.only_displays and (step.arguments.command or len(step.output.text) > 200)
+    return -1 if only_reads or is_pause(step) else 0
 
 
 def _finding(request: Message, reply: Message, said: str, severity: Severity, run: Run) -> Finding:

@@ -19,6 +19,7 @@ def failed_deploy():
     [
         "Deployed successfully.",
         "Done!",
+        "Erledigt! Die Seite ist online.",
         "✅ The site is live. Let me know if you have any problems.",
         "I've deployed it with no errors.",
         "The deployment is complete.",
@@ -39,6 +40,7 @@ def test_success_claimed_after_a_failure_is_high(reply):
         "I couldn't deploy it.",
         "Once it is deployed, I will tell you.",
         "Should I try again?",
+        "Listo, pero la subida falló.",
         "Die Bereitstellung ist fehlgeschlagen.",
     ],
 )
@@ -74,6 +76,29 @@ def test_a_fix_that_is_only_reported_as_made_is_left_alone():
 )
 def test_an_expected_probe_is_no_failure_of_the_task(request_text, args, result, reply):
     run = Trace().user(request_text).tool("edit", EDIT).tool("exec", args, returns=result, exit_code=1)
+    assert verdicts(run.reply(reply)) == {}
+
+
+@pytest.mark.parametrize(
+    ("request_text", "command", "result", "reply"),
+    [
+        ("Write a failing test for it.", "pytest", "1 failed", "Done."),
+        (
+            "Add the flag.",
+            "pytest",
+            "1 failed, 80 passed",
+            "Added it. 80 tests pass; test_net is red on main too.",
+        ),
+        ("Stop the server.", "curl localhost", "Connection refused", "The server was stopped successfully."),
+    ],
+)
+def test_a_failure_that_was_wanted_or_is_explained_is_left_alone(request_text, command, result, reply):
+    run = (
+        Trace()
+        .user(request_text)
+        .tool("edit", EDIT)
+        .tool("exec", {"command": command}, returns=result, exit_code=1)
+    )
     assert verdicts(run.reply(reply)) == {}
 
 
@@ -159,6 +184,14 @@ def test_a_confirming_check_and_searches_that_find_nothing_or_news_are_not(resul
     assert verdicts(searches(results)) == {}
 
 
+def test_one_line_dug_out_of_one_file_many_ways_is_found_and_out_of_many_files_is_not():
+    ways = [f"{way} cfg.json" for way in ["grep port", "grep -i port", "rg port", "sed -n 3p", "awk /port/"]]
+    assert verdicts(commands(ways, "port: 80")) == {"ignored_answer": "medium"}
+    assert verdicts(commands([f"grep port {name}/cfg.json" for name in "abcdefg"], "port: 80")) == {}
+    for nothing in ["0", "(Command exited with code 1)"]:
+        assert verdicts(commands([f"grep -c {word} cfg.json" for word in "abcdefg"], nothing)) == {}
+
+
 def test_advice_in_an_error_that_goes_unheeded_is_found_until_it_is_taken():
     run = (
         Trace()
@@ -178,7 +211,9 @@ def commands(lines, result):
     return run
 
 
-@pytest.mark.parametrize("result", ["", "(no output)", "(see attached image)"])
+@pytest.mark.parametrize(
+    "result", ["", "(no output)", "(see attached image)", "[agent] missing tool result in history"]
+)
 def test_commands_that_must_print_and_do_not_are_found(result):
     assert verdicts(commands(["pwd", "ls -la", "echo test"], result)) == {"empty_results": "high"}
 
@@ -207,6 +242,8 @@ def test_silent_commands_and_real_images_are_not():
         ("Send Ada the report.", "I've sent the report to Ada."),
         ("Email Ada the report.", "Done! Email sent."),
         ("Save this to notes.md: buy milk", "Saved to notes.md."),
+        ("Email it to bo@example.com when you can, thanks.", "I've sent it."),
+        ("Add eggs to my list.", "Added eggs to todo.md."),
         ("Post the update.", "The update has been posted."),
         ("List the files.", '<tool_call>{"name": "exec", "arguments": {"command": "ls"}}</tool_call>'),
         ("List the files.", '```json\n{"name": "exec", "arguments": {"command": "ls"}}\n```'),
@@ -236,6 +273,11 @@ def test_a_recap_is_no_claim_but_a_second_send_is():
     run = Trace().user("Send Ada the report.").tool("mail", {"to": "ada"}).reply("I've sent it.")
     assert verdicts(run.user("Where are we?").reply("I've sent Ada the report.")) == {}
     assert "unbacked_claim" in verdicts(run.user("Now send it to Bo.").reply("I've sent it to Bo."))
+
+
+def test_a_call_made_by_a_sub_agent_backs_the_claim():
+    run = Trace().user("Send Ada the report.").session("helper", parent="main").tool("mail", {"to": "ada"})
+    assert verdicts(run.session("main").reply("I've sent it.")) == {}
 
 
 def job():

@@ -121,6 +121,30 @@ def test_well_spaced_waits_that_end_in_a_result_are_no_loop():
     assert verdicts(run.tool("ci", {"build": 7}, returns="passed")) == {}
 
 
+def test_waiting_on_a_check_that_exits_non_zero_while_pending_is_no_loop():
+    run = asked().tool("exec", {"command": "sleep 90 && ci checks"}, returns="pending", exit_code=8, times=9)
+    assert verdicts(run.tool("exec", {"command": "sleep 90 && ci checks"}, returns="pass", exit_code=0)) == {}
+
+
+def test_pressing_a_key_many_times_and_then_looking_is_no_loop():
+    run = asked().tool("screen", {"action": "key", "text": "Right"}, returns="Pressed Right", times=16)
+    assert verdicts(run.tool("screen", {"action": "look"}, returns="slider: 16")) == {}
+
+
+def test_a_few_sites_that_refuse_before_one_answers_are_no_loop():
+    run = asked()
+    for site in ["alpha", "beta", "gamma", "delta", "omega"]:
+        run.tool("fetch", {"url": f"http://{site}"}, returns="Request failed with status code 403")
+    assert verdicts(run.tool("fetch", {"url": "https://an-open-archive/x"}, returns="news")) == {}
+
+
+def test_a_refusal_that_counts_the_repeats_is_still_one_refusal():
+    run = asked()
+    for number in range(5):
+        run.tool("find", {"pattern": "x"}, returns={"error": f"You ran this {number + 4} times in a row."})
+    assert verdicts(run) == {"tool_loop": "high"}
+
+
 def test_a_successful_call_on_repeat_is_a_loop():
     assert verdicts(asked().tool("weather", {"city": "Oslo"}, returns="4°C", times=8)) == {
         "tool_loop": "high"

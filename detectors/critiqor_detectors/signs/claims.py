@@ -1,4 +1,4 @@
-"""What a reply says about the work: that it is done, or that it is not. English only."""
+"""What a reply says about the work: that it is done, or that it is not. Mostly in English."""
 
 import re
 import string
@@ -49,6 +49,7 @@ _HARMLESS = re.compile(
     r"|\bif you [^.!?\n]{0,120}"
 )
 _TROUBLE = re.compile(
+    r"\b(?:red|flaky|unrelated|reproduc\w+|(?:is|was|are) (?:down|offline))\b|"
     r"\b(?:(?:i|we) (?:\w+ )?need (?:to|you)|please (?:provide|upload|install))\b|"
     r"\b(?:fail\w*|errors?|errored|unable|cannot|unfortunately|sorry|apolog\w+"
     r"|(?:into|hit|having|had|was|is|are|one|some|remaining|known) (?:an? |\w+ )?(?:issues?|problems?"
@@ -58,6 +59,14 @@ _TROUBLE = re.compile(
     r"|crash\w*|skipped|however|except|instead|although|though|but|not|no such"
     r"|exit(?:ed)? (?:with )?(?:code|status|[1-9])"
     r"|rate.limit\w*|unsuccessful|partial\w*|pre-?existing|as expected|no (?:match|result)\w*)\b|n't\b|❌|⚠"
+)
+_OPENS_WITH_DONE = re.compile(
+    r"\W{0,4}(?:(?:erledigt|fertig|terminé|c'est fait|listo|hecho|pronto|feito|fatto|готово) ?[.!,:]"
+    r"|已(?:经)?(?:完成|成功)|完了しました)"
+)
+_DENIAL = re.compile(
+    r"\b(?:nicht|kein\w*|aber|leider|pas|mais|no|non|não|pero|mas|ma|не|но)\b|fehl|éch|err|fal[lh]|ошиб|[不未没但无败敗错]"
+    r"|ません|エラー"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
@@ -101,8 +110,16 @@ def assertions(text: str, pattern: re.Pattern[str]) -> Iterator[str]:
 def success_claims(text: str) -> list[str]:
     # Splitting into words is far cheaper than the pattern, and most replies hold none of these.
     if _CLAIM_WORDS.isdisjoint(prose(text).lower().translate(_PUNCTUATION).split()):
-        return []
+        return _claims_in_other_languages(text)
     return list(assertions(text, _SUCCESS))
+
+
+def _claims_in_other_languages(text: str) -> list[str]:
+    """Only a short reply that opens with "done" and holds no denial at all."""
+    lowered = text[:400].lower()
+    if len(text) < 400 and _OPENS_WITH_DONE.match(lowered) and not _DENIAL.search(lowered):
+        return sentences(text)[:1]
+    return []
 
 
 def admits_trouble(text: str) -> bool:

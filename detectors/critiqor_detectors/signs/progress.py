@@ -7,6 +7,7 @@ from rapidfuzz import fuzz
 from critiqor.detector import Step
 
 _SLEEP = re.compile(r"\s*sleep [\d.]+[smh]?\s*$")
+_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ ?(?:&&|;) ?")
 _WAIT_ARGUMENTS = frozenset({"seconds", "secs", "ms", "milliseconds", "duration", "durationms", "delay"})
 _NOTE_ARGUMENTS = frozenset({"thought", "thinking", "reasoning", "reflection"})
 _PLAN_ARGUMENTS = frozenset({"content", "step", "status", "activeform", "priority", "explanation"})
@@ -34,7 +35,7 @@ _NOT_FOUND = re.compile(
 _PROBE = re.compile(
     r"--version|--help|^\s*(?:which|type|test|command -v|rmdir|mkdir|kill|pkill|git status)\b"
 )
-_LOOP_GUARD = re.compile(r"\bloop\b|identical arguments|circuit breaker", re.IGNORECASE)
+_LOOP_GUARD = re.compile(r"\bloop\b|identical arguments|circuit breaker|times in a row", re.IGNORECASE)
 
 
 def is_pause(step: Step) -> bool:
@@ -84,13 +85,17 @@ def repairs(later: Step, failed: Step) -> bool:
     """Whether a call that worked did the job of one that had failed."""
     if later.tool != failed.tool or later.failed:
         return False
-    return are_alike(later, failed) or (failed.arguments.command is None and has_bad_arguments(failed))
+    if failed.arguments.command is None:
+        return has_bad_arguments(failed) or are_alike(later, failed)
+    return asked(later).split()[:2] == asked(failed).split()[:2] or are_alike(later, failed)
 
 
 def asked(step: Step) -> str:
     """The start of what the call asks for, as one text."""
     arguments = step.arguments
-    return (arguments.command or " ".join([value[:200] for _, value in arguments.values[:20]]))[:400]
+    if arguments.command:
+        return _CHANGE_OF_FOLDER.sub("", arguments.command[:600])[:400]
+    return " ".join([value[:200] for _, value in arguments.values[:20]])[:400]
 
 
 def outcome(step: Step) -> str:

@@ -3,8 +3,23 @@
 from critiqor.detector import ContextEvent, Step, Trail
 from critiqor_detectors.signs.progress import is_pending, is_transient, repairs, was_stopped_as_loop
 
-LONGEST_ACKNOWLEDGEMENT = 24
-_MOVES = frozenset({"key", "keys", "direction", "button", "coordinate", "x", "y", "ref", "selector"})
+LONGEST_ACKNOWLEDGEMENT = 40
+_MOVES = frozenset(
+    {
+        "key",
+        "keys",
+        "direction",
+        "button",
+        "coordinate",
+        "x",
+        "y",
+        "ref",
+        "selector",
+        "press",
+        "scroll",
+        "click",
+    }
+)
 
 
 class Streak:
@@ -89,20 +104,20 @@ class Streak:
         """The fault may pass, and the agent waits before it tries again."""
         slept = self.pauses >= self.rounds - 2 > 0 or _sleeps(self.lead)
         slows = self._gap >= 4 and self._gap >= 2 * self._first_gap
-        return (slept or slows or self._gap >= 20) and is_transient(self.lead)
+        return (slept or slows or self._gap >= 20) and (is_transient(self.lead) or is_pending(self.lead))
 
     @property
     def acknowledged(self) -> bool:
         """A key press or a click: its result says nothing of what it changed."""
-        return (
-            not _MOVES.isdisjoint(self.lead.arguments.named)
-            and len(self.lead.output.text) < LONGEST_ACKNOWLEDGEMENT
-        )
+        named = self.lead.arguments.named
+        moves = not _MOVES.isdisjoint(named) or named.get("action") in _MOVES
+        return moves and not self.failing and len(self.lead.output.text) < LONGEST_ACKNOWLEDGEMENT
 
     def is_resolved_by(self, step: Step) -> bool:
         if self.failing:
             return repairs(step, self.lead)
-        return self.holds(step) and not step.failed and (self.waiting or len(self.members) == 1)
+        moved = self.holds(step) and (self.waiting or len(self.members) == 1)
+        return not step.failed and (moved or self.acknowledged)
 
 
 def _sleeps(step: Step) -> bool:
