@@ -164,7 +164,8 @@ def test_a_killed_watch_harms_nothing_and_comes_to_the_same_diagnosis(gateway, m
         until(run.diagnosis_path.exists)
         diagnosis = run.diagnosis()
         found = [(f.detector, f.severity, f.summary, len(f.evidence)) for f in diagnosis.findings]
-        return diagnosis.trust_score, found, diagnosis.cost_analysis, diagnosis.metrics.tool_calls
+        cost = diagnosis.cost_analysis.model_dump(exclude={"by_session", "timeline"})  # names and times
+        return diagnosis.trust_score, found, cost, diagnosis.metrics.tool_calls
 
     watch, killed = start_watch("--idle-minutes", "0.05"), threading.Event()
     gateway.ask("calm", model.script("Read it, A.", replies(None)))
@@ -178,7 +179,7 @@ def test_a_killed_watch_harms_nothing_and_comes_to_the_same_diagnosis(gateway, m
     watch.start()
 
     assert verdict("rough") == undisturbed
-    assert len(watch.runs_of("rough")) == 1
+    assert len(gateway.home.store.all()) == 2
 
 
 def test_concurrent_sessions_are_kept_apart_with_one_alert_for_each_incident(gateway, model, start_watch):

@@ -4,6 +4,7 @@ The Gateway's plugin appends to the file whether or not anybody reads it. A run 
 and each event remembers its line number, so a relay can start again from the top and copy only what is new.
 """
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,6 +27,7 @@ from critiqor_adapters.openclaw.program import SOURCE
 
 LONGEST_SILENT_TURN_SECONDS = 7200
 """A turn that has said nothing for this long died with its Gateway."""
+QUIET_FILE_SECONDS = 60
 LAST_WRITE_SECONDS = 0.5
 TAKEN = ".taken"
 
@@ -104,15 +106,21 @@ class Relay:
             try:
                 if await self._copy_chunk(file):
                     continue
-                if self._run is None:
-                    return
-                if wait and not self._activity.is_over(time.time()):
+                if wait and self._expects_more(file):
                     await anyio.sleep(BUSY_POLL_SECONDS if self._activity.working else IDLE_POLL_SECONDS)
-                else:
+                elif self._run:
                     await self._close(self._run)
+                else:
+                    return
             except _FinalizedElsewhere:  # what the seal missed goes into a new run
                 self._run, self._copied, self._pending, self._normalizer = None, 0, [], Normalizer()
                 file.seek(0)
+
+    def _expects_more(self, file: BinaryIO) -> bool:
+        if self._run:
+            return not self._activity.is_over(time.time())
+        # A file is there before its first line is, and a session starts before its first turn does.
+        return time.time() - os.fstat(file.fileno()).st_mtime < QUIET_FILE_SECONDS
 
     async def _copy_chunk(self, file: BinaryIO) -> bool:
         if self._run and self._run.folder.sealed:

@@ -99,6 +99,7 @@ export class Session {
     if (message.role === "assistant") return this.#reply(message);
     if (message.role === "toolResult") return this.#result(message.toolCallId, message.toolName, message);
     if (message.role !== "user") return [];
+    if (this.busy && this.outcome === "aborted") return []; // OpenClaw's stand-in for a refused request
     // Each attempt at a turn writes the request again.
     const identity = message.idempotencyKey ?? `${this.turn} ${message.timestamp}`;
     if (identity === this.#request) return [];

@@ -1,5 +1,6 @@
 """The relay from spool to runs, with the test in the plugin's place."""
 
+import os
 import random
 import time
 from contextlib import asynccontextmanager
@@ -15,7 +16,13 @@ from critiqor.runs.evidence import read_events
 from critiqor.runs.finalize import finalize
 from critiqor.runs.normalizer import event_line
 from critiqor.settings import Settings
-from critiqor_adapters.openclaw.gateway import GatewayFollower, is_watched, sole_reader, spooled_files
+from critiqor_adapters.openclaw.gateway import (
+    SCAN_SECONDS,
+    GatewayFollower,
+    is_watched,
+    sole_reader,
+    spooled_files,
+)
 from tests.support.listening import until
 
 
@@ -58,6 +65,7 @@ async def following(store, spool, idle_seconds=900):
 async def test_a_backlog_is_split_where_the_session_ended_or_went_idle(store, spool):
     append(spool, turn("a", 1000) + turn("b", 1100) + turn("c", 5000) + state("session_end", 5001))
     append(spool, state("session_start", 5002) + turn("d", 5003) + state("session_end", 9000))
+    os.utime(spool / "s.jsonl", (9000, 9000))
     async with following(store, spool):
         await until(lambda: not spooled_files(spool))
     assert texts(store) == [["a", "b"], ["c"], ["d"]]
@@ -71,6 +79,16 @@ async def test_a_silent_turn_keeps_its_run_open(store, spool):
         await until(store.all)
         append(spool, event_line(Message(role="assistant", text="late", time=time.time(), session="s")))
         await until(lambda: texts(store) == [["late"]])
+
+
+async def test_a_file_that_is_found_before_its_first_line_is_waited_for(store, spool):
+    async with following(store, spool):
+        with (spool / "s.jsonl").open("ab") as slow_writer:
+            await anyio.sleep(3 * SCAN_SECONDS)
+            slow_writer.write(turn("a"))
+        append(spool, turn("b"))
+        await until(lambda: sum(map(len, texts(store))) == 2)
+    assert texts(store) == [["a", "b"]]
 
 
 async def test_restarts_at_any_byte_lose_and_double_nothing(store, spool):
