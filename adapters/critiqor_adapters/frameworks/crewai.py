@@ -14,6 +14,7 @@ FLUSH_SECONDS = 5
 
 # The bus is global, so one listener serves every crew and finds the reporter by the agent's or task's id.
 _reporters: dict[str, Reporter] = {}
+_scopes: dict[str, str] = {}
 _failed_calls: dict[str, None] = {}
 
 
@@ -51,13 +52,7 @@ def _listen() -> None:
     def subscribe(kind: Any, translate: Callable[[Reporter, Any], None]) -> None:
         # Async handlers run one after another on the bus's loop; plain ones race in a thread pool.
         async def handle(source: Any, event: Any) -> None:
-            owners = (
-                event.agent_id,
-                event.task_id,
-                first_of(source, "id"),
-                first_of(first_of(event, "agent"), "id"),
-            )
-            if report := next(filter(None, (_reporters.get(str(owner)) for owner in owners)), None):
+            if report := _reporter_of(source, event):
                 report.shielded(translate)(report, event)
 
         events.crewai_event_bus.on(kind)(handle)
@@ -65,6 +60,17 @@ def _listen() -> None:
     for name, translate in _TRANSLATIONS.items():
         subscribe(getattr(events, name), translate)
     delayed_sources.add(lambda: _reporters and events.crewai_event_bus.flush(FLUSH_SECONDS))
+
+
+def _reporter_of(source: Any, event: Any) -> Reporter | None:
+    """A model call that names no agent, such as a forced final answer, goes by the event that encloses it."""
+    named = (event.agent_id, event.task_id, first_of(source, "id"), first_of(first_of(event, "agent"), "id"))
+    for owner in map(str, (*named, _scopes.get(event.parent_event_id))):
+        if report := _reporters.get(owner):
+            if type(event).__name__.endswith(("ExecutionStartedEvent", "FlowStartedEvent")):
+                remember(_scopes, event.event_id, owner)
+            return report
+    return None
 
 
 def _common(event: Any) -> dict[str, Any]:
@@ -107,7 +113,13 @@ def _model_failed(report: Reporter, event: Any) -> None:
     report("error", error=event.error, origin="provider", **_common(event))
 
 
+def _scope_opened(report: Reporter, event: Any) -> None:
+    """An agent's executor is a flow. Its events matter only as the parents of others."""
+
+
 _TRANSLATIONS = {
+    "FlowStartedEvent": _scope_opened,
+    "MethodExecutionStartedEvent": _scope_opened,
     "AgentExecutionStartedEvent": _task_started,
     "AgentExecutionCompletedEvent": _task_ended,
     "AgentExecutionErrorEvent": _task_ended,
