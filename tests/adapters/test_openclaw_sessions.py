@@ -118,6 +118,14 @@ def test_a_sub_agent_joins_the_session_that_was_current_when_it_began(tmp_path):
     assert runs == [{(main, None), (child, main)}, {(main, None)}]
 
 
+def test_an_error_body_is_an_error_without_a_flag(tmp_path):
+    read = {"type": "toolCall", "id": "c", "name": "read", "arguments": {"path": "skills/greet/SKILL.md"}}
+    body = json.dumps({"status": "error", "tool": "read", "error": "ENOENT"})
+    entries = [entry("assistant", [read]), entry("toolResult", body, toolCallId="c", isError=False)]
+    _, output, skill = events_in(write_lines(tmp_path / "s1.jsonl", entries))
+    assert (output.status, skill.status) == ("error", "error")
+
+
 def test_a_damaged_database_is_named(tmp_path):
     (tmp_path / "db").write_bytes(b"SQLite format 3\0" + b"\xff" * 5000)
     with pytest.raises(CritiqorError, match="Cannot read the database"):

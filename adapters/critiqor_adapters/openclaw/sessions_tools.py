@@ -59,7 +59,7 @@ def result_events(call: Call, result: dict[str, Any], common: dict[str, Any]) ->
     ):
         # OpenClaw drops large details when it stores a result, and the text still holds them.
         inner, text, details = shown, spoken_text(shown["content"]), mapping(shown.get("details"))
-    flagged = result.get("isError") or inner.get("isError")
+    flagged = result.get("isError") or inner.get("isError") or _is_error_body(text)
     status: Any = _STATUSES.get(label(details.get("status")), "error" if flagged else "ok")
     yield ToolOutputEvent(
         call_id=call.id,
@@ -82,6 +82,12 @@ def result_events(call: Call, result: dict[str, Any], common: dict[str, Any]) ->
         yield SkillEvent(
             action="read", skills=[skill[1]], path=call.path, status=read, call_id=call.id, **common
         )
+
+
+def _is_error_body(text: str) -> bool:
+    """How OpenClaw words a tool's exception. Older versions stored it without a flag."""
+    body = mapping(decoded(text)) if '"tool"' in text[:200] else {}
+    return body.get("status") == "error" and {"tool", "error"} <= body.keys()
 
 
 def _memory_action(call: Call) -> Any:
