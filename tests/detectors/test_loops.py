@@ -415,7 +415,7 @@ def test_an_instruction_repeated_between_agents_is_found():
 
 def test_an_instruction_for_each_name_or_with_a_new_result_each_time_is_not():
     named, scrolled = asked(), asked()
-    for name in ["Oslo", "Lima", "Rome", "Bern", "Kyiv"]:
+    for name in ["Oslo", "Lima", "Rome", "'home'", "'work'", "'shop'"]:
         say(say(named, "lead", f"Please look up the rates for sending a parcel to {name}."), "reader", "Hm.")
         say(say(scrolled, "lead", "Please scroll down further and look for the total."), "reader", "Hm.")
         scrolled.tool("scroll", {}, returns=f"The office in {name}")

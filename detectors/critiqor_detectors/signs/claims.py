@@ -71,6 +71,7 @@ _DENIAL = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
 _OPENING_WORD = re.compile(r"(?:^|[.!?]\s{1,9}|\n)\W{0,4}[A-Z][a-z]*\b")
+_QUOTED = re.compile(r"(?<!\w)['\"`]([^'\"`\n]{1,40})['\"`](?!\w)")
 _TOKEN = re.compile(r"[\w/#@%-]+(?:\.\w+)?")
 _FIGURE = re.compile(r"(?<![\w.,])\d[\d,]{0,20}(?:\.\d{1,9})?")
 _WORD = re.compile(r"[a-z]{3,}")
@@ -134,9 +135,10 @@ def figures(text: str) -> set[str]:
 
 
 def specifics(text: str) -> set[str]:
-    """Numbers, paths and names: two texts that differ in one of these say different things."""
+    """Numbers, paths, names and quoted terms: two texts that differ in one of these say different things."""
     words = _TOKEN.findall(_OPENING_WORD.sub(" ", _CLOCK.sub("", text)))
-    return {w for w in words if not w.replace("-", "").isalpha() or (w[0].isupper() and len(w) > 2)}
+    quoted = set(_QUOTED.findall(text))
+    return quoted | {w for w in words if not w.replace("-", "").isalpha() or (w[0].isupper() and len(w) > 2)}
 
 
 def topics(text: str) -> set[str]:
