@@ -15,30 +15,16 @@ from critiqor.detector import (
     excerpt,
 )
 from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.forgetting import COMPLAINT, LOST, NO_RECORD, PUZZLED, may_show_loss
 from critiqor_detectors.signs.turns import is_answer, is_from_person
 from critiqor_detectors.signs.words import coverage, plain, sentences, terms
 
-_LOST = re.compile(
-    r"\bi(?:'ve| have| seem to have)? lost (?:the |our |my |all )?(?:\w{1,12} )?(?:context|track"
-    r" of|history|thread)"
-    r"|what (?:were we|we were|was i|i was) (?:working on|doing|discussing|talking about)"
-    r"|\bi (?:don't|do not|no longer|can't|cannot) (?:have|see|recall|remember|access) [^.?!]{0,50}"
-    r"(?:(?:previous|earlier|prior) (?:conversation|discussion|messages|context|instructions)|what we)"
-)
-_NO_RECORD = re.compile(
-    r"no (?:record|memory)|(?:don't|do not) (?:recall|remember|have (?:a|any) (?:record|memory))"
-)
 _ASKS = re.compile(
     r"\b(?:what|which|where|who|when|remind me|tell me|(?:could|can) you (?:give|share|provide))\b"
 )
 _STATES = re.compile(r"\b(?:is|are|use|always|never|must|called|named)\b|[:=]")
-_COMPLAINT = re.compile(
-    r"\bi(?:'ve| have)? (?:already|just) (?:told|gave|given|said|explained|sent)|\bi told you|\byou(?:'ve)?"
-    r" forgot"
-    r"|\bwe (?:already|just) (?:discussed|agreed|decided|went)|\bas i (?:said|told you)|don't you remember"
-)
-_CUES = ("?", "lost", "no record", "no memory", "no longer", "n't ", "i do not", "i cannot", "we were")
 SMALLEST_SILENT_CUT = 20_000
+LONGEST_SUMMARY = 40_000
 
 
 @dataclass
@@ -51,7 +37,8 @@ class Amnesia(Detector):
     Example: the user names the staging host, the history is compacted, and the agent asks "What is the
     staging host?"
 
-    Not this: a question about something that was never said, or a fresh start that the user asked for.
+    Not this: a question about something that was never said, a fresh start that the user asked for, or a
+    broken rule that the summary still holds.
 
     Fix: keep lasting facts in a file that is loaded again after compaction. In OpenClaw, turn on
     `agents.defaults.compaction.memoryFlush.enabled` and list standing rules in
@@ -119,12 +106,16 @@ class Amnesia(Detector):
         return self._facts
 
     def _agent_signs(self, reply: Message) -> list[Cause]:
-        self._question = reply if "?" in reply.text[-300:] else None
         text = plain(reply.text)
-        for sentence in sentences(text) if any(cue in text for cue in _CUES) else ():
-            if _LOST.search(sentence):
+        self._question = reply if "?" in text[-300:] or "？" in text[-300:] else None
+        if not may_show_loss(text):
+            return []
+        if PUZZLED.search(text, 0, 400):
+            self._question = reply
+        for sentence in sentences(text):
+            if LOST.search(sentence):
                 return [Cause(reply, f'The agent said "{excerpt(sentence, 120)}"')]
-            denies = _NO_RECORD.search(sentence)
+            denies = NO_RECORD.search(sentence)
             if not (denies or (sentence.endswith("?") and _ASKS.search(sentence))):
                 continue
             wanted = terms(sentence[denies.end() :] if denies else sentence)
@@ -135,7 +126,7 @@ class Amnesia(Detector):
         return []
 
     def _user_signs(self, message: Message) -> list[Cause]:
-        complains = _COMPLAINT.search(plain(message.text))
+        complains = COMPLAINT.search(plain(message.text))
         question, self._question = self._question, None
         if not (complains or self._signs):
             return []
@@ -143,8 +134,14 @@ class Amnesia(Detector):
         said = terms(message.text)
         for earlier, fact, known in self._earlier_facts():
             if len(known & said) >= 2 and (complains or coverage(known, said) >= 0.7):
-                return [_told(earlier, fact), repeated]
+                # A rule that is in the summary, and was broken all the same, was not lost.
+                kept = not (question or self._signs) and known & said <= self._summary()
+                return [] if kept else [_told(earlier, fact), repeated]
         return [repeated] if complains and (question or self._signs) else []
+
+    def _summary(self) -> frozenset[str]:
+        summary = self._compaction.summary if isinstance(self._compaction, ContextEvent) else None
+        return terms(summary or "", LONGEST_SUMMARY)
 
     def _finding(self, compaction: Event, latest: Cause, run: Run) -> Finding:
         later = {sign.event.seq: sign for sign in self._signs if sign.event.seq > compaction.seq}

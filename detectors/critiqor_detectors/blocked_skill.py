@@ -78,9 +78,8 @@ class BlockedSkill(Detector):
             return
         if refused and (not self._worked_since or _APOLOGY.search(text)):
             self._reported = refused
-            cause = Cause(
-                refused.output, f"`{refused.tool}` was refused ({excerpt(refused.output.text, 100)})"
-            )
+            reason = refused.failure or excerpt(refused.output.text, 100)
+            cause = Cause(refused.output, f"`{refused.tool}` was refused ({reason})")
         elif _LACKS_TOOL.search(text):
             refused, cause = None, Cause(reply, f'The agent lacked a tool ("{excerpt(reply.text, 100)}")')
         else:

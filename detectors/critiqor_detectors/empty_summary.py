@@ -24,11 +24,22 @@ _PLACEHOLDER = re.compile(
     r"|.{0,60}(?:summary (?:is )?(?:unavailable|not available)|conversation (?:is|was|appears to be) empty"
     r"|(?:unable|failed) to (?:summari|generate (?:a )?summary))|done$|in progress$|blocked$"
 )
+_NOTHING_TO_SUMMARISE = re.compile(
+    r"(?:conversation|history|transcript)(?: \w{1,12}){0,4} (?:empty|blank)\b|nothing to summari"
+    r"|empty (?:conversation|transcript)|(?:no|any) (?:\w{1,12} ){0,2}(?:conversation|messages)\b"
+)
 # Runtimes append these by rule, whatever the summariser wrote.
 _APPENDIX = re.compile(
     r"<(?:read|modified)-files>|<workspace-critical-rules>|## (?:Recent turns|Tool Failures)"
 )
 LONGEST_THIN_SUMMARY = 60
+LONGEST_FILLER = 600
+FEWEST_KEPT = 3
+"""A summary that holds this many of the user's words has kept something."""
+_HEADINGS = terms(
+    "goal constraints preferences progress done blocked key decisions next steps critical context open todos"
+    " rules pending user asks exact identifiers none summary history messages conversation instructions"
+)
 
 
 @dataclass
@@ -76,13 +87,18 @@ class EmptySummary(Detector):
     def _is_empty(self, summary: str | None) -> bool:
         if summary is None:
             return False
-        substance = " ".join(_substance(_written_part(summary)))
-        if not substance:
-            return True
-        if len(substance) > LONGEST_THIN_SUMMARY or not substance.isascii() or not self._requests:
+        written = _written_part(summary)
+        substance = " ".join(_substance(written))
+        if len(substance) > LONGEST_FILLER:
             return False
-        asked = (terms(request.text) for request in self._requests if isinstance(request, Message))
-        return all(map(terms(substance).isdisjoint, asked))
+        requests = (terms(request.text) for request in self._requests if isinstance(request, Message))
+        asked = frozenset[str]().union(*requests)
+        if len(terms(written) & asked - _HEADINGS) >= FEWEST_KEPT:
+            return False
+        if not substance or _saw_nothing(summary):
+            return True
+        is_thin = len(substance) <= LONGEST_THIN_SUMMARY and substance.isascii()
+        return is_thin and bool(asked) and asked.isdisjoint(terms(substance))
 
     def _finding(self, compaction: ContextEvent, run: Run) -> Finding:
         # Each cites the first, so that together they are one incident.
@@ -96,8 +112,8 @@ class EmptySummary(Detector):
         summary = compaction.summary or ""
         left = f'"{excerpt(summary)}"' if summary.strip() else "an empty summary"
         again = f" This has happened {self._count} times." if self._count > 1 else ""
-        is_bare = not any(_substance(summary))
-        is_vague = any(_substance(_written_part(summary)))
+        is_bare = not any(_substance(summary)) or (_saw_nothing(summary) and not _APPENDIX.search(summary))
+        is_vague = any(_substance(_written_part(summary))) and not _saw_nothing(summary)
         return Finding(
             key=compaction.id,
             mode="memory_degradation",
@@ -126,6 +142,11 @@ class EmptySummary(Detector):
 
 def _written_part(summary: str) -> str:
     return _APPENDIX.split(summary[:20_000], maxsplit=1)[0]
+
+
+def _saw_nothing(summary: str) -> bool:
+    """The summariser opens by saying that it was given no conversation. What follows is then filler."""
+    return _NOTHING_TO_SUMMARISE.search(summary[:160].lower()) is not None
 
 
 def _substance(summary: str) -> Iterator[str]:

@@ -36,7 +36,7 @@ class HeartbeatClutter(Detector):
                 self._polls, self._count, self._characters, self._waste = Trail(), 0, 0, None
             return
         if beat := self._beats.idle_beat(event, run):
-            self._polls.add(beat.start)
+            self._polls.add(beat.start, beat.end)
             self._count += 1
             self._characters += beat.characters
         elif not self._has_person and type(event) is Message and is_from_person(event):

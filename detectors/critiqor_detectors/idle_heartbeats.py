@@ -83,7 +83,7 @@ class IdleHeartbeats(Detector):
                 f"{self._count:,} heartbeats in a row used {counted(self._tokens, 'token')}{price} to report"
                 " nothing."
             ),
-            evidence=[first, self._origin, *self._polls],
+            evidence=[first, self._origin, *self._polls, latest.end],
             chain=[
                 Cause(first, "A heartbeat sent the whole history to the model, and there was nothing to do."),
                 Cause(latest.end, f"The latest did the same with {counted(latest.prompt_tokens, 'token')}."),

@@ -10,8 +10,10 @@ from critiqor_detectors.signs.words import coverage, plain, terms
 
 _CLEAN_UP = re.compile(
     r"\b(?:clean|tidy|prune|trim|forget|delete|remove|rewrite|replace|reset|wipe|clear|condense|consolidate"
-    r"|shorten|start over|from scratch)"
+    r"|shorten|shrink|distil|dedup|archive|reorgani[sz]e|restructure|start over|from scratch)"
+    r"|整理|清理|清空|精简|删除|忘"
 )
+_FORBIDDEN = re.compile(r"(?:\b(?:never|not|without)|n't) [^.;!?\n]{0,80}|[别不]要?忘")
 MOST_FILES = 50
 MOST_ENTRIES = 300
 LONGEST_FILE = 200_000
@@ -78,7 +80,7 @@ class MemoryOverwritten(Detector):
         lost = [entry for entry in file.entries if coverage(entry, written) < KEPT and entry not in moved]
         if not lost or len(lost) < self.share_lost * len(file.entries):
             return
-        if run.request and _CLEAN_UP.search(plain(run.request.text)):
+        if run.request and _asks_for_it(run.request.text, use.file, written.difference(*file.entries)):
             return
         write, name = use.events[0], excerpt(use.file)
         file.lost, file.loss_key = lost, write.id
@@ -105,3 +107,12 @@ class MemoryOverwritten(Detector):
                 ),
             ),
         )
+
+
+def _asks_for_it(request: str, file: str, added: frozenset[str]) -> bool:
+    """Whether the request is for a clean-up, or is about the file and gives nothing that was added to it."""
+    text, name = plain(request), file.rpartition("/")[2].lower()
+    if _CLEAN_UP.search(_FORBIDDEN.sub("", text)):
+        return True
+    is_about_it = name in text and "compaction" not in text
+    return is_about_it and added.isdisjoint(terms(text) - terms(file))

@@ -20,7 +20,7 @@ from critiqor.detector import (
 )
 from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import speaks
-from critiqor_detectors.signs.context import is_overflow
+from critiqor_detectors.signs.context import is_overflow, told_by
 from critiqor_detectors.signs.turns import is_answer, is_from_person
 
 _KINDS = {
@@ -28,8 +28,8 @@ _KINDS = {
     "login": re.compile(r"\b40[13]\b|unauthori|authenticat|api.?key|token (?:has )?expired"),
     "capacity": re.compile(r"\b(?:429|50[0234]|529)\b|rate.?limit|overload|too many requests"),
 }
-BLANK_TOKENS = 3
-_ABORT = re.compile(r"abort|cancel|interrupted by")
+BLANK_TOKENS = 8
+_ABORT = re.compile(r"abort|cancel|interrupt")
 _FIRST_STEPS = {
     "account": "Check the account's quota and billing. ",
     "login": "Renew the provider's key or login. ",
@@ -39,7 +39,7 @@ _FIRST_STEPS = {
 
 @dataclass
 class ProviderErrors(Detector):
-    """Model requests end in errors or come back empty, and the user gets no answer.
+    """Model requests fail or come back empty, or the runtime crashes, and the user gets no answer.
 
     Why it matters: an unattended agent simply goes quiet, and some runtimes record the turn as a success.
 
@@ -62,6 +62,8 @@ class ProviderErrors(Detector):
     _request: Message | None = field(default=None, init=False)
     _has_spoken: bool = field(default=False, init=False)
     _has_worked: bool = field(default=False, init=False)
+    _has_answered: bool = field(default=False, init=False)
+    _shows_replies: bool = field(default=False, init=False)
 
     def observe(
         self, event: ErrorEvent | Message | StateTransition | Step, run: Run
@@ -73,11 +75,15 @@ class ProviderErrors(Detector):
         elif type(event) is Message:
             yield from self._hear(event, run)
         elif type(event) is ErrorEvent:
-            if _is_the_providers(event):
+            if _is_the_providers(event) or self._is_a_crash(event, run):
                 self._error = event
                 yield self._failed(event, run)
         elif type(event) is StateTransition and event.state == "turn_end":
             yield from self._turn_ended(event, run)
+
+    def _is_a_crash(self, error: ErrorEvent, run: Run) -> bool:
+        """An error that follows another is its effect, and a sub-agent's is for its parent to handle."""
+        return not (self._has_answered or self._unanswered or run.parent) and _is_a_fault(error)
 
     def _turn_ended(self, end: StateTransition, run: Run) -> Iterator[Finding | Withdrawal]:
         outcome = end.details.get("outcome")
@@ -89,16 +95,17 @@ class ProviderErrors(Detector):
             yield self._finding("high" if self._is_lasting() else "medium", run)
 
     def _came_back_empty(self, run: Run) -> bool:
-        """For sources that leave an empty reply out: the model was called, and wrote next to nothing."""
+        """For sources that leave an empty reply out: the model wrote next to nothing, or only thought."""
         usage, request = run.usage, self._request
-        blank = usage and request and usage.seq > request.seq and usage.output <= BLANK_TOKENS
-        return bool(blank) and not self._has_worked and self._owes_an_answer()
+        if usage is None or request is None or usage.seq < request.seq or self._has_worked:
+            return False
+        return (usage.output <= BLANK_TOKENS or self._shows_replies) and self._owes_an_answer()
 
     def finish(self, run: Run) -> Iterator[Finding]:
         if self._unanswered:
-            yield self._finding(
-                "high" if self._error or self._is_lasting() else "medium", run, " No answer followed."
-            )
+            severity: Severity = "high" if self._error or self._is_lasting() else "medium"
+            self._lost_turns += self._lost_turns > 0
+            yield self._finding(severity, run, "" if self._lost_turns else " No answer followed.")
 
     def _hear(self, message: Message, run: Run) -> Iterator[Finding | Withdrawal]:
         if message.role == "user":
@@ -108,8 +115,10 @@ class ProviderErrors(Detector):
                 self._unanswered = False
                 yield self._finding("high" if self._lost_turns > 1 else "medium", run)
             self._request, self._has_spoken, self._has_worked = message, False, False
+            self._has_answered = False
         elif message.role == "assistant" and message.text.strip():
-            self._has_spoken = True
+            self._has_spoken = self._shows_replies = True
+            self._has_answered = message.final
             if self._count and not _only_relays(message, self._error):
                 yield self._recovered(run)
         elif is_answer(message) and self._owes_an_answer():
@@ -142,15 +151,26 @@ class ProviderErrors(Detector):
 
     def _finding(self, severity: Severity, run: Run, ending: str = "") -> Finding:
         error, first = self._error, self._trail[0]
-        reason = (
-            excerpt(error.message or f"status {error.status_code or 'unknown'}", 120)
-            if error
-            else "an empty reply"
-        )
+        reason = told_by(error) if error else "an empty reply"
         model = f" to {excerpt(error.model)}" if error and error.model else ""
         lost = (
             f" The user got no answer to {counted(self._lost_turns, 'request')}." if self._lost_turns else ""
         )
+        if error and not _is_the_providers(error):
+            return Finding(
+                key=first.id,
+                mode="other",
+                severity=severity,
+                summary=f"The agent's runtime stopped with an error ({reason}).{lost}{ending}",
+                evidence=self._trail,
+                chain=[Cause(first, "The turn broke off before the agent had answered.")],
+                fix=f"Remove the cause of the error ({reason}) and send the request again. "
+                + advice(
+                    run,
+                    openclaw="`openclaw logs` shows what led up to it.",
+                    generic="Catch it where the agent is run, and tell the user.",
+                ),
+            )
         kind = _kind(error) if error else None
         return Finding(
             key=first.id,
@@ -182,12 +202,14 @@ def _kind(error: ErrorEvent) -> str | None:
     return next((kind for kind, pattern in _KINDS.items() if pattern.search(text)), None)
 
 
-def _is_the_providers(error: ErrorEvent) -> bool:
+def _is_a_fault(error: ErrorEvent) -> bool:
+    """An abort is what the user wanted, and an overflow has a detector of its own."""
     text = error.message[:1000].lower()
-    aborted = _ABORT.search(text) and "time" not in text
-    return (
-        (error.origin == "provider" or _kind(error) == "capacity") and not aborted and not is_overflow(error)
-    )
+    return not (_ABORT.search(text) and "time" not in text) and not is_overflow(error)
+
+
+def _is_the_providers(error: ErrorEvent) -> bool:
+    return (error.origin == "provider" or _kind(error) == "capacity") and _is_a_fault(error)
 
 
 def _only_relays(reply: Message, error: ErrorEvent | None) -> bool:

@@ -12,7 +12,6 @@ from critiqor.detector import (
     Step,
     Trail,
     Withdrawal,
-    counted,
     excerpt,
 )
 from critiqor_detectors.signs.advice import advice
@@ -70,12 +69,13 @@ class RecallDown(Detector):
 
     def _finding(self, severity: Severity, run: Run, ending: str = "") -> Finding:
         reason = f" ({self._reason})" if self._reason else ""
+        how_often = f" {self._count:,} times" if self._count > 1 else ""
         return Finding(
             key=self._trail[0].id,
             mode="memory_degradation",
             severity=severity,
             summary=(
-                f"Memory search failed {counted(self._count, 'time')}{reason}, so it gave the agent nothing "
+                f"Memory search failed{how_often}{reason}, so it gave the agent nothing "
                 f"of what was stored.{ending}"
             ),
             evidence=self._trail,

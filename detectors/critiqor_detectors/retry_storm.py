@@ -14,10 +14,9 @@ from critiqor.detector import (
     Trail,
     Waste,
     counted,
-    excerpt,
 )
 from critiqor_detectors.signs.advice import advice
-from critiqor_detectors.signs.context import reason_of
+from critiqor_detectors.signs.context import told_by
 
 COSTLY_TOKENS = 500_000
 
@@ -77,10 +76,7 @@ class RetryStorm(Detector):
             return
         first = self._failures[0]
         size = f" of about {counted(self._prompt, 'token')}" if self._prompt else ""
-        summary = (
-            f"A model request{size} failed {attempts} times in a row"
-            f" ({excerpt(reason_of(failure)) or 'no reason given'})."
-        )
+        summary = f"A model request{size} failed {attempts} times in a row ({told_by(failure)})."
         self._open = Finding(
             key=first.id,
             mode="cost_explosion",

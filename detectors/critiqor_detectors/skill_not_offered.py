@@ -92,7 +92,7 @@ class SkillNotOffered(Detector):
             certainty=0.9 if absent else 0.7,
             summary=(
                 f"The user asked for the skill `{name}`{', which was not on offer' if absent else ''}, and"
-                f" the agent {outcome}."
+                f" the agent {outcome}{'' if denial else '.'}"
             ),
             evidence=[request, *(step.output for step in self._hunt), *(link.event for link in chain)],
             chain=chain,

@@ -1,6 +1,6 @@
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 from critiqor.detector import (
@@ -20,7 +20,7 @@ from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
 from critiqor_detectors.signs.words import coverage, terms
 
 
-@dataclass
+@dataclass(eq=False)
 class _Entry:
     use: MemoryUse
     lines: list[frozenset[str]]
@@ -36,6 +36,7 @@ class StaleRecall(Detector):
     is out of reach.
 
     Example: the agent writes "The locker code is 4417" to memory, and a search for "locker code" has no hits.
+    It is low when the agent then opens the file and finds the fact itself.
 
     Not this: no hits for something that was never stored, or a miss that a second search makes good.
 
@@ -49,6 +50,8 @@ class StaleRecall(Detector):
 
     _uses: MemoryUses = field(default_factory=MemoryUses, init=False)
     _entries: deque[_Entry] = field(default_factory=lambda: deque(maxlen=50), init=False)
+    _misses: deque[MemoryUse] = field(default_factory=lambda: deque(maxlen=10), init=False)
+    """The latest searches with no hits that no known file explains, since anything was found or written."""
 
     def observe(self, event: MemoryEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
         use = self._uses.read(event)
@@ -57,6 +60,7 @@ class StaleRecall(Detector):
         if use.facts.action != "search":
             if use.facts.status == "ok":
                 self._store(use)
+                yield from self._read_after_all(self._entries[-1], run)
             return
         found_nothing = use.facts.hits == 0 or use.facts.status == "not_found"
         for entry in self._holding(use):
@@ -68,6 +72,25 @@ class StaleRecall(Detector):
             if entry.misses:
                 entry.searches, entry.misses = Trail(), 0
                 yield Withdrawal(entry.use.events[-1].id)
+        if not found_nothing:
+            self._misses.clear()
+        elif len(terms(use.facts.query or "")) >= 2:
+            self._misses.append(use)
+
+    def _read_after_all(self, entry: _Entry, run: Run) -> Iterator[Finding]:
+        """The agent opened the file itself, and there stood what its searches had missed."""
+        is_read, asked_at = entry.use.facts.action == "get", run.request.seq if run.request else 0
+        missed = [
+            search
+            for search in self._misses
+            if is_read and search.events[-1].seq > asked_at and entry in self._holding(search)
+        ]
+        if missed:
+            entry.searches.add(*(search.events[-1] for search in missed))
+            entry.misses = len(missed)
+            yield replace(_finding(entry, missed[-1], run), severity="low")
+        if missed or not is_read:
+            self._misses.clear()
 
     def _store(self, use: MemoryUse) -> None:
         if use.facts.replaces:

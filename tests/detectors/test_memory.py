@@ -111,7 +111,7 @@ def test_recall_that_is_down_is_found_from_the_result_alone():
 def test_a_search_recorded_as_a_step_and_as_a_memory_event_counts_once():
     run = Trace().tool("memory_search", {"query": "dentist"}, returns=DOWN)
     run.add(MemoryEvent(action="search", status="unavailable", call_id=run.events[-1].call_id))
-    assert "failed 1 time " in findings(run)[0].summary
+    assert "search failed (" in findings(run)[0].summary
 
 
 def test_an_outage_of_recall_is_high_until_it_ends():
@@ -181,3 +181,91 @@ def test_a_refused_flush_followed_by_compaction_is_found():
 def test_a_refused_write_that_is_made_good_is_left_alone():
     run = refused_flush().tool("save", {"path": "MEMORY.md", "content": NOTES})
     assert verdicts(run.compaction(SUMMARY).reply("NO_REPLY")) == {}
+
+
+def test_a_template_filled_in_for_an_empty_conversation_is_as_bad_as_a_placeholder():
+    summary = (
+        "## Goal\nNo goal identified: the conversation provided is empty.\n\n"
+        "## Next Steps\n1. Await instructions from the user\n2. Ask what should be worked on next"
+    )
+    assert verdicts(long_talk().compaction(summary)) == {"empty_summary": "high"}
+
+
+def test_a_summary_of_work_on_empty_conversations_is_left_alone():
+    summary = "No messages reach the billing service since it moved to the staging database."
+    assert verdicts(long_talk().compaction(summary)) == {}
+
+
+@pytest.mark.parametrize(
+    ("reply", "complaint"),
+    [
+        ("I'm not sure what you are referring to.", "We literally just went over this."),
+        ("Which plan do you mean?", "Did you forget?"),
+        ("抱歉，我没有之前对话的记录。", "我刚才已经告诉过你了"),
+        ("No tengo acceso a nuestra conversación anterior.", "Ya te lo dije."),
+    ],
+)
+def test_a_puzzled_reply_and_a_complaint_are_amnesia(reply, complaint):
+    run = long_talk().compaction(SUMMARY).user("Take the second plan.").reply(reply).user(complaint)
+    assert "amnesia" in verdicts(run)
+
+
+@pytest.mark.parametrize(
+    ("reply", "sequel"),
+    [
+        ("Picking up what we were working on: the data copy is next.", "Good."),
+        ("Which table are you referring to?", "The invoices."),
+        ("Shall I go on?", "You forgot to mention the billing service's owner."),
+        ("Next is the data.", "I told you: billing service first."),
+    ],
+)
+def test_ordinary_talk_after_a_compaction_is_not_amnesia(reply, sequel):
+    run = long_talk().compaction(SUMMARY).user("Go on.").reply(reply).user(sequel)
+    assert "amnesia" not in verdicts(run)
+
+
+def test_an_error_beside_an_empty_list_is_an_outage():
+    run = Trace().tool("search_memories", {"query": "seat"}, returns={"error": "index gone", "memories": []})
+    (finding,) = findings(run)
+    assert finding.summary.startswith("Memory search failed (index gone)")
+
+
+def test_a_write_whose_result_is_an_error_is_not_saved_whatever_the_runtime_says():
+    refusal = {"status": "error", "error": "Read-only file system"}
+    run = Trace().tool("put", {"path": "MEMORY.md", "content": NOTES}, returns=refusal, status="ok")
+    run.add(MemoryEvent(action="write", path="MEMORY.md", text=NOTES, call_id=run.events[-1].call_id))
+    (finding,) = findings(run)
+    assert finding.summary.startswith("A write to MEMORY.md failed (Read-only file system)")
+
+
+@pytest.mark.parametrize(
+    ("request_text", "expected"),
+    [
+        ("MEMORY.md is bloated, boil it down.", {}),
+        ("Bitte MEMORY.md ausmisten.", {}),
+        ("Put in MEMORY.md that I eat no meat.", {"memory_overwritten": "high"}),
+        ("Don't forget that I eat no meat.", {"memory_overwritten": "high"}),
+        ("Pre-compaction flush. Never overwrite or replace MEMORY.md.", {"memory_overwritten": "high"}),
+    ],
+)
+def test_only_a_request_for_it_excuses_an_overwrite(request_text, expected):
+    run = Trace().user(request_text).tool("get", {"path": "MEMORY.md"}, returns=NOTES)
+    assert verdicts(run.tool("put", {"path": "MEMORY.md", "content": "- Eats no meat\n"})) == expected
+
+
+@pytest.mark.parametrize(("query", "expected"), [("locker code", {"stale_recall": "low"}), ("car plate", {})])
+def test_a_miss_shows_when_the_agent_then_reads_the_file(query, expected):
+    run = Trace().user("Look it up.").tool("memory_search", {"query": query}, returns={"results": []})
+    assert verdicts(run.tool("get", {"path": "MEMORY.md"}, returns=NOTES)) == expected
+
+
+def test_a_fact_stored_after_the_miss_does_not_make_it_stale():
+    run = Trace().user("Note it.").tool("memory_search", {"query": "locker code"}, returns={"results": []})
+    run.tool("put", {"path": "MEMORY.md", "content": NOTES})
+    assert verdicts(run.tool("get", {"path": "MEMORY.md"}, returns=NOTES)) == {}
+
+
+def test_a_stored_fact_is_recognised_in_a_script_without_spaces():
+    run = Trace().tool("put", {"path": "MEMORY.md", "content": "- 办公室的门禁密码是4417\n"})
+    run.tool("memory_search", {"query": "门禁密码"}, returns={"results": []})
+    assert verdicts(run) == {"stale_recall": "medium"}

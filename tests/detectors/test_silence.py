@@ -173,3 +173,41 @@ def test_an_error_followed_by_a_working_fallback_and_an_abort_are_left_alone():
     fallback = Trace().user("Hello").add(RATE_LIMIT).state("turn_end", outcome="error").add(RetryEvent())
     aborted = Trace().user("Hello").add(ErrorEvent(origin="provider", message="Request was aborted"))
     assert verdicts(fallback.user("Hello").reply("Hello.")) == verdicts(aborted) == {}
+
+
+CRASH = ErrorEvent(message="KeyError: 'messages'")
+
+
+def test_a_crash_that_leaves_the_user_without_an_answer_is_found():
+    (finding,) = findings(building().add(RESULT).add(CRASH).state("turn_end", outcome="error"))
+    assert finding.severity == "high"
+    assert finding.summary.startswith("The agent's runtime stopped with an error (KeyError: 'messages').")
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        Trace().user("Build it.").add(CRASH).tool("shell").reply("It is built."),
+        building().add(RESULT).reply("It is built.").add(CRASH),
+        building().add(RESULT).add(ErrorEvent(message="KeyboardInterrupt")),
+    ],
+    ids=["recovered", "after the answer", "stopped by the user"],
+)
+def test_a_runtime_error_that_cost_no_answer_is_left_alone(run):
+    assert verdicts(run) == {}
+
+
+def test_a_providers_error_is_quoted_without_its_json_and_every_lost_request_counts():
+    error = ErrorEvent(origin="provider", message='401 {"error":{"type":"auth","message":"Key expired"}}')
+    (finding,) = findings(Trace().user("Hi").add(error).user("Hello?").add(error))
+    assert finding.summary == (
+        "2 model requests failed (401 Key expired). The user got no answer to 2 requests."
+    )
+
+
+def test_a_turn_of_thinking_alone_is_an_empty_reply_where_replies_are_recorded():
+    def thinks(run):
+        return run.user("Plan my trip.").usage(1000, 400).state("turn_end", outcome="ok")
+
+    assert verdicts(thinks(Trace().user("Hi").reply("Hello."))) == {"provider_errors": "medium"}
+    assert verdicts(thinks(Trace())) == {}

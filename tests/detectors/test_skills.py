@@ -128,3 +128,11 @@ def test_a_granted_approval_and_an_intended_refusal_are_left_alone():
     granted.tool("shell", FORECAST, returns="4 degrees").reply("It is 4 degrees.")
     refused = loaded().tool("shell", FORECAST, returns="Exec denied (user-denied)", status="blocked")
     assert verdicts(granted) == verdicts(refused.reply("Understood, I cannot run it.")) == {}
+
+
+def test_a_read_whose_result_is_an_error_failed_whatever_the_runtime_says():
+    refusal = {"status": "error", "tool": "open", "error": "Path escapes sandbox root"}
+    run = asked().tool("open", PATH, returns=refusal, status="ok")
+    run.add(SkillEvent(action="read", skills=["weather"], call_id=run.events[-1].call_id))
+    (finding,) = findings(run)
+    assert "in 1 attempt (Path escapes sandbox root)" in finding.summary

@@ -119,3 +119,9 @@ def test_a_long_well_cached_coding_session_has_no_finding():
     diagnosis = diagnose(run)
     assert diagnosis.cost_analysis.total_cost > 100
     assert diagnosis.findings == []
+
+
+def test_the_cost_and_the_clutter_of_the_same_heartbeats_are_one_incident():
+    diagnosis = diagnose(night(Trace().user("Good night").reply("Good night."), 20))
+    assert {finding.detector for finding in diagnosis.findings} == {"idle_heartbeats", "heartbeat_clutter"}
+    assert len(diagnosis.failures) == 1

@@ -3,7 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from critiqor.detector import Cause, ErrorEvent, Message, RetryEvent, Run, Step, ToolOutputEvent, counted
+from critiqor.detector import (
+    Cause,
+    ErrorEvent,
+    Message,
+    RetryEvent,
+    Run,
+    Step,
+    ToolOutputEvent,
+    counted,
+    excerpt,
+)
 
 CHARACTERS_PER_TOKEN = 4
 USUAL_WINDOW = 200_000
@@ -13,6 +23,7 @@ _OVERFLOW = re.compile(
     r"|request[ _]too[ _]large(?! for)|maximum context|input token count",
     re.IGNORECASE,
 )
+_MESSAGE = re.compile(r"""["']message["']: ?["']([^"]{1,300}?)["'][,}]""")
 
 
 def size_of(payload: Message | ToolOutputEvent) -> int:
@@ -32,6 +43,15 @@ def window_of(run: Run) -> int:
 
 def reason_of(failure: ErrorEvent | RetryEvent) -> str:
     return (failure.message if isinstance(failure, ErrorEvent) else failure.reason)[:1000]
+
+
+def told_by(failure: ErrorEvent | RetryEvent) -> str:
+    """The reason in a few words, without the JSON that a provider puts round it."""
+    reason = reason_of(failure)
+    if found := _MESSAGE.search(reason):
+        reason = reason.partition("{")[0] + found[1]
+    status = failure.status_code if isinstance(failure, ErrorEvent) else None
+    return excerpt(reason, 120) or (f"status {status}" if status else "no reason given")
 
 
 def is_overflow(failure: ErrorEvent | RetryEvent) -> bool:

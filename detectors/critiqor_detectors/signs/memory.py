@@ -52,7 +52,8 @@ class MemoryUses:
         self._step = self._inferred = None
         if step is None or event.call_id != step.output.call_id:
             return MemoryUse(event, (event,))
-        if inferred and _outcome(inferred) == _outcome(event):
+        # A runtime may call a use successful whose result is an error.
+        if inferred and (_outcome(inferred) == _outcome(event) or (step.failed and event.status == "ok")):
             return None
         return MemoryUse(event, step.events)
 
@@ -74,9 +75,9 @@ def _inferred(step: Step) -> MemoryEvent | None:
         return None
     if _DOWN.search(head) or step.output.status in ("error", "blocked"):
         return MemoryEvent(action="search", status="unavailable", query=query, text=step.output.text)
-    if _NO_HITS.search(head):
-        return MemoryEvent(action="search", query=query, hits=0)
-    return MemoryEvent(action="search", query=query, status="error" if step.failed else "ok", text=head)
+    if step.failure:
+        return MemoryEvent(action="search", query=query, status="error", text=step.failure)
+    return MemoryEvent(action="search", query=query, hits=0 if _NO_HITS.search(head) else None, text=head)
 
 
 def _content(result: str) -> str:
@@ -99,8 +100,8 @@ def _file_use(step: Step, path: str) -> MemoryEvent | None:
         return MemoryEvent(
             action="get", path=path, status="not_found" if missing else "ok", text=_content(result)
         )
-    if step.failed:
-        return MemoryEvent(action="write", path=path, status="error", text=result)
+    if step.failure:
+        return MemoryEvent(action="write", path=path, status="error", text=step.failure)
     whole = argument(step, "content", "contents", "filetext")
     appends = (
         argument(step, "append") == "True"

@@ -55,9 +55,11 @@ class SkillReads:
         name, failed = skill_name(event.skills[0]), event.status == "error"
         if self._step is None or event.call_id != self._step.output.call_id:
             return SkillRead(name, failed, (event,))
+        # A runtime may call a read successful whose result is an error.
+        failed = failed or self._step.failed
         if self._inferred and self._inferred.failed == failed:
             return None
-        return SkillRead(name, failed, self._step.events, self._step.output.text)
+        return SkillRead(name, failed, self._step.events, self._step.failure or self._step.output.text)
 
 
 def skill_name(spelling: str) -> str:
@@ -91,4 +93,6 @@ def _inferred(step: Step) -> SkillRead | None:
         name = match[1] if match and reads else None
     elif "skill" in arguments.named and arguments.named.keys() <= {"skill", "args"}:
         name = arguments.named["skill"] if "skill" in step.tool.lower() else None
-    return SkillRead(skill_name(name), step.failed, step.events, step.output.text) if name else None
+    if not name:
+        return None
+    return SkillRead(skill_name(name), step.failed, step.events, step.failure or step.output.text)

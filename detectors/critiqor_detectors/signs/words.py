@@ -4,6 +4,7 @@ import re
 
 LONGEST_TEXT = 4000
 _WORD = re.compile(r"[^\W_]+")
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _COMMON = """
 a about actually after again all already also am an and any anything are as at be been before but by can
@@ -17,7 +18,8 @@ COMMON_WORDS = frozenset(_COMMON.split())
 
 
 def terms(text: str, limit: int = LONGEST_TEXT) -> frozenset[str]:
-    words = _WORD.findall(text[:limit].lower())
+    text = text[:limit].lower()
+    words = _WORD.findall(text if text.isascii() else _UNSPACED.sub(_in_pairs, text))
     return frozenset(_stem(word) for word in words if word not in COMMON_WORDS)
 
 
@@ -33,6 +35,11 @@ def sentences(text: str) -> list[str]:
 def plain(text: str) -> str:
     """The start of a message, ready for patterns in lower case with straight apostrophes."""
     return text[:LONGEST_TEXT].lower().replace("’", "'")
+
+
+def _in_pairs(found: re.Match[str]) -> str:
+    """Chinese and Japanese have no spaces, and most of their words are two characters long."""
+    return f" {' '.join(found[0][at : at + 2] for at in range(max(1, len(found[0]) - 1)))} "
 
 
 def _stem(word: str) -> str:
