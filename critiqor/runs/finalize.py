@@ -46,8 +46,8 @@ def derive_diagnosis(
     return diagnosis
 
 
-def replay(folder: RunFolder, settings: Settings) -> Engine:
-    """A fresh engine that has been fed the run's evidence, sealed or not, and finished. It writes nothing."""
+def replay(folder: RunFolder, settings: Settings, *, finish: bool = True) -> Engine:
+    """A fresh engine that has been fed the run's evidence, sealed or not. It writes nothing."""
     engine = new_engine(folder.info(), settings)
     if folder.sealed:
         _feed_sealed(engine, folder)
@@ -55,8 +55,9 @@ def replay(folder: RunFolder, settings: Settings) -> Engine:
         normalizer = Normalizer()
         _feed(engine, (event for event, _ in read_lines(folder.events_path, normalizer)))
         engine.note_unreadable(normalizer.unreadable)
-    with Watchdog(engine).watching():
-        engine.finish()
+    if finish:
+        with Watchdog(engine).watching():
+            engine.finish()
     return engine
 
 

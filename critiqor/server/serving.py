@@ -47,10 +47,11 @@ class _Interruptible:
         self.requests: set[anyio.CancelScope] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        unfinished = False
+        started, unfinished = False, True
 
         async def watch(message: Message) -> None:
-            nonlocal unfinished
+            nonlocal started, unfinished
+            started = True
             unfinished = message["type"] == "http.response.start" or message.get("more_body", False)
             await send(message)
 
@@ -62,6 +63,8 @@ class _Interruptible:
                 self.requests.discard(request)
         if unfinished and request.cancelled_caught:
             with anyio.move_on_after(FAREWELL_SECONDS):
+                if not started:
+                    await send({"type": "http.response.start", "status": 503})
                 await send({"type": "http.response.body", "body": b""})
 
 
