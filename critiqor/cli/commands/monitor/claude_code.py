@@ -51,8 +51,9 @@ def command(args: tuple[str, ...], attach: bool, **common: Any) -> None:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(watcher.watch, watch.next_recording, watch.should_stop)
                 try:
-                    return await run_child([str(program), *args])
+                    exit_code = await run_child([str(program), *args])
                 finally:
                     watch.stopped.set()
+        return exit_code
 
     sys.exit(Monitor(**common).run(SOURCE, launch if program else follow))
