@@ -76,13 +76,14 @@ def _matches(number: int, run: RunSummary, query: HistoryQuery) -> bool:
         return False
     if not query.q:
         return True
+    path = run.source.path if run.source else None
     fields = (
         run.run_id,
         run.title,
         run.agent,
         run.primary_diagnosis,
         run.mode,
-        run.source and run.source.path,
+        path,
     )
     text = " ".join(filter(None, fields)).casefold()
     return all(word in text for word in query.q.casefold().split())

@@ -20,7 +20,9 @@ class Shelf:
         self._reader = anyio.CapacityLimiter(1)
 
     async def ask(self, folder: RunFolder, question: Callable[[Listing], Answer]) -> Answer:
-        return await anyio.to_thread.run_sync(self._ask, folder, question, limiter=self._reader)
+        return await anyio.to_thread.run_sync(
+            self._ask, folder, question, limiter=self._reader, abandon_on_cancel=True
+        )
 
     def _ask(self, folder: RunFolder, question: Callable[[Listing], Answer]) -> Answer:
         key = folder.id, folder.sealed

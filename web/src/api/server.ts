@@ -13,6 +13,8 @@ async function request<T>(path: string, init?: RequestInit): Promise<T> {
   });
   const body = await response.json().catch(() => null);
   if (response.ok && body) return body;
+  // A server that is shutting down cuts its answers short.
+  if (!body && (response.ok || response.status >= 500)) throw new Unreachable();
   throw new Error(body?.error ?? `The server answered with HTTP ${response.status}.`);
 }
 

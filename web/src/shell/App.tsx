@@ -17,7 +17,7 @@ export function App() {
   const [theme, chooseTheme] = useThemeChoice();
   const runId = report?.record.run_id ?? route.run_id;
   const view = viewOf(route);
-  const { run, error, disconnected, recordingEnded } = useRun(runId);
+  const { run, error, disconnected } = useRun(runId);
   const count = run ? faults(run.diagnosis.findings).length : 0;
   const main = useRef<HTMLElement>(null);
 
@@ -50,7 +50,7 @@ export function App() {
             <Loading />
           )}
           {run && disconnected && view !== "history" && (
-            <ConnectionNotice runId={run.id} ended={recordingEnded} />
+            <ConnectionNotice runId={run.id} ended={run.record.status !== "live"} />
           )}
         </main>
       </ThemeContext.Provider>

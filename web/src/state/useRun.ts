@@ -19,7 +19,6 @@ interface State {
   diagnosis?: Diagnosis;
   error?: Error;
   disconnected?: boolean;
-  recordingEnded?: boolean;
 }
 
 /** Loads a run and, until it is finalized, keeps it current. */
@@ -63,23 +62,22 @@ function follow(id: string, onChange: (changes: State) => void): () => void {
         diagnosis,
         error: undefined,
         disconnected: false,
-        recordingEnded: record.status !== "live",
       });
       const finished = diagnosis.final && record.status === "finalized";
-      if (!finished && !report) listen();
+      if (!finished && !report) listen(record);
     } catch (error) {
       update({ error: error as Error, disconnected: error instanceof Unreachable });
       if (error instanceof Unreachable) startAgain(RETRY_MS);
     }
   }
 
-  function listen() {
+  function listen(record: RunRecord) {
     if (stopped) return;
     const opened = (stream = server.stream(id));
     opened.addEventListener("diagnosis", ({ data }) => update({ diagnosis: JSON.parse(data) }));
     opened.addEventListener("end", ({ data }) => {
       const { status } = JSON.parse(data);
-      update({ recordingEnded: status !== "live" });
+      if (status !== "live") update({ record: { ...record, status, control: "unavailable" } });
       startAgain(status === "finalized" ? 0 : RETRY_MS);
     });
     opened.onerror = () => {

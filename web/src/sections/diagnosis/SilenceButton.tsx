@@ -43,7 +43,7 @@ export function SilenceButton({ run, finding }: { run: Run; finding: ReportedFin
             <code>critiqor.toml</code>; delete it there to undo this.
           </p>
           <fieldset>
-            <legend>Silence the findings that are all of these</legend>
+            <legend>Silence the findings that match every ticked box</legend>
             {FIELDS.filter(([field]) => finding[field]).map(([field, label]) => (
               <label key={field} class="option">
                 <input type="checkbox" name="by" value={field} defaultChecked={field !== "agent"} />

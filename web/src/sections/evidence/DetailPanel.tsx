@@ -6,6 +6,7 @@ import { useLoaded } from "../../state/useLoaded";
 import type { Run } from "../../state/useRun";
 import { printable } from "../../text/format";
 import { Badge } from "../../ui/Badge";
+import { Loading } from "../../ui/Empty";
 import { Icon } from "../../ui/Icon";
 import { Link } from "../../ui/Link";
 import { Notice } from "../../ui/Notice";
@@ -37,6 +38,7 @@ export function DetailPanel({ run, event }: { run: Run; event: string }) {
           <Icon name="close" />
         </button>
       </header>
+      {!error && !detail && <Loading />}
       {error && !detail && <Notice tone="warn" text={error.message} />}
       {detail && against && <Difference runId={run.id} detail={detail} against={against} />}
       {detail && !against && (

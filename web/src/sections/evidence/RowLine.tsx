@@ -26,7 +26,9 @@ export function RowLine({ row, to, agent, selected = false, folded = false }: Pr
       {row.failed && <span class="unseen">failed</span>}
       {result !== null && <span class="result clipped">→ {printable(result)}</span>}
       {folded && row.fold && <span class="fold">{counted(row.fold.calls, "call")}</span>}
-      {!folded && row.duration_ms !== null && <span class="took">{duration(row.duration_ms / 1000)}</span>}
+      {row.fold?.id !== row.id && (
+        <span class="took">{row.duration_ms !== null && duration(row.duration_ms / 1000)}</span>
+      )}
     </Link>
   );
 }
