@@ -1,6 +1,7 @@
 """Reading a run's evidence: the sealed `session.json` if there is one, or else `events.jsonl`."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from critiqor.errors import CritiqorError
@@ -21,6 +22,10 @@ def read_events(folder: RunFolder) -> Iterator[Event]:
 
 def read_lines(path: Path, normalizer: Normalizer) -> Iterator[tuple[Event, bytes]]:
     """The events that an evidence file holds at this moment, each with its line."""
+    return chain.from_iterable(read_batches(path, normalizer))
+
+
+def read_batches(path: Path, normalizer: Normalizer) -> Iterator[list[tuple[Event, bytes]]]:
     if not path.exists():
         raise CritiqorError(
             f"{path} is gone, so the run has no evidence. Restore it, or delete {path.parent}."
@@ -29,5 +34,5 @@ def read_lines(path: Path, normalizer: Normalizer) -> Iterator[tuple[Event, byte
         remaining = path.stat().st_size  # a busy agent must not keep us reading for ever
         while chunk := file.read(min(CHUNK_SIZE, remaining)):
             remaining -= len(chunk)
-            yield from normalizer.feed(chunk)
-    yield from normalizer.close()
+            yield normalizer.feed(chunk)
+    yield normalizer.close()

@@ -8,7 +8,7 @@ from critiqor.diagnosis import Diagnosis
 from critiqor.errors import CritiqorError, NewerFormat
 from critiqor.events import Event
 from critiqor.files import replacing, write_atomically
-from critiqor.runs.evidence import read_lines
+from critiqor.runs.evidence import read_batches, read_lines
 from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.runs.normalizer import Normalizer
 from critiqor.runs.session_file import Seal, SessionReader, SessionWriter
@@ -104,9 +104,9 @@ def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo) -> Seal:
         writer = SessionWriter(file, info)
 
         def sealed_events() -> Iterator[Event]:
-            for event, line in read_lines(folder.events_path, normalizer):
-                writer.write(event, line)
-                yield event
+            for batch in read_batches(folder.events_path, normalizer):
+                writer.write(batch)
+                yield from [event for event, _ in batch]
 
         _feed(engine, sealed_events())
         seal = writer.close(normalizer.unreadable)

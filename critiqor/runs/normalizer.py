@@ -2,12 +2,13 @@
 
 import json
 import math
+from collections.abc import Callable
 from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
 
 from critiqor.errors import newer_format
-from critiqor.events import EVENT_FORMAT_VERSION, AnyEvent, Event
+from critiqor.events import EVENT_FORMAT_VERSION, AnyEvent, Event, StateTransition, ToolCallEvent
 from critiqor.files import decode
 
 LONGEST_LINE = 16 * 2**20
@@ -17,18 +18,29 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=r
 
 
 @cache
-def _event_type() -> TypeAdapter[Event]:
-    return TypeAdapter(AnyEvent)
+def _validator() -> Callable[[bytes], Event]:
+    return TypeAdapter(AnyEvent).validator.validate_json
 
 
 def parse_event(line: bytes) -> Event | None:
     """None for a line that is not an event."""
+    read = _read(line)
+    return read[0] if read else None
+
+
+def _read(line: bytes) -> tuple[Event, bytes] | None:
+    """The event and its line, which is written afresh if it was not strict JSON."""
     try:
-        event: Event = _event_type().validator.validate_json(line)
+        event = _validator()(line)
     except ValidationError:
-        return _parse_leniently(line)
-    _refuse_newer(event.v)
-    return event
+        repaired = _parse_leniently(line)
+        return (repaired, event_line(repaired)) if repaired else None
+    if event.v > EVENT_FORMAT_VERSION:
+        _refuse_newer(event.v)
+    # Only these two hold free-form values, where pydantic lets NaN through.
+    if type(event) in (ToolCallEvent, StateTransition) and (b"NaN" in line or b"Infinity" in line):
+        return event, event_line(event)
+    return event, line
 
 
 def _parse_leniently(line: bytes) -> Event | None:
@@ -37,7 +49,7 @@ def _parse_leniently(line: bytes) -> Event | None:
         fields = json.loads(decode(line))
         _refuse_newer(fields.get("v") if isinstance(fields, dict) and "type" in fields else None)
         repaired = _ENCODER.encode(_storable(fields, DEEPEST_NESTING)).encode("utf-8", "replace")
-        return _event_type().validate_json(repaired)
+        return _validator()(repaired)
     except (ValueError, RecursionError):
         return None
 
@@ -102,9 +114,9 @@ class Normalizer:
             self.lines += 1
             if not line or line.isspace():
                 continue
-            if len(line) <= LONGEST_LINE and (event := parse_event(line)):
-                event.seq = self.lines
-                events.append((event, line))
+            if len(line) <= LONGEST_LINE and (read := _read(line)):
+                read[0].__dict__["seq"] = self.lines  # pydantic's own setattr is slow
+                events.append(read)
             else:
                 self.unreadable += 1
         return events

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,7 +14,7 @@ from critiqor.errors import CritiqorError, newer_format
 from critiqor.events import Event, MemoryEvent, TokenUsage, ToolCallEvent, ToolOutputEvent
 from critiqor.files import read_text
 from critiqor.runs.folder import RunInfo
-from critiqor.runs.normalizer import LONGEST_LINE, event_line, parse_event
+from critiqor.runs.normalizer import LONGEST_LINE, parse_event
 
 SESSION_FORMAT_VERSION = 1
 _TIMELINE_START = b',"timeline":[\n'
@@ -40,16 +40,19 @@ class SessionWriter:
         self._head = {"schema_version": SESSION_FORMAT_VERSION, "run_id": info.run_id, "runtime": runtime}
         file.write(json.dumps(self._head).encode()[:-1] + _TIMELINE_START)
 
-    def write(self, event: Event, line: bytes) -> None:
+    def write(self, batch: Sequence[tuple[Event, bytes]]) -> None:
         """Keeps the writer's own bytes, and so any field that this version does not know."""
-        line = line.strip()
-        if not _is_plain(line):
-            line = event_line(event).rstrip()
-        entry = b'%b,"id":"e%d","seq":%d}' % (line[:-1], event.seq, event.seq)
-        self._digest.update(entry)
-        self._file.write(self._separator + entry)
+        if not batch:
+            return
+        entries = [b'%b,"id":"e%d","seq":%d}' % (line.strip()[:-1], e.seq, e.seq) for e, line in batch]
+        self._digest.update(b"".join(entries))
+        self._file.write(self._separator + b",\n".join(entries))
         self._separator = b",\n"
-        self._types[event.type] += 1
+        self._types.update([event.type for event, _ in batch])
+        for event, _ in batch:
+            self._count(event)
+
+    def _count(self, event: Event) -> None:
         if type(event) is ToolCallEvent:
             self._tools[event.tool]["calls"] += 1
         elif type(event) is ToolOutputEvent:
@@ -83,13 +86,6 @@ class SessionWriter:
 
 def _canonical(fields: dict[str, Any]) -> bytes:
     return json.dumps(fields, sort_keys=True).encode()
-
-
-def _is_plain(line: bytes) -> bool:
-    """False for what only a lenient parser takes: a BOM, a surrogate, NaN or bytes that are not UTF-8."""
-    if line[:1] != b"{" or b"\\ud" in line or b"\\uD" in line or b"NaN" in line or b"Infinity" in line:
-        return False
-    return line.isascii() or line.decode("utf-8", "ignore").encode() == line
 
 
 class SessionReader:
