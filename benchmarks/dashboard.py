@@ -83,13 +83,14 @@ def long_run(browser: Browser, store: RunStore, events: int) -> None:
 
 
 def many_runs(browser: Browser, store: RunStore, runs: int) -> None:
-    """The list reads only each run's summary, so all but the first run hold nothing else."""
+    """The list reads only each run's summary, so the runs after the first are given no evidence."""
     first = recorded_run(store, 2000)
     finalize(first, Settings())
     summary = summarize(first)
     for number in range(2, runs + 1):
         folder = RunFolder(store.root / f"run_{number:03d}")
         folder.path.mkdir()
+        folder.diagnosis_path.hardlink_to(first.diagnosis_path)
         summary_path(folder).write_text(summary.model_copy(update={"run_id": folder.id}).model_dump_json())
     with opened(browser, store) as (page, origin):
         drawn = seconds_until(page, showing(".runs tbody"), page.goto, f"{origin}/")

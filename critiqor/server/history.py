@@ -1,5 +1,6 @@
 """Run History: every run's summary, searched, sorted and paged."""
 
+import time
 from collections.abc import Mapping
 from typing import Literal
 
@@ -9,7 +10,10 @@ from critiqor.diagnosis import Part, Readiness
 from critiqor.fleet.patterns import Pattern, patterns_in
 from critiqor.runs.folder import RunFolder, Status
 from critiqor.runs.store import RunStore
-from critiqor.runs.summary import RunSummary, summarize, summary_path
+from critiqor.runs.summary import RunSummary, summarize
+
+SETTLED_SECONDS = 2
+"""File times are coarse: a folder that changed this lately could change again and keep its time."""
 
 
 class HistoryQuery(Part):
@@ -36,43 +40,48 @@ class PatternList(Part):
 
 
 class History:
-    """Remembers the summaries of finalized runs, so that asking again costs one `stat` for each."""
+    """Remembers the summaries of finalized runs, so that searching and sorting need not read them again."""
 
     def __init__(self, store: RunStore) -> None:
         self._store = store
-        self._known: dict[str, tuple[int, RunSummary]] = {}
+        self._known: dict[str, tuple[float, RunSummary]] = {}
 
     def page(self, query: HistoryQuery, followed: Mapping[str, RunSummary]) -> HistoryPage:
         """`followed` holds the current summaries of the runs that are being analysed live."""
-        folders = self._store.all()
-        runs = [(folder.number, followed.get(folder.id) or self._summary(folder)) for folder in folders]
-        matching = [run for number, run in runs if _matches(number, run, query)]
-        ordered = _sorted(matching, query)
-        return HistoryPage(
-            runs=ordered[query.offset : query.offset + query.limit],
-            matching=len(matching),
-            total=len(runs),
-            live=sum(run.status == "live" for _, run in runs),
-        )
+
+        def summary(folder: RunFolder) -> RunSummary:
+            return followed.get(folder.id) or self._summary(folder)
+
+        everything = self._store.all()
+        folders = [folder for folder in everything if query.before is None or folder.number < query.before]
+        wanted = slice(query.offset, query.offset + query.limit)
+        if query.q or query.status or query.readiness or query.sort != "run":
+            found = _sorted([run for run in map(summary, folders) if _matches(run, query)], query)
+            runs, matching = found[wanted], len(found)
+        else:  # the list as it opens: only the runs on this page need reading
+            in_order = folders[::-1] if query.order == "desc" else folders
+            runs, matching = [summary(folder) for folder in in_order[wanted]], len(folders)
+        live = sum(folder.status() == "live" for folder in everything)
+        return HistoryPage(runs=runs, matching=matching, total=len(everything), live=live)
 
     def patterns(self) -> PatternList:
         return PatternList(patterns=patterns_in(map(self._summary, self._store.all())))
 
     def _summary(self, folder: RunFolder) -> RunSummary:
         try:
-            written = summary_path(folder).stat().st_mtime_ns
+            changed = folder.path.stat().st_mtime  # every file in it is written by renaming
         except OSError:
             return summarize(folder)
-        known = self._known.get(folder.id)
-        if known is None or known[0] != written:
-            known = self._known[folder.id] = written, summarize(folder)
-        return known[1]
+        if (known := self._known.get(folder.id)) and known[0] == changed:
+            return known[1]
+        summary = summarize(folder)
+        if summary.status == "finalized" and not summary.problem and time.time() - changed > SETTLED_SECONDS:
+            self._known[folder.id] = changed, summary
+        return summary
 
 
-def _matches(number: int, run: RunSummary, query: HistoryQuery) -> bool:
+def _matches(run: RunSummary, query: HistoryQuery) -> bool:
     if query.status not in (None, run.status) or query.readiness not in (None, run.readiness):
-        return False
-    if query.before is not None and number >= query.before:
         return False
     if not query.q:
         return True

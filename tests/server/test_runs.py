@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import httpx
@@ -46,6 +47,7 @@ def test_damaged_evaluations_do_not_hide_the_run(api, store):
 
 def test_silencing_rebuilds_a_finalized_run_and_its_history_row(api, store, tmp_path):
     folder = finalized(store, looping())
+    os.utime(folder.path, (0, 0))  # long settled, so its summary is remembered
     assert api.get("runs").json()["runs"][0]["trust_score"] < 100
     rule = {"finding": folder.diagnosis().findings[0].id, "by": ["tool"], "reason": 'A "probe"\n[guard]'}
     assert api.post("runs/run_001/silence", json=rule).status_code == 200
