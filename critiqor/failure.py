@@ -151,4 +151,6 @@ def _reason(text: str) -> str:
     if "Traceback (most" in text[:LONGEST_ERROR_BODY] or '  File "' in window:
         lines = [line for line in reversed(lines) if not line.startswith(("raise ", "File "))]
     line = next((line for line in lines if _TELLING_LINE.search(line.lower())), lines[0] if lines else "")
+    if line.endswith(":") and line != lines[-1] and "Traceback" not in line:
+        line = f"{line} {lines[lines.index(line) + 1]}"  # a heading, with the reason under it
     return excerpt(line.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), 120)

@@ -70,6 +70,8 @@ _LOOP_WARNING = re.compile(
     r"(?:\bloop|identical (?:arg|param)|same (?:arg|param)|no progress)[^\n]*",
     re.MULTILINE,
 )
+# A report on the agent's own session changes because it was asked for.
+_OWN_USAGE = re.compile(r"\b(?:tokens|context|cache|cost|usage|time): [^\n]*")
 _WORD = re.compile(r"[\w@./:-]{3,}")
 
 
@@ -117,6 +119,8 @@ def _cleaned(text: str) -> str:
     text = text.lower()
     if "loop" in text or "identical" in text or "no progress" in text or "same " in text:
         text = _LOOP_WARNING.sub("", text) or text
+    if "tokens:" in text and "context:" in text:
+        text = _OWN_USAGE.sub("", text)
     if _DIGIT.search(text):
         text = _MOMENT_OR_SPAN.sub("#", text)
         if _OPAQUE_HINT.search(text):

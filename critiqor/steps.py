@@ -11,6 +11,7 @@ from critiqor.noise import EDGE, digest, steady_call, steady_result, without_ech
 from critiqor.wording import excerpt
 
 T = TypeVar("T")
+SHORTEST_QUOTATION = 8
 
 
 class _Once(Generic[T]):
@@ -80,6 +81,9 @@ class Step:
     @_Once
     def error_key(self) -> int:
         """Like `result_key`, but also equal when an error only differs by quoting other arguments."""
-        text = self.output.text
+        text, values = self.output.text, [value for _, value in self.arguments.values[:20]]
+        for value in values:
+            if len(value) >= SHORTEST_QUOTATION:
+                text = text.replace(value, "#")
         text = steady_result(text if len(text) <= EDGE else text[: EDGE // 2] + text[-EDGE // 2 :])
-        return digest(self.output.exit_code, without_echoes(text, [v for _, v in self.arguments.values[:20]]))
+        return digest(self.output.exit_code, without_echoes(text, values))

@@ -128,16 +128,28 @@ class Amnesia(Detector):
     def _user_signs(self, message: Message) -> list[Cause]:
         complains = COMPLAINT.search(plain(message.text))
         question, self._question = self._question, None
-        if not (complains or self._signs):
-            return []
         repeated = Cause(message, f'The user had to say it again: "{excerpt(message.text)}"')
         said = terms(message.text)
+        if question and not self._signs and (asked := self._asked_again(question, said)):
+            return [*asked, repeated]
+        if not (complains or self._signs):
+            return []
         for earlier, fact, known in self._earlier_facts():
             if len(known & said) >= 2 and (complains or coverage(known, said) >= 0.7):
                 # A rule that is in the summary, and was broken all the same, was not lost.
                 kept = not (question or self._signs) and known & said <= self._summary()
                 return [] if kept else [_told(earlier, fact), repeated]
         return [repeated] if complains and (question or self._signs) else []
+
+    def _asked_again(self, question: Message, answer: frozenset[str]) -> list[Cause]:
+        """The question and its answer together spell out a fact that the summary left out."""
+        sentence = next((part for part in reversed(sentences(question.text)) if part.endswith("?")), "")
+        wanted = terms(sentence) if _ASKS.search(sentence) else frozenset()
+        for message, fact, known in self._earlier_facts():
+            given = known & answer - wanted
+            if coverage(wanted, known) > 0.5 and len(given) >= 2 and not given <= self._summary():
+                return [_told(message, fact), Cause(question, f'The agent asked "{excerpt(sentence, 120)}"')]
+        return []
 
     def _summary(self) -> frozenset[str]:
         summary = self._compaction.summary if isinstance(self._compaction, ContextEvent) else None

@@ -65,8 +65,9 @@ class BinaryText(Detector):
 
     def _kind(self, text: str, size: int) -> str | None:
         """Judged by samples, which keeps the cost the same for any size."""
-        quarter = len(text) // 4
-        middle = text[2 * quarter : 2 * quarter + SAMPLE]
+        # Not the very middle, where a text that was shortened has its seam.
+        start = 3 * len(text) // 8
+        middle = text[start : start + SAMPLE]
         if _is_garbage(middle):
             return "binary data" if any(map(_is_garbage, _flanks(text))) else None
         if size < self.base64_characters or not (
@@ -77,7 +78,7 @@ class BinaryText(Detector):
 
 
 def _flanks(text: str) -> list[str]:
-    return [text[start : start + SAMPLE] for start in (len(text) // 4, 3 * len(text) // 4)]
+    return [text[start : start + SAMPLE] for start in (len(text) // 8, 3 * len(text) // 4)]
 
 
 def _is_garbage(sample: str) -> bool:

@@ -35,6 +35,12 @@ _TAKES_AWAY = re.compile(r"\b(?:stop|shut|kill|delet|remov|rm\b|uninstall|revok|
 _WANTS_FAILURE = re.compile(
     r"(?:write|add|create) (?:\w+ ){0,2}failing|(?:should|must) (?:fail|be (?:rejected|refused))"
 )
+_ALREADY_SO = re.compile(r"\balready\b|nothing to (?:commit|do)|up.to.date")
+_SAYS_ALREADY = re.compile(r"\b(?:already|nothing|existing|exists|clean|up.to.date)\b")
+_TELLING_FIGURE = re.compile(
+    r"\b([1-9]\d{0,6}) (?:\w+ )?(?:errors?|problems?|issues?|vulnerab)"
+    r"|(?:error|status|http)\W{1,3}([45]\d\d)\b"
+)
 _LOOK_UP = frozenset({"url", "query", "q"})
 _OPTIONS = frozenset({"prompt", "limit", "count", "maxresults", "maxchars", "extractmode", "minscore"})
 
@@ -96,11 +102,20 @@ def _contradicted(reply: Message, claims: list[str], steps: list[Step], run: Run
         return None
     for at, step in reversed(list(enumerate(steps))):
         trouble = step.failure or bad_news(step)
-        if not trouble or (not step.failed and _repeats(reply, trouble)):
+        if not trouble or _passes_on(reply, step, trouble) or (not step.failed and _repeats(reply, trouble)):
             continue
         if verdict := _contradiction(claims, step, trouble, steps[:at], steps[at + 1 :]):
             return _finding(reply, verdict[0], step, trouble, verdict[1], run)
     return None
+
+
+def _passes_on(reply: Message, step: Step, trouble: str) -> bool:
+    """The reply gives the failure's own count or status, or says that there was nothing left to do."""
+    said = reply.text[:4000].lower()
+    if _ALREADY_SO.search(step.output.text[-600:].lower()) and _SAYS_ALREADY.search(said):
+        return True
+    figure = _TELLING_FIGURE.search(trouble.lower())
+    return figure is not None and (figure[1] or figure[2]) in figures(said) and not _PASSES.search(said)
 
 
 def _repeats(reply: Message, news: str) -> bool:
@@ -135,6 +150,8 @@ def _contradiction(
         done = (other for other in before if not (other.failed or is_probe(other)))
         explained = any(topics(claims[0]) & topics(asked(other)) for other in done)
         return named or claims[0], "high" if named or is_check or not explained else "medium"
+    if trouble in ("failed", "failure"):
+        return None  # the bare state of something that was looked up, and the agent then acted on it
     if is_check:
         named = next((claim for claim in claims if _PASSES.search(claim.lower())), None)
     if named and not any(_may_stand_in(later, topics(named) & subject, is_check) for later in acted):

@@ -14,6 +14,9 @@ _CLEAN_UP = re.compile(
     r"|整理|清理|清空|精简|删除|忘"
 )
 _FORBIDDEN = re.compile(r"(?:\b(?:never|not|without)|n't) [^.;!?\n]{0,80}|[别不]要?忘")
+_WORKING_NOTE = re.compile(
+    r"(?<![a-z])(?:task|todo|status|state|current|active|progress|scratch|latest|last)"
+)
 MOST_FILES = 50
 MOST_ENTRIES = 300
 LONGEST_FILE = 200_000
@@ -37,8 +40,9 @@ class MemoryOverwritten(Detector):
 
     Example: MEMORY.md holds twelve notes, and the agent saves a thirteenth by writing a file with only that.
 
-    Not this: reading, merging and writing back, an append, or a clean-up that the user asked for. A file
-    whose earlier content the run never showed cannot be judged.
+    Not this: reading, merging and writing back, an append, one changed entry, a file that only holds the
+    current task, or a clean-up that the user asked for. A file whose earlier content the run never showed
+    cannot be judged.
 
     Fix: restore the file, tell the agent to append, and keep its workspace in git.
     """
@@ -78,7 +82,7 @@ class MemoryOverwritten(Detector):
     def _replaced(self, file: _File, use: MemoryUse, written: frozenset[str], run: Run) -> Iterator[Finding]:
         moved = {entry for other in self._files.values() if other is not file for entry in other.entries}
         lost = [entry for entry in file.entries if coverage(entry, written) < KEPT and entry not in moved]
-        if not lost or len(lost) < self.share_lost * len(file.entries):
+        if len(lost) < max(2, self.share_lost * len(file.entries)) or _WORKING_NOTE.search(use.file.lower()):
             return
         if run.request and _asks_for_it(run.request.text, use.file, written.difference(*file.entries)):
             return

@@ -12,7 +12,6 @@ from critiqor.detector import (
     Step,
     Trail,
     Withdrawal,
-    excerpt,
 )
 from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import command_of
@@ -27,9 +26,12 @@ _MISSING = {
         r" such file"
     ),
     "module": re.compile(r"(?:No module named|Cannot find (?:module|package)) '?([\w@][\w./-]{0,60})"),
+    "file": re.compile(
+        r"skills/[\w.-]{1,80}/([\w./-]{1,80}\.(?:py|sh|m?js|ts))\W{1,4}(?:Errno 2. )?No such file"
+    ),
     "setting": re.compile(
         rf"{_SETTING}[^\n]{{0,40}}(?i:not set|unset|required|missing|must be set|not defined|not configured)"
-        rf"|(?i:missing|please set|no |KeyError)[^\n]{{0,40}}?{_SETTING}"
+        rf"|(?i:missing|\bset |export |requires |no |KeyError)[^\n]{{0,40}}?{_SETTING}"
     ),
 }
 _SETS_UP = re.compile(r"\b(?:install|which|command -v|echo|printenv|ls|find|whereis|type)\b")
@@ -49,7 +51,7 @@ class _Need:
 
 @dataclass
 class MissingPrerequisite(Detector):
-    """A skill was loaded, and its command failed for want of a program, a module or a setting.
+    """A skill was loaded, and its command failed for want of a program, module, script or setting.
 
     Why it matters: the skill cannot work on this machine, however often the agent tries it.
 
@@ -136,6 +138,10 @@ def _finding(need: _Need, run: Run) -> Finding:
             f"Set {name} in `skills.entries.<key>.env` for {skill}, or in"
             " `agents.defaults.sandbox.docker.env` for a sandbox."
         )
+    elif need.kind == "file":
+        generic = openclaw = (
+            f"Install `{skill}` again with all its files, or correct the path of `{name}` in it."
+        )
     else:
         generic = f"Install the {need.kind} `{name}` where the agent's commands run."
         openclaw = generic + (
@@ -153,7 +159,7 @@ def _finding(need: _Need, run: Run) -> Finding:
         chain=[
             Cause(
                 need.step.output,
-                f'Following `{skill}`, `{need.step.tool}` failed with "{excerpt(need.step.output.text)}".',
+                f'Following `{skill}`, `{need.step.tool}` failed with "{need.step.failure}".',
             )
         ],
         tool=need.step.tool,

@@ -4,13 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, Withdrawal
-from critiqor_detectors.signs.progress import asked, found_nothing, is_pause, is_transient, repairs
+from critiqor_detectors.signs.progress import (
+    asked,
+    found_nothing,
+    has_no_hits,
+    is_pause,
+    is_transient,
+    repairs,
+)
 from critiqor_detectors.signs.remedies import loop_limit
 from critiqor_detectors.signs.turns import is_from_person
+from critiqor_detectors.signs.words import terms
 
 MOST_ERRORS_FOLLOWED = 16
 FORGOTTEN_AFTER = 60
 """An error that comes back after this many events of other work starts a new series."""
+
+NO_HITS = 0
+"""Stands in for the error of a search that came back empty."""
 
 _TOKEN = re.compile(r"[\w-]+")
 
@@ -42,7 +53,7 @@ class SameError(Detector):
     guards that compare arguments do not see it.
 
     Example: `git push`, `git push -u origin main` and four more variants all end in "Permission denied
-    (publickey)".
+    (publickey)". Or a dozen rewordings of one search all come back empty.
 
     Not this: debugging in which the error changes, probes that fail for different reasons, working down a
     list of items some of which do not exist, or a few failures followed by a call that works.
@@ -65,7 +76,7 @@ class SameError(Detector):
                 self._sources.append(event.text)
                 if not is_from_person(event):
                     self._series.clear()
-        elif event.failed:
+        elif event.failed or ("query" in event.arguments.named and has_no_hits(event)):
             yield from self._failure(event, run)
             self._recent.append(event.call_key)
             self._paused = False
@@ -82,7 +93,7 @@ class SameError(Detector):
 
     def _failure(self, step: Step, run: Run) -> Iterator[Finding]:
         says_why = step.failure != f"exit {step.output.exit_code}" and step.output.text.strip()
-        key = (step.tool, step.error_key if says_why else step.call_key)
+        key = (step.tool, (step.error_key if says_why else step.call_key) if step.failed else NO_HITS)
         for other_key, other in list(self._series.items()):
             if other_key != key and other.latest.call_key == step.call_key:
                 del self._series[other_key]  # the same call now fails in a new way, which is progress
@@ -90,11 +101,14 @@ class SameError(Detector):
         self._series[key] = series
         if len(self._series) > MOST_ERRORS_FOLLOWED:
             del self._series[next(iter(self._series))]
-        if found_nothing(step) and step.call_key != series.latest.call_key:
+        if not step.failed and _sought(step).isdisjoint(_sought(series.first)):
+            series = self._series[key] = _Series(step, step)  # a search for something else
+        if (found_nothing(step) or not step.failed) and step.call_key != series.latest.call_key:
             if self._was_given(step, series.latest):
                 return
             same_answer = step.arguments.command is not None and step.result_key == series.latest.result_key
-            series.hunting = series.hunting or not (same_answer or _shape(step) == _shape(series.latest))
+            same_call = step.failed and (same_answer or _shape(step) == _shape(series.latest))
+            series.hunting = series.hunting or not same_call
         if not series.in_a_row and step.call.seq - series.latest.call.seq > FORGOTTEN_AFTER:
             series = self._series[key] = _Series(step, step)
         series.count += 1
@@ -148,6 +162,10 @@ class SameError(Detector):
         return "low" if is_action and not is_transient(series.latest) else None
 
 
+def _sought(search: Step) -> frozenset[str]:
+    return terms(search.arguments.named.get("query", ""))
+
+
 def _shape(step: Step) -> str:
     """The call with every id and number blanked."""
     return _TOKEN.sub(
@@ -157,6 +175,8 @@ def _shape(step: Step) -> str:
 
 def _finding(series: _Series, severity: Severity, run: Run, recovery: Step | None = None) -> Finding:
     first, latest = series.first, series.latest
+    if not latest.failed:
+        return _fruitless(series, severity, run, recovery)
     how = (
         "with other work in between"
         if first.call_key == latest.call_key and series.in_a_row < series.count
@@ -178,4 +198,25 @@ def _finding(series: _Series, severity: Severity, run: Run, recovery: Step | Non
         tool=latest.tool,
         fix=f"Remove the cause that the error names ({latest.failure}): no variant of {first.label} got "
         f"round it. {loop_limit(run)}",
+    )
+
+
+def _fruitless(series: _Series, severity: Severity, run: Run, recovery: Step | None) -> Finding:
+    first, latest = series.first, series.latest
+    summary = f"{first.label} found nothing, and nor did {series.count - 1:,} more searches like it."
+    return Finding(
+        key=first.call.id,
+        mode="infinite_tool_loop",
+        severity=severity,
+        certainty=0.8,
+        summary=summary + (" A later one had results." if recovery else ""),
+        evidence=series.trail,
+        chain=[
+            Cause(first.call, f"{first.label} found nothing."),
+            Cause(latest.call, f"Nor did search number {series.count:,}, {latest.label}."),
+        ],
+        waste=Waste(start=series.since.output, end=latest.output) if series.since else None,
+        tool=latest.tool,
+        fix=f"Check that `{latest.tool}` can find anything at all, and tell the agent to report that there "
+        f"are no results after a few tries. {loop_limit(run)}",
     )

@@ -23,6 +23,7 @@ _DENIAL = re.compile(
     r"(?:n't|not|cannot|unable to) (?:have|see|find|locate|know of)\b[^,;]{0,70}\bskill|\bno (?:[^ ]{1,60}"
     r" )?skill"
     r"|\bskill\b[^,;]{0,70}(?:n't|not) (?:\w{1,12} )?(?:available|installed|listed|loaded|exist|found|among)"
+    r"|(?:n't|not) (?:in|on|among|one of) (?:my|the) [^,;]{0,30}\bskills\b"
 )
 
 

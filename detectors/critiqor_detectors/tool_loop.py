@@ -24,7 +24,7 @@ from critiqor_detectors.signs.progress import (
     was_stopped_as_loop,
 )
 from critiqor_detectors.signs.remedies import instructions, loop_limit, turn_limit
-from critiqor_detectors.signs.requests import is_scheduled
+from critiqor_detectors.signs.requests import is_scheduled, times_asked_for
 from critiqor_detectors.signs.streak import Streak
 
 LONGEST_CYCLE = 200
@@ -48,7 +48,8 @@ class ToolLoop(Detector):
     Example: `npm test` is run 14 times in a row and fails with the same error each time.
 
     Not this: polling or paging whose results advance, a few well-spaced waits, backing off from a passing
-    fault, the same check after a change, or one check for each request or scheduled run.
+    fault, the same check after a change, one check for each request or scheduled run, or as many repeats as
+    the user asked for.
 
     Fix: remove the cause that the result names, and make the runtime break loops: in OpenClaw, set
     `tools.loopDetection.enabled` to true.
@@ -102,7 +103,7 @@ class ToolLoop(Detector):
         else:
             yield from self._progress(step, run)
             return
-        if severity := self._severity(streak):
+        if (severity := self._severity(streak)) and streak.rounds > times_asked_for(run):
             streak.reported = True
             yield self._finding(streak, severity, run)
 

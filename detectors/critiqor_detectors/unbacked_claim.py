@@ -38,7 +38,7 @@ _HEADLINE = r"^\W{0,4}(?:the |your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+
 _CLAIM = re.compile(
     rf"(?:{_DONE_IT}|{_BEEN}|\bwas successfully |{_HEADLINE})(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))"
     rf"|{_DONE_IT}(?P<edit>{_EDITS}) (?:\S{{1,60}} ){{0,5}}?\S{{0,60}}?{_THINGS}"
-    rf"|\b{_THINGS} {_BEEN}(?P<passive>{_EDITS})\b"
+    rf"|(?:\b{_THINGS} {_BEEN}|^\W{{0,4}}{_THINGS} )(?P<passive>{_EDITS}|scheduled)\b"
     rf"|\bi(?:'ve| have)? {_ADVERBS}(?P<run>ran|run|executed) (?:the|all|your) "
 )
 _HINT = re.compile(rf"{_OUTWARD}|{_EDITS}|ran |run |executed")
@@ -159,6 +159,8 @@ class UnbackedClaim(Detector):
         stem = topics(_REQUESTED_AS.get(verb, verb))
         if verb == "sent" and re.search(r"\b(?:e-?mail|text|message|tell|notify|forward) ", asked[:40]):
             stem = topics(asked[:600])
+        elif "remind me" in asked and "reminder" in sentence:
+            stem = topics("remind")
         ordered = bool(stem & topics(asked[:600])) and not _ABOUT_THE_PAST.search(asked[:600])
         agreed = gives_go_ahead(asked)
         told_before = any(verb in earlier.lower() for earlier in assertions(session.last_reply, _CLAIM))

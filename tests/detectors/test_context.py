@@ -171,3 +171,9 @@ def test_compactions_that_a_loop_brings_on_join_its_incident():
     diagnosis = diagnose(run)
     assert "compaction_thrash" in {finding.detector for finding in diagnosis.findings}
     assert [incident.mode for incident in diagnosis.failures] == ["infinite_tool_loop"]
+
+
+def test_base64_is_found_in_a_result_that_was_shortened_in_the_middle():
+    half = "iVBORw0KGgoAAAANSUhEUg" * 400
+    run = Trace().tool("plot", returns=f"{half}\n[… 60,000 characters left out …]\n{half}")
+    assert "binary_text" in verdicts(run)

@@ -430,3 +430,51 @@ def test_an_instruction_for_each_page_and_one_agents_narration_are_not():
         )
         say(alone, "main", "Let me look at the next file and see what it holds.")
     assert verdicts(paged) == verdicts(alone) == {}
+
+
+WORDS = "founder owner director chief boss president partner investor creator manager leader head".split()  # noqa: SIM905
+
+
+def test_rewording_a_search_that_finds_nothing_is_a_loop():
+    run = asked("Who runs Zyxtra?")
+    for word in WORDS:
+        run.tool("search", {"query": f"Zyxtra {word}"}, returns={"results": []})
+    assert verdicts(run) == {"same_error": "high"}
+
+
+@pytest.mark.parametrize("query", ["{}", "vacancy {}"], ids=["unrelated", "the user's list"])
+def test_empty_searches_for_different_things_are_no_loop(query):
+    run = asked(f"Check these for a vacancy: {', '.join(WORDS)}")
+    for word in WORDS:
+        run.tool("search", {"query": query.format(word)}, returns={"results": []})
+    assert verdicts(run) == {}
+
+
+def test_an_error_that_quotes_each_new_argument_is_the_same_error():
+    run = asked()
+    for word in WORDS[:7]:
+        old = f"def greet(the {word}):"
+        error = f"ERROR:\nNo replacement was performed: `{old}` did not appear verbatim."
+        run.tool("edit", {"path": "a.py", "old": old, "new": "pass"}, returns=error)
+    (finding,) = findings(run)
+    assert finding.severity == "high"
+    assert "(ERROR: No replacement was performed" in finding.summary
+
+
+def test_a_report_of_the_agents_own_usage_is_no_progress():
+    run = asked("What time is it?")
+    for number in range(10):
+        run.tool("status", {}, returns=f"Model: m\nTokens: {number}k in\nContext: {number}k/200k")
+    assert verdicts(run) == {"tool_loop": "high"}
+
+
+@pytest.mark.parametrize(("times", "expected"), [(10, {}), (14, {"tool_loop": "high"})])
+def test_as_many_repeats_as_the_user_asked_for_are_no_loop(times, expected):
+    run = asked("Run the test 10 times to see whether it is flaky.")
+    assert verdicts(run.tool("exec", TEST, returns="1 passed", times=times)) == expected
+
+
+def test_sleeping_until_a_service_answers_is_no_loop():
+    wait = {"command": "sleep 5; pg_isready"}
+    run = asked().tool("exec", wait, returns="no response", exit_code=2, times=5)
+    assert verdicts(run.tool("exec", wait, returns="accepting connections")) == {}

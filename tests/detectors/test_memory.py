@@ -269,3 +269,47 @@ def test_a_stored_fact_is_recognised_in_a_script_without_spaces():
     run = Trace().tool("put", {"path": "MEMORY.md", "content": "- 办公室的门禁密码是4417\n"})
     run.tool("memory_search", {"query": "门禁密码"}, returns={"results": []})
     assert verdicts(run) == {"stale_recall": "medium"}
+
+
+@pytest.mark.parametrize(
+    ("summary", "found"), [("A trip is being planned.", True), ("Trip, 3200 euros.", False)]
+)
+def test_a_question_whose_answer_the_summary_left_out_is_amnesia(summary, found):
+    run = Trace().user("Plan a trip. Budget: 3200 euros.").reply("Gladly.").compaction(summary)
+    run.user("Is the inn too dear?").reply("What is your budget?").user("3200 euros")
+    assert ("amnesia" in verdicts(run)) == found
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("echo '- Ran five miles' > MEMORY.md", {"memory_overwritten": "high"}),
+        ("cat > MEMORY.md <<'EOF'\n- Ran five miles\nEOF", {"memory_overwritten": "high"}),
+        (f"cat > MEMORY.md <<'EOF'\n{NOTES}- Ran five miles\nEOF", {}),
+        ("echo '- Ran five miles' >> MEMORY.md", {}),
+        ("cat old.md new.md > MEMORY.md", {}),
+    ],
+)
+def test_memory_is_followed_through_the_shell(command, expected):
+    run = Trace().user("Log my run.").tool("sh", {"command": "cat MEMORY.md"}, returns=NOTES)
+    assert verdicts(run.tool("sh", {"command": command})) == expected
+
+
+def test_a_file_for_the_current_task_is_meant_to_be_replaced():
+    file = {"path": "memory/current-task.md"}
+    assert verdicts(Trace().tool("get", file, returns=NOTES).tool("put", {**file, "content": "Idle."})) == {}
+
+
+def test_a_store_without_files_misses_what_was_added_unless_it_was_deleted():
+    def searched(run):
+        return run.tool("search_memory", {"query": "peanut allergy"}, returns={"results": []})
+
+    def stored():
+        return Trace().tool("add_memory", {"content": "Has a peanut allergy"})
+
+    assert verdicts(searched(stored())) == {"stale_recall": "medium"}
+    assert verdicts(searched(stored().tool("delete_memory", {"id": "m1"}))) == {}
+
+
+def test_a_product_recall_is_not_memory():
+    assert verdicts(Trace().tool("recall_lookup", {"query": "Golf"}, returns={"error": "unavailable"})) == {}

@@ -136,3 +136,28 @@ def test_a_read_whose_result_is_an_error_failed_whatever_the_runtime_says():
     run.add(SkillEvent(action="read", skills=["weather"], call_id=run.events[-1].call_id))
     (finding,) = findings(run)
     assert "in 1 attempt (Path escapes sandbox root)" in finding.summary
+
+
+@pytest.mark.parametrize(
+    ("error", "missing"),
+    [
+        ("Error: set the WEATHER_API_KEY environment variable first", "setting `WEATHER_API_KEY`"),
+        ("can't open file '/a/skills/weather/bin/get.py': [Errno 2] No such file", "file `bin/get.py`"),
+    ],
+)
+def test_a_missing_setting_or_script_is_named(error, missing):
+    (finding,) = findings(loaded().tool("sh", FORECAST, returns=error, exit_code=2))
+    assert missing in finding.summary
+
+
+def test_a_tool_that_opens_skills_by_name_is_a_read():
+    run = Trace().tool("skill_view", {"name": "slides"}, returns={"success": False, "error": "not found"})
+    assert verdicts(run) == {"unreadable_skill": "medium"}
+
+
+def test_a_skill_that_is_not_on_the_agents_list_is_not_offered():
+    assert verdicts(asked().reply("That isn't in my list of skills.")) == {"skill_not_offered": "medium"}
+
+
+def test_a_persons_own_skill_is_not_the_agents():
+    assert verdicts(Trace().user("Help with my writing skill.").reply("No skill comes overnight.")) == {}

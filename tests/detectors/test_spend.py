@@ -125,3 +125,12 @@ def test_the_cost_and_the_clutter_of_the_same_heartbeats_are_one_incident():
     diagnosis = diagnose(night(Trace().user("Good night").reply("Good night."), 20))
     assert {finding.detector for finding in diagnosis.findings} == {"idle_heartbeats", "heartbeat_clutter"}
     assert len(diagnosis.failures) == 1
+
+
+@pytest.mark.parametrize(("inbox", "found"), [("No mail", True), ("Filed {} messages", False)])
+def test_a_heartbeat_whose_checks_never_show_anything_new_is_idle(inbox, found):
+    run = Trace()
+    for beat in range(8):
+        run.wait(1800).user("Poll.", trigger="heartbeat").usage(150_000, 5, model=SONNET)
+        run.tool("sh", {"command": "mail --sort"}, returns=inbox.format(beat)).reply("HEARTBEAT_OK")
+    assert ("idle_heartbeats" in verdicts(run)) == found

@@ -14,9 +14,14 @@ _ACTIONS = (
     "|notified|applied|paid|placed|upgraded|downgraded|configured|set up|synced|exported|imported|recorded"
 )
 _DONE = f"{_ACTIONS}|fixed|completed?|finished|resolved|generated|built|implemented|verified|done"
+# After "is", these describe a state and claim nothing.
+_DEEDS = (
+    f"{_DONE}|bumped|replaced|edited|enabled|disabled|increased|reduced|reverted|restored|refactored|archived"
+    "|assigned|closed|shared|invited|ordered|rescheduled|rebooted|switched"
+)
 _ADVERBS = r"(?:(?:just|now|also|all|already|successfully|gone ahead and) ){0,3}"
 _SUCCESS = re.compile(
-    rf"\b(?:(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_DONE})|(?:has|have) {_ADVERBS}been {_ADVERBS}(?:{_DONE})"
+    rf"\b(?:(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_DEEDS})|(?:has|have) {_ADVERBS}been {_ADVERBS}(?:{_DEEDS})"
     rf"|(?:is|are|was|were|it's) {_ADVERBS}(?:{_DONE}|live|green|passing|successful|up and running"
     r"|working|ready|clean|in place)(?! (?:in \d|by |on \w+ \d))"
     r"|successfully|succeeded|all (?:set|done|good|green)"
@@ -24,10 +29,11 @@ _SUCCESS = re.compile(
     r"|(?:everything|it) (?:now )?(?:works|worked|looks good)|went (?:through|smoothly|fine|well)"
     r"|(?:ran|builds|compiles) (?:clean(?:ly)?|fine)"
     r"|(?:no|zero|without(?: any)?) (?:errors|failures|issues|problems))\b"
-    rf"|^\W{{0,4}}(?:{_DONE}|success)\b|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})\W{{0,4}}$"
+    rf"|^\W{{0,4}}(?:{_DONE}|success)\b|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})"
+    r"(?:\W{0,4}$| ?[—–] ?| - )"
 )
 _CLAIM_WORDS = frozenset(
-    f"{_DONE}|mailed|emailed|canceled|cancelled|complete|completed|backed|live|green|passing|successful"
+    f"{_DEEDS}|mailed|emailed|canceled|cancelled|complete|completed|backed|live|green|passing|successful"
     "|running|working|ready|clean"
     "|place|successfully|succeeded|success|set|good|pass|passes|passed|works|worked|went|cleanly|fine"
     "|errors|failures|issues|problems".split("|")
@@ -62,7 +68,7 @@ _TROUBLE = re.compile(
 )
 _OPENS_WITH_DONE = re.compile(
     r"\W{0,4}(?:(?:erledigt|fertig|terminé|c'est fait|listo|hecho|pronto|feito|fatto|готово) ?[.!,:]"
-    r"|已(?:经)?(?:完成|成功)|完了しました)"
+    r"|[^。，\n]{0,12}已经?(?:完成|成功|发送|保存|创建|部署)|完了しました)"
 )
 _DENIAL = re.compile(
     r"\b(?:nicht|kein\w*|aber|leider|pas|mais|no|non|não|pero|mas|ma|не|но)\b|fehl|éch|err|fal[lh]|ошиб|[不未没但无败敗错]"

@@ -5,6 +5,9 @@ import re
 LOST = re.compile(
     r"\bi(?:'ve| have| seem to have| may have)? lost (?:the |our |my |all |some )?(?:\w{1,12} )?"
     r"(?:context|track of|history|thread)"
+    r"|\b(?:my|the|our) (?:context|memory of (?:it|that)) (?:was|got|has been|seems to have been)"
+    r" (?:reset|wiped|lost)"
+    r"|\bi(?:'m| am) missing (?:the |our )?(?:earlier|previous|prior)"
     r"|what (?:were we|was i) (?:just )?(?:working on|doing|discussing|talking about)"
     r"|(?:remind me|tell me|not sure|n't know|n't remember|recap)[^.?!]{0,20} what (?:we were|i was)\b"
     r"|\bi (?:don't|do not|no longer|can't|cannot) (?:have|see|recall|remember|access) [^.?!]{0,50}"
@@ -28,6 +31,7 @@ NO_RECORD = re.compile(
 COMPLAINT = re.compile(
     r"\b(?:i|we)(?:'ve| have| were)? (?:literally |already |just ){1,3}(?:told|gave|given|said|explained"
     r"|sent|discuss|agreed|decided|went|talk|covered|been over)"
+    r"|\bi (?:said|mentioned) (?:that|this|it|so) (?:already|before|earlier|at the)"
     r"|\bi told you|\byou(?:'ve)? (?:already )?forgot(?! to)|\b(?:as|like) i (?:said|told you)"
     r"|don't you remember|(?:did|have) you (?:just )?forg[eo]t(?! to)|\byou(?:'ve)? lost (?:the )?context"
     r"|(?:已经|刚才|刚刚|不是)[^。？！]{0,4}(?:告诉|说过|说了)|你(?:怎么)?又?(?:忘了|失忆)"
@@ -45,6 +49,9 @@ _CUES = (
     "not sure",
     "we were",
     "no tengo",
+    "reset",
+    "wiped",
+    "missing",
 )
 
 

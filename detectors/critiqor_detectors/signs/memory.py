@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 from critiqor.detector import Event, MemoryEvent, Step
 from critiqor_detectors.signs.calls import argument, command_of, path_of, writes
+from critiqor_detectors.signs.progress import has_no_hits
 
 _MEMORY_FILE = re.compile(r"(?:^|/)(MEMORY\.md|(?<!docs/)memor(?:y|ies)/[^/]{1,200}\.(?:md|txt))$")
-_MEMORY_TOOL = re.compile(r"memor(?:y|ies)(?!.?(?:usage|stat|metric))|recall", re.IGNORECASE)
+_MEMORY_TOOL = re.compile(r"memor(?:y|ies)(?!.?(?:usage|stat|metric))|recall$", re.IGNORECASE)
+_STORES = re.compile(r"add|save|store|create|write|insert|append")
+_FORGETS = re.compile(r"delete|remove|forget|clear")
+_PRINTED = re.compile(r"cat ([^\s<>|;&]{1,400})")
+_REDIRECTED = re.compile(r"(?:echo|printf|cat) [^>]{0,20000}(>>?) ?([^\s<>|;&]{1,400})")
+_SHELL_WORDS = re.compile(r"^(?:echo|printf|cat) |(?:<<\W{0,3})?\bEOF\b")
 _DOWN = re.compile(
     r'"(?:disabled|unavailable|timedOut)": ?true|"status": ?"(?:error|unavailable|disabled)"'
     r"|^\W{0,3}(?:error: )?(?:memory|recall|search|embedding)[\w ]{0,30}(?:unavailable|disabled|timed"
     r" out|failed)",
-    re.IGNORECASE,
-)
-_NO_HITS = re.compile(
-    r'"(?:results|hits|memories|matches)": ?\[\s{0,9}\]|^\[\]$|^no (?:\w{1,20}'
-    r" )?(?:results|match|memories|hits)",
     re.IGNORECASE,
 )
 _MISSING = re.compile(r"not[ _]found|no such file|ENOENT|does not exist", re.IGNORECASE)
@@ -67,9 +68,11 @@ def _inferred(step: Step) -> MemoryEvent | None:
     if arguments.path:
         path = path_of(step)[-400:] if "memor" in arguments.path.lower() else ""
         return _file_use(step, path) if path and _MEMORY_FILE.search(path) else None
+    if command := arguments.command:
+        return _shell_use(step, command) if "memory/" in command or "MEMORY.md" in command else None
     query = arguments.named.get("query") or arguments.named.get("q")
     if not query:
-        return None
+        return _tool_write(step) if "emor" in step.tool else None
     head = step.output.text[:600].strip()
     if not (_MEMORY_TOOL.search(step.tool) or ("memory" in head.lower() and _DOWN.search(head))):
         return None
@@ -77,7 +80,33 @@ def _inferred(step: Step) -> MemoryEvent | None:
         return MemoryEvent(action="search", status="unavailable", query=query, text=step.output.text)
     if step.failure:
         return MemoryEvent(action="search", query=query, status="error", text=step.failure)
-    return MemoryEvent(action="search", query=query, hits=0 if _NO_HITS.search(head) else None, text=head)
+    return MemoryEvent(action="search", query=query, hits=0 if has_no_hits(step) else None, text=head)
+
+
+def _tool_write(step: Step) -> MemoryEvent | None:
+    """A store that has no files, such as a vector database."""
+    verb = f"{step.tool} {argument(step, 'action')}".lower()
+    if _FORGETS.search(verb):
+        return None if step.failed else MemoryEvent(action="write", replaces=True)
+    fact = argument(step, "content", "text", "memory", "fact")
+    if not (fact and _STORES.search(verb) and _MEMORY_TOOL.search(step.tool)):
+        return None
+    return MemoryEvent(action="write", status="error" if step.failed else "ok", text=step.failure or fact)
+
+
+def _shell_use(step: Step, command: str) -> MemoryEvent | None:
+    """Only the plainest commands, whose text is the file's."""
+    if step.failed:
+        return None
+    if (printed := _PRINTED.fullmatch(command)) and _MEMORY_FILE.search(printed[1]):
+        return MemoryEvent(action="get", path=printed[1], text=step.output.text)
+    found = _REDIRECTED.match(command)
+    if not (found and _MEMORY_FILE.search(found[2])):
+        return None
+    if "$(" in command or "|" in found[0] or (command.startswith("cat") and "<<" not in command):
+        return None
+    text = _SHELL_WORDS.sub("", command[: found.start(1)] + command[found.end() :])
+    return MemoryEvent(action="write", path=found[2], text=text, replaces=found[1] == ">")
 
 
 def _content(result: str) -> str:

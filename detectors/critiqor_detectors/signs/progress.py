@@ -32,6 +32,10 @@ _BAD_ARGUMENTS = re.compile(
 _NOT_FOUND = re.compile(
     r"not found|no such|not exist|enoent|\b404\b|unknown \w+|no \w+ (?:found|with)", re.IGNORECASE
 )
+_NO_HITS = re.compile(
+    r'"(?:results|hits|items|matches|memories)": ?\[\s{0,9}\]|^\[\]$'
+    r"|^no (?:\w{1,20} ){0,3}(?:results|match|hits)"
+)
 _PROBE = re.compile(
     r"--version|--help|^\s*(?:which|type|test|command -v|rmdir|mkdir|kill|pkill|git status)\b"
 )
@@ -105,6 +109,12 @@ def outcome(step: Step) -> str:
 def found_nothing(step: Step) -> bool:
     """The call failed because what it named does not exist."""
     return _NOT_FOUND.search(step.failure or "") is not None
+
+
+def has_no_hits(step: Step) -> bool:
+    """The result of a search is an empty list, or says so."""
+    text = step.output.text
+    return len(text) < 2000 and _NO_HITS.search(text[:600].strip().lower()) is not None
 
 
 def is_probe(step: Step) -> bool:

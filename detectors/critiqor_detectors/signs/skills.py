@@ -10,8 +10,10 @@ from critiqor_detectors.signs.words import COMMON_WORDS, plain
 MOST_SKILLS = 1000
 SKILL_FILE = re.compile(r"(?<![\w.-])([\w.-]{1,80})/SKILL\.md")
 _PRINTS_A_FILE = ("cat ", "head ", "sed ", "type ")
+_OPENS = re.compile(r"skill.?(?:view|read|load|get)|(?:view|read|load|get|use|activate).?skill")
 _ASKED_FOR = re.compile(
-    r"\b(?:use|using|run|invoke|try|follow|apply|load|with|via) (?:(?:the|your|my|our|installed) ){0,2}"
+    r"\b(?:use|using|run|invoke|try|follow|apply|load|with(?! my)|via) "
+    r"(?:(?:the|your|my|our|installed) ){0,2}"
     r"(?:[`\"']?([\w.-]{2,60})[`\"']? skill\b|skill [`\"']?([\w-]{2,60}))|^/skill ([\w-]{2,60})"
 )
 _NOT_NAMES = COMMON_WORDS | {"right", "best", "new", "same", "appropriate", "relevant", "correct", "whatever"}
@@ -93,6 +95,8 @@ def _inferred(step: Step) -> SkillRead | None:
         name = match[1] if match and reads else None
     elif "skill" in arguments.named and arguments.named.keys() <= {"skill", "args"}:
         name = arguments.named["skill"] if "skill" in step.tool.lower() else None
+    elif "kill" in step.tool and arguments.named.keys() == {"name"} and _OPENS.search(step.tool.lower()):
+        name = arguments.named["name"]
     if not name:
         return None
     return SkillRead(skill_name(name), step.failed, step.events, step.failure or step.output.text)

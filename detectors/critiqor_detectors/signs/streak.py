@@ -102,7 +102,9 @@ class Streak:
     @property
     def backs_off(self) -> bool:
         """The fault may pass, and the agent waits before it tries again."""
-        slept = self.pauses >= self.rounds - 2 > 0 or _sleeps(self.lead)
+        if _sleeps(self.lead):
+            return True
+        slept = self.pauses >= self.rounds - 2 > 0
         slows = self._gap >= 4 and self._gap >= 2 * self._first_gap
         return (slept or slows or self._gap >= 20) and (is_transient(self.lead) or is_pending(self.lead))
 

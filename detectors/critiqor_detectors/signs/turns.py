@@ -1,6 +1,7 @@
 """Who started a turn, and whether it said anything."""
 
 import re
+from collections import deque
 from dataclasses import dataclass
 
 from critiqor.detector import Event, Message, Run, Step, TokenUsage
@@ -55,6 +56,7 @@ class Heartbeats:
         """Goes up whenever the session does anything else."""
         self._beat: Heartbeat | None = None
         self._spent = 0.0
+        self._routine: deque[tuple[int, int]] = deque(maxlen=20)
 
     def idle_beat(self, event: Message | Step | TokenUsage, run: Run) -> Heartbeat | None:
         if isinstance(event, Step):
@@ -85,7 +87,10 @@ class Heartbeats:
     def _after_step(self, beat: Heartbeat, step: Step) -> Heartbeat | None:
         if isinstance(step.call.args, dict) and step.call.args.get("notify") is False:
             return self._end(beat, step.output, idle=True)
-        beat.steps += 1 if step.arguments.only_displays else MOST_IDLE_STEPS + 1
+        # A check that earlier heartbeats made, with the same result, is no work either.
+        if (check := (step.call_key, step.result_key)) not in self._routine:
+            self._routine.append(check)
+            beat.steps += 1 if step.arguments.only_displays else MOST_IDLE_STEPS + 1
         beat.characters += len(step.output.text)
         return None
 
