@@ -42,7 +42,7 @@ class Insight(Part):
     """When it was last added, merged or recalled, on the memory's own clock."""
 
 
-class _Stored(Part):
+class StoredMemory(Part):
     schema_version: int = MEMORY_FORMAT_VERSION
     capacity: int = Field(ge=1)
     traces: list[Insight]
@@ -113,14 +113,14 @@ class InsightMemory:
 
     def save(self, path: str | Path) -> None:
         with self._lock:
-            stored = _Stored(capacity=self.capacity, traces=self.traces, lessons=self.lessons)
+            stored = StoredMemory(capacity=self.capacity, traces=self.traces, lessons=self.lessons)
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(Path(path), stored.model_dump_json(indent=2) + "\n")
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         advice = "Name a file that InsightMemory.save wrote."
-        stored = read_stored(Path(path), _Stored, MEMORY_FORMAT_VERSION, advice)
+        stored = read_stored(Path(path), StoredMemory, MEMORY_FORMAT_VERSION, advice)
         memory = cls(stored.capacity)
         memory.traces, memory.lessons = stored.traces, stored.lessons
         memory._clock = max((item.touched for item in (*stored.traces, *stored.lessons)), default=0)

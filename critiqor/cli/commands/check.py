@@ -24,11 +24,15 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--all", "everything", is_flag=True, help="Check every evaluation, not only the latest.")
 @click.option("--policy", "policy_path", type=FILE, help="A JSON or YAML policy. Flags override its keys.")
-@click.option("--minimum-trust-score", type=float)
-@click.option("--maximum-hallucination-risk", type=float)
-@click.option("--minimum-tool-reliability", type=float)
-@click.option("--minimum-evaluation-confidence", type=float)
-@click.option("--block-high-severity-failures/--allow-high-severity-failures", default=None)
+@click.option("--minimum-trust-score", type=float, help="The lowest trust score that passes.")
+@click.option("--maximum-hallucination-risk", type=float, help="Risk is 100 less the hallucination score.")
+@click.option("--minimum-tool-reliability", type=float, help="The lowest tool reliability that passes.")
+@click.option("--minimum-evaluation-confidence", type=float, help="How sure the verdict itself must be.")
+@click.option(
+    "--block-high-severity-failures/--allow-high-severity-failures",
+    default=None,
+    help="Whether a high or critical failure fails the check.",
+)
 @click.option(
     "--require-evaluation",
     "required_evaluations",

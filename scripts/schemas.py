@@ -1,0 +1,77 @@
+"""Writes the JSON Schemas of the stored formats to docs/schemas/."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+from critiqor.alerts.message import Alert
+from critiqor.critic.memory import StoredMemory
+from critiqor.diagnosis import Diagnosis, Source
+from critiqor.events import AnyEvent
+from critiqor.fleet.days import RunSpend
+from critiqor.history.contribution import Contribution
+from critiqor.index.events import IndexEvent
+from critiqor.live.controls import Controls
+from critiqor.runs.evaluations import Evaluations
+from critiqor.runs.folder import RunInfo
+from critiqor.runs.session_file import Seal
+from critiqor.runs.summary import RunSummary
+from critiqor.sdk.record import EvaluationRecord
+
+FOLDER = Path(__file__).parent.parent / "docs" / "schemas"
+
+
+class Runtime(BaseModel):
+    created_at: float
+    source: Source
+
+
+class SessionMetrics(BaseModel):
+    events: dict[str, int]
+    tool_calls: int
+    tokens: dict[str, int]
+
+
+class Session(BaseModel):
+    """`session.json`. Each event of the timeline also has its `id`."""
+
+    schema_version: int
+    run_id: str
+    runtime: Runtime
+    timeline: list[AnyEvent]
+    tool_activity: dict[str, dict[str, int]]
+    memory_events: list[str]
+    metrics: SessionMetrics
+    seal: Seal
+
+
+FORMATS: dict[str, Any] = {
+    "alert": Alert,
+    "contribution": Contribution,
+    "control": Controls,
+    "diagnosis": Diagnosis,
+    "evaluation-record": EvaluationRecord,
+    "evaluations": Evaluations,
+    "event": AnyEvent,
+    "index-event": IndexEvent,
+    "insight-memory": StoredMemory,
+    "run": RunInfo,
+    "session": Session,
+    "spend": RunSpend,
+    "summary": RunSummary,
+}
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    found = {name: {**dialect, **TypeAdapter(kind).json_schema()} for name, kind in FORMATS.items()}
+    found["evaluation-record"]["properties"]["schema_version"] = {"type": "integer"}  # added by to_dict()
+    return found
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, schema in schemas().items():
+        (FOLDER / f"{name}.json").write_text(json.dumps(schema, indent=1) + "\n", encoding="utf-8")

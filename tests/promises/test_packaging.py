@@ -1,0 +1,60 @@
+"""The package as users get it: built, installed outside the checkout, and run with no Node on the PATH."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.program import PROGRAM, critiqor
+
+ROOT = Path(__file__).parent.parent.parent
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The programs of a new environment. The wheel is built from the sdist, which proves both."""
+    place = tmp_path_factory.mktemp("installed")
+    uv = (sys.executable, "-m", "uv", "--quiet")
+    run(*uv, "build", "--out-dir", place, ROOT)
+    run(*uv, "venv", "--python", sys.executable, place / "venv")
+    run(*uv, "pip", "install", "--python", place / "venv", *place.glob("*.whl"))
+    return place / "venv" / "bin"
+
+
+def test_the_demo_runs_from_the_wheel_without_node(installed, tmp_path):
+    printed = run(installed / "critiqor", "demo", "--no-browser", cwd=tmp_path, env={"PATH": str(installed)})
+    assert "Critiqor dashboard: http://127.0.0.1:" in printed
+    diagnosis = json.loads((tmp_path / "runs" / "run_001" / "diagnosis.json").read_text())
+    assert diagnosis["failures"][0]["mode"] == "infinite_tool_loop"
+    assert [detector for detector in diagnosis["detectors"] if detector["error"]] == []
+
+
+def test_the_wheel_holds_the_page_and_the_plugin(installed):
+    packages = next(installed.parent.glob("lib/python*/site-packages"))
+    assert (packages / "critiqor_web" / "static" / "app.js").is_file()
+    assert (packages / "critiqor_adapters" / "openclaw" / "plugin" / "openclaw.plugin.json").is_file()
+
+
+def test_version_and_shell_completion(tmp_path):
+    assert "version 0." in critiqor("--version", cwd=tmp_path).stdout
+    typed = {"_CRITIQOR_COMPLETE": "bash_complete", "COMP_WORDS": "critiqor monitor op", "COMP_CWORD": "2"}
+    assert run(*PROGRAM, env={**os.environ, **typed}) == "plain,openclaw\n"
+
+
+def test_help_and_import_load_nothing_heavy():
+    program = """
+import sys, critiqor
+from critiqor.cli.main import cli
+cli(["--help"], standalone_mode=False)
+print(sorted({"pydantic", "anyio", "rich", "sqlalchemy", "starlette"} & set(sys.modules)))
+"""
+    assert run(sys.executable, "-c", program).splitlines()[-1] == "[]"

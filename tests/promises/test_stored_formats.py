@@ -1,0 +1,115 @@
+"""`stored/` holds what each release wrote. Its files are never changed, and must always open."""
+
+import json
+import shutil
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from critiqor import AgentReliabilityIndex, InsightMemory, load_evaluations
+from critiqor.alerts.message import ALERT_FORMAT_VERSION, Alert
+from critiqor.errors import CritiqorError
+from critiqor.fleet.days import DayBook
+from critiqor.live.controls import CONTROL_FORMAT_VERSION, Controls, control_path
+from critiqor.runs.evaluations import read_evaluations
+from critiqor.runs.evidence import read_events
+from critiqor.runs.finalize import finalize
+from critiqor.runs.folder import read_stored
+from critiqor.runs.store import RunStore
+from critiqor.runs.summary import summarize
+from critiqor.runs.verification import verify
+from critiqor.settings import Settings
+from critiqor.settings_file import load_settings
+from scripts import schemas
+
+RELEASES = sorted((Path(__file__).parent / "stored").iterdir())
+SAMPLES = {
+    "alert": "alert.json",
+    "contribution": "contributions.jsonl",
+    "control": "runs/run_001/control.json",
+    "diagnosis": "runs/run_001/diagnosis.json",
+    "evaluation-record": "evaluations.jsonl",
+    "evaluations": "runs/run_001/evaluations.json",
+    "event": "runs/run_001/events.jsonl",
+    "index-event": "index-events.jsonl",
+    "insight-memory": "memory.json",
+    "run": "runs/run_001/run.json",
+    "session": "runs/run_001/session.json",
+    "spend": "runs/.spend/2026-12-25/run_001.json",
+    "summary": "runs/run_001/summary.json",
+}
+
+
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def is_within(old, new):
+    if isinstance(old, dict):
+        return all(key in new and is_within(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(is_within, old, new))
+    return old == new
+
+
+def test_a_run_opens_whole_and_can_be_diagnosed_again(stored):
+    folder = RunStore(stored / "runs").get("run_001")
+    assert is_within(
+        json.loads(folder.diagnosis_path.read_text()), folder.diagnosis().model_dump(mode="json")
+    )
+    timeline = json.loads(folder.session_path.read_text())["timeline"]
+    assert is_within(timeline, [{"id": event.id, **event.model_dump()} for event in read_events(folder)])
+    assert verify(folder, Settings())[0].passed
+    assert summarize(folder).trust_score == folder.diagnosis().trust_score
+    assert read_evaluations(folder).evaluations
+    assert read_stored(control_path(folder), Controls, CONTROL_FORMAT_VERSION, "").schema_version >= 1
+    assert finalize(folder, Settings()).failures[0].mode == "infinite_tool_loop"
+
+
+def test_the_smaller_files_open(stored):
+    assert DayBook(stored / "runs").totals("2026-12-25")["main"].tokens == 4200
+    assert read_stored(stored / "alert.json", Alert, ALERT_FORMAT_VERSION, "").kind == "incident"
+    assert (
+        InsightMemory.load(stored / "memory.json").retrieve("Convert a weight")[0].text == "State the units."
+    )
+    assert load_settings(stored / "critiqor.toml").budgets[0].dollars == 20
+    lines = [json.loads(line) for line in (stored / "evaluations.jsonl").read_text().splitlines()]
+    assert is_within(lines, [record.to_dict() for record in load_evaluations(stored / "evaluations.jsonl")])
+
+
+def test_the_index_and_its_event_log_open_to_the_same_ranking(stored):
+    database = AgentReliabilityIndex(database=stored / "index.db")
+    replayed = AgentReliabilityIndex.from_event_log(stored / "index-events.jsonl")
+    entries = database.api.get_leaderboard("coding")["entries"]
+    assert [(entry["agent_id"], entry["trust_score"]) for entry in entries] == [("coder", 88)]
+    assert replayed.api.get_leaderboard("coding")["entries"] == entries
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("evaluations.jsonl", load_evaluations),
+        ("memory.json", InsightMemory.load),
+        ("index-events.jsonl", AgentReliabilityIndex.from_event_log),
+        (
+            "runs/run_001/evaluations.json",
+            lambda path: read_evaluations(RunStore(path.parent.parent).latest()),
+        ),
+    ],
+)
+def test_a_file_from_a_newer_version_says_so(stored, name, read):
+    path = stored / name
+    path.write_text(path.read_text().replace('"schema_version":', '"schema_version": 99, "was":'))
+    with pytest.raises(CritiqorError, match="Upgrade Critiqor"):
+        read(path)
+
+
+@pytest.mark.parametrize("name", schemas.FORMATS)
+def test_the_published_schema_is_current_and_fits_the_stored_sample(stored, name):
+    schema = json.loads((schemas.FOLDER / f"{name}.json").read_text())
+    assert schema == schemas.schemas()[name], "run scripts/schemas.py"
+    text = (stored / SAMPLES[name]).read_text()
+    for document in text.rstrip("\n").split("\n") if SAMPLES[name].endswith(".jsonl") else [text]:
+        jsonschema.validate(json.loads(document), schema)
