@@ -14,8 +14,8 @@ INTRODUCTION = """\
 
 <!-- Written by scripts/command_docs.py from the commands' own help. -->
 
-Exit code 0 is success, 1 a failed check or gate, and 2 bad input or usage. Output into a pipe has no colour, and
-neither has any under `NO_COLOR`. `CRITIQOR_RUNS_DIR` and `CRITIQOR_CONFIG` stand in for `--runs-dir` and
+Exit code 0 is success, 1 a failed check or gate, and 2 bad input or usage. Output into a pipe has no colour,
+and neither has any under `NO_COLOR`. `CRITIQOR_RUNS_DIR` and `CRITIQOR_CONFIG` stand in for `--runs-dir` and
 `--config`.
 
 For shell completion, add one line to your shell's start-up file:

@@ -1,4 +1,4 @@
-"""Real Mastra, exporting OTLP to `critiqor monitor otlp`. Run `npm install` in ./mastra first."""
+"""Real Mastra, exporting OTLP to `critiqor monitor otlp`."""
 
 import re
 import signal
@@ -16,8 +16,15 @@ pytestmark = pytest.mark.real("node")
 AGENT = Path(__file__).parent / "mastra" / "agent.mjs"
 
 
+@pytest.fixture(scope="module")
+def mastra():
+    subprocess.run(
+        ["npm", "install", "--no-audit", "--no-fund", "--no-package-lock"], cwd=AGENT.parent, check=True
+    )
+
+
 @pytest.fixture
-def diagnosis_of(model_url, store, tmp_path):
+def diagnosis_of(mastra, model_url, store, tmp_path):
     def run(prompt):
         command = [*PROGRAM, "monitor", "otlp", "--otlp-port", "0"]
         with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as receiver:

@@ -1,4 +1,4 @@
-"""Lists the public surface, one promise a line. `python -m tests.promises.surface` adds new ones to the pin."""
+"""Lists the public surface, one promise a line. Run as a module, it adds new ones to the pin."""
 
 import importlib
 import inspect
