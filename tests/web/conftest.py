@@ -25,10 +25,11 @@ def server(store):
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, server):
     """Fails its test on a console error, or on a request to any host but the one that it was opened from.
 
-    A test that makes requests fail on purpose sets `page.requests_may_fail`.
+    A test that makes requests fail on purpose sets `page.requests_may_fail`. It asks for `server` so that it
+    is closed first.
     """
     context = browser.new_context(viewport={"width": 1280, "height": 800})
     context.set_default_timeout(PATIENCE_MS)
