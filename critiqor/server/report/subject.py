@@ -3,10 +3,8 @@
 import json
 
 from critiqor.diagnosis import Diagnosis
-from critiqor.runs.evidence import read_lines
-from critiqor.runs.finalize import new_engine
+from critiqor.runs.finalize import replay
 from critiqor.runs.folder import RunFolder
-from critiqor.runs.normalizer import Normalizer
 from critiqor.settings import Settings
 
 
@@ -15,11 +13,7 @@ def diagnosis_so_far(folder: RunFolder, settings: Settings) -> Diagnosis:
     if folder.sealed or folder.status() == "finalized":
         return folder.diagnosis()
     # Never finished, as on the live page: checks made at a run's end would misjudge a turn in progress.
-    engine, normalizer = new_engine(folder.info(), settings), Normalizer()
-    for event, _ in read_lines(folder.events_path, normalizer):
-        engine.feed(event)
-    engine.note_unreadable(normalizer.unreadable)
-    return engine.snapshot()
+    return replay(folder, settings, finish=False).snapshot()
 
 
 def diagnosis_json(diagnosis: Diagnosis) -> str:
