@@ -1,5 +1,7 @@
 import pytest
 
+from critiqor.log import Log
+from critiqor_adapters.claude_code.importer import ClaudeCode
 from critiqor_adapters.claude_code.lines import TranscriptLines
 from tests.importing.logs import ClaudeLines, events_in, format_of, of_type, story, tokens, write_lines
 
@@ -109,3 +111,14 @@ def test_a_sub_agent_joins_its_session_in_time_order(tmp_path, place):
         ("Three", "s1", "agent-a7.jsonl:2"),
         ("There are three.", None, 2),
     ]
+
+
+@pytest.mark.parametrize(
+    "damage", [{"type": "assistnat"}, {"type": None}, {"type": "user"}, {"message": "lost"}]
+)
+def test_a_mislabelled_line_is_counted_and_unknown_bookkeeping_is_not(tmp_path, damage):
+    transcript = ClaudeLines().user("Go").add("brand-new-bookkeeping").says("Lost").says("Kept")
+    transcript.lines[2] |= damage
+    log = Log(write_lines(tmp_path / "s1.jsonl", transcript.lines))
+    (run,) = ClaudeCode().read(log)
+    assert (story(run.events), log.unreadable) == ([("user", "Go"), ("assistant", "Kept")], 1)

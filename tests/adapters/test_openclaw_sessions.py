@@ -9,9 +9,11 @@ import zstandard
 
 from critiqor.errors import CritiqorError
 from critiqor.importing.formats import read_file
+from critiqor.log import Log
 from critiqor.runs.evidence import read_events
 from critiqor.runs.finalize import finalize
 from critiqor.settings import Settings
+from critiqor_adapters.openclaw.sessions import OpenClawSessions
 from tests.importing.logs import events_in, format_of, of_type, story, tokens, write_json, write_lines
 from tests.openclaw.home import Home
 from tests.openclaw.model import ScriptedModel, call, say, shell, wrapped
@@ -183,3 +185,12 @@ def test_a_real_run_gives_the_same_findings_captured_live_and_imported(tmp_path)
     assert tokens(list(read_events(stored)))[:3] == [
         model.tokens()[kind] for kind in ("input", "output", "cache_read")
     ]
+
+
+@pytest.mark.parametrize("damage", [{"type": "mesage"}, {"type": None}, entry("asistant", "One file.")])
+def test_a_mislabelled_entry_is_counted_and_unknown_bookkeeping_is_not(tmp_path, damage):
+    entries = [*transcript(), {"type": "brand-new-bookkeeping"}]
+    entries[4] |= damage
+    log = Log(write_lines(tmp_path / "s1.jsonl", entries))
+    (run,) = OpenClawSessions().read(log)
+    assert (story(run.events), log.unreadable) == (LISTING[:3], 1)

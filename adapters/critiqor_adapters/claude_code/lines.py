@@ -42,6 +42,7 @@ _REFUSAL = re.compile(
 )
 _MEMORY_FILE = re.compile(r"[/\\]\.claude[/\\]projects[/\\][^/\\]{1,300}[/\\]memory[/\\]")
 _MEMORY_ACTIONS: dict[str, Any] = {"Read": "get", "Write": "write", "Edit": "write"}
+_SYSTEM_ACTIVITY = ("compact_boundary", "api_error", "api_retry")
 _LOCAL_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<system-reminder>")
 
 
@@ -86,6 +87,8 @@ class TranscriptLines:
             "system": self._system,
             "attachment": _attachment,
         }
+        if _is_mislabelled(kind, line):
+            raise ValueError("the line's type does not fit what it holds")
         if reader := readers.get(kind):
             self._held.extend(reader(line, common))
 
@@ -219,6 +222,17 @@ class TranscriptLines:
 
 def session_of(line: dict[str, Any]) -> str:
     return label(first(line, "sessionId", "session_id"))
+
+
+def _is_mislabelled(kind: str, line: dict[str, Any]) -> bool:
+    """New kinds of bookkeeping come with most releases, so an unknown type alone is no damage."""
+    message = mapping(line.get("message"))
+    if kind in ("user", "assistant"):
+        return "content" not in message or keyword(message.get("role", kind)) != kind
+    if kind in ("system", "attachment"):
+        return False
+    holds_activity = "role" in message or "attachment" in line or line.get("subtype") in _SYSTEM_ACTIVITY
+    return holds_activity or not kind
 
 
 def _place(line: dict[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,18 @@ _HEARTBEAT = re.compile(
 _CRON = re.compile(r"\[cron:([^\s\]]{1,200})")
 _STATUS_CODE = re.compile(r"[45]\d\d\b")
 _OFFERED_SKILL = re.compile(r"<skill>\s{0,20}<name>([^<]{1,200})</name>")
+_ROLES = frozenset(
+    {
+        "user",
+        "assistant",
+        "toolresult",
+        "system",
+        "custom",
+        "bashexecution",
+        "branchsummary",
+        "compactionsummary",
+    }
+)
 
 
 @dataclass
@@ -56,6 +68,8 @@ class Entries:
         message = mapping(entry.get("message"))
         kind = keyword(entry.get("type", "message"))
         role = keyword(message.get("role")) if kind == "message" else None
+        if _is_mislabelled(kind, entry):
+            raise ValueError("the entry's type or role does not fit what it holds")
         if role == "user":
             self._context |= self._trigger(message)
         time = seconds(entry.get("timestamp")) or seconds(message.get("timestamp"))
@@ -178,3 +192,11 @@ class Entries:
             yield from result_events(
                 call, {"isError": details.get("isError"), **mapping(details.get("result"))}, common
             )
+
+
+def _is_mislabelled(kind: str, entry: dict[str, Any]) -> bool:
+    """New kinds of bookkeeping come with most releases, so an unknown type alone is no damage."""
+    role = keyword(mapping(entry.get("message")).get("role"))
+    if kind == "message":
+        return role not in _ROLES
+    return not kind or role in _ROLES or ("tokensBefore" in entry and kind != "compaction")
