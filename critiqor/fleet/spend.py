@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -9,6 +10,7 @@ from typing import Literal
 from critiqor.analysis.prices import PriceList
 from critiqor.errors import CritiqorError
 from critiqor.events import TokenUsage
+from critiqor.fleet.repeats import LiveCalls
 from critiqor.runs.evidence import read_events
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
@@ -58,16 +60,24 @@ def spend_by(store: RunStore, settings: Settings, by: Dimension, since: float = 
     prices = PriceList(settings.prices)
     rows: defaultdict[str, Spend] = defaultdict(Spend)
     problems = []
+    runs = []
     for folder in store.all():
-        if since and (summarize(folder).ended_at or since) < since:
-            continue
         try:
-            for usage in _model_calls(folder):
-                if (usage.time or 0) >= since:
-                    name = day_of(usage.time or 0) if by == "day" else getattr(usage, by)
-                    rows[name or ("none" if by == "job" else UNKNOWN)].add(spend_of(usage, prices))
+            if not since or (summarize(folder).ended_at or since) >= since:
+                runs.append((folder, folder.info()))
         except CritiqorError as error:
             problems.append(str(error))
+    with closing(LiveCalls()) as live_calls:
+        for folder, info in sorted(runs, key=lambda run: run[1].is_imported):
+            try:
+                for usage, time in _model_calls(folder, info.created_at):
+                    if not live_calls.is_repeat(usage, info) and time >= since:
+                        name = day_of(time) if by == "day" else getattr(usage, by)
+                        rows[name or ("none" if by == "job" else UNKNOWN)].add(
+                            spend_of(usage.model_copy(update={"time": time}), prices)
+                        )
+            except CritiqorError as error:
+                problems.append(str(error))
     if by == "day":
         return SpendReport(dict(sorted(rows.items())), problems)
     return SpendReport(
@@ -75,9 +85,8 @@ def spend_by(store: RunStore, settings: Settings, by: Dimension, since: float = 
     )
 
 
-def _model_calls(folder: RunFolder) -> Iterator[TokenUsage]:
+def _model_calls(folder: RunFolder, time: float) -> Iterator[tuple[TokenUsage, float]]:
     """Each with the time, agent, trigger and job that were in force in its session."""
-    time = folder.info().created_at
     contexts: dict[str, tuple[str | None, str | None, str | None]] = {}
     for event in read_events(folder):
         agent, trigger, job = contexts.get(event.session, (None, None, None))
@@ -86,6 +95,5 @@ def _model_calls(folder: RunFolder) -> Iterator[TokenUsage]:
         contexts[event.session] = context = (event.agent or agent, event.trigger or trigger, event.job or job)
         time = event.time or time
         if type(event) is TokenUsage:
-            event.time = time
             event.agent, event.trigger, event.job = context
-            yield event
+            yield event, time

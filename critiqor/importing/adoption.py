@@ -37,7 +37,7 @@ def _outgrown(draft: Draft, store: RunStore, pointer: Path) -> RunFolder | None:
     try:
         earlier = store.get(pointer.read_text())
         info = earlier.info()
-        if not (info.key or "").startswith("import:"):
+        if not info.is_imported:
             return None
         # Sub-agents' events fall in between the old ones, so a session need not grow only at its end.
         same_session = draft.has_session and info.source == draft.source

@@ -18,6 +18,7 @@ from critiqor.files import read_text, write_atomically
 from critiqor.runs.normalizer import event_line
 
 RUN_FORMAT_VERSION = 1
+LARGEST_STORED_FILE = 2**30
 
 Visibility = Literal["private", "public", "anonymous", "shared"]
 Status = Literal["live", "open", "finalized"]
@@ -36,6 +37,10 @@ class RunInfo(Part):
     unreadable_source_lines: int = 0
     """Lines that an importer could not read, and that therefore never became evidence."""
     visibility: Visibility = "private"
+
+    @property
+    def is_imported(self) -> bool:
+        return (self.key or "").startswith("import:")
 
 
 @dataclass(frozen=True)
@@ -156,7 +161,7 @@ def read_stored(path: Path, model: type[Stored], known_version: int, advice: str
     if not path.is_file():
         raise CritiqorError(f"{path} is missing. {advice}")
     try:
-        fields = json.loads(read_text(path, 2**30))
+        fields = json.loads(read_text(path, min(LARGEST_STORED_FILE, path.stat().st_size + 2**24)))
     except (ValueError, RecursionError) as error:
         raise CritiqorError(f"{path} is not valid JSON ({error}). {advice}") from error
     version = fields.get("schema_version") if isinstance(fields, dict) else None

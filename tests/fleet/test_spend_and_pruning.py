@@ -6,7 +6,10 @@ from datetime import datetime
 
 import pytest
 
+from critiqor.diagnosis import Source
+from critiqor.events import TokenUsage
 from critiqor.fleet.pruning import prune
+from critiqor.fleet.spend import spend_by
 from critiqor.live.supervisor import supervise
 from critiqor.live.watchers import add_watchers
 from critiqor.settings import Retention, Settings
@@ -57,6 +60,40 @@ def test_an_ambiguous_date_is_refused(cost):
     assert "year-month-day" in result.stderr
 
 
+def calls_at(*seconds, session="agent:main:main", output=5):
+    return [
+        TokenUsage(model="big", input=100, output=output, time=noon(1) + second, session=session)
+        for second in seconds
+    ]
+
+
+def calls_counted(store):
+    return sum(spend.calls for spend in spend_by(store, Settings(), "model").rows.values())
+
+
+def test_a_session_recorded_live_and_imported_is_paid_for_once(store):
+    store.create(Source(path="s1.jsonl"), key="import:a", events=calls_at(-1800, 0.2, 3.1, 4, session="s1"))
+    store.create(OPENCLAW, events=calls_at(0, 3))
+    assert calls_counted(store) == 4
+
+
+def test_calls_that_only_look_alike_are_all_paid_for(store):
+    for _ in range(2):
+        store.create(OPENCLAW, events=calls_at(0))
+    store.create(Source(path="a"), key="import:a", events=calls_at(0, session="other", output=6))
+    store.create(Source(path="b"), key="import:b", events=calls_at(1800))
+    store.create(Source(path="c"), key="import:c", events=calls_at(1800))
+    assert calls_counted(store) == 5
+
+
+def test_a_log_without_times_that_is_followed_twice_and_imported_is_paid_for_once(store):
+    calls = [TokenUsage(input=100, source_ref=line) for line in (2, 4)]
+    for key in (None, None, "import:a"):
+        store.create(Source(path="chat.jsonl"), key=key, events=calls)
+    store.create(Source(path="other.jsonl"), key="import:b", events=calls[:1])
+    assert calls_counted(store) == 3
+
+
 def aged(folder, days):
     for path in folder.path.iterdir():
         os.utime(path, (time.time() - days * 86_400,) * 2)
@@ -82,6 +119,7 @@ def test_prune_by_size_removes_the_oldest_first(store):
 def test_prune_without_a_limit_removes_nothing(store, tmp_path):
     folder = aged(finalized(store, healthy()), 400)
     assert critiqor("prune", cwd=tmp_path).returncode == 2
+    assert critiqor("prune", "--days", "nan", cwd=tmp_path).returncode == 2
     assert store.all() == [folder]
 
 

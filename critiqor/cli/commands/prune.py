@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 
 import click
@@ -24,6 +25,8 @@ def command(
     from critiqor.settings import Retention
     from critiqor.settings_file import load_settings
 
+    if math.isnan((days or 0) + (megabytes or 0)):
+        raise click.UsageError("--days and --megabytes take a number above zero.")
     given = days or megabytes
     retention = Retention(days=days, megabytes=megabytes) if given else load_settings(config_path).retention
     if not (retention.days or retention.megabytes):
