@@ -7,7 +7,7 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -23,11 +23,13 @@ LARGEST_DOCUMENT = 256 * 2**20
 LONGEST_LINE = 64 * 2**20
 GREATEST_EXPANSION = 500
 SAMPLE_SIZE = 50
+MOST_BARE_CONTAINERS = 1_000_000
 
 # What code raises when a record does not have the shape that its format promises
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 _CHUNK = 2**18
+_DECOMPRESSION_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error, zstandard.ZstdError)
 _OVERLONG = b"overlong"
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
@@ -107,6 +109,7 @@ class Log:
     @cached_property
     def _document(self) -> list[Record | None] | None:
         """The records of a file that does not hold one to a line. Such a file is read whole."""
+        self._refuse_bomb()
         if self._holds_lines():
             return None
         content = bytearray()
@@ -117,7 +120,26 @@ class Log:
                     f"{self.name} is one JSON document of over {LARGEST_DOCUMENT // 2**20} MiB, which is the "
                     "limit. Split it, or write it with one record to a line."
                 )
+        if _is_mostly_brackets(content):
+            raise CritiqorError(
+                f"{self.name} is over {MOST_BARE_CONTAINERS:,} arrays and objects with next to nothing in them, "
+                "which is the limit. Check that it is a log."
+            )
         return self._values(decode(bytes(content)))
+
+    def _refuse_bomb(self) -> None:
+        """Decompressing is far quicker than parsing, so the limit is tried first."""
+        with self._open() as file, suppress(*_DECOMPRESSION_ERRORS):  # the reader reports those, in its place
+            while not isinstance(file, io.BufferedReader) and file.read(_CHUNK):
+                self._refuse_expansion(file.tell())
+
+    def _refuse_expansion(self, size: int) -> None:
+        limit = min(LARGEST_FILE, max(LONGEST_LINE, self.path.stat().st_size * GREATEST_EXPANSION))
+        if size > limit:
+            raise CritiqorError(
+                f"{self.name} expands to over {limit // 2**20:,} MiB, the limit for a file of its "
+                "size. If it really is a log, decompress it first."
+            )
 
     def _holds_lines(self) -> bool:
         start = decode(self.head).lstrip()
@@ -157,13 +179,8 @@ class Log:
         """The content, decompressed, with UTF-16 turned into UTF-8."""
         wide = codecs.getincrementaldecoder("utf-16")("replace") if self.head.startswith(_UTF16) else None
         with self._open() as file:
-            limit = min(LARGEST_FILE, max(LONGEST_LINE, self.path.stat().st_size * GREATEST_EXPANSION))
             while chunk := file.read(_CHUNK):
-                if file.tell() > limit:
-                    raise CritiqorError(
-                        f"{self.name} expands to over {limit // 2**20:,} MiB, the limit for a file of its "
-                        "size. If it really is a log, decompress it first."
-                    )
+                self._refuse_expansion(file.tell())
                 yield wide.decode(chunk).encode("utf-8", "replace") if wide else chunk
 
     @contextmanager
@@ -179,7 +196,7 @@ class Log:
                     yield zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
                 else:
                     yield file
-        except (gzip.BadGzipFile, EOFError, zlib.error, zstandard.ZstdError) as error:
+        except _DECOMPRESSION_ERRORS as error:
             raise CritiqorError(f"{self.name} cannot be decompressed ({error}). Copy it again.") from error
         except OSError as error:
             raise CritiqorError(f"Cannot read {self.name}: {error.strerror}. Check the path.") from error
@@ -211,10 +228,19 @@ def too_large(name: str) -> CritiqorError:
 
 
 def parse_line(line: bytes, number: int) -> Record | None:
+    if _is_mostly_brackets(line):
+        return None
     try:
         return _record(_DECODER.decode(decode(line)), number)
     except (ValueError, RecursionError):
         return None
+
+
+def _is_mostly_brackets(text: bytes | bytearray) -> bool:
+    """Parsed, `[{},{},...]` takes fifty times its size in memory. A log has over 8 bytes to a bracket."""
+    if len(text) <= MOST_BARE_CONTAINERS:
+        return False
+    return text.count(b"{") + text.count(b"[") > max(MOST_BARE_CONTAINERS, len(text) // 8)
 
 
 def _record(value: Any, ref: int) -> Record | None:

@@ -107,6 +107,8 @@ class Batch:
             draft.evidence.unlink(missing_ok=True)
         if drafted.unreadable:
             yield Notice(f"{file.name}: {counted(drafted.unreadable, 'unreadable line')} left out.")
+        if drafted.notice:
+            yield Notice(drafted.notice)
         if drafted.problem:
             yield Problem(drafted.problem)
 

@@ -9,14 +9,13 @@ from pathlib import Path
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.importer import Importer, Transcript
+from critiqor.importing.bystanders import is_named_like_a_log, is_other_json
 from critiqor.importing.formats import is_companion, recognize
 from critiqor.importing.inputs import STDIN, LogFile
 from critiqor.log import MALFORMED, Log
 from critiqor.masking import protect
 from critiqor.plugins import describe_failure
 from critiqor.runs.normalizer import event_line
-
-_LOG_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class Drafted:
     drafts: list[Draft] = field(default_factory=list)
     unreadable: int = 0
     skipped: bool = False
+    notice: str | None = None
     problem: str | None = None
 
 
@@ -55,9 +55,10 @@ def draft_runs(file: LogFile, scratch: Path) -> Drafted:
     try:
         name, importer = recognize(log)
     except CritiqorError as error:
-        # A folder of logs also holds other things. Only what is named like a log has to be one.
-        if file.in_folder and _LOG_SUFFIXES.isdisjoint(map(str.lower, file.path.suffixes[-2:])):
+        if file.in_folder and not is_named_like_a_log(log, error):
             return Drafted(skipped=True)
+        if file.in_folder and is_other_json(log):
+            return Drafted(notice=f"Skipped {log.name}: it is JSON, but no agent log that Critiqor knows.")
         return Drafted(problem=str(error))
     try:
         for draft in _drafts(file, log, name, importer, scratch):

@@ -144,3 +144,29 @@ def test_a_strangers_importer_is_found_by_entry_point_and_a_broken_one_stops_not
     assert (found["source"]["format"], found["title"]) == ("diary", "Today")
     assert "The importer diary failed on short.txt: IndexError" in diagnose.stderr
     assert "The importer broken failed" in diagnose.stderr
+
+
+def test_other_json_in_a_folder_is_named_and_skipped_but_is_an_error_when_asked_for(tmp_path, diagnose):
+    write_json(tmp_path / "logs/chat.json", openai_chat())
+    write_json(tmp_path / "logs/package.json", {"name": "app", "scripts": {"test": "jest"}})
+    write_json(tmp_path / "logs/ids.json", ["a", "b"])
+    write_lines(tmp_path / "logs/labels.jsonl", [{"file": "chat.json", "failed": False}] * 2)
+    assert len(diagnose("logs")) == 1
+    assert all(f"Skipped logs/{name}" in diagnose.stderr for name in ("package", "ids", "labels"))
+    assert diagnose("logs/package.json", code=2) == []
+
+
+def test_a_damaged_log_in_a_folder_is_an_error(tmp_path, diagnose):
+    write_json(tmp_path / "logs/chat.json", openai_chat())
+    damaged = {
+        "cut.json": b'{\n"messages": [',
+        "emptied.jsonl": b"",
+        "hollow.json": b'{"messages": "lost"}',
+        "noise.jsonl": b'{"id": 1}\n{"type": "us\n',
+        "torn.sqlite": b"SQLite format 3\0" + b"x" * 200,
+    }
+    for name, content in damaged.items():
+        (tmp_path / "logs" / name).write_bytes(content)
+    assert len(diagnose("logs", code=2)) == 1
+    errors = [line for line in diagnose.stderr.splitlines() if line.startswith("Error")]
+    assert [name for name in damaged if not any(name in line for line in errors)] == []
