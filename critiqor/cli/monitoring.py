@@ -69,23 +69,26 @@ class Watch:
         self._source = source
         self.first = Recording(supervisor, source)
         """Opened at once, so that the page has a run to show."""
+        self.latest = self.first
         self._recordings = [self.first]
         self._is_first_taken = False
+        self._has_saved = False
         self._announced: dict[tuple[str, str], str] = {}
         self.stopped = anyio.Event()
 
     def next_recording(self) -> Recording:
         if self._is_first_taken:
-            self._recordings.append(Recording(self._supervisor, self._source))
+            self.latest = Recording(self._supervisor, self._source)
+            self._recordings.append(self.latest)
         self._is_first_taken = True
-        return self._recordings[-1]
+        return self.latest
 
     def should_stop(self) -> bool:
         return self.stopped.is_set()
 
     async def until_stopped_or_sealed(self) -> None:
-        """`critiqor finalize` in another terminal ends the first run, too."""
-        while not (self.should_stop() or self.first.folder.sealed):
+        """`critiqor finalize` in another terminal ends the monitor too, if it has no other run."""
+        while not (self.should_stop() or (self.latest is self.first and self.first.folder.sealed)):
             with anyio.move_on_after(SEAL_POLL_SECONDS):
                 await self.stopped.wait()
 
@@ -112,17 +115,22 @@ class Watch:
                 if not any(shown.id == key[1] and shown.silenced for shown in run.snapshot().findings):
                     say(f"{run.folder.id} {finding.severity}: {finding.summary}")
 
+    async def end(self, recording: Recording) -> None:
+        """Finalizes one run."""
+        self._recordings.remove(recording)
+        if diagnosis := await recording.close():
+            self._has_saved = True
+            say_outcome(diagnosis)
+        self._announced = {key: was for key, was in self._announced.items() if key[0] != recording.folder.id}
+        if recording.run.problem:
+            warn(f"{recording.run.problem}.")
+        if recording.unreadable:
+            warn(f"{counted(recording.unreadable, 'unreadable record')} left out.")
+
     async def close(self) -> None:
-        diagnoses = []
-        for recording in self._recordings:
-            if diagnosis := await recording.close():
-                diagnoses.append(diagnosis)
-                say_outcome(diagnosis)
-            if recording.run.problem:
-                warn(f"{recording.run.problem}.")
-            if recording.unreadable:
-                warn(f"{counted(recording.unreadable, 'unreadable record')} left out.")
-        if diagnoses:
+        while self._recordings:
+            await self.end(self._recordings[0])
+        if self._has_saved:
             say(f"Saved in {self._supervisor.store.root}. `critiqor dashboard` shows it.")
         else:
             warn("Nothing was recorded.")

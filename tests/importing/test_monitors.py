@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from critiqor.runs.store import RunStore
+from critiqor_adapters.otel.live_runs import MOST_OPEN_RUNS
 from tests.importing.logs import FAILURE, ClaudeLines, openai_chat, otlp, span, write_json, write_lines
 from tests.support.program import PROGRAM, critiqor, eventually
 
@@ -139,6 +140,31 @@ def test_the_receiver_takes_gzipped_json_and_refuses_what_is_not_otlp(tmp_path):
         (diagnosis,) = monitor.stop()
     assert answers == [status for status, _, _ in cases]
     assert diagnosis.metrics.tool_calls == 1
+
+
+def test_each_trace_is_a_run_unless_a_conversation_joins_them(tmp_path):
+    def turn(letter, **named):
+        trace = letter * 32
+        return [
+            span(1, "invoke_agent lead", 0, 9, named, trace=trace),
+            span(ord(letter), "invoke_agent helper", 1, 8, parent=1, trace=trace),
+            span(3, "execute_tool ls", 2, 3, parent=ord(letter), trace=trace),
+        ]
+
+    chat = {"gen_ai.conversation.id": "chat"}
+    crowd = [span(2, "execute_tool ls", 0, 1, parent=1, trace=f"{n:032x}") for n in range(1, MOST_OPEN_RUNS)]
+    requests = [
+        [*turn("a"), *turn("b", **chat), span(1, "GET /health", 0, 1, trace="c" * 32)],
+        turn("d", **chat),
+        crowd,
+    ]
+    with monitoring("otlp", "--port", "0", cwd=tmp_path) as monitor:
+        url = monitor.prints(r"ENDPOINT=(\S+)")[1] + "/v1/traces"
+        for spans in requests:
+            httpx.post(url, json=otlp(*spans), timeout=60).raise_for_status()
+        assert [folder.id for folder in monitor.store.all() if folder.sealed] == ["run_001"]
+        diagnoses = monitor.stop()
+    assert [diagnosis.metrics.tool_calls for diagnosis in diagnoses] == [1, 2] + [1] * len(crowd)
 
 
 def test_claude_code_is_launched_and_only_what_it_adds_is_recorded(tmp_path):

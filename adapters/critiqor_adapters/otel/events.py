@@ -49,6 +49,7 @@ class SpanEvents:
         self._notes: Recent[str, list[Note]] = Recent(1000)
         self._sessions: Recent[str, str] = Recent()
         self._dialogues: Recent[str, Dialogue] = Recent(REMEMBERED_SESSIONS)
+        self._roots: Recent[str, str] = Recent()
         self._unnamed = 0
 
     def take(self, parts: Iterable[Span | Note]) -> Iterator[Event]:
@@ -65,6 +66,10 @@ class SpanEvents:
     def finish(self) -> Iterator[Event]:
         for dialogue in self._dialogues.values():
             yield from dialogue.unanswered()
+
+    def root_of(self, event: Event) -> str:
+        """The conversation, trace or service that an event just given belongs to, sub-agent or not."""
+        return self._roots.get(event.session, event.session)
 
     def _admit(self, parts: list[Span | Note]) -> list[Span]:
         self._nodes.reserve(3 * len(parts))
@@ -118,6 +123,7 @@ class SpanEvents:
         agents = [(name, n) for name, n in [(span.id, own), *self._ancestry(span)] if n.kind == "agent"]
         # An agent's span that ends after its children were placed cannot move them any more.
         sessions = [name for name, node in agents[:-1] if not node.is_late] + [root]
+        self._roots[sessions[0]] = root
         agent = conventions.agent_of(span) or (agents[0][1].name if agents else span.service)
         parent = {"parent": sessions[1] or "main", "trigger": "subagent"} if sessions[1:] else {}
         return {"session": sessions[0], "agent": agent or None, "source_ref": span.id, **parent}

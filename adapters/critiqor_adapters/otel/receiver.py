@@ -1,7 +1,7 @@
 """An OTLP/HTTP endpoint that turns the spans it is sent into events."""
 
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from starlette.applications import Starlette
@@ -12,10 +12,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from critiqor.importer import Event
 from critiqor.log import MALFORMED, parse_line
-from critiqor_adapters.otel.events import SpanEvents
-from critiqor_adapters.otel.spans import parts_of
+from critiqor_adapters.otel.spans import Note, Span, parts_of
 
 LARGEST_REQUEST = 32 * 2**20
 
@@ -25,7 +23,7 @@ _TOO_LARGE = f"The request is over the limit of {LARGEST_REQUEST // 2**20} MiB. 
 
 
 def receiver(
-    spans: SpanEvents, record: Callable[[Iterable[Event]], None], complain: Callable[[str], None]
+    record: Callable[[list[Span | Note]], Awaitable[None]], complain: Callable[[str], None]
 ) -> Starlette:
     """`complain` hears of each request that is refused, since an exporter seldom shows why."""
 
@@ -48,7 +46,7 @@ def receiver(
                 raise HTTPException(
                     400, f"The body is not an OTLP export request in {media_type}."
                 ) from error
-            record(spans.take(parts))
+            await record(parts)
         return Response(b"{}" if media_type == _JSON else b"", media_type=media_type)
 
     def refuse(request: Request, error: Exception) -> Response:

@@ -21,14 +21,14 @@ OTLP_PORT = 4318
 @options.port
 @options.no_browser
 def command(otlp_port: int | None, **common: Any) -> None:
-    """Receive OpenTelemetry spans over OTLP/HTTP on loopback, and record them as one run."""
+    """Receive OpenTelemetry spans over OTLP/HTTP on loopback, and record a run for each conversation or trace."""
     from functools import cache
 
     from critiqor.cli.monitoring import Monitor, Watch
     from critiqor.diagnosis import Source
     from critiqor.errors import CritiqorError
     from critiqor.server import serving
-    from critiqor_adapters.otel.events import SpanEvents
+    from critiqor_adapters.otel.live_runs import LiveRuns
     from critiqor_adapters.otel.receiver import receiver
 
     monitor = Monitor(**common)
@@ -48,14 +48,14 @@ def command(otlp_port: int | None, **common: Any) -> None:
         warn(f"Refused a request. {reason}")
 
     async def listen(watch: Watch) -> None:
-        spans = SpanEvents()
-        async with serving.serve(receiver(spans, watch.first.add, complain), listener):
+        runs = LiveRuns(watch.next_recording, watch.end)
+        async with serving.serve(receiver(runs.take, complain), listener):
             await watch.in_foreground(
                 f"Receiving spans. Set OTEL_EXPORTER_OTLP_ENDPOINT={endpoint} for your agent."
             )
             await watch.until_stopped_or_sealed()
-        watch.first.add(spans.finish())
-        watch.first.unreadable = spans.unreadable
+        runs.finish()
+        watch.latest.unreadable = runs.unreadable
 
     with listener:
         monitor.run(Source(format="otlp"), listen)
