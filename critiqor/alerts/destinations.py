@@ -18,6 +18,10 @@ class Undelivered(Exception):
     pass
 
 
+class Rejected(Undelivered):
+    """The destination works, and would not take this one alert."""
+
+
 @dataclass(frozen=True)
 class Destination:
     key: str
@@ -44,7 +48,9 @@ def _key(url: str) -> str:
 
 def _host(url: str) -> str | None:
     try:
-        return urlsplit(url).hostname
+        address = urlsplit(url)
+        _ = address.port  # raises for one that is out of range
+        return address.hostname
     except ValueError:
         raise CritiqorError(
             "An address in alerts.webhooks is not a URL. Correct it in critiqor.toml."
@@ -56,10 +62,11 @@ def _post(url: str, alert: Alert) -> None:
 
     try:
         response = httpx.post(url, json=alert.model_dump(mode="json"), timeout=TIMEOUT_SECONDS)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise Undelivered(f"it could not be reached ({type(error).__name__})") from error
     if not response.is_success:
-        raise Undelivered(f"it answered {response.status_code}")
+        failure = Rejected if response.status_code in (400, 413, 422) else Undelivered
+        raise failure(f"it answered {response.status_code}")
 
 
 def _apprise_service(url: str, name: str) -> Any:

@@ -5,13 +5,14 @@ import logging
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
 import anyio
 from filelock import FileLock, Timeout
 
-from critiqor.alerts.destinations import Destination, Undelivered
+from critiqor.alerts.destinations import Destination, Rejected, Undelivered
 from critiqor.alerts.message import ALERT_FORMAT_VERSION, Alert
 from critiqor.errors import CritiqorError
 from critiqor.files import write_atomically
@@ -78,6 +79,7 @@ class Outbox:
     async def _send_waiting(self, destination: Destination) -> None:
         if not self._waiting(destination):
             return
+        rejection = None
         with FileLock(self._root / f"{destination.key}.lock", timeout=0):  # monitors can share the folder
             for path in self._waiting(destination):
                 try:
@@ -86,10 +88,19 @@ class Outbox:
                     await _send(destination, read_stored(path, Alert, ALERT_FORMAT_VERSION, "It is dropped."))
                 except CritiqorError as error:
                     log.error("%s", error)
+                except Rejected as error:  # it is retried, and does not hold up those behind it
+                    rejection = error
+                    continue
                 path.unlink()
+        if rejection:
+            raise rejection
 
     def _waiting(self, destination: Destination) -> list[Path]:
-        return sorted((self._root / destination.key).glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)
+        queued = []
+        for path in (self._root / destination.key).glob("[!.]*"):
+            with suppress(FileNotFoundError):  # another monitor has just sent it
+                queued.append((path.stat().st_mtime_ns, path))
+        return [path for _, path in sorted(queued)]
 
     def _path(self, folder: str, subject: str) -> Path:
         return self._root / folder / hashlib.sha256(subject.encode("utf-8", "replace")).hexdigest()[:24]
@@ -103,7 +114,7 @@ async def _send(destination: Destination, alert: Alert) -> None:
         try:
             outcome.set_result(destination.send(alert))
         except Exception as error:
-            outcome.set_exception(Undelivered(error))
+            outcome.set_exception(error if isinstance(error, Undelivered) else Undelivered(error))
 
     Thread(target=send, daemon=True).start()
     while not outcome.done():  # noqa: ASYNC110

@@ -15,6 +15,7 @@ from critiqor.events import Event, StateTransition
 from critiqor.fleet.patterns import find_patterns
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
+from critiqor.runs.folder import RunFolder
 
 FINALIZE_WAIT_SECONDS = 60
 BUDGET_DETECTOR = "budget"
@@ -28,6 +29,7 @@ class Alerter:
         self._outbox = outbox
         self._rules = supervisor.settings.alerts
         self._known: WeakSet[LiveRun] = WeakSet()
+        self._unconcluded: set[RunFolder] = set()
 
     def __call__(self, run: LiveRun, events: Sequence[Event], updates: Sequence[FindingUpdate], /) -> None:
         for event in events:
@@ -37,6 +39,7 @@ class Alerter:
             return
         if run not in self._known:
             self._known.add(run)
+            self._unconcluded.add(run.folder)
             self._supervisor.tasks.start_soon(self._after_finalize, run)
         elif not any(self._is_news(run, update) for update in updates):
             return
@@ -80,12 +83,20 @@ class Alerter:
         with anyio.move_on_after(FINALIZE_WAIT_SECONDS):
             while not folder.diagnosis_path.exists():  # noqa: ASYNC110 - it may be another process's work
                 await anyio.sleep(0.2)
-            try:
-                self._raise_incidents(await anyio.to_thread.run_sync(folder.diagnosis))
-                for pattern in await anyio.to_thread.run_sync(find_patterns, self._supervisor.store):
-                    if folder.id in pattern.runs:
-                        self._outbox.post(
-                            pattern_alert(pattern), [f"{pattern.kind}/{r}" for r in pattern.runs]
-                        )
-            except (CritiqorError, OSError) as error:
-                log.error("No alert could be raised for the end of %s: %s", folder.id, error)
+            await self._conclude(folder)
+        self._unconcluded.discard(folder)
+
+    async def conclude_all(self) -> None:
+        """A monitor finalizes its runs as it exits, which would cut `_after_finalize` short."""
+        for folder in sorted(self._unconcluded, key=lambda folder: folder.number):
+            if folder.diagnosis_path.exists():
+                await self._conclude(folder)
+
+    async def _conclude(self, folder: RunFolder) -> None:
+        try:
+            self._raise_incidents(await anyio.to_thread.run_sync(folder.diagnosis))
+            for pattern in await anyio.to_thread.run_sync(find_patterns, self._supervisor.store):
+                if folder.id in pattern.runs:
+                    self._outbox.post(pattern_alert(pattern), [f"{pattern.kind}/{r}" for r in pattern.runs])
+        except (CritiqorError, OSError) as error:
+            log.error("No alert could be raised for the end of %s: %s", folder.id, error)

@@ -22,8 +22,9 @@ def add_watchers(supervisor: Supervisor, stop: Stop | None = None) -> None:
     supervisor.listeners.append(BudgetKeeper(supervisor, stop))
     if targets := destinations(settings.alerts):
         outbox = Outbox(supervisor.store.root, targets)
-        supervisor.listeners.append(Alerter(supervisor, outbox))
-        supervisor.before_exit.append(outbox.drain)
+        alerter = Alerter(supervisor, outbox)
+        supervisor.listeners.append(alerter)
+        supervisor.before_exit += [alerter.conclude_all, outbox.drain]
         for target in targets:
             supervisor.tasks.start_soon(outbox.deliver, target)
     if settings.retention.days or settings.retention.megabytes:

@@ -5,7 +5,9 @@ import anyio
 import pytest
 
 from critiqor.alerts import outbox
+from critiqor.alerts.destinations import Destination, Rejected, destinations
 from critiqor.alerts.message import Alert
+from critiqor.errors import CritiqorError
 from critiqor.live.supervisor import supervise
 from critiqor.live.watchers import add_watchers
 from critiqor.runs.finalize import finalize
@@ -100,6 +102,42 @@ async def test_a_pattern_across_runs_is_sent_when_its_latest_run_is_finalized(st
             await anyio.to_thread.run_sync(finalize, folder, Settings())
             await until(lambda: len(hook.received) == 2)
     assert [alert["kind"] for alert in hook.received] == ["incident", "pattern"]
+
+
+async def test_a_run_that_is_finalized_as_the_monitor_exits_still_sends_its_last_alerts(store):
+    finalized(store, looping())
+    folder = store.create(OPENCLAW, events=looping())
+    with webhook() as hook:
+        async with watching(store, folder, hook) as run:
+            await until(lambda: hook.received)
+            run.stopping = True
+            await run.ended.wait()
+            finalize(folder, Settings())
+    assert [alert["kind"] for alert in hook.received] == ["incident", "pattern"]
+
+
+async def test_an_alert_that_is_rejected_does_not_hold_up_the_next(tmp_path):
+    taken = []
+
+    def send(alert):
+        if alert.id == "too large":
+            raise Rejected("it answered 413")
+        taken.append(alert.id)
+
+    destination = Destination("key", "picky", send)
+    box = outbox.Outbox(tmp_path, [destination])
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(box.deliver, destination)
+        for name in ("too large", "next"):
+            box.post(Alert(id=name, kind="incident", severity="high", cause="c", fix="f"))
+        await until(lambda: taken)
+        tasks.cancel_scope.cancel()
+    assert taken == ["next"]
+
+
+def test_a_webhook_whose_port_cannot_be_is_refused_before_anything_is_sent():
+    with pytest.raises(CritiqorError, match="not a URL"):
+        destinations(Alerts(webhooks=["http://127.0.0.1:99999/"]))
 
 
 def test_agent_text_mentions_nobody_in_a_chat_message():
