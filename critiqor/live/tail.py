@@ -38,6 +38,12 @@ async def tail(path: Path, should_stop: Callable[[], bool], *, restore: bool = F
             except FileChanged:
                 if restore and not os.path.lexists(path):  # noqa: ASYNC240
                     _write_back(file.fileno(), path)
+                # A writer's last lines before a rotation are only in the file that is still open.
+                await file.seek(position)
+                unread = os.fstat(file.fileno()).st_size - position
+                while unread > 0 and (chunk := await file.read(CHUNK_SIZE)):
+                    unread -= len(chunk)
+                    yield chunk
                 raise
             if size > position:
                 chunk = await file.read(CHUNK_SIZE)
