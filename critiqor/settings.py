@@ -62,7 +62,7 @@ class Budget(Section):
     per: Annotated[Literal["run", "agent", "day"], AnyCase] = "run"
     """`agent`: one agent's spend in a day. `day`: all agents together."""
     dollars: Positive | None = None
-    tokens: Annotated[int, Field(gt=0)] | None = None
+    tokens: Annotated[int, Field(gt=0, le=2**62)] | None = None
     agent: str | None = None
     """Applies to this agent only."""
     warn_at: Annotated[float, Field(gt=0, le=1)] = 0.8

@@ -25,10 +25,10 @@ def load_settings(path: Path | None = None) -> Settings:
     path = path or DEFAULT_PATH
     try:
         settings = Settings.model_validate(tomllib.loads(read_text(path, SIZE_LIMIT)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise CritiqorError(f"{path} is not valid TOML: {error}. Correct it and try again.") from error
     except ValidationError as error:
         raise _mistakes(path, [_explain(problem) for problem in error.errors()]) from error
+    except (ValueError, RecursionError) as error:  # a number of 5,000 digits is no TOMLDecodeError
+        raise CritiqorError(f"{path} is not valid TOML: {error}. Correct it and try again.") from error
     if mistakes := list(_detector_mistakes(settings)):
         raise _mistakes(path, mistakes)
     return settings

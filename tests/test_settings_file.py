@@ -60,3 +60,9 @@ def test_adding_a_silence_keeps_comments_and_writes_agent_text_as_text(tmp_path,
     settings = load_settings(path)
     assert (settings.silence.count(rule), settings.guard.mode) == (1, "dry-run")
     assert "# mine" in path.read_text()
+
+
+@pytest.mark.parametrize("digits", [400, 5000])
+def test_an_absurd_number_is_a_mistake_and_no_crash(load, digits):
+    with pytest.raises(CritiqorError, match=r"critiqor\.toml"):
+        load(f"[[budgets]]\ntokens = {'9' * digits}\n")
