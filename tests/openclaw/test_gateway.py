@@ -4,6 +4,7 @@ import json
 import signal
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -223,21 +224,22 @@ def test_a_compaction_is_recorded_and_a_reset_ends_the_run(gateway, model, start
 
 
 def test_an_overflow_in_mid_turn_doubles_nothing(gateway, model, start_watch):
-    watch = start_watch()
-    gateway.ask("full", first := model.script("Count a little.", spending(3)))
+    watch, before = start_watch(), len(model.served)
     overflow = say("This model's maximum context length is 128000 tokens.", status=400)
-    replies = [shell("seq 5000"), shell("seq 6000"), overflow, shell("echo on"), say("I went on.")]
-    gateway.ask("full", second := model.script("Count a lot.", replies))
-    run = watch.run_of("full", turns=2)
-    until(
-        lambda: (
-            len(states(run, "turn_end")) == len(states(run, "turn_start"))
-            and "I went on." in run.events_path.read_text()
-        )
-    )
-    assert recorded_calls(run) == model.calls(first) + model.calls(second)
-    assert recorded_tokens(run) == model.tokens(first) + model.tokens(second)
-    assert [event.status_code for event in read_events(run) if event.type == "error_event"] == [400]
+    gateway.ask("full", model.script("Count a little.", spending(3)))
+    gateway.ask("full", model.script("Count a lot.", [shell("seq 5000"), shell("seq 6000"), overflow]))
+    run = watch.run_of("full", turns=3)  # the second turn takes two attempts
+
+    served = [served for served in model.served[before:] if served.request.get("tools")]
+    assert recorded_tokens(run) == sum((each.usage for each in served), Counter())
+    assert len(recorded_calls(run)) == 4
+    events = list(read_events(run))
+    assert [e.text for e in events if e.type == "message" and e.role == "user"] == [
+        "Count a little.",
+        "Count a lot.",
+    ]
+    assert [e.status_code for e in events if e.type == "error_event"] == [400]
+    assert [e.type for e in events].count("retry_event") == 1
 
 
 def test_scheduled_jobs_and_heartbeats_are_told_from_the_user(gateway, model, start_watch):
@@ -245,7 +247,7 @@ def test_scheduled_jobs_and_heartbeats_are_told_from_the_user(gateway, model, st
         events = (event for run in gateway.home.store.all() for event in read_events(run))
         return {(e.trigger, e.job) for e in events if e.type == "message" and e.role == "user"}
 
-    start_watch()
+    watch = start_watch()
     job = gateway.call(
         "cron.add",
         name="digest",
@@ -258,7 +260,7 @@ def test_scheduled_jobs_and_heartbeats_are_told_from_the_user(gateway, model, st
     gateway.call("wake", mode="now", text="Look at the queue.")
     until(lambda: len(requests()) == 2, requests)
     gateway.call("chat.send", sessionKey=key_of("main"), message="Hello there.", idempotencyKey="hello")
-    until(lambda: len(requests()) == 3, requests)
+    watch.run_of("main", turns=2)
     assert requests() == {("cron", job["id"]), ("heartbeat", None), ("user", None)}
 
 

@@ -73,7 +73,7 @@ test("a retry repeats neither the request nor any tokens", (t) => {
   const rig = new Rig(t);
   for (const reply of [{ stopReason: "error", errorMessage: "529 busy", usage: { input: 0 } }, {}]) {
     rig.hook("before_agent_run");
-    rig.write({ role: "user", content: "Hello", idempotencyKey: "k" });
+    rig.write({ role: "user", content: "Hello" });
     rig.hook("model_call_started", { model: "m" });
     rig.reply([], reply);
     rig.hook("agent_end", { success: true });

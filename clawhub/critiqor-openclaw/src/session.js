@@ -32,6 +32,7 @@ export class Session {
   /** @type {Event[]} a Gateway stores a request before the turn that it belongs to begins */ #waiting = [];
   #attempts = 1;
   #heardReply = false;
+  #restarted = false;
   #request = "";
 
   /** @param {string} key */
@@ -56,10 +57,11 @@ export class Session {
     if (again && wasBusy) return [];
     this.outcome = "ok";
     this.#heardReply = false;
+    this.#restarted = again;
     if (!again) {
       this.turn = context.runId;
       this.trigger = this.parent ? "subagent" : triggerOf(context);
-      this.job = context.jobId;
+      this.job = context.jobId ?? /:cron:([^:]+)/.exec(this.key)?.[1];
       this.#failure = undefined;
       this.#attempts = 1;
     }
@@ -100,11 +102,10 @@ export class Session {
     if (message.role === "toolResult") return this.#result(message.toolCallId, message.toolName, message);
     if (message.role !== "user") return [];
     if (this.busy && this.outcome === "aborted") return []; // OpenClaw's stand-in for a refused request
-    // Each attempt at a turn writes the request again.
-    const identity = message.idempotencyKey ?? `${this.turn} ${message.timestamp}`;
-    if (identity === this.#request) return [];
-    this.#request = identity;
-    const events = messageEvents("user", textOf(message.content));
+    const text = textOf(message.content);
+    if (this.busy && this.#restarted && text === this.#request) return []; // each attempt writes it again
+    this.#request = text;
+    const events = messageEvents("user", text);
     if (this.busy) return events;
     this.#waiting = [...this.#waiting, ...events].slice(-WAITING_MESSAGES);
     return [];
