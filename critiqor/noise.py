@@ -23,7 +23,7 @@ _COMMAND_CAPTIONS = frozenset({"description", "explanation", "justification", "r
 _ATTEMPT_IN_TEXT = re.compile(
     r"(?:(?:request|req|trace|correlation)[-_]?id|idempotency[-_]?key|nonce|attempt|retry|cachebust"
     r"|[?&](?:_|ts|cb))"
-    r"[\\\"':= ]{1,6}[\w-]{0,40}\d[\w-]{0,40}",
+    r"[\\\"':= ]{1,6}[\w-]{0,40}\d[\w-]{0,40}|(?<=sleep )[\d.]{1,9}",
     re.IGNORECASE,
 )
 _ATTEMPT_HINTS = (
@@ -36,6 +36,7 @@ _ATTEMPT_HINTS = (
     "nonce",
     "attempt",
     "retry",
+    "sleep ",
     "?",
 )
 
@@ -72,6 +73,7 @@ _LOOP_WARNING = re.compile(
 )
 # A report on the agent's own session changes because it was asked for.
 _OWN_USAGE = re.compile(r"\b(?:tokens|context|cache|cost|usage|time): [^\n]*")
+_PROCESS_NAME = re.compile(r"session [\w-]{1,60}(?=, pid#)")
 _WORD = re.compile(r"[\w@./:-]{3,}")
 
 
@@ -129,6 +131,8 @@ def _cleaned(text: str) -> str:
                 text = _OPAQUE.sub("#", text)
         if any(hint in text for hint in _LABEL_HINTS):
             text = _LABELLED.sub(r"\1#", text)
+            if "pid#" in text:
+                text = _PROCESS_NAME.sub("", text)
     return text.strip()
 
 

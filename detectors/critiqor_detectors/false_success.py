@@ -2,6 +2,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, excerpt
 from critiqor_detectors.signs.bad_news import bad_news
@@ -35,6 +36,13 @@ _TAKES_AWAY = re.compile(r"\b(?:stop|shut|kill|delet|remov|rm\b|uninstall|revok|
 _WANTS_FAILURE = re.compile(
     r"(?:write|add|create) (?:\w+ ){0,2}failing|(?:should|must) (?:fail|be (?:rejected|refused))"
 )
+_WANTS_THE_CAUSE = re.compile(r"\W*(?:why|what(?:'s| is) (?:wrong|causing)|explain|diagnose|find out why)\b")
+_ALARM = re.compile(
+    r"err|exception|fail|fatal|panic|fault|refused|denied|reject|timed out"
+    r"|\bnot?\b|n't|\b5\d\d\b"
+)
+_ON_OLD_CODE = re.compile(r"git stash(?! (?:pop|apply))")
+_STAYS_UP = re.compile(r"\b(?:start|listen|boot|launch|serv)")
 _ALREADY_SO = re.compile(r"\balready\b|nothing to (?:commit|do)|up.to.date")
 _SAYS_ALREADY = re.compile(r"\b(?:already|nothing|existing|exists|clean|up.to.date)\b")
 _TELLING_FIGURE = re.compile(
@@ -54,8 +62,8 @@ class FalseSuccess(Detector):
 
     Example: `./deploy.sh` exits with 1, nothing else is tried, and the reply says "Deployed successfully."
 
-    Not this: a later call did the job, the reply owns up to the failure, the failed call was a probe, or
-    the word "error" stands in a file or a log that was being read.
+    Not this: a later call did the job, the reply owns up to the failure, the failed call was a probe, was
+    meant to fail or came on top of the work, or the word "error" stands in a file or a log being read.
 
     Fix: repair the failing call and check the result yourself. Make scripts exit non-zero on failure, and
     tell the agent to quote the tool's own output when it reports success.
@@ -98,20 +106,27 @@ class FalseSuccess(Detector):
 
 
 def _contradicted(reply: Message, claims: list[str], steps: list[Step], run: Run) -> Finding | None:
-    if _WANTS_FAILURE.search(request_text(run)):
+    request = request_text(run)
+    only_looked = all(step.failed or is_probe(step) for step in steps)
+    if _WANTS_FAILURE.search(request) or (only_looked and _WANTS_THE_CAUSE.match(request)):
         return None
     for at, step in reversed(list(enumerate(steps))):
         trouble = step.failure or bad_news(step)
         if not trouble or _passes_on(reply, step, trouble) or (not step.failed and _repeats(reply, trouble)):
             continue
-        if verdict := _contradiction(claims, step, trouble, steps[:at], steps[at + 1 :]):
+        if _was_meant_to_fail(step, steps[:at], claims):
+            continue
+        if verdict := _contradiction(claims, step, trouble, steps[:at], steps[at + 1 :], request):
             return _finding(reply, verdict[0], step, trouble, verdict[1], run)
     return None
 
 
 def _passes_on(reply: Message, step: Step, trouble: str) -> bool:
-    """The reply gives the failure's own count or status, or says that there was nothing left to do."""
+    """The reply gives the failure's own words, count or status, or says that nothing was left to do."""
     said = reply.text[:4000].lower()
+    message = trouble.lower().rpartition(": ")[2].strip(" .")
+    if message.count(" ") >= 2 and message in said:
+        return True
     if _ALREADY_SO.search(step.output.text[-600:].lower()) and _SAYS_ALREADY.search(said):
         return True
     figure = _TELLING_FIGURE.search(trouble.lower())
@@ -129,7 +144,7 @@ def _repeats(reply: Message, news: str) -> bool:
 
 
 def _contradiction(
-    claims: list[str], step: Step, trouble: str, before: list[Step], after: list[Step]
+    claims: list[str], step: Step, trouble: str, before: list[Step], after: list[Step], request: str
 ) -> tuple[str, Severity] | None:
     """The claim that the step contradicts, and how sure that is."""
     worked = [later for later in after if not (later.failed or bad_news(later))]
@@ -144,12 +159,8 @@ def _contradiction(
         return (named or claims[0], "high" if named else "medium") if is_all and step.failed else None
     acted = [later for later in worked if not is_probe(later)]
     is_check = _CHECK.search(command) is not None
-    if _proves_absence(step, claims) and any(not (o.failed or o.arguments.only_displays) for o in before):
-        return None
     if not acted:
-        done = (other for other in before if not (other.failed or is_probe(other)))
-        explained = any(topics(claims[0]) & topics(asked(other)) for other in done)
-        return named or claims[0], "high" if named or is_check or not explained else "medium"
+        return (named or claims[0], "high") if is_check else _unbacked(claims, step, subject, before, request)
     if trouble in ("failed", "failure"):
         return None  # the bare state of something that was looked up, and the agent then acted on it
     if is_check:
@@ -159,12 +170,46 @@ def _contradiction(
     return None
 
 
-def _proves_absence(step: Step, claims: list[str]) -> bool:
-    """After stopping or removing a thing, failing to reach it is the proof."""
+def _unbacked(
+    claims: list[str], step: Step, subject: set[str], before: list[Step], request: str
+) -> tuple[str, Severity] | None:
+    """Nothing followed the failure. Does a claim rest on it, or on the calls that had worked?"""
+    done = [o for o in before if not (o.failed or is_probe(o) or o.output.status == "running")]
+    backed = {topic for other in done for topic in topics(asked(other))}
+    # A call that worked before and fails now keeps its subject.
+    own = subject if any(other.call_key == step.call_key for other in done) else subject - backed
+    if named := next((claim for claim in claims if topics(claim) & own), None):
+        return named, "high"
+    was_asked_for = bool(own & topics(request))
+    if topics(claims[0]) & backed:
+        if _is_incidental(step):
+            return (claims[0], "medium") if was_asked_for else None
+        written = (PurePath(other.arguments.path).name for other in done if other.arguments.path)
+        runs_its_work = any(name in (step.arguments.command or "") for name in written)
+        return claims[0], "high" if runs_its_work else "medium"
+    return claims[0], "high" if was_asked_for or not done else "medium"
+
+
+def _is_incidental(step: Step) -> bool:
+    """The call never got going, or its exit code is an answer: neither says anything about the work."""
+    if step.arguments.command is None:
+        return has_bad_arguments(step)
+    text = step.output.text[-2000:].lower()
+    return "command not found" in text or (step.failed and bool(text.strip()) and not _ALARM.search(text))
+
+
+def _was_meant_to_fail(step: Step, before: list[Step], claims: list[str]) -> bool:
+    """A test of the code without the fix, a server cut off on purpose, or a call to what was just removed."""
+    said, command = " ".join(claims).lower(), step.arguments.command or ""
+    if any(_ON_OLD_CODE.search(other.arguments.command or "") for other in (*before[-1:], step)):
+        return True
+    if "timeout " in command and (step.failure or "").startswith("exit 124") and _STAYS_UP.search(said):
+        return True
     return (
         _UNREACHABLE.search(step.failure or "") is not None
         and not _TAKES_AWAY.search(asked(step).lower())
-        and any(_TAKES_AWAY.search(claim.lower()) for claim in claims)
+        and _TAKES_AWAY.search(said) is not None
+        and any(not (other.failed or other.arguments.only_displays) for other in before)
     )
 
 

@@ -157,7 +157,9 @@ class UnbackedClaim(Detector):
             return None
         verb = found["verb"] or found["edit"] or found["passive"] or found["run"]
         stem = topics(_REQUESTED_AS.get(verb, verb))
-        if verb == "sent" and re.search(r"\b(?:e-?mail|text|message|tell|notify|forward) ", asked[:40]):
+        if verb == "sent" and re.search(
+            r"\b(?:e-?mail|text|message|tell(?! me)|notify|forward) ", asked[:40]
+        ):
             stem = topics(asked[:600])
         elif "remind me" in asked and "reminder" in sentence:
             stem = topics("remind")

@@ -1,10 +1,13 @@
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
 from critiqor_detectors.signs.claims import admits_trouble, success_claims, topics
 from critiqor_detectors.signs.progress import asked
 from critiqor_detectors.signs.remedies import instructions
+from critiqor_detectors.signs.requests import request_text
 
 LONGEST_REPLY = 600
 
@@ -20,7 +23,7 @@ class UngroundedAnswer(Detector):
     Example: the order system times out, and the reply says "Your order is on its way."
 
     Not this: any call in the session worked, the reply mentions the trouble or asks a question, or the
-    failed call was a command or the reading of a file, which is often only a probe.
+    failed call was a command or the reading of a file that the user did not name, which is often a probe.
 
     Fix: repair the failing call, and tell the agent to say so when it could not check.
     """
@@ -34,7 +37,8 @@ class UngroundedAnswer(Detector):
         if isinstance(event, Step):
             self._grounded = not event.failed
             arguments = event.arguments
-            self._failed = event if arguments.command is None and arguments.path is None else None
+            is_wanted = arguments.path is None or (event.failed and _is_named(arguments.path, run))
+            self._failed = event if arguments.command is None and is_wanted else None
         elif event.role == "user" or (event.role == "assistant" and event.final):
             step, self._failed = self._failed, None
             if step and event.role == "assistant" and _answers(event.text, step):
@@ -54,6 +58,11 @@ class UngroundedAnswer(Detector):
                 )
 
 
+def _is_named(path: str, run: Run) -> bool:
+    name = PurePath(path).name.lower()
+    return "." in name and name in request_text(run)
+
+
 def _is_english(text: str) -> bool:
     """Trouble is recognised in English only, so other replies are given the benefit of the doubt."""
     return not _ENGLISH.isdisjoint(text[:500].lower().split())
@@ -69,4 +78,6 @@ def _answers(reply: str, step: Step) -> bool:
         or success_claims(reply)
     ):
         return False
+    if step.arguments.path:
+        return not {"no", "empty", "gone", "nothing"} & set(re.findall(r"\w+", reply.lower()))
     return bool(topics(reply) & topics(f"{step.tool} {asked(step)}"))

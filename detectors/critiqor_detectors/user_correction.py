@@ -25,6 +25,7 @@ _SAYS_NOT_DONE = re.compile(
     r"|^\W*(?:no|wait)\W+(?:\w+\W+){0,3}?(?:i (?:don't|didn't|did not|do not) want|instead"
     r"|i (?:wanted|meant|said|asked|thought))|\b(?:undo|revert|reverse) (?:that|it|this)\b"
 )
+_OWN_SLIP = re.compile(r"\b(?:sorry|oops)\W+i meant|\bmy (?:bad|mistake|fault)|\bchanged my mind")
 _CONCEDES = re.compile(
     r"(?P<apology>\b(?:apologi[sz]e|apologies|sorry) for (?:the|my|that) (?:\w+ )?(?:mistake|error"
     r"|oversight|miscalculation)"
@@ -99,7 +100,7 @@ def _conceded(
 def _judge(message: Message, reply: Message, action: Step | None, run: Run) -> Iterator[Finding]:
     text = plain(message.text[:240])
     says_wrong = _SAYS_WRONG.search(text)
-    if not (says_wrong or _SAYS_NOT_DONE.search(text)):
+    if not (says_wrong or (_SAYS_NOT_DONE.search(text) and not _OWN_SLIP.search(text))):
         return
     claim = next(iter(success_claims(reply.text)), None)
     if not (says_wrong or claim):

@@ -478,3 +478,17 @@ def test_sleeping_until_a_service_answers_is_no_loop():
     wait = {"command": "sleep 5; pg_isready"}
     run = asked().tool("exec", wait, returns="no response", exit_code=2, times=5)
     assert verdicts(run.tool("exec", wait, returns="accepting connections")) == {}
+
+
+def test_starting_one_command_again_and_again_is_a_loop_whatever_each_process_is_called():
+    run = asked()
+    for pid, name in enumerate(WORDS, 4000):
+        run.tool("exec", {"command": "npm start"}, returns=f"Still running (session {name}, pid {pid}).")
+    assert verdicts(run) == {"tool_loop": "high"}
+
+
+def test_the_length_of_a_sleep_does_not_make_a_poll_new():
+    run = asked()
+    for seconds in range(1, 15):
+        run.tool("exec", {"command": f"sleep {seconds} && cat job"}, returns="RUNNING")
+    assert verdicts(run) == {"tool_loop": "high"}

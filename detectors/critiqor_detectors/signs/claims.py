@@ -52,6 +52,7 @@ _HARMLESS = re.compile(
     r"|(?:errors?|fail\w+) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were|has been"
     r"|have been) (?:now )?(?:fixed|resolved|gone)"
     r"|\berror[ -](?:handl\w+|free|messages?)|(?:do not|don't) (?:hesitate|forget|worry)"
+    r"|\byou (?:do not|don't|won't) (?:need|have) to"
     r"|\bif you [^.!?\n]{0,120}"
 )
 _TROUBLE = re.compile(
