@@ -15,6 +15,7 @@ HEAVY_HEARTBEAT_TOKENS = 20_000
 """For each model call."""
 FEWEST_FAILED_JOBS = 3
 FEWEST_LOOPING_RUNS = 2
+COPY_DISTANCE = 20
 
 Kind = Literal["idle_heartbeats", "failing_job", "recurring_loop"]
 
@@ -40,10 +41,19 @@ def patterns_in(summaries: Iterable[RunSummary]) -> list[Pattern]:
     """The patterns that are still going on: a later run that breaks one ends it."""
     agents: defaultdict[str | None, list[RunSummary]] = defaultdict(list)
     for run in sorted(summaries, key=lambda run: run.started_at or 0):
-        if run.trust_score is not None and run.readiness != "insufficient_evidence":
+        is_judged = run.trust_score is not None and run.readiness != "insufficient_evidence"
+        if is_judged and not any(_is_copy(run, earlier) for earlier in agents[run.agent][-COPY_DISTANCE:]):
             agents[run.agent].append(run)
     finders = (_recurring_loop, _failing_jobs, _idle_heartbeats)
     return [pattern for runs in agents.values() for finder in finders for pattern in finder(runs)]
+
+
+def _is_copy(run: RunSummary, earlier: RunSummary) -> bool:
+    """A session that was recorded live and then imported happened once."""
+    overlaps = (run.started_at or 0) <= (earlier.ended_at or -1)
+    is_alike = (run.fault, run.tool_calls, run.tokens) == (earlier.fault, earlier.tool_calls, earlier.tokens)
+    is_from_file = [bool(each.source and each.source.path) for each in (run, earlier)]
+    return overlaps and is_alike and any(is_from_file) and run.source != earlier.source
 
 
 def _idle_heartbeats(runs: Sequence[RunSummary]) -> Iterator[Pattern]:

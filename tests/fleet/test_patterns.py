@@ -1,4 +1,7 @@
+from critiqor.diagnosis import Source
 from critiqor.fleet.patterns import find_patterns
+from critiqor.runs.finalize import finalize
+from critiqor.settings import Settings
 from critiqor.testing import Trace
 from tests.support.stories import finalized, healthy, looping
 
@@ -50,3 +53,9 @@ def test_a_loop_that_comes_back_after_a_restart(store):
 def test_two_different_loops_are_no_pattern(store):
     other = Trace().user("Deploy").tool("exec", {"command": "make"}, returns="no rule", exit_code=2, times=9)
     assert kinds(store, [looping(), other]) == []
+
+
+def test_a_loop_that_was_recorded_live_and_imported_did_not_come_back(store):
+    stored = Source(path="s1.jsonl", format="openclaw", framework="openclaw")
+    finalize(store.create(stored, key="import:a", events=looping()), Settings())
+    assert kinds(store, [looping()]) == []
