@@ -122,8 +122,8 @@ class Log:
                 )
         if _is_mostly_brackets(content):
             raise CritiqorError(
-                f"{self.name} is over {MOST_BARE_CONTAINERS:,} arrays and objects with next to nothing in them, "
-                "which is the limit. Check that it is a log."
+                f"{self.name} is over {MOST_BARE_CONTAINERS:,} arrays and objects with next to nothing in "
+                "them, which is the limit. Check that it is a log."
             )
         return self._values(decode(bytes(content)))
 

@@ -55,11 +55,7 @@ def draft_runs(file: LogFile, scratch: Path) -> Drafted:
     try:
         name, importer = recognize(log)
     except CritiqorError as error:
-        if file.in_folder and not is_named_like_a_log(log, error):
-            return Drafted(skipped=True)
-        if file.in_folder and is_other_json(log):
-            return Drafted(notice=f"Skipped {log.name}: it is JSON, but no agent log that Critiqor knows.")
-        return Drafted(problem=str(error))
+        return _unrecognized(log, error) if file.in_folder else Drafted(problem=str(error))
     try:
         for draft in _drafts(file, log, name, importer, scratch):
             drafted.drafts.append(draft)
@@ -73,6 +69,14 @@ def draft_runs(file: LogFile, scratch: Path) -> Drafted:
         drafted.problem = f"The importer {name} failed on {log.name}: {describe_failure(error)}."
     drafted.unreadable = log.unreadable
     return drafted
+
+
+def _unrecognized(log: Log, refusal: CritiqorError) -> Drafted:
+    if not is_named_like_a_log(log, refusal):
+        return Drafted(skipped=True)
+    if is_other_json(log):
+        return Drafted(notice=f"Skipped {log.name}: it is JSON, but no agent log that Critiqor knows.")
+    return Drafted(problem=str(refusal))
 
 
 def _drafts(file: LogFile, log: Log, name: str, importer: Importer, scratch: Path) -> Iterator[Draft]:

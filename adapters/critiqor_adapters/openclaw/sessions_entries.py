@@ -27,18 +27,8 @@ _HEARTBEAT = re.compile(
 _CRON = re.compile(r"\[cron:([^\s\]]{1,200})")
 _STATUS_CODE = re.compile(r"[45]\d\d\b")
 _OFFERED_SKILL = re.compile(r"<skill>\s{0,20}<name>([^<]{1,200})</name>")
-_ROLES = frozenset(
-    {
-        "user",
-        "assistant",
-        "toolresult",
-        "system",
-        "custom",
-        "bashexecution",
-        "branchsummary",
-        "compactionsummary",
-    }
-)
+_SUMMARIES = ("branchsummary", "compactionsummary")
+_ROLES = ("user", "assistant", "toolresult", "system", "custom", "bashexecution", *_SUMMARIES)
 
 
 @dataclass

@@ -21,7 +21,7 @@ OTLP_PORT = 4318
 @options.port
 @options.no_browser
 def command(otlp_port: int | None, **common: Any) -> None:
-    """Receive OpenTelemetry spans over OTLP/HTTP on loopback, and record a run for each conversation or trace."""
+    """Receive OpenTelemetry spans over OTLP/HTTP on loopback, as a run for each conversation or trace."""
     from functools import cache
 
     from critiqor.cli.monitoring import Monitor, Watch
