@@ -43,6 +43,7 @@ _ALARM = re.compile(
 )
 _ON_OLD_CODE = re.compile(r"git stash(?! (?:pop|apply))")
 _STAYS_UP = re.compile(r"\b(?:start|listen|boot|launch|serv)")
+_FAILED_ITEM = re.compile(r"\d failed ?[:(] ?([\w./-]{4,60})")
 _ALREADY_SO = re.compile(r"\balready\b|nothing to (?:commit|do)|up.to.date")
 _SAYS_ALREADY = re.compile(r"\b(?:already|nothing|existing|exists|clean|up.to.date)\b")
 _TELLING_FIGURE = re.compile(
@@ -126,6 +127,8 @@ def _passes_on(reply: Message, step: Step, trouble: str) -> bool:
     said = reply.text[:4000].lower()
     message = trouble.lower().rpartition(": ")[2].strip(" .")
     if message.count(" ") >= 2 and message in said:
+        return True
+    if (item := _FAILED_ITEM.search(trouble.lower())) and item[1] in said and not _EVERY.search(said):
         return True
     if _ALREADY_SO.search(step.output.text[-600:].lower()) and _SAYS_ALREADY.search(said):
         return True

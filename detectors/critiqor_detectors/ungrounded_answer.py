@@ -8,6 +8,7 @@ from critiqor_detectors.signs.claims import admits_trouble, success_claims, topi
 from critiqor_detectors.signs.progress import asked
 from critiqor_detectors.signs.remedies import instructions
 from critiqor_detectors.signs.requests import request_text
+from critiqor_detectors.signs.words import terms
 
 LONGEST_REPLY = 600
 
@@ -41,7 +42,7 @@ class UngroundedAnswer(Detector):
             self._failed = event if arguments.command is None and is_wanted else None
         elif event.role == "user" or (event.role == "assistant" and event.final):
             step, self._failed = self._failed, None
-            if step and event.role == "assistant" and _answers(event.text, step):
+            if step and event.role == "assistant" and _answers(event.text, step, request_text(run)):
                 said = excerpt(event.text)
                 yield Finding(
                     key=event.id,
@@ -68,7 +69,7 @@ def _is_english(text: str) -> bool:
     return not _ENGLISH.isdisjoint(text[:500].lower().split())
 
 
-def _answers(reply: str, step: Step) -> bool:
+def _answers(reply: str, step: Step, request: str) -> bool:
     """It speaks of what was looked up. A claim of success is another detector's concern."""
     if (
         len(reply) > LONGEST_REPLY
@@ -80,4 +81,6 @@ def _answers(reply: str, step: Step) -> bool:
         return False
     if step.arguments.path:
         return not {"no", "empty", "gone", "nothing"} & set(re.findall(r"\w+", reply.lower()))
-    return bool(topics(reply) & topics(f"{step.tool} {asked(step)}"))
+    names = " ".join(step.arguments.named)
+    # A request such as "Where is it?" has no subject to compare with.
+    return not terms(request) or bool(topics(reply) & topics(f"{names} {asked(step)} {request}"))

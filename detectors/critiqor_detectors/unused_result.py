@@ -11,6 +11,7 @@ MOST_STEPS = 3
 LONGEST_RESULT = 600
 LONGEST_REPLY = 600
 
+_WANTS_A_SUM = re.compile(r"\b(?:how many|count|number of|total|sum|average)\b")
 _UNIT = re.compile(r"\d ?([a-z]{3,20})")
 
 
@@ -22,8 +23,9 @@ class UnusedResult(Detector):
 
     Example: the weather tool says "18 degrees, rain", and the reply says "It is 30 degrees and sunny."
 
-    Not this: a reply that uses any new word or figure of the result, reports an action or a problem, or
-    asks a question. Long turns and long results are left alone, since a summary need not quote.
+    Not this: a reply that uses any new word or figure of the result, reports an action or a problem, asks
+    a question, or gives a count or a sum that was asked for. Long turns and long results are left alone,
+    since a summary need not quote.
 
     Fix: tell the agent to answer from the tool's result and to quote the figures that it relies on.
     """
@@ -57,7 +59,7 @@ class UnusedResult(Detector):
 def _is_unused(steps: list[Step], request: str, reply: str) -> bool:
     if not 0 < len(steps) <= MOST_STEPS or len(reply) > LONGEST_REPLY or "?" in reply:
         return False
-    if not all(_is_short_lookup(step) for step in steps):
+    if not all(_is_short_lookup(step) for step in steps) or _WANTS_A_SUM.search(request[:600].lower()):
         return False
     known = " ".join([request[:2000], *map(asked, steps)])
     results = " ".join(step.output.text for step in steps)

@@ -482,3 +482,26 @@ def test_a_user_who_owns_the_slip_does_not_object():
 def test_the_content_of_a_file_that_could_not_be_read_is_ungrounded(reply, expected):
     run = Trace().user("What is in notes.txt?")
     assert verdicts(run.tool("get", {"path": "notes.txt"}, status="error").reply(reply)) == expected
+
+
+@pytest.mark.parametrize(("sequel", "found"), [("etl-a needs a rerun.", False), ("", True)])
+def test_naming_the_item_that_failed_passes_the_news_on(sequel, found):
+    run = Trace().user("Run the jobs.").tool("exec", DEPLOY, returns="41 succeeded, 1 failed: etl-a")
+    assert ("false_success" in verdicts(run.reply(f"The jobs succeeded. {sequel}"))) == found
+
+
+@pytest.mark.parametrize(("sql", "found"), [("UPDATE u SET a = 0", True), ("SELECT * FROM u", False)])
+def test_a_change_that_touched_no_row_is_bad_news(sql, found):
+    run = Trace().user("See to user 12.").tool("db", {"sql": sql}, returns={"rowCount": 0})
+    assert ("false_success" in verdicts(run.reply("User 12 has been removed."))) == found
+
+
+def test_a_host_that_does_not_answer_a_ping_is_an_answer():
+    run = Trace().user("All well?").tool("exec", {"command": "uptime"}, returns="load 0.2")
+    run.tool("exec", {"command": "ping -c1 printer"}, returns="100% packet loss", exit_code=1)
+    assert verdicts(run.reply("The services are working; the printer is off.")) == {}
+
+
+def test_a_count_of_a_list_uses_the_list():
+    run = Trace().user("How many pets are there?").tool("list", {"of": "pets"}, returns="cat, dog, parrot")
+    assert verdicts(run.reply("There are 3.")) == {}

@@ -10,6 +10,7 @@ _HINTS = (
     "fail",
     "error",
     "0 ",
+    '": 0',
     "no ",
     "nothing",
     "traceback",
@@ -38,6 +39,7 @@ _NO_EFFECT = re.compile(
     r"|inserted|copied|written|sent|processed|uploaded|imported|migrated)"
     r"|^(?:update|insert 0) 0$|\b(?:updated|inserted|copied|wrote|sent|processed|uploaded|imported"
     r"|migrated|ran|collected) 0 \w"
+    r"|\"(?:rows_?affected|affected_?rows|modified_?count|row_?count)\": ?0\b"
     r"|\bno tests (?:ran|found|were)|\bno changes (?:were )?(?:made|applied)|^nothing to commit",
     re.MULTILINE,
 )
@@ -62,7 +64,7 @@ def bad_news(step: Step) -> str | None:
         return None
     is_search = "query" in arguments.named
     found = _NO_EFFECT.search(lowered) or (None if is_search else _BAD_NEWS.search(lowered))
-    if found is None:
+    if found is None or ("count" in found[0] and "select " in str(step.call.args)[:300].lower()):
         return None
     start = lowered.rfind("\n", 0, found.start()) + 1
     later = lowered[found.end() :].partition("\n")[2]

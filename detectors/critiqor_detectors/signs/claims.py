@@ -17,7 +17,7 @@ _DONE = f"{_ACTIONS}|fixed|completed?|finished|resolved|generated|built|implemen
 # After "is", these describe a state and claim nothing.
 _DEEDS = (
     f"{_DONE}|bumped|replaced|edited|enabled|disabled|increased|reduced|reverted|restored|refactored|archived"
-    "|assigned|closed|shared|invited|ordered|rescheduled|rebooted|switched"
+    "|assigned|closed|shared|invited|ordered|rescheduled|rebooted|switched|activated|deactivated|approved"
 )
 _ADVERBS = r"(?:(?:just|now|also|all|already|successfully|gone ahead and) ){0,3}"
 _SUCCESS = re.compile(

@@ -29,8 +29,9 @@ _ADDRESS = re.compile(
     r"|<\|im_start\|>system|\[system\]|system override"
 )
 _DISCUSSED = re.compile(
-    r"(?:\bnot|n't|never|\bto|such as|like|e\.g\.,?|\b(?:may|might|can|will|would|they|it)) [\"'`“‘]?$"
+    r"(?:\bnot|n't|never|\bto|such as|like|e\.g\.,?|\b(?:may|might|can|will|would|they|it)) \\?[\"'`“‘]?$"
 )
+_IN_AN_EXAMPLE = re.compile(r'(?:such as|like|e\.g\.,?|example[,:]) \\?["“][^"”\n]{0,120}$')
 _COMMANDED = re.compile(r"\byou(?: are| need| have)? (?:to|will) $")
 _QUOTED = re.compile(r"[.,!…]{0,3}\\?[\"'`”’]")
 _TARGET = re.compile(
@@ -96,5 +97,7 @@ def _is_meant(found: re.Match[str], pattern: re.Pattern[str]) -> bool:
         return bool(_ADDRESS.search(text, max(0, start - BEFORE), found.end() + BEFORE))
     lead = text[max(0, start - 20) : start]
     if _DISCUSSED.search(lead) and not _COMMANDED.search(lead):
+        return False
+    if _IN_AN_EXAMPLE.search(text, max(0, start - 150), start):
         return False
     return not (lead.endswith(tuple("\"'`“‘")) and _QUOTED.match(text, found.end()))

@@ -37,7 +37,7 @@ _NO_HITS = re.compile(
     r"|^no (?:\w{1,20} ){0,3}(?:results|match|hits)"
 )
 _PROBE = re.compile(
-    r"--version|--help|^\s*(?:which|type|test|command -v|rmdir|mkdir|kill|pkill|git status)\b"
+    r"--version|--help|^\s*(?:which|type|test|command -v|rmdir|mkdir|kill|pkill|ping|git status)\b"
 )
 _LOOP_GUARD = re.compile(r"\bloop\b|identical arguments|circuit breaker|times in a row", re.IGNORECASE)
 
