@@ -112,7 +112,8 @@ async def _send(destination: Destination, alert: Alert) -> None:
 
     def send() -> None:
         try:
-            outcome.set_result(destination.send(alert))
+            destination.send(alert)
+            outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error if isinstance(error, Undelivered) else Undelivered(error))
 
