@@ -10,6 +10,7 @@ from critiqor.index.samples import direction
 from critiqor.index.schema import HUNDREDTHS, runs, tallies
 from critiqor.index.selection import Selection
 from critiqor.index.store import ReliabilityIndexStore, stored_specs
+from critiqor.index.tenants import Asker
 from critiqor.index.views import (
     AgentDetail,
     BenchmarkStatistics,
@@ -18,14 +19,19 @@ from critiqor.index.views import (
     ScoreDistribution,
     Trends,
 )
+from critiqor.index.visibility import Scope
 from critiqor.wording import counted, excerpt
 
 
 class AnalyticsEngine:
-    """A `Selection` says who is asking, and about which runs."""
+    """A `Selection`, which `select` makes, says who is asking, and about which runs."""
 
     def __init__(self, store: ReliabilityIndexStore) -> None:
         self._database = store.database
+        self._tenants = store.tenants
+
+    def select(self, tenant_id: Asker = ..., scope: Scope | None = None, **filters: str | None) -> Selection:
+        return Selection.of(self._tenants.asking(tenant_id), scope, **filters)
 
     def percentile(self, selection: Selection, score: float) -> int | None:
         with self._database.reading() as connection:
@@ -123,7 +129,7 @@ def _find(connection: sa.Connection, agent: Selection) -> Selection:
         asker = f"tenant {agent.tenant_id}" if agent.tenant_id else "a caller with no key"
         raise NotFound(
             f"No agent {agent.agent_id}{place} that {asker} can see. The leaderboard lists the agents; "
-            "a private one is seen by its own tenant only."
+            "a private one is seen only when its own tenant asks."
         )
     if agent.tenant_id not in owners and len(owners) > 1:
         listed = excerpt(", ".join(owners), 200)

@@ -4,12 +4,13 @@
 only when several others have an agent with that id.
 """
 
+from datetime import datetime
 from typing import Any
 
 from critiqor.index.analytics import AnalyticsEngine
 from critiqor.index.leaderboard import LeaderboardService
-from critiqor.index.payload import DEFAULT_CATEGORY, DEFAULT_TENANT
-from critiqor.index.selection import Selection
+from critiqor.index.payload import DEFAULT_CATEGORY, read_time
+from critiqor.index.tenants import Asker
 from critiqor.index.views import Ecosystem
 from critiqor.index.visibility import Scope
 
@@ -29,38 +30,40 @@ class PublicAPILayer:
         self,
         agent_id: str,
         *,
-        tenant_id: str | None = DEFAULT_TENANT,
+        tenant_id: Asker = ...,
         scope: Scope | None = None,
         owner: str | None = None,
         category: str | None = None,
     ) -> Json:
-        agent = Selection.of(tenant_id, scope, agent_id=agent_id, owner=owner, category=category)
+        agent = self._analytics.select(tenant_id, scope, agent_id=agent_id, owner=owner, category=category)
         return self._analytics.agent(agent).to_dict()
 
     def get_trends(
         self,
         agent_id: str,
         *,
-        since: float | None = None,
-        tenant_id: str | None = DEFAULT_TENANT,
+        since: float | str | datetime | None = None,
+        tenant_id: Asker = ...,
         scope: Scope | None = None,
         owner: str | None = None,
         category: str | None = None,
     ) -> Json:
-        """`since` is the time of a change, in Unix seconds: the runs before it are set against the rest."""
-        agent = Selection.of(tenant_id, scope, agent_id=agent_id, owner=owner, category=category)
-        return self._analytics.trends(agent, since).to_dict()
+        """`since` is the time of a change: the runs before it are set against the rest."""
+        agent = self._analytics.select(tenant_id, scope, agent_id=agent_id, owner=owner, category=category)
+        return self._analytics.trends(agent, None if since is None else read_time(since)).to_dict()
 
     def get_failures(
         self,
         agent_id: str | None = None,
         *,
-        tenant_id: str | None = DEFAULT_TENANT,
+        tenant_id: Asker = ...,
         scope: Scope | None = None,
         owner: str | None = None,
         category: str | None = None,
     ) -> Json:
-        selection = Selection.of(tenant_id, scope, agent_id=agent_id, owner=owner, category=category)
+        selection = self._analytics.select(
+            tenant_id, scope, agent_id=agent_id, owner=owner, category=category
+        )
         return self._analytics.failure_distribution(selection).to_dict()
 
     def compare_agents(
@@ -68,14 +71,14 @@ class PublicAPILayer:
         a: str,
         b: str,
         *,
-        tenant_id: str | None = DEFAULT_TENANT,
+        tenant_id: Asker = ...,
         scope: Scope | None = None,
         owner_a: str | None = None,
         owner_b: str | None = None,
         category: str | None = None,
     ) -> Json:
-        first = Selection.of(tenant_id, scope, agent_id=a, owner=owner_a, category=category)
-        second = Selection.of(tenant_id, scope, agent_id=b, owner=owner_b)
+        first = self._analytics.select(tenant_id, scope, agent_id=a, owner=owner_a, category=category)
+        second = self._analytics.select(tenant_id, scope, agent_id=b, owner=owner_b)
         return self._analytics.compare(first, second).to_dict()
 
     def get_benchmark(
@@ -83,10 +86,12 @@ class PublicAPILayer:
         benchmark_id: str,
         *,
         version: str | None = None,
-        tenant_id: str | None = DEFAULT_TENANT,
+        tenant_id: Asker = ...,
         scope: Scope | None = None,
     ) -> Json:
-        selection = Selection.of(tenant_id, scope, benchmark_id=benchmark_id, benchmark_version=version)
+        selection = self._analytics.select(
+            tenant_id, scope, benchmark_id=benchmark_id, benchmark_version=version
+        )
         return self._analytics.benchmark(selection).to_dict()
 
 
@@ -102,12 +107,12 @@ class DashboardDataLayer:
         self,
         category: str = DEFAULT_CATEGORY,
         *,
-        tenant_id: str | None = DEFAULT_TENANT,
+        tenant_id: Asker = ...,
         scope: Scope | None = None,
     ) -> Json:
         """A category at a glance: its ten best agents, and how scores and failures are spread."""
-        selection = Selection.of(tenant_id, scope, category=category)
-        leaderboard = self._leaderboard.rank(category, tenant_id=tenant_id, scope=scope, limit=10)
+        selection = self._analytics.select(tenant_id, scope, category=category)
+        leaderboard = self._leaderboard.rank(category, tenant_id=selection.tenant_id, scope=scope, limit=10)
         return Ecosystem(
             category=leaderboard.category,
             categories=self._analytics.categories(selection),

@@ -95,8 +95,8 @@ class EventLog:
                 raise newer_format(f"The event log {self._path}", version, EVENT_FORMAT_VERSION)
             return _EVENT.validate_python(fields)
         except (ValueError, RecursionError):
-            if not line.endswith(b"\n") and _LINE_START.startswith(content[: len(_LINE_START)]):
-                return None  # a killed writer's half line
+            if not line.endswith(b"\n") and _is_unfinished(content):
+                return None
             raise self._damaged(f"line {number} is not an index event in UTF-8 JSON") from None
 
     def _replay(self, events: list[IndexEvent], place: tuple[int, int]) -> None:
@@ -110,7 +110,7 @@ class EventLog:
             try:
                 projection.append(connection, events[last_sequence_id(connection) - self._last :])
             except (LookupError, TypeError, ValueError, OverflowError, exc.IntegrityError) as error:
-                raise self._damaged(f"an event up to line {place[1]} lacks part of its payload") from error
+                raise self._damaged(f"an event up to line {place[1]} has a damaged payload") from error
         self._last = events[-1].sequence_id
         self._offset, self._lines = place
 
@@ -132,3 +132,12 @@ class EventLog:
         return CritiqorError(
             f"Cannot use the event log {self._path}: {reason}. Check the path, or restore it."
         )
+
+
+def _is_unfinished(content: bytes) -> bool:
+    """A killed writer's half line. The next write cuts it off, so it must not hold a whole event."""
+    try:
+        json.JSONDecoder().raw_decode(content.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return _LINE_START.startswith(content[: len(_LINE_START)])
+    return False

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from statistics import fmean
+from types import EllipsisType
 from typing import Any
 
 from critiqor.index.errors import Refused
@@ -56,10 +57,13 @@ class IngestionAPI:
             receipts.update(zip(runs, _add_new(change, list(runs.values())), strict=True))
         return [receipts[place] for place in sorted(receipts)]
 
-    def set_visibility(self, run_id: str, visibility: Visibility, *, tenant_id: str = DEFAULT_TENANT) -> None:
+    def set_visibility(
+        self, run_id: str, visibility: Visibility, *, tenant_id: str | EllipsisType = ...
+    ) -> None:
         """The one thing about a run that can change. It takes effect in every view at once."""
         if visibility not in MEANINGS:
             raise Refused(f"Unknown visibility. {did_you_mean(str(visibility), MEANINGS)}")
+        tenant_id = self._store.tenants.asking(tenant_id)
         with self._store.changing() as change:
             run = stored_run(change.connection, run_id, tenant_id)
             if run["visibility"] != visibility:

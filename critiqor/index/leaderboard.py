@@ -9,12 +9,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from critiqor.index.errors import Refused
-from critiqor.index.payload import DEFAULT_CATEGORY, DEFAULT_TENANT
+from critiqor.index.payload import DEFAULT_CATEGORY
 from critiqor.index.ranking import TREND_RUNS, Standing
 from critiqor.index.samples import Sample
 from critiqor.index.schema import HUNDREDTHS, LATEST_FIRST, failures, runs, tallies
 from critiqor.index.selection import Condition, Selection
-from critiqor.index.store import ReliabilityIndexStore
+from critiqor.index.store import ReliabilityIndexStore, check_page
+from critiqor.index.tenants import Asker
 from critiqor.index.views import BenchmarkUse, Entry, EvidenceStatistics, Leaderboard
 from critiqor.index.visibility import Scope
 
@@ -26,12 +27,13 @@ _TALLIED_AGENT = (tallies.c.tenant_id, tallies.c.agent_id)
 class LeaderboardService:
     def __init__(self, store: ReliabilityIndexStore) -> None:
         self._database = store.database
+        self._tenants = store.tenants
 
     def rank(
         self,
         category: str = DEFAULT_CATEGORY,
         *,
-        tenant_id: str | None = DEFAULT_TENANT,
+        tenant_id: Asker = ...,
         scope: Scope | None = None,
         benchmark_id: str | None = None,
         benchmark_version: str | None = None,
@@ -39,12 +41,11 @@ class LeaderboardService:
         offset: int = 0,
     ) -> Leaderboard:
         """As `tenant_id` sees it. With no limit, every agent."""
-        if offset < 0 or (limit is not None and limit < 1):
-            raise Refused("A page has a limit of at least 1 and an offset of at least 0.")
+        check_page(limit, offset)
         if benchmark_version and not benchmark_id:
             raise Refused("benchmark_version needs a benchmark_id. Give both.")
         selection = Selection.of(
-            tenant_id,
+            self._tenants.asking(tenant_id),
             scope,
             category=category or "",
             benchmark_id=benchmark_id,

@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
@@ -72,6 +73,7 @@ Time = Annotated[
     Field(ge=0, le=LATEST_TIME),
     BeforeValidator(_unix_seconds, json_schema_input_type=float | str),
 ]
+_TIME = TypeAdapter[float](Time)
 
 
 class Fields(BaseModel):
@@ -179,6 +181,14 @@ def read_payload(sent: object) -> tuple[RunPayload, dict[str, Any]]:
         return RunPayload.model_validate(raw), raw
     except ValidationError as error:
         raise refusal("The run", error) from None
+
+
+def read_time(moment: float | str | datetime) -> float:
+    """As a run's timestamp is read."""
+    try:
+        return _TIME.validate_python(moment.isoformat() if isinstance(moment, datetime) else moment)
+    except ValidationError as error:
+        raise refusal("The time", error) from None
 
 
 def _plain(value: Any) -> object:

@@ -6,18 +6,19 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from types import EllipsisType
 from typing import Any
 
 import sqlalchemy as sa
 
 from critiqor.index import projection
 from critiqor.index.database import Database
-from critiqor.index.errors import NotFound
+from critiqor.index.errors import NotFound, Refused
 from critiqor.index.event_log import EventLog
 from critiqor.index.events import EVENT_FORMAT_VERSION, EventType, IndexEvent, last_sequence_id
-from critiqor.index.payload import DEFAULT_TENANT, BenchmarkSpec
+from critiqor.index.payload import BenchmarkSpec
 from critiqor.index.schema import HUNDREDTHS, VISIBILITY, benchmarks, events, runs
-from critiqor.index.tenants import Tenants
+from critiqor.index.tenants import Tenants, checked_name
 from critiqor.index.views import RunListing, RunPage
 from critiqor.index.visibility import Visibility
 
@@ -71,21 +72,25 @@ class ReliabilityIndexStore:
             yield change
             projection.append(connection, change.events)
 
-    def get_run(self, run_id: str, *, tenant_id: str = DEFAULT_TENANT) -> dict[str, Any]:
+    def get_run(self, run_id: str, *, tenant_id: str | EllipsisType = ...) -> dict[str, Any]:
         """The processed run with its failures and causal graph, and under `raw` the payload as it came."""
+        tenant_id = self.tenants.asking(tenant_id)
         with self.database.reading() as connection:
             return stored_run(connection, run_id, tenant_id)
 
     def list_runs(
         self,
         *,
-        tenant_id: str = DEFAULT_TENANT,
+        tenant_id: str | EllipsisType = ...,
         agent_id: str | None = None,
         local_run_id: str | None = None,
         limit: int = 50,
         offset: int = 0,
     ) -> RunPage:
         """The tenant's own runs, in order of arrival."""
+        check_page(limit, offset)
+        # Checked, because a filter of None would be left out and list every tenant's runs.
+        tenant_id = checked_name(self.tenants.asking(tenant_id), "The tenant's name")
         filters = {"tenant_id": tenant_id, "agent_id": agent_id, "local_run_id": local_run_id}
         query = runs.select().filter_by(
             **{name: value for name, value in filters.items() if value is not None}
@@ -99,6 +104,11 @@ class ReliabilityIndexStore:
             for row in rows[:limit]
         ]
         return RunPage(runs=listed, next_offset=offset + limit if len(rows) > limit else None)
+
+
+def check_page(limit: int | None, offset: int) -> None:
+    if offset < 0 or (limit is not None and limit < 1):
+        raise Refused("A page has a limit of at least 1 and an offset of at least 0.")
 
 
 def stored_run(connection: sa.Connection, run_id: str, tenant_id: str) -> dict[str, Any]:

@@ -4,16 +4,22 @@ import hashlib
 import secrets
 import time
 from dataclasses import dataclass
+from types import EllipsisType
+from typing import TypeVar
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
 from critiqor.index.database import Database
 from critiqor.index.errors import KeyNeeded, NotFound, Refused, refusal
-from critiqor.index.payload import Name
+from critiqor.index.payload import DEFAULT_TENANT, Name
 from critiqor.index.schema import keys, tallies, tenants
 from critiqor.wording import excerpt, printable
 
+Asker = str | EllipsisType | None
+"""A tenant; None for someone with no key; `...` for a caller in this process who has named nobody."""
+
+Named = TypeVar("Named", bound=str | None)
 _NAME = TypeAdapter[str](Name)
 
 
@@ -50,6 +56,14 @@ class Tenants:
         with self._database.reading() as connection:
             records = [TenantRecord(*row) for row in connection.execute(sa.select(tenants, count))]
         return sorted(records, key=lambda record: record.tenant_id)
+
+    def asking(self, tenant_id: Named | EllipsisType) -> Named | str:
+        """A caller who names nobody is the only tenant there is, or with several, the default one."""
+        if not isinstance(tenant_id, EllipsisType):
+            return tenant_id
+        with self._database.reading() as connection:
+            known: list[str] = list(connection.scalars(sa.select(tenants.c.tenant_id).limit(2)))
+        return known[0] if len(known) == 1 else DEFAULT_TENANT
 
     def create_key(self, tenant_id: str, label: str = "") -> str:
         """The key itself, which cannot be shown again."""

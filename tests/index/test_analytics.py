@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from critiqor.errors import CritiqorError
@@ -102,3 +104,13 @@ def test_an_empty_index_invents_nothing(index):
     assert view["failure_distribution"]["dominant_failure"] is None
     with pytest.raises(CritiqorError, match="No agent coder"):
         index.api.get_agent("coder")
+
+
+def test_the_time_of_a_change_is_read_as_a_runs_time_is(index):
+    index.ingestion.ingest_batch([run(timestamp=f"2027-01-0{day}") for day in (1, 2, 3)])
+
+    for since in ("2027-01-03", datetime(2027, 1, 3, tzinfo=UTC)):
+        assert index.api.get_trends("coder", since=since)["runs_before"] == 2
+    for since in ("last week", float("nan")):
+        with pytest.raises(CritiqorError, match="The time is not valid"):
+            index.api.get_trends("coder", since=since)

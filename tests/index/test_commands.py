@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
+from critiqor.cli.main import main
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.index.client import IndexClient
@@ -21,11 +22,24 @@ from tests.support import program
 
 
 @pytest.fixture
-def critiqor(tmp_path):
+def database(tmp_path):
+    """The commands are the same on either database, and the routes that they call are tested on both."""
+    return str(tmp_path / "served.db")
+
+
+@pytest.fixture
+def critiqor(tmp_path, monkeypatch, capsys):
+    """In this process, which has the database library loaded already."""
+    monkeypatch.chdir(tmp_path)
+
     def call(*arguments, status=0):
-        finished = program.critiqor(*arguments, cwd=tmp_path)
-        assert finished.returncode == status, finished.stderr
-        return finished.stderr if status else finished.stdout
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["critiqor", *arguments])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        printed = capsys.readouterr()
+        assert ending.value.code == status, printed.err
+        return printed.err if status else printed.out
 
     return call
 

@@ -108,7 +108,7 @@ def test_the_log_of_another_index_is_refused(index, database, log):
     [
         (lambda event: {**event, "schema_version": 2, "event_type": "New"}, "version 2.*Upgrade Critiqor"),
         (lambda event: {**event, "sequence_id": 9}, "line 4 holds event 9, not 4"),
-        (lambda event: {**event, "payload": {}}, "lacks part of its payload"),
+        (lambda event: {**event, "payload": {}}, "has a damaged payload"),
         (lambda event: [event], "line 4 is not an index event"),
         (lambda event: "x" * 2**22, "line 4 is over the limit"),
     ],
@@ -140,3 +140,14 @@ def test_the_first_format_always_opens(tmp_path):
     with AgentReliabilityIndex.from_event_log(path) as index:
         agent = index.api.get_agent("coder", tenant_id=None)
     assert (agent["tenant_id"], agent["trust_score"], agent["dominant_failure"]) == ("acme", 80, "loop")
+
+
+@pytest.mark.parametrize("separator", [b"\r", b""], ids=["old Mac line ends", "lines joined"])
+def test_a_log_without_its_line_ends_is_not_taken_for_a_half_line_and_erased(tmp_path, separator):
+    log = tmp_path / "events.jsonl"
+    with AgentReliabilityIndex(log) as index:
+        index.ingest_run(run())
+    log.write_bytes(log.read_bytes().replace(b"\n", separator))
+
+    with pytest.raises(CritiqorError, match="line 1 is not an index event"):
+        AgentReliabilityIndex.from_event_log(log)

@@ -33,6 +33,30 @@ def test_each_visibility_means_one_thing_and_private_takes_it_back(index, visibi
     assert [sight(index, asker) for asker in ("acme", "globex", None)] == [(1, 1, 1), (0, 0, 0), (0, 0, 0)]
 
 
+def test_one_team_sees_its_private_runs_without_naming_itself(index):
+    receipt = index.ingest_run(run(tenant_id="acme"))
+
+    assert index.api.get_leaderboard("coding")["total"] == 1
+    assert index.api.get_agent("coder")["tenant_id"] == "acme"
+    assert index.dashboard.ecosystem_view("coding")["trust_scores"]["runs"] == 1
+    assert [sight(index, asker) for asker in ("default", None)] == [(0, 0, 0)] * 2
+    index.ingestion.set_visibility(receipt.run_id, "shared")
+    assert (
+        index.store.get_run(receipt.run_id)["visibility"]
+        == index.store.list_runs().runs[0].visibility
+        == "shared"
+    )
+
+
+def test_among_several_tenants_a_caller_who_names_none_sees_nothing_private(index):
+    index.ingestion.ingest_batch([run(tenant_id=name) for name in ("acme", "globex")])
+
+    assert index.dashboard.ecosystem_view("coding")["trust_scores"]["runs"] == 0
+    assert (index.api.get_leaderboard("coding")["entries"], index.store.list_runs().runs) == ([], [])
+    with pytest.raises(CritiqorError, match="tenant's name"):
+        index.store.list_runs(tenant_id=None)
+
+
 def test_the_tenant_scope_leaves_others_out(index):
     index.ingestion.ingest_batch([run(tenant_id=name, visibility="public") for name in ("acme", "globex")])
     entries = index.api.get_leaderboard("coding", tenant_id="acme", scope="tenant")["entries"]
