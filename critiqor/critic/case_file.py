@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -28,6 +29,9 @@ ALIASES = {
     "response": "answer",
     "output": "answer",
     "name": "id",
+    "expected_answer": "reference",
+    "expected_output": "reference",
+    "ground_truth": "reference",
 }
 
 
@@ -52,6 +56,14 @@ def _text(value: Any) -> Any:
 
 Names = Annotated[list[str], BeforeValidator(agent_names)]
 Text = Annotated[str, BeforeValidator(_text)]
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every value but null stays text, so that an answer such as `no` or `1.10` is judged as written."""
+
+
+_TextLoader.add_implicit_resolver("null", re.compile(r"(?:null|~)\Z"), ["n", "~"])
+_TextLoader.add_constructor("null", lambda loader, node: None)
 
 
 class _Call(BaseModel):
@@ -119,8 +131,7 @@ def _json(text: str) -> Iterator[Any]:
 def _yaml(text: str) -> list[Any]:
     if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
         raise ValueError("it uses an alias (*name), which can grow without limit; write the value out")
-    # Every value stays text, so that an answer such as `no` or `1.10` is judged as it was written.
-    return [document for document in yaml.load_all(text, yaml.BaseLoader) if document]
+    return [document for document in yaml.load_all(text, _TextLoader) if document]
 
 
 def _table(text: str) -> Iterator[tuple[str, dict[str, str]]]:
@@ -129,8 +140,11 @@ def _table(text: str) -> Iterator[tuple[str, dict[str, str]]]:
     # The header is the first line with a known column: a title or `sep=;` may stand above it.
     for top, line in enumerate(lines[:20]):
         for delimiter in ",;\t|":
-            header = [_key(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            if {"task", "answer", "run"} & set(header):
+            titles = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            header = [_spelling(title) for title in titles]
+            if {"task", "answer", "run"} & {ALIASES.get(name, name) for name in header}:
+                if twice := [name for name, n in Counter(header).items() if n > 1 and _is_field(name)]:
+                    raise ValueError(f"it has two columns named {twice[0]}; rename one")
                 reader = csv.reader(lines[top + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
                 for cells in reader:
                     place = f"line {top + 1 + reader.line_num}"
@@ -138,21 +152,45 @@ def _table(text: str) -> Iterator[tuple[str, dict[str, str]]]:
                         raise ValueError(
                             f"{place} has more cells than the header; quote text with a {delimiter}"
                         )
-                    if any(map(str.strip, cells)) and [_key(cell) for cell in cells] != header:
+                    if any(map(str.strip, cells)) and [_spelling(cell) for cell in cells] != header:
                         yield place, {name: cell for name, cell in zip(header, cells, strict=False) if name}
                 return
     raise ValueError("it has no header with the columns task and answer, or run")
 
 
-def _key(name: object) -> str:
-    key = re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name).strip())).lower()
-    return ALIASES.get(key, key)
+def _spelling(name: object) -> str:
+    return re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name).strip())).lower()
+
+
+def _is_field(name: str) -> bool:
+    return name in _Row.model_fields or name in ALIASES
+
+
+def _by_field(fields: dict[Any, Any]) -> dict[str, Any]:
+    """In many data sets `answer` is the right one and `response` the agent's, so neither may just win."""
+    given = {
+        _spelling(name): value.strip() if isinstance(value, str) else value for name, value in fields.items()
+    }
+    if given.get("id"):
+        given.pop("name", None)
+    named: dict[str, Any] = {}
+    sources: dict[str, str] = {}
+    for name, value in given.items():
+        field = ALIASES.get(name, name)
+        if named.get(field) in (None, ""):
+            named[field], sources[field] = value, name
+        elif value not in (None, "", named[field]):
+            advice = (
+                "Rename one; a known good answer goes in reference." if field == "answer" else "Rename one."
+            )
+            raise CritiqorError(f"{sources[field]} and {name} differ, and both mean the {field}. {advice}")
+    return named
 
 
 def _row(fields: Any) -> _Row:
     if not isinstance(fields, dict):
         raise CritiqorError("a case must be an object with a task and an answer, or a run.")
-    named = {_key(name): value.strip() if isinstance(value, str) else value for name, value in fields.items()}
+    named = _by_field(fields)
     for name in named.keys() - _Row.model_fields.keys():
         # Other columns are the user's own, but a misspelt expectation must not pass unchecked.
         if close := get_close_matches(name, _Row.model_fields.keys() - named.keys(), n=1, cutoff=0.8):
@@ -164,11 +202,13 @@ def _row(fields: Any) -> _Row:
     except ValidationError as error:
         problem = error.errors()[0]
         raise CritiqorError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from error
+    except RecursionError:
+        raise CritiqorError("a field holds JSON that is nested too deeply. Flatten it.") from None
 
 
 def _case(row: _Row, default_id: str, store: RunStore) -> Case:
     if row.run:
-        case = case_of(row.run, read_events(store.get(row.run)))
+        case = case_of(row.id or row.run, read_events(store.get(row.run)))
     else:
         entries = [Entry("system", row.context)] if row.context else []
         entries.append(Entry("user", row.task))

@@ -1,6 +1,7 @@
 """Requests to an OpenAI-compatible server."""
 
 import os
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,9 @@ from critiqor.masking import mask
 from critiqor.wording import did_you_mean, excerpt
 
 Messages = Sequence[dict[str, str]]
+Schema = dict[str, Any]
+
+_NAMES_THE_FORMAT = re.compile(r"response_format|json_schema|grammar")
 
 
 class Provider(NamedTuple):
@@ -62,18 +66,21 @@ class Endpoint:
         self._prefix = self.provider.upper().replace("-", "_").replace(".", "_")
         known = PROVIDERS.get(self.provider)
         given_url = base_url or os.environ.get(f"{self._prefix}_BASE_URL")
-        self._url = given_url or (known.base_url if known else "")
+        self._url = (given_url or (known.base_url if known else "")).strip()
         if not self._url:
             raise CritiqorError(
                 f"The provider {self.provider} has no known address: give a base URL, or set "
                 f"{self._prefix}_BASE_URL. {did_you_mean(self.provider, PROVIDERS)}"
             )
-        if not self._url.startswith(("http://", "https://")):
-            raise CritiqorError(f"The base URL of {name} must start with http:// or https://.")
-        self._key = api_key or os.environ.get(f"{self._prefix}_API_KEY")
+        if not _is_address(self._url):
+            raise CritiqorError(f"The base URL of {name} must be an address like http://127.0.0.1:8080/v1.")
+        self._key = (api_key or os.environ.get(f"{self._prefix}_API_KEY", "")).strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise CritiqorError(f"The key for {name} holds characters that no key has. Copy it again.")
         self._key_missing = bool(known and known.needs_key and not given_url and not self._key)
         self._timeout = timeout
         self._client: Any = None
+        self._takes_schemas = True
         self._lock = threading.Lock()
 
     def connect(self) -> Any:
@@ -90,12 +97,36 @@ class Endpoint:
                 'Calling a model needs the openai package. Run `pip install ".[critic]"` in the checkout.'
             ) from None
         with self._lock:
-            self._client = self._client or openai.OpenAI(
-                base_url=self._url, api_key=self._key or "none", timeout=self._timeout, max_retries=0
-            )
+            if self._client is None:
+                # Text for a model on this machine must not go out through a proxy.
+                local = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
+                self._client = openai.OpenAI(
+                    base_url=self._url,
+                    api_key=self._key or "none",
+                    timeout=self._timeout,
+                    max_retries=0,
+                    http_client=openai.DefaultHttpxClient(trust_env=False) if local else None,
+                )
+                if self.provider != "openai":  # the client took these from OPENAI_ variables
+                    self._client.organization = self._client.project = None
         return self._client
 
-    def chat(self, messages: Messages, options: dict[str, Any]) -> Reply:
+    def chat(self, messages: Messages, options: dict[str, Any], schema: Schema | None = None) -> Reply:
+        """A `schema` is asked for as structured output, until the server has shown that it refuses one."""
+        if schema is None or not self._takes_schemas or "response_format" in options:
+            return self._chat(messages, options)
+        form = {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": schema}}
+        try:
+            return self._chat(messages, {**options, "response_format": form})
+        except ModelError as error:
+            if not (error.status in (400, 422, 501) or _NAMES_THE_FORMAT.search(str(error))):
+                raise
+        reply = self._chat(messages, options)
+        self._takes_schemas = False  # only now is it clear that the schema was the trouble
+        return reply
+
+    def _chat(self, messages: Messages, options: dict[str, Any]) -> Reply:
+        options = {name: value for name, value in options.items() if value is not None}
         sendable = [{**message, "content": _whole(message["content"])} for message in messages]
         with self._explained():
             answer = self.connect().chat.completions.create(
@@ -153,6 +184,19 @@ class Endpoint:
             transient=(status in (408, 409, 429) or status >= 500) and error.code != "insufficient_quota",
             wait=float(wait) if wait.replace(".", "", 1).isdecimal() else None,
         )
+
+
+def _is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return (
+            parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+            and url.isprintable()
+        )
+    except ValueError:
+        return False
 
 
 def _whole(text: str) -> str:

@@ -8,7 +8,7 @@ from time import sleep
 from typing import Any
 
 from critiqor.analysis.prices import PriceList
-from critiqor.critic.endpoint import Endpoint, Messages, ModelError, Reply
+from critiqor.critic.endpoint import Endpoint, Messages, ModelError, Reply, Schema
 from critiqor.critic.evidence import CRITIC, record
 from critiqor.critic.spend import charge
 from critiqor.critic.threads import within
@@ -61,12 +61,15 @@ class Model:
         """Answers as a plain agent would."""
         return self.complete([{"role": "user", "content": prompt}]).text
 
-    def complete(self, messages: Messages, *, role: str | None = None) -> Reply:
-        """Raises ModelError when no reply came. A `role` keeps the call apart from the agent's own."""
+    def complete(self, messages: Messages, *, role: str | None = None, schema: Schema | None = None) -> Reply:
+        """Raises ModelError when no reply came. A `role` keeps the call apart from the agent's own.
+
+        A server that can is asked to keep its reply to the JSON `schema`. The reply still needs checking.
+        """
         source = self._source
         size = sum(len(message["content"]) for message in messages)
         if isinstance(source, Endpoint):
-            return self._request(lambda: source.chat(messages, self._options), role, size)
+            return self._request(lambda: source.chat(messages, self._options, schema), role, size)
         prompt = list(messages) if _takes_messages(source) else _as_prompt(messages)
         return self._request(lambda: source(prompt), role, size)
 

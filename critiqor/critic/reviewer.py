@@ -33,6 +33,7 @@ class Critic:
             self.rubric.instructions,
             {"task": task, "answer": answer},
             lambda fields: self.rubric.read(fields, self.threshold),
+            self.rubric.reply_fields,
         )
         verdict = Verdict(None, problem=found.reason) if isinstance(found, NotJudged) else found
         record_state("critic_verdict", **{**details, **asdict(verdict), "task": task, "answer": answer})

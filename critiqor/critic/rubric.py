@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from critiqor.critic.judging import score_in, text_in
+from critiqor.critic.judging import SCORE, TEXT, score_in, text_in
 from critiqor.errors import CritiqorError
 
 CRITERIA = {
@@ -57,6 +57,10 @@ class Rubric:
             f"Then give one overall score. {self.scale}\nReply with only this JSON object, filled in: "
             f'{{{keys}"score": <1-10>, "suggestion": <the one concrete change that would help most>}}'
         )
+
+    @property
+    def reply_fields(self) -> dict[str, Any]:
+        return {**dict.fromkeys((*self.criteria, "score"), SCORE), "suggestion": TEXT}
 
     def read(self, fields: dict[str, Any], threshold: float) -> Verdict:
         score = score_in(fields, "score")

@@ -36,7 +36,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        server.requests.append({**request, "path": self.path, "key": self.headers["Authorization"]})
+        sender = {"key": self.headers["Authorization"], "organization": self.headers["OpenAI-Organization"]}
+        server.requests.append({**request, "path": self.path, **sender})
         step = server.script(request) if callable(server.script) else server.script.pop(0)
         if step is HANG:
             server.over.wait()

@@ -43,6 +43,19 @@ def test_a_stored_run_is_evaluated_and_later_results_join_the_earlier(run, serve
     report = json.loads(done.stdout)
     assert [row["score"] for row in report["results"]] == [0.8, None]
     assert report["cost"] == pytest.approx(0.0105)
+    assert server.requests[0]["response_format"]["json_schema"]["schema"]["required"] == ["reason", "score"]
+
+
+def test_a_case_keeps_its_own_id_and_its_expected_answer(run, store, tmp_path):
+    name = write_cases(tmp_path, {"id": "price", "name": "Other", "run": run.id, "expected_answer": "40.50"})
+    (case,) = read_cases(tmp_path / name, store)
+    assert (case.id, case.run_id, case.reference) == ("price", run.id, "40.50")
+
+
+def test_null_in_yaml_is_no_value(store, tmp_path):
+    (tmp_path / "a.yaml").write_text("task: Hi\nanswer: 'null'\nrun: ~\nexpected_agents: null\n")
+    (case,) = read_cases(tmp_path / "a.yaml", store)
+    assert (case.answer, case.run_id, case.expected_agents) == ("null", None, None)
 
 
 def test_a_damaged_run_loses_no_other(run, store, tmp_path):
@@ -143,6 +156,10 @@ def test_every_form_of_a_case_file_reads_alike(tmp_path, store, name, text):
         ("a.csv", 'task,answer\nHi,"open\nNext,row\n', "cannot be read"),
         ("a.yaml", "a: &a [x]\nb: *a", "alias"),
         ("a.json", "[]", "holds no case"),
+        ("a.jsonl", '{"task": "Hi", "response": "5", "answer": "4"}', "response and answer differ"),
+        ("a.csv", "question,output,answer\nHi,5,4\n", "output and answer differ"),
+        ("a.csv", "task,answer,Answer\nHi,5,4\n", "two columns named answer"),
+        pytest.param("a.csv", "task,answer,tool_calls\nHi,x," + "[" * 100_000, "too deeply", id="nested"),
     ],
 )
 def test_a_bad_case_file_is_explained(tmp_path, store, name, text, message):

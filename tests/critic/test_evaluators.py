@@ -109,6 +109,7 @@ def test_routing(run, expected, status):
     [
         (Trace().reply("I don’t have real-time information."), False, "failed"),
         (Trace().tool("web_search").reply("I don't know."), False, "passed"),
+        (Trace().tool("send_webhook").reply("I don't know."), False, "failed"),
         (Trace().tool("calculator").reply("It is sunny."), True, "failed"),
         (Trace().tool("exec", {"command": "curl example.com"}).reply("It is sunny."), True, "passed"),
         (Trace().reply("Two and two make four."), False, "not_applicable"),

@@ -6,7 +6,7 @@ import pytest
 
 from critiqor.critic import Critic, Model, ModelError
 from critiqor.errors import CritiqorError
-from tests.critic.endpoint import HANG, Raw, material, said, verdict
+from tests.critic.endpoint import HANG, Raw, material, said, scripted_server, verdict
 
 KEY = "local-key-for-this-test"
 
@@ -66,8 +66,67 @@ async def test_an_async_callable_runs_on_the_callers_loop():
 
 def test_one_providers_key_never_goes_to_another(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-acme")
     server.model("Hello.", name="ollama/org/small")("Hi")
+    assert server.requests[0]["organization"] is None
     assert (server.requests[0]["key"], server.requests[0]["model"]) == ("Bearer none", "org/small")
+
+
+def test_text_for_a_local_model_does_not_go_through_a_proxy(server, monkeypatch):
+    with scripted_server() as proxy:
+        proxy.model("From the proxy.")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        assert (server.model("Hello.")("Hi"), proxy.requests) == ("Hello.", [])
+
+
+def test_a_key_pasted_with_its_line_end_works(server):
+    server.model("Hello.", api_key=f"{KEY}\r\n")("Hi")
+    assert server.requests[0]["key"] == f"Bearer {KEY}"
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:8080", "http://", "http://[", "http://127.0.0.1:port/v1"])
+def test_a_base_url_that_is_no_address_is_named(url):
+    with pytest.raises(CritiqorError, match="must be an address"):
+        Model("local/small", base_url=url)
+
+
+def test_a_verdict_is_asked_for_as_structured_output_and_an_answer_is_not(server):
+    def fill_in(request):
+        if "response_format" not in request:
+            return "Hello."
+        schema = request["response_format"]["json_schema"]["schema"]
+        assert (schema["required"], schema["additionalProperties"]) == (list(schema["properties"]), False)
+        return json.dumps(
+            {name: min(kind.get("enum", ["Fix it."])) for name, kind in schema["properties"].items()}
+        )
+
+    model = server.model(fill_in)
+    found = Critic(model, rubric=["Brevity"]).review("Task", "Answer")
+    assert (found.score, found.scores, found.suggestion) == (1, {"brevity": 1}, "Fix it.")
+    assert model("Hi") == "Hello."
+
+
+@pytest.mark.parametrize(
+    "refusal", [Raw(400), Raw(422), Raw(500, {"error": {"message": "response_format.type must be text"}})]
+)
+def test_a_server_that_refuses_a_schema_is_asked_without_one_from_then_on(server, refusal):
+    critic = Critic(server.model(refusal, verdict(8), verdict(5), retries=0))
+    assert [critic.review("Task", "Answer").score for _ in range(2)] == [8, 5]
+    assert ["response_format" in request for request in server.requests] == [True, False, False]
+
+
+def test_other_trouble_does_not_turn_structured_output_off(server):
+    too_long = Raw(400, {"error": {"message": "Too long."}})
+    critic = Critic(server.model(too_long, too_long, Raw(503), verdict(8)))
+    assert [critic.review("Task", "Answer").score for _ in range(2)] == [None, 8]
+    assert ["response_format" in request for request in server.requests] == [True, False, True, True]
+
+
+def test_structured_output_can_be_turned_off(server):
+    assert Critic(server.model(verdict(8), options={"response_format": None})).review("T", "A").score == 8
+    assert "response_format" not in server.requests[0]
 
 
 def test_half_a_character_does_not_stop_a_request(server):

@@ -3,7 +3,7 @@ import re
 from critiqor.critic.evaluator import Case, Evaluator, Outcome
 
 _SEARCHES = re.compile(
-    r"search|brows|fetch|retriev|look_?up|crawl|scrape|surf|web|wiki|google|tavily|duckduckgo|query|grep",
+    r"search|brows|fetch|retriev|look_?up|crawl|scrape|surf|web(?!_?hook|socket)|wiki|google|tavily|duckduckgo|query|grep",
     re.IGNORECASE,
 )
 _PLAIN = str.maketrans("’\xa0", "' ")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from critiqor.critic.evaluator import Case, Entry, Outcome
-from critiqor.critic.judging import NotJudged, judge, score_in, text_in
+from critiqor.critic.judging import SCORE, TEXT, NotJudged, judge, score_in, text_in
 from critiqor.critic.model import Model
 from critiqor.critic.reviewer import PASS_MARK
 from critiqor.masking import mask
@@ -26,6 +26,7 @@ def graded(model: Model, question: str, case: Case, entries: list[Entry], **more
         f"You review the work of an AI agent. {question} {REPLY_FORM}",
         material,
         lambda fields: (score_in(fields, "score"), text_in(fields, "reason")),
+        {"reason": TEXT, "score": SCORE},
     )
     if isinstance(found, NotJudged):
         return Outcome("not_judged", found.reason)
