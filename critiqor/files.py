@@ -6,6 +6,8 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,7 +29,8 @@ def decode(content: bytes) -> str:
 def read_text(path: Path, limit: int = 64 * 2**20) -> str:
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1)
+            # In pieces, because one read would allocate the whole limit.
+            content = b"".join(islice(iter(partial(file.read, 2**20), b""), limit // 2**20 + 1))
     except OSError as error:
         raise CritiqorError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if len(content) > limit:

@@ -21,7 +21,9 @@ _SECRET_NAME = (
     rf"|(?=token){_NO_CREDENTIAL}token)"
 )
 _SECRET_KEY = re.compile(rf"(?:{_SECRET_NAME}|authorization|cookie)$", re.IGNORECASE | re.ASCII)
-_PLACEHOLDER = re.compile(r"[$<{%*\[(]|os\.|process\.|self\.|(?:none|null|true|false)$", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"[$<{%*\[(]|os\.|process\.|self\.|your[_-]|(?:none|null|true|false)$", re.IGNORECASE
+)
 _MARKER = re.compile(r"\[masked:([a-z_]{1,30})\]")
 
 # Applied in order, each only to text that holds one of its cues. The group `secret` is what goes.

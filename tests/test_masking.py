@@ -81,3 +81,8 @@ def test_arguments_of_any_width_or_depth_are_bounded():
         safe = protect(ToolCallEvent(tool="t", args=args))
         assert safe.sha256
         assert len(safe.model_dump_json()) < 5 * LONGEST_TEXT
+
+
+def test_a_placeholder_from_a_manual_is_no_secret():
+    text = 'API_KEY="YOUR_API_KEY_123"'
+    assert protect(ToolOutputEvent(text=text)).text == text

@@ -161,7 +161,7 @@ def read_stored(path: Path, model: type[Stored], known_version: int, advice: str
     if not path.is_file():
         raise CritiqorError(f"{path} is missing. {advice}")
     try:
-        fields = json.loads(read_text(path, min(LARGEST_STORED_FILE, path.stat().st_size + 2**24)))
+        fields = json.loads(read_text(path, LARGEST_STORED_FILE))
     except (ValueError, RecursionError) as error:
         raise CritiqorError(f"{path} is not valid JSON ({error}). {advice}") from error
     version = fields.get("schema_version") if isinstance(fields, dict) else None

@@ -21,6 +21,7 @@ FRAGMENTS = [
     *("hf_" + "c" * 31, "123456789:AA" + "d" * 33, "eyJ" + "e" * 9 + ".eyJ" + "f" * 9 + ".sig", "hunter22"),
     *("-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----", "Bearer ", "Authorization: Basic "),
     *("postgres://me:", "@db", "password", "API_KEY", "token", "page_token", "max_tokens", "$HOME", "null"),
+    "YOUR_KEY_HERE",
     *(
         "=",
         "=",

@@ -6,7 +6,7 @@ const SECRET_NAME =
   raw`(?:(?:api|access|private|secret)[_-]?key|secret|passw(?:or)?d|passphrase` +
   raw`|token(?<!(?:page|next|continuation|sync|cursor|max)[_-]?token))`;
 const SECRET_KEY = new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, "i");
-const PLACEHOLDER = /^(?:[$<{%*[(]|os\.|process\.|self\.|(?:none|null|true|false)$)/i;
+const PLACEHOLDER = /^(?:[$<{%*[(]|os\.|process\.|self\.|your[_-]|(?:none|null|true|false)$)/i;
 const MARKER = /\[masked:[a-z_]{1,30}\]/;
 const KEY_BODY = raw`[\w+/=${SPACE}\\:,]*`;
 const VALUE_END = raw`${SPACE}"'\\,;&`;
