@@ -4,7 +4,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from critiqor.critic.judging import NotJudged, judge, score_in
+from critiqor.critic.judging import SCORE, NotJudged, judge, score_in
 from critiqor.critic.model import Model
 from critiqor.masking import mask
 from critiqor.sdk.assessment import CONFIDENT_FROM, recommendation
@@ -34,7 +34,7 @@ def judged(result: CritiqorResult, model: Model) -> CritiqorResult:
             for output in evidence.tool_outputs[-OUTPUTS_SHOWN:]
         ],
     }
-    verdict = judge(model, INSTRUCTIONS, material, _scores)
+    verdict = judge(model, INSTRUCTIONS, material, _scores, dict.fromkeys(DIMENSIONS, SCORE))
     trust = result.confidence
     if isinstance(verdict, NotJudged):
         note = f"The judge gave no verdict: {verdict.reason}"
