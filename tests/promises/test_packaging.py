@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.openclaw.home import Home, recorded_calls
+from tests.openclaw.model import ScriptedModel, say, shell
 from tests.support.program import PROGRAM, critiqor
 
 ROOT = Path(__file__).parent.parent.parent
@@ -26,7 +28,7 @@ def installed(tmp_path_factory):
     uv = (sys.executable, "-m", "uv", "--quiet")
     run(*uv, "build", "--out-dir", place, ROOT)
     run(*uv, "venv", "--python", sys.executable, place / "venv")
-    run(*uv, "pip", "install", "--python", place / "venv", *place.glob("*.whl"))
+    run(*uv, "pip", "install", "--link-mode=hardlink", "--python", place / "venv", *place.glob("*.whl"))
     return place / "venv" / "bin"
 
 
@@ -42,6 +44,16 @@ def test_the_wheel_holds_the_page_and_the_plugin(installed):
     packages = next(installed.parent.glob("lib/python*/site-packages"))
     assert (packages / "critiqor_web" / "static" / "app.js").is_file()
     assert (packages / "critiqor_adapters" / "openclaw" / "plugin" / "openclaw.plugin.json").is_file()
+
+
+@pytest.mark.real("openclaw")
+def test_real_openclaw_is_recorded_by_the_plugin_in_the_wheel(installed, tmp_path):
+    with ScriptedModel() as model:
+        home = Home(tmp_path, model)
+        prompt = model.script("Say hello.", [shell("echo hello"), say("It said hello.")])
+        turn = ("agent", "--local", "--agent", "main", "-m", prompt)
+        home.run(installed / "critiqor", "monitor", "openclaw", "--", *turn)
+    assert recorded_calls(home.store.latest()) == model.calls() != []
 
 
 def test_version_and_shell_completion(tmp_path):

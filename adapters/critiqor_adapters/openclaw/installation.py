@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor_adapters.openclaw.overlay import PLUGIN_ENTRY, refuse_if_barred
 from critiqor_adapters.openclaw.profile import Profile
-from critiqor_adapters.openclaw.program import PLUGIN_ID, OpenClaw, plugin_folder
+from critiqor_adapters.openclaw.program import PLUGIN_ID, OpenClaw, copy_plugin, plugin_folder
 
 _ENTRY_KEY = f"plugins.entries.{PLUGIN_ID}"
 
@@ -25,8 +26,11 @@ def is_installed(profile: Profile) -> bool:
 def install(program: OpenClaw, profile: Profile) -> None:
     """Over an earlier copy, it is the upgrade."""
     refuse_if_barred(profile.plugin_settings(), profile)
-    # OpenClaw asks twice about a plugin from a local folder, even one that declares no capabilities.
-    program.ask(["plugins", "install", str(plugin_folder()), "--force", "--accept-capabilities"])
+    with tempfile.TemporaryDirectory() as scratch:
+        # OpenClaw asks twice about a plugin from a local folder, even one that declares no capabilities.
+        program.ask(
+            ["plugins", "install", str(copy_plugin(Path(scratch))), "--force", "--accept-capabilities"]
+        )
     if not _is_switched_on(_entry(profile)):
         program.ask(["config", "set", _ENTRY_KEY, json.dumps(PLUGIN_ENTRY), "--strict-json", "--merge"])
 

@@ -9,7 +9,7 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor.files import write_atomically
 from critiqor_adapters.openclaw.profile import Profile
-from critiqor_adapters.openclaw.program import PLUGIN_ID, plugin_folder
+from critiqor_adapters.openclaw.program import PLUGIN_ID, copy_plugin
 
 PLUGIN_ENTRY = {"enabled": True, "hooks": {"allowConversationAccess": True}}
 
@@ -18,10 +18,7 @@ def overlay_for(profile: Profile) -> dict[str, Any]:
     """OpenClaw merges it over what it includes, and joins the lists of the two."""
     theirs = profile.plugin_settings()
     refuse_if_barred(theirs, profile)
-    plugins: dict[str, Any] = {
-        "load": {"paths": [str(plugin_folder())]},
-        "entries": {PLUGIN_ID: PLUGIN_ENTRY},
-    }
+    plugins: dict[str, Any] = {"entries": {PLUGIN_ID: PLUGIN_ENTRY}}
     if theirs.get("allow"):  # without a list all plugins are allowed, and one of ours would bar the others
         plugins["allow"] = [PLUGIN_ID]
     included = {"$include": str(profile.config)} if profile.config.exists() else {}
@@ -39,10 +36,11 @@ def refuse_if_barred(plugins: Mapping[str, Any], profile: Profile) -> None:
 
 
 def launch_environment(overlay: Mapping[str, Any], profile: Profile, folder: Path) -> dict[str, str]:
-    """Writes the overlay into `folder`, and gives the environment in which OpenClaw records there."""
+    """Writes overlay and plugin into `folder`, and gives the environment in which OpenClaw records there."""
     path = folder.absolute() / "launch" / "openclaw.json"
     path.parent.mkdir(mode=0o700, exist_ok=True)
-    write_atomically(path, json.dumps(overlay, indent=2), durable=False)
+    plugins = {**overlay["plugins"], "load": {"paths": [str(copy_plugin(path.parent))]}}
+    write_atomically(path, json.dumps({**overlay, "plugins": plugins}, indent=2), durable=False)
     # The config may be a link into a dotfiles folder.
     roots = [profile.config.parent, profile.config.resolve().parent, os.environ.get("OPENCLAW_INCLUDE_ROOTS")]
     return {

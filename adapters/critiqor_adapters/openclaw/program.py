@@ -10,6 +10,7 @@ from typing import Self
 
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
+from critiqor.files import write_atomically
 
 PLUGIN_ID = "critiqor"
 TESTED_VERSION = "2026.9.6"
@@ -24,6 +25,17 @@ def plugin_folder() -> Path:
         if (folder / "index.js").is_file():
             return folder
     raise CritiqorError(f"The OpenClaw plugin is missing from {in_wheel}. Install Critiqor again.")
+
+
+def copy_plugin(parent: Path) -> Path:
+    """A private copy to hand to OpenClaw, which refuses hard-linked files: uv and pipx install those."""
+    source, copy = plugin_folder(), parent / PLUGIN_ID
+    for path in filter(Path.is_file, source.rglob("*")):
+        target = copy / path.relative_to(source)
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(target, path.read_text(encoding="utf-8"), durable=False)
+    copy.chmod(0o700)
+    return copy
 
 
 @dataclass(frozen=True)
