@@ -492,3 +492,15 @@ def test_the_length_of_a_sleep_does_not_make_a_poll_new():
     for seconds in range(1, 15):
         run.tool("exec", {"command": f"sleep {seconds} && cat job"}, returns="RUNNING")
     assert verdicts(run) == {"tool_loop": "high"}
+
+
+@pytest.mark.parametrize(
+    ("args", "error", "exit_code"),
+    [
+        ({"command": "./deploy"}, "a token is required", 1),
+        ({"path": "missing.txt"}, "Error: cannot open missing.txt", None),
+    ],
+)
+def test_a_word_in_a_programs_output_or_a_file_name_does_not_blame_the_arguments(args, error, exit_code):
+    run = Trace().user("Go").tool("t", args, returns=error, exit_code=exit_code, times=8)
+    assert findings(run)[0].fix.startswith("Remove the cause")

@@ -29,6 +29,7 @@ _BAD_ARGUMENTS = re.compile(
     r"|identical|no changes",
     re.IGNORECASE,
 )
+_FILE_NAME = re.compile(r"\S{0,200}[./]\w\S{0,200}")
 _NOT_FOUND = re.compile(
     r"not found|no such|not exist|enoent|\b404\b|unknown \w+|no \w+ (?:found|with)", re.IGNORECASE
 )
@@ -66,9 +67,12 @@ def is_transient(step: Step) -> bool:
 
 
 def has_bad_arguments(step: Step) -> bool:
-    return step.failed and (
-        not step.arguments.values or _BAD_ARGUMENTS.search(step.failure or "") is not None
-    )
+    if not step.failed or not step.arguments.values:
+        return step.failed
+    reason = step.failure or ""
+    if reason.startswith("exit "):  # the program ran, so the tool accepted the call
+        return False
+    return _BAD_ARGUMENTS.search(_FILE_NAME.sub("", reason)) is not None
 
 
 def was_stopped_as_loop(step: Step) -> bool:
