@@ -67,6 +67,7 @@ def whole_turn():
     bare, recorded = (1000 * median(times) for times in zip(*rounds, strict=True))
     report("a step of real OpenClaw, alone", bare, "ms")
     report("a step of real OpenClaw, under monitor", recorded, "ms")
+    report("a scripted run under monitor, over one without", 100 * (recorded / bare - 1), "%", at_most=3)
 
 
 def main():

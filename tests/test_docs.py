@@ -65,7 +65,11 @@ def test_every_command_and_flag_in_the_manual_exists():
         )
 
 
+def prose(page):
+    return re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+
+
 def test_every_link_leads_to_a_file():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", prose(page))]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []

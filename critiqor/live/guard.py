@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from weakref import WeakKeyDictionary
 
 from critiqor.analysis.board import FindingUpdate, OpenFinding
@@ -173,7 +172,9 @@ def _pattern(tool: str, texts: list[str]) -> CallPattern:
 
 def _shared_start(texts: list[str]) -> str:
     """Up to the word in which they first differ."""
-    shared = commonprefix(texts)  # noqa: RUF071 - these are not paths
+    first, last = min(texts), max(texts)  # what these two share, all do
+    differences = (at for at, (one, other) in enumerate(zip(first, last, strict=False)) if one != other)
+    shared = first[: next(differences, len(first))]
     unfinished = _WORD.match(shared[::-1])
     return shared[: len(shared) - unfinished.end()] if unfinished else shared
 

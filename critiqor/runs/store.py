@@ -62,6 +62,8 @@ class RunStore:
                     self._key_path(key).parent.mkdir(exist_ok=True, mode=0o700)
                     write_atomically(self._key_path(key), folder.id, durable=False)
                 draft.path.rename(folder.path)
+                # Only now, or a crash would use up an id.
+                write_atomically(self._counter_path, str(folder.number), durable=False)
                 return folder
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
@@ -81,7 +83,7 @@ class RunStore:
         try:
             folder = self.get(self._key_path(key).read_text())
             return folder if folder.info().key == key else None
-        except (FileNotFoundError, CritiqorError):
+        except (OSError, CritiqorError):
             return None
 
     def get(self, run_id: str) -> RunFolder:
@@ -130,16 +132,18 @@ class RunStore:
                 if not (self.root / path.read_text()).exists():
                     path.unlink()
 
+    @property
+    def _counter_path(self) -> Path:
+        """The counter outlives pruned runs, so that an id is never given twice."""
+        return self.root / ".last-run"
+
     def _next_number(self) -> int:
-        # The counter outlives pruned runs, so that an id is never given twice.
-        counter = self.root / ".last-run"
         try:
-            number = int(counter.read_text()) + 1
+            number = int(self._counter_path.read_text()) + 1
         except (FileNotFoundError, ValueError):
             number = max((folder.number for folder in self.all()), default=0) + 1
         while (self.root / f"run_{number:03d}").exists():
             number += 1
-        write_atomically(counter, str(number), durable=False)
         return number
 
     def _key_path(self, key: str) -> Path:

@@ -58,7 +58,7 @@ def class_members(name, kind):
         yield from (f"{name}.{member.name} = {member.value}" for member in kind)
         return
     if issubclass(kind, BaseModel):
-        yield from (f"{name}.{field}" for field in vars(kind).get("__annotations__", ()))
+        yield from (f"{name}.{field}" for field in inspect.get_annotations(kind))
     elif name.rpartition(".")[2] not in MADE_BY_US and inspect.isfunction(kind.__init__):
         yield from parameters(name, kind.__init__)
     for base in (base for base in kind.__mro__ if base.__module__.startswith("critiqor")):

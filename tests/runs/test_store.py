@@ -19,6 +19,14 @@ def test_the_id_of_a_deleted_run_is_not_given_again(store):
     assert store.create(OPENCLAW).id == "run_002"
 
 
+def test_a_run_that_never_appeared_uses_up_no_id(store):
+    store.root.mkdir()
+    (store.root / ".keys").touch()  # a file in the place of the folder fails the creation at its last step
+    with pytest.raises(OSError, match="keys"):
+        store.create(OPENCLAW, key="a")
+    assert store.create(OPENCLAW).id == "run_001"
+
+
 def test_a_key_makes_one_run(store):
     assert (
         store.create(OPENCLAW, key="a") == store.create(OPENCLAW, key="a") != store.create(OPENCLAW, key="b")
