@@ -11,24 +11,17 @@ _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
-class Since(click.ParamType):
-    """Gives seconds since the epoch."""
-
-    name = "when"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        text = value.strip().lower()
-        if ago := _AGO.fullmatch(text):
-            return time.time() - float(ago[1]) * _SECONDS[ago[2][0]]
-        if text in ("today", "yesterday"):
-            return datetime.fromordinal(datetime.now().toordinal() - (text == "yesterday")).timestamp()
-        try:
-            if day := _DATE.fullmatch(text):
-                return datetime(int(day[1]), int(day[2]), int(day[3])).timestamp()
-            return datetime.fromisoformat(text.upper()).timestamp()
-        except (ValueError, OverflowError):
-            self.fail(
-                f"cannot read {value!r}. Give an age (12h, 7d), today, or a date as year-month-day.",
-                param,
-                ctx,
-            )
+def moment(value: str) -> float:
+    """Seconds since the epoch."""
+    text = value.strip().lower()
+    if ago := _AGO.fullmatch(text):
+        return time.time() - float(ago[1]) * _SECONDS[ago[2][0]]
+    if text in ("today", "yesterday"):
+        return datetime.fromordinal(datetime.now().toordinal() - (text == "yesterday")).timestamp()
+    try:
+        if day := _DATE.fullmatch(text):
+            return datetime(int(day[1]), int(day[2]), int(day[3])).timestamp()
+        return datetime.fromisoformat(text.upper()).timestamp()
+    except (ValueError, OverflowError):
+        advice = "Give an age (12h, 7d), today, or a date as year-month-day."
+        raise click.BadParameter(f"cannot read {value!r}. {advice}") from None

@@ -94,7 +94,8 @@ class Guard:
         cases = self._cases.setdefault(run, {})
         loops = [update for update in updates if update.entry.finding.mode == "infinite_tool_loop"]
         if cases or loops:
-            for item in sorted([*events, *loops], key=_position):
+            items: list[Event | FindingUpdate] = [*events, *loops]
+            for item in sorted(items, key=_position):
                 if isinstance(item, FindingUpdate):
                     _weigh(item, cases)
                 else:

@@ -14,7 +14,7 @@ from critiqor.files import replacing
 CHUNK_SIZE = 2**18
 BUSY_POLL_SECONDS = 0.02
 IDLE_POLL_SECONDS = 0.1
-POLLS_BEFORE_IDLE = 250
+POLLS_BEFORE_IDLE = 50
 
 
 class FileChanged(Exception):

@@ -150,7 +150,7 @@ def _length(duration: Any) -> float:
 def _attributes(listed: Any) -> dict[str, Any]:
     if isinstance(listed, list):
         return {label(pair.get("key")): _plain(pair.get("value")) for pair in objects(listed)}
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in mapping(decoded(listed)).items():
         # Some exports nest the parts of a name.
         if isinstance(value, dict) and name in (

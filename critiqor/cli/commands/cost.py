@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from critiqor.cli import options
-from critiqor.cli.since import Since
+from critiqor.cli.since import moment
 from critiqor.cli.terminal import say, table, warn
 from critiqor.wording import counted, dollars, printable
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @click.command("cost")
-@click.option("--since", type=Since(), help="Only calls since then: 12h, 7d, today or a date.")
+@click.option("--since", type=moment, metavar="WHEN", help="Only calls since then: 12h, 7d, today or a date.")
 @click.option(
     "--by",
     type=click.Choice(["day", "agent", "model", "trigger", "job"], case_sensitive=False),
