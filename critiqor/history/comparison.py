@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from critiqor.analysis.standing import percentile
 from critiqor.history.records import Evaluated, as_record, as_records, measured
+from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.record import EvaluationRecord
 from critiqor.sdk.result import CritiqorResult
 from critiqor.sdk.values import plain
@@ -63,4 +64,6 @@ def benchmark_run(result: Evaluated, records: Iterable[Evaluated]) -> int | None
 
 
 def add_benchmark(result: Scored, records: Iterable[Evaluated]) -> Scored:
+    if not hasattr(result, "benchmark_percentile"):
+        raise InvalidInput("add_benchmark takes a result or a record. For anything else, use benchmark_run.")
     return replace(result, benchmark_percentile=benchmark_run(result, records))

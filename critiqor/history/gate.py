@@ -13,6 +13,8 @@ from critiqor.wording import counted
 DEFAULT_POLICY = Policy(minimum_trust_score=80, block_high_severity_failures=True)
 DEFAULT_REGRESSION = 5.0
 FEWEST_FOR_NOISE = 3
+MOST_NOISE = 15.0
+"""Or one bad run in the baseline would excuse any drop."""
 
 
 def run_gate(selections: Sequence[Selection], policy: Policy, baseline: Selection | None) -> PolicyResult:
@@ -25,8 +27,9 @@ def run_gate(selections: Sequence[Selection], policy: Policy, baseline: Selectio
         checks += checks_of(subject.record, policy, read_evaluations(folder).evaluations if folder else ())
     if baseline is not None:
         checks += [_unknown("baseline", problem) for problem in baseline.problems]
-        allowed = DEFAULT_REGRESSION if policy.maximum_regression is None else policy.maximum_regression
-        checks += _regressions(subjects, baseline.subjects, allowed)
+        checked = {(subject.record.run_id, subject.record.timestamp) for subject in subjects}
+        earlier = [s for s in baseline.subjects if (s.record.run_id, s.record.timestamp) not in checked]
+        checks += _regressions(subjects, earlier, policy.maximum_regression)
     return PolicyResult(
         checks or [_unknown("policy", "The policy has no rule. Add one, such as minimum_trust_score.")]
     )
@@ -36,7 +39,8 @@ def _unknown(subject: str, reason: str) -> Check:
     return Check(subject, "readable", "cannot_tell", reason)
 
 
-def _regressions(subjects: list[Subject], baseline: list[Subject], allowed: float) -> Iterator[Check]:
+def _regressions(subjects: list[Subject], baseline: list[Subject], given: float | None) -> Iterator[Check]:
+    allowed = DEFAULT_REGRESSION if given is None else given
     now, before = by_agent(subjects), by_agent(baseline)
     if len(now) == len(before) == 1:  # two versions of one agent may go by two names
         before = dict.fromkeys(now, baseline)
@@ -50,6 +54,7 @@ def _regressions(subjects: list[Subject], baseline: list[Subject], allowed: floa
         drop = fmean(old) - fmean(new)
         # The baseline's spread alone, or an agent that became erratic would excuse itself.
         noise = 2 * stdev(old) * sqrt(1 / len(old) + 1 / len(new)) if len(old) >= FEWEST_FOR_NOISE else 0
+        noise = min(noise, MOST_NOISE) if given is None else 0
         limit = f"the baseline's noise of {noise:.1f}" if noise > allowed else f"the allowed {allowed:g}"
         worse = drop > max(allowed, noise)
         reason = (

@@ -10,13 +10,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from critiqor.errors import newer_format
 from critiqor.runs.folder import RunFolder
-from critiqor.sdk.assessment import TRACED
+from critiqor.sdk.assessment import recommendation, support_of_run
 from critiqor.sdk.causes import found_causes
 from critiqor.sdk.dimensions import dimensions
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.record import RECORD_FORMAT_VERSION, EvaluationRecord
 from critiqor.sdk.values import first_of
-from critiqor.sdk.vocabulary import DIMENSIONS, DeploymentRecommendation, EvidenceLevel, as_key
+from critiqor.sdk.vocabulary import DIMENSIONS, EvidenceLevel, as_key
 
 
 class Recordable(Protocol):
@@ -47,7 +47,7 @@ def measured(record: EvaluationRecord, dimension: str) -> int | None:
 
 
 def record_of_run(folder: RunFolder) -> EvaluationRecord:
-    """Its trust score is the diagnosis's own, as the dashboard shows it."""
+    """Its trust score is the diagnosis's own, scaled as in `evaluate` if the run holds little to go on."""
     diagnosis = folder.diagnosis()
     if diagnosis.readiness == "insufficient_evidence":
         raise InvalidInput(f"{folder.id} has no score. {diagnosis.executive_summary} Record it again.")
@@ -58,16 +58,18 @@ def record_of_run(folder: RunFolder) -> EvaluationRecord:
         )
     causes = found_causes(diagnosis)
     scores, unmeasured = dimensions(diagnosis, causes)
+    support = support_of_run(diagnosis.metrics)
+    trust = round(diagnosis.trust_score * support.best_score / 100)
     return EvaluationRecord(
         run_id=folder.id,
         agent_id=diagnosis.agent or "default",
         timestamp=datetime.fromtimestamp(folder.info().created_at, UTC).isoformat(),
-        trust_score=diagnosis.trust_score,
+        trust_score=trust,
         scores=scores,
         failure_causes=causes,
         evidence_level=EvidenceLevel.FULLY_INSTRUMENTED,
-        evaluation_confidence=TRACED.confidence,
-        deployment_recommendation=DeploymentRecommendation(diagnosis.readiness),
+        evaluation_confidence=support.confidence,
+        deployment_recommendation=recommendation(trust, support.confidence, causes),
         unmeasured=unmeasured,
         causal_graph=diagnosis.causal_graph.model_dump() if diagnosis.causal_graph.nodes else None,
     )

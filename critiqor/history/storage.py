@@ -32,18 +32,19 @@ def save_evaluation(
 ) -> EvaluationRecord:
     """Appends the record and returns it. Any number of threads and processes can share the file."""
     record = as_record(result)
-    record = replace(record, agent_id=agent_id or record.agent_id, run_id=run_id or record.run_id)
+    record = replace(record, agent_id=str(agent_id or record.agent_id), run_id=str(run_id or record.run_id))
     append_line(Path(path), record.to_dict())
     return record
 
 
 def load_evaluations(path: PathLike = DEFAULT_PATH, agent_id: str | None = None) -> list[EvaluationRecord]:
     """Oldest first. A file that does not exist yet has none; a damaged line is skipped with a warning."""
-    entries = list(read_entries(Path(path))) if Path(path).exists() else []
+    path = Path(path).expanduser()
+    entries = list(read_entries(path)) if path.exists() else []
     records = [entry for entry in entries if isinstance(entry, EvaluationRecord)]
     if damaged := [entry for entry in entries if isinstance(entry, Unreadable)]:
         log.warning("Skipped %s. The first: %s", counted(len(damaged), "unreadable line"), damaged[0].reason)
-    return [record for record in records if agent_id in (None, record.agent_id)]
+    return [record for record in records if agent_id is None or str(agent_id) == record.agent_id]
 
 
 def read_entries(path: Path) -> Iterator[EvaluationRecord | Unreadable]:
@@ -73,6 +74,7 @@ def _entry(fields: Mapping[str, Any], place: str) -> EvaluationRecord | Unreadab
 
 
 def append_line(path: Path, fields: Mapping[str, Any]) -> None:
+    path = path.expanduser()
     line = json.dumps(fields, separators=(",", ":")).encode() + b"\n"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

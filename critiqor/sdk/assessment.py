@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from critiqor.analysis import score
 from critiqor.analysis.engine import diagnose_events
-from critiqor.diagnosis import Diagnosis, Source
+from critiqor.diagnosis import Diagnosis, Metrics, Source
 from critiqor.sdk.arguments import inferred_level
 from critiqor.sdk.assembly import assemble
 from critiqor.sdk.causes import counted_causes, found_causes
@@ -81,6 +81,13 @@ def recommendation(trust: int, confidence: int, causes: Sequence[FailureCause]) 
     if trust >= score.SAFE_FROM and confidence >= CONFIDENT_FROM and all(c.severity == "low" for c in causes):
         return DeploymentRecommendation.SAFE_TO_DEPLOY
     return DeploymentRecommendation.REVIEW_RECOMMENDED
+
+
+def support_of_run(metrics: Metrics) -> Support:
+    """For a stored run, which is always a trace."""
+    if metrics.events_by_type.get("message", 0) == metrics.user_messages:
+        return UNANSWERED
+    return TRACED if metrics.tool_calls else TOOLLESS if metrics.model_calls else TIMED
 
 
 def _support(evidence: EvaluationEvidence, diagnosis: Diagnosis, answered: bool) -> Support:

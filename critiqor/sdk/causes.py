@@ -59,11 +59,12 @@ def found_causes(diagnosis: Diagnosis) -> list[FailureCause]:
 def counted_causes(diagnosis: Diagnosis, events: Sequence[Event]) -> list[FailureCause]:
     """Repeats and failures too few to be a finding. They are low, and cost only what no incident has."""
     reported = {cause_type(finding) for finding in diagnosis.findings if finding.detector != "evidence_gap"}
+    silenced = {cause_type(finding) for finding in diagnosis.findings if finding.silenced}
     charged = sum(incident.impact_score for incident in diagnosis.failures)
     causes = []
     for kind, number, description, fix in _counts(diagnosis, events):
-        if number and kind not in reported:
-            due = min(MOST_POINTS_FROM_A_COUNT, POINTS_FOR_EACH_COUNTED * number)
+        due = min(MOST_POINTS_FROM_A_COUNT, POINTS_FOR_EACH_COUNTED * number)
+        if number and kind not in silenced and (kind not in reported or due > charged):
             points, charged = max(0, due - charged), max(0, charged - due)
             root = RootCause(description, "The run took more work than it needed.", -points, fix)
             causes.append(FailureCause(kind, "low", -points, description, fix, root))

@@ -147,6 +147,8 @@ class EvidenceRecorder:
             self._transcript.prompt = prompt_text(prompt)
         if self.closed and (text := response_text(response)):
             self._transcript.response = text
+            if self._stored:
+                log.warning("finish() came after the monitor() block, so the stored run lacks the response.")
         self.record_response(response)
         self._close(None)
         return self.evidence()

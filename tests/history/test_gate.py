@@ -7,7 +7,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from critiqor import Critiqor, check_policy, monitor, save_evaluation
+from critiqor import Critiqor, check_policy, load_evaluations, monitor, save_evaluation
 from critiqor.cli.main import cli
 from critiqor.runs.evaluations import Evaluation, store_evaluations
 from tests.history.evaluations import evaluated, scored
@@ -142,6 +142,8 @@ def test_a_flag_overrides_the_policy_file():
         ((95, 96, 94, 95), (85, 86), [], 1),
         ((70, 100, 75, 95), (78, 76), [], 0),
         ((90, 90, 90), (100, 10), [], 1),
+        ((100, 100, 50), (50,), [], 1),
+        ((70, 100, 75, 95), (78, 76), ["--maximum-regression", 5], 1),
     ],
 )
 def test_a_regression_is_a_drop_beyond_the_baselines_noise(before, now, more, code):
@@ -195,3 +197,23 @@ def test_the_documented_github_job_runs():
     saved("critiqor_evaluations.jsonl", evaluated(9), evaluated())
     assert check(*shlex.split(command.replace("$GITHUB_STEP_SUMMARY", "summary.md"))[2:]).exit_code == 1
     assert "Critiqor check: FAIL" in Path("summary.md").read_text()
+
+
+def test_an_evaluation_is_not_its_own_baseline_and_an_empty_baseline_is_an_error():
+    alone = saved("a.jsonl", *scored(90))
+    assert check(alone, "--baseline", alone).exit_code == 2
+    assert check(alone, "--minimum-trust-score", 10, "--baseline", "").exit_code == 2
+
+
+def test_a_stored_run_with_no_calls_or_no_answer_does_not_pass():
+    with monitor("Capital of France?", runs_dir="runs") as recorder:
+        recorder.finish("Paris")
+    with monitor("Capital of France?", runs_dir="runs") as recorder:
+        recorder.wrap_tool("search", lambda: "Paris")()
+    assert [check(run).exit_code for run in ("run_001", "run_002")] == [1, 1]
+
+
+def test_an_agent_id_that_is_a_number_and_a_path_in_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    save_evaluation({"trust_score": 90}, "~/e.jsonl", agent_id=7)
+    assert len(load_evaluations(tmp_path / "home" / "e.jsonl", agent_id=7)) == 1

@@ -276,3 +276,13 @@ def test_a_judge_that_fails_is_never_a_good_score(reply):
     )
     assert (result.trust_level, result.deployment_recommendation) == ("Moderate", "review_recommended")
     assert "The judge gave no verdict" in result.critique.summary
+
+
+def test_more_errors_never_raise_the_score():
+    def score(errors):
+        metrics = {"errors": ["timeout"] * errors, "retries": errors, "latency": 3}
+        calls, outputs = [{"tool": "s", "args": {}}], [{"tool": "s", "output": "Paris"}]
+        return Critiqor().evaluate("Capital?", "Paris", calls, outputs, metrics=metrics).confidence
+
+    scores = [score(errors) for errors in (0, 2, 5, 10, 50)]
+    assert scores == sorted(scores, reverse=True)

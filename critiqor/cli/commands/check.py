@@ -73,6 +73,8 @@ def command(
 
     store = RunStore(runs_dir)
     try:
+        if baseline == "":
+            raise CritiqorError("--baseline is empty. Name a file, a run or a runs folder.")
         policy = _policy(policy_path, rules, has_baseline=baseline is not None)
         names = [*runs, *files] or [default_source(store)]
         selections = [

@@ -3,6 +3,7 @@
 A finding's own words quote the run, so its detector's general description takes their place.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -22,11 +23,15 @@ _KEPT_TEXT = {
     "status",
     "action",
     "origin",
-    "state",
     "model",
     "provider",
     "agent",
 }
+_OUR_STATES = re.compile(
+    r"attached|tick|capture_gap|run_end|model_start|tool_update|user_command|guardrail_check"
+    r"|(?:session|turn|subagent)_(?:start|end)|guard_(?:blocked|stopped|resumed)"
+    r"|budget_(?:warning|exceeded|unpriced)|critic_(?:verdict|result)"
+)
 
 Alias = Callable[[str], str]
 
@@ -109,6 +114,8 @@ def _empty(detail: RowDetail, alias: Alias) -> None:
     row.session = alias(row.session)
     if row.kind != "model":
         row.text, row.result = row.text and LEFT_OUT, row.result and LEFT_OUT
+    if any("state" in event and not _is_our_state(event["state"]) for event in detail.events):
+        row.label = LEFT_OUT
     detail.events = [_figures_and_names(event) for event in detail.events]
 
 
@@ -116,5 +123,12 @@ def _figures_and_names(event: dict[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in event.items()
-        if name in _KEPT_TEXT or (name != "args" and isinstance(value, int | float))
+        if name in _KEPT_TEXT
+        or (name == "state" and _is_our_state(value))
+        or (name != "args" and isinstance(value, int | float))
     }
+
+
+def _is_our_state(state: str) -> bool:
+    """Any other was named by the user's code, and may hold anything."""
+    return _OUR_STATES.fullmatch(state) is not None
