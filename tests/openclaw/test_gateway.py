@@ -115,9 +115,21 @@ def test_healthy_look_alikes_are_never_blocked(gateway, model, start_watch):
         assert findings(run) == []
 
 
+def pausing_for_the_warning(replies, at, watch, session):
+    """Calls that reach `watch` together can pass from under the warning to over the limit in one step."""
+    held = replies[at]
+
+    def once_warned(request):
+        until(lambda: any(states(run, "budget_warning") for run in watch.runs_of(session)))
+        return held
+
+    return [*replies[:at], once_warned, *replies[at + 1 :]]
+
+
 def test_a_budget_is_overshot_by_two_calls_at_most(gateway, model, start_watch):
     watch = start_watch("--guard", "--budget", "0.15")  # five calls, at three dollars a million tokens
-    gateway.ask("dear", prompt := model.script("Spend dollars.", spending(40)))
+    replies = pausing_for_the_warning(spending(40), 4, watch, "dear")
+    gateway.ask("dear", prompt := model.script("Spend dollars.", replies))
     run = watch.run_of("dear")
     assert 5 <= len(model.served_for(prompt)) <= 5 + 2
     assert states(run, "budget_warning")
@@ -130,7 +142,8 @@ def test_a_days_total_survives_a_restart(gateway, model, start_watch):
     until(watch.run_of("morning").diagnosis_path.exists)
     watch.stop(signal.SIGKILL)
     watch.start()
-    gateway.ask("evening", prompt := model.script("Spend in the evening.", spending(40)))
+    replies = pausing_for_the_warning(spending(40), 3, watch, "evening")
+    gateway.ask("evening", prompt := model.script("Spend in the evening.", replies))
     assert 4 <= len(model.served_for(prompt)) <= 4 + 2
 
 
