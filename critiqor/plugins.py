@@ -78,6 +78,10 @@ def installed_detectors() -> tuple[Plugin[type[Detector]], ...]:
     return tuple(load_plugins(DETECTOR_GROUP, check_detector))
 
 
+def detector_named(name: str) -> type[Detector] | None:
+    return next((plugin.target for plugin in installed_detectors() if plugin.name == name), None)
+
+
 def check_detector(candidate: Any) -> type[Detector]:
     if not (isinstance(candidate, type) and issubclass(candidate, Detector)):
         raise TypeError("the entry point must name a subclass of critiqor.detector.Detector")

@@ -5,7 +5,7 @@ from typing import Literal
 from critiqor.diagnosis import Diagnosis, Incident, Part
 from critiqor.findings import Severity
 from critiqor.fleet.patterns import Pattern
-from critiqor.plugins import described, installed_detectors
+from critiqor.plugins import described, detector_named
 from critiqor.wording import counted, dollars, excerpt, printable
 
 ALERT_FORMAT_VERSION = 1
@@ -50,9 +50,7 @@ def incident_alert(diagnosis: Diagnosis, incident: Incident, *, include_text: bo
     lead = next(finding for finding in diagnosis.findings if finding.id == incident.id)
     cause, fix = incident.summary, incident.fix
     if not include_text:
-        detector = next(
-            (plugin.target for plugin in installed_detectors() if plugin.name == lead.detector), None
-        )
+        detector = detector_named(lead.detector)
         cause = (described(detector) if detector else "") or f"The detector {lead.detector} found a fault."
         cause += f" Tool: {excerpt(lead.tool, 40)}." if lead.tool else ""
         advice = described(detector, "Fix:") if detector else ""

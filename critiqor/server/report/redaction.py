@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from critiqor.diagnosis import Diagnosis, Link, ReportedFinding
-from critiqor.plugins import described, installed_detectors
+from critiqor.plugins import described, detector_named
 from critiqor.server.evidence.listing import RowDetail
 from critiqor.server.report.contents import Report
 
@@ -82,7 +82,7 @@ def _generalise(finding: ReportedFinding) -> None:
     if not finding.evidence:
         finding.summary = _GAP
         return
-    detector = next((p.target for p in installed_detectors() if p.name == finding.detector), None)
+    detector = detector_named(finding.detector)
     finding.summary = (detector and described(detector)) or f"The detector {finding.detector} found a fault."
     fix = (detector and described(detector, "Fix:")) or "the full report has the fix."
     finding.fix = fix[0].upper() + fix[1:]
