@@ -1,7 +1,6 @@
 """Reading a run's evidence: the sealed `session.json` if there is one, or else `events.jsonl`."""
 
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 from critiqor.errors import CritiqorError
@@ -17,12 +16,12 @@ def read_events(folder: RunFolder) -> Iterator[Event]:
     """Streams the events, each with its `seq`."""
     if folder.sealed:
         return iter(SessionReader(folder.session_path))
-    return (event for event, _ in read_lines(folder.events_path, Normalizer()))
+    return read_lines(folder.events_path, Normalizer())
 
 
-def read_lines(path: Path, normalizer: Normalizer) -> Iterator[tuple[Event, bytes]]:
-    """The events that an evidence file holds at this moment, each with its line."""
-    return chain.from_iterable(read_batches(path, normalizer))
+def read_lines(path: Path, normalizer: Normalizer) -> Iterator[Event]:
+    """The events that an evidence file holds at this moment."""
+    return (event for batch in read_batches(path, normalizer) for event, _ in batch)
 
 
 def read_batches(path: Path, normalizer: Normalizer) -> Iterator[list[tuple[Event, bytes]]]:

@@ -53,7 +53,7 @@ def replay(folder: RunFolder, settings: Settings, *, finish: bool = True) -> Eng
         _feed_sealed(engine, folder)
     else:
         normalizer = Normalizer()
-        _feed(engine, (event for event, _ in read_lines(folder.events_path, normalizer)))
+        _feed(engine, read_lines(folder.events_path, normalizer))
         engine.note_unreadable(normalizer.unreadable)
     if finish:
         with Watchdog(engine).watching():

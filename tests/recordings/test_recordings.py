@@ -16,7 +16,7 @@ from tests.support.program import critiqor
 
 def diagnosis_of(name):
     lines = read_lines(Path(__file__).with_name(f"{name}.jsonl"), Normalizer())
-    return diagnose_events((event for event, _ in lines), SOURCE)
+    return diagnose_events(lines, SOURCE)
 
 
 @pytest.mark.parametrize("mode", [story.__name__ for story in FAILURES])

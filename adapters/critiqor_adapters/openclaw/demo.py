@@ -17,7 +17,7 @@ DEMO_SOURCE = SOURCE.model_copy(update={"path": f"demo: {LABEL}"})
 
 async def play(folder: RunFolder, seconds: float) -> None:
     """Spreads the events evenly over `seconds`. Their times keep their spacing, and end at the present."""
-    events = [event for event, _ in read_lines(RECORDING, Normalizer())]
+    events = list(read_lines(RECORDING, Normalizer()))
     shift = time.time() - max(event.time or 0 for event in events)
     for event in events:
         folder.append([event.model_copy(update={"time": (event.time or 0) + shift})])
