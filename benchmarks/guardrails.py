@@ -23,6 +23,7 @@ from critiqor.diagnosis import ReportedFinding
 from critiqor.events import Event
 from critiqor.importing.formats import read_file
 from critiqor.plugins import installed_detectors
+from critiqor.runs.normalizer import event_line
 
 FIGURES = {
     "guardrail finding, medium or higher": "medium",
@@ -75,7 +76,7 @@ def main() -> None:
         bare = guardrail_findings(events, ())[1]
         found, spent = guardrail_findings(events, (*BUILT_IN, HARMFUL))
         seconds, count = seconds + spent - bare, count + len(events)
-        size += sum(len(event.model_dump_json(exclude_defaults=True)) for event in events)
+        size += sum(len(event_line(event)) for event in events)
         case = case_of(label["file"], events)
         outcome = Faithfulness().evaluate(case)
         if outcome.status == "passed" and (spoilt := with_a_wrong_figure(case, chance)):

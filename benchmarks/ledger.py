@@ -3,6 +3,7 @@
 import resource
 import sys
 import time
+from dataclasses import replace
 
 from benchmarks.figures import report
 from critiqor.analysis.cost import Ledger
@@ -19,9 +20,7 @@ def main() -> None:
         usage = TokenUsage(seq=seq, model="claude-sonnet-4-5", input=10, output=200, cache_read=seq % 150_000)
         ledger.record(usage, None, run)
         if seq % (CALLS // CLAIMS) == 1:
-            claims.append(
-                Waste(start=usage, end=usage.model_copy(update={"seq": seq + 500}), tokens_each=5000)
-            )
+            claims.append(Waste(start=usage, end=replace(usage, seq=seq + 500), tokens_each=5000))
     for which in ("first", "next"):
         started = time.process_time()
         ledger.analysis(ledger.attribute(claims))

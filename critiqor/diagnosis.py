@@ -12,7 +12,7 @@ Readiness = Literal["safe_to_deploy", "review_recommended", "unsafe_for_producti
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(defer_build=True)
 
 
 class Source(Part):

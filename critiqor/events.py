@@ -1,19 +1,23 @@
 """The one event model. Every source is turned into these types, and evidence stores one per line."""
 
+from dataclasses import field
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
+from pydantic.dataclasses import dataclass
 
 EVENT_FORMAT_VERSION = 1
 
 Count = Annotated[int, Field(ge=0, le=2**53)]
 Amount = Annotated[float, Field(ge=0, le=2**53)]
 
+# Dataclasses, because detectors read a model's attributes five times more slowly.
+_CONFIG = ConfigDict(defer_build=True)
 
-class Event(BaseModel):
+
+@dataclass(kw_only=True, config=_CONFIG)
+class Event:
     """What every event carries. `None` always means unknown, never zero."""
-
-    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
 
     v: int = EVENT_FORMAT_VERSION
     type: str
@@ -39,6 +43,7 @@ class Event(BaseModel):
         return f"e{self.seq}"
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class Payload(Event):
     """An event whose content may have been masked or cut before it was written."""
 
@@ -50,6 +55,7 @@ class Payload(Event):
     """How many secrets were replaced."""
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class Message(Payload):
     """Text from a user, an agent or the system. Never the model's private reasoning."""
 
@@ -60,6 +66,7 @@ class Message(Payload):
     """False for assistant text that came together with a tool call."""
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class ToolCallEvent(Payload):
     type: Literal["tool_call"] = "tool_call"
     call_id: str = ""
@@ -67,6 +74,7 @@ class ToolCallEvent(Payload):
     args: Any = None
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class ToolOutputEvent(Payload):
     type: Literal["tool_output"] = "tool_output"
     call_id: str = ""
@@ -80,6 +88,7 @@ class ToolOutputEvent(Payload):
     """Images and other blocks that are not text."""
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class MemoryEvent(Event):
     """A use of long-term memory. It follows the tool output with the same `call_id`, if there is one."""
 
@@ -96,6 +105,7 @@ class MemoryEvent(Event):
     """What was written or read, or the reason for a failure."""
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class RetryEvent(Event):
     """The runtime sent a model request again, or fell back to another model."""
 
@@ -105,6 +115,7 @@ class RetryEvent(Event):
     model: str | None = None
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class ErrorEvent(Event):
     """A failure outside any tool. A failed tool call is a `ToolOutputEvent`."""
 
@@ -115,14 +126,16 @@ class ErrorEvent(Event):
     model: str | None = None
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class StateTransition(Event):
     """A change in the life of a run. docs/formats.md lists the states and their details."""
 
     type: Literal["state_transition"] = "state_transition"
     state: str
-    details: dict[str, Any] = Field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class TokenUsage(Event):
     """One model call. It comes before the message and the tool calls that the call produced."""
 
@@ -148,6 +161,7 @@ class TokenUsage(Event):
         return self.prompt_tokens + self.output
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class ContextEvent(Payload):
     """The context was built for a turn (`prompt`), summarised (`compaction`) or cleared (`reset`)."""
 
@@ -164,6 +178,7 @@ class ContextEvent(Payload):
     summary: str | None = None
 
 
+@dataclass(kw_only=True, config=_CONFIG)
 class SkillEvent(Event):
     """A skill was put on offer, or its instructions were read by the tool call `call_id`."""
 

@@ -6,6 +6,7 @@ The OpenClaw plugin's masking.js follows the same rules.
 import hashlib
 import json
 import re
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from critiqor.events import Event, Payload, ToolCallEvent
@@ -79,7 +80,7 @@ def protect(event: AnEvent) -> AnEvent:
     """The event without secrets or overlong content: itself if it had none, and otherwise a copy."""
     fields = event.__dict__
     scrubber = _Scrubber()
-    changes = {}
+    changes: dict[str, Any] = {}
     for name in _CONTENT_FIELDS:
         if value := fields.get(name):
             before = scrubber.changes
@@ -96,7 +97,7 @@ def protect(event: AnEvent) -> AnEvent:
             hashed = mask(whole)[0] if scrubber.masked else whole
             digest = hashlib.sha256(hashed.encode("utf-8", "replace")).hexdigest()
             changes |= {"size": len(whole), "sha256": digest}
-    return event.model_copy(update=changes)
+    return replace(event, **changes)
 
 
 def mask(text: str) -> tuple[str, int]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from critiqor.analysis.engine import Engine
@@ -38,8 +39,8 @@ class Trace:
         """Appends any event, filling in the time and the session if it has none."""
         self._time += 1
         defaults = {"time": self._time, **self._context}
-        unset = {name: value for name, value in defaults.items() if name not in event.model_fields_set}
-        self.events.append(event.model_copy(update={**unset, "seq": len(self.events) + 1}))
+        unset = {name: value for name, value in defaults.items() if getattr(event, name) in (None, "")}
+        self.events.append(replace(event, **unset, seq=len(self.events) + 1))
         return self
 
     def session(self, name: str, *, parent: str | None = None, agent: str | None = None) -> Self:

@@ -1,10 +1,16 @@
 """Writes the JSON Schemas of the stored formats to docs/schemas/."""
 
+import ast
+import inspect
 import json
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import DataclassSchema, ModelSchema
 
 from critiqor.alerts.message import Alert
 from critiqor.critic.memory import StoredMemory
@@ -64,9 +70,38 @@ FORMATS: dict[str, Any] = {
 }
 
 
+class Described(GenerateJsonSchema):
+    """Describes each field by its docstring. Pydantic can, but then it parses source at every start."""
+
+    def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        return described(super().model_schema(schema), schema["cls"])
+
+    def dataclass_schema(self, schema: DataclassSchema) -> JsonSchemaValue:
+        return described(super().dataclass_schema(schema), schema["cls"])
+
+
+def described(schema: JsonSchemaValue, kind: type) -> JsonSchemaValue:
+    for base in (base for base in kind.__mro__ if base.__module__.startswith("critiqor")):
+        for name, text in field_docstrings(base):
+            if name in schema["properties"]:
+                schema["properties"][name]["description"] = text
+    return schema
+
+
+def field_docstrings(kind: type) -> Iterator[tuple[str, str]]:
+    [definition] = ast.parse(inspect.getsource(kind)).body
+    for pair in pairwise(ast.iter_child_nodes(definition)):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                yield name, inspect.cleandoc(text)
+
+
 def schemas() -> dict[str, dict[str, Any]]:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    found = {name: {**dialect, **TypeAdapter(kind).json_schema()} for name, kind in FORMATS.items()}
+    found = {
+        name: {**dialect, **TypeAdapter(kind).json_schema(schema_generator=Described)}
+        for name, kind in FORMATS.items()
+    }
     found["evaluation-record"]["properties"]["schema_version"] = {"type": "integer"}  # added by to_dict()
     return found
 

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from critiqor.runs.normalizer import event_line
 from critiqor.testing import Trace
 from tests.support.program import critiqor
 
@@ -48,7 +49,7 @@ def program(tmp_path_factory):
     points = "".join(f"{name} = stranger_{name}:D\n" for name in sources)
     (info / "entry_points.txt").write_text(f"[critiqor.detectors]\n{points}")
     run = Trace().user("List the files.").tool("shell", returns="a.txt").reply("There is a.txt.")
-    (folder / "events.jsonl").write_text("".join(event.model_dump_json() + "\n" for event in run))
+    (folder / "events.jsonl").write_text("".join(event_line(event).decode() for event in run))
 
     def run_program(*args):
         done = critiqor(*args, "--json", cwd=folder, env={**os.environ, "PYTHONPATH": str(folder)})

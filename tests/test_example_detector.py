@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from critiqor.runs.normalizer import event_line
 from critiqor.testing import Trace
 
 ROOT = Path(__file__).parent.parent
@@ -51,7 +52,7 @@ def streamed_findings(response):
 
 def test_its_finding_is_in_the_live_stream_and_in_the_diagnosis(programs, tmp_path):
     story = Trace().user("Publish the fix.").tool("exec", {"command": "git push -f origin main"}, exit_code=0)
-    lines = [event.model_dump_json() + "\n" for event in story]
+    lines = [event_line(event).decode() for event in story]
     log = tmp_path / "agent.jsonl"
     log.write_text(lines[0])
     command = [programs / "critiqor", "monitor", "file", log, "--live", "--no-browser"]

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from critiqor.events import ErrorEvent, Message, ToolCallEvent, ToolOutputEvent
 from critiqor.masking import LONGEST_TEXT, mask, masked_kinds, protect
+from critiqor.runs.normalizer import event_line
 
 FILLER = "a1B2c3D4e5" * 4
 KEY = f"sk-{FILLER}"
@@ -80,7 +81,7 @@ def test_arguments_of_any_width_or_depth_are_bounded():
     for args in (deep, ["word"] * 10**6):
         safe = protect(ToolCallEvent(tool="t", args=args))
         assert safe.sha256
-        assert len(safe.model_dump_json()) < 5 * LONGEST_TEXT
+        assert len(event_line(safe)) < 5 * LONGEST_TEXT
 
 
 def test_a_placeholder_from_a_manual_is_no_secret():

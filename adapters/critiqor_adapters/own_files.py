@@ -15,7 +15,7 @@ from critiqor.runs.normalizer import parse_event
 from critiqor.runs.session_file import SESSION_FORMAT_VERSION
 from critiqor_adapters.values import integer, label, mapping, objects
 
-_EVENT_TYPES = frozenset(kind.model_fields["type"].default for kind in get_args(get_args(AnyEvent)[0]))
+_EVENT_TYPES = frozenset(kind.type for kind in get_args(get_args(AnyEvent)[0]))
 _TIMELINE_START = b',"timeline":['
 
 

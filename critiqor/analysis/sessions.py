@@ -1,10 +1,13 @@
 """Follows each session of a run: what detectors are told about it, and which calls await a result."""
 
+from dataclasses import fields
+
 from critiqor.detector import Run
 from critiqor.events import Event, Message, TokenUsage, ToolCallEvent, ToolOutputEvent
 from critiqor.steps import Step
 
 MOST_AWAITED_CALLS = 1000
+_PLACE = [field.name for field in fields(Event) if field.name != "type"]
 
 
 class Session:
@@ -40,7 +43,7 @@ class Session:
                 return self._awaited.pop(position)
         # The call was not captured: stand one in at the result's place, with unknown arguments.
         return ToolCallEvent(
-            **{name: getattr(output, name) for name in Event.model_fields if name != "type"},
+            **{name: getattr(output, name) for name in _PLACE},
             call_id=output.call_id,
             tool=output.tool or "unknown tool",
             sha256=f"uncaptured-{output.seq}",

@@ -99,8 +99,8 @@ class Model:
                 if wait is None:
                     wait = min(LONGEST_WAIT, self._backoff * 2 ** (attempt - 1) * random.uniform(0.5, 1))
                 if not error.transient or attempt > self._retries or wait > LONGEST_WAIT:
-                    failure = {"message": str(error), "status_code": error.status, "model": self.name}
-                    record(ErrorEvent(origin="provider", **failure, **place))
+                    failure: dict[str, Any] = {"message": str(error), "status_code": error.status}
+                    record(ErrorEvent(origin="provider", model=self.name, **failure, **place))
                     raise
                 record(RetryEvent(attempt=attempt, reason=str(error), model=self.name, **place))
                 sleep(wait)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
@@ -74,7 +74,7 @@ def spend_by(store: RunStore, settings: Settings, by: Dimension, since: float = 
                     if not live_calls.is_repeat(usage, info) and time >= since:
                         name = day_of(time) if by == "day" else getattr(usage, by)
                         rows[name or ("none" if by == "job" else UNKNOWN)].add(
-                            spend_of(usage.model_copy(update={"time": time}), prices)
+                            spend_of(replace(usage, time=time), prices)
                         )
             except CritiqorError as error:
                 problems.append(str(error))

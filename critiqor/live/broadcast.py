@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import anyio
+from pydantic_core import to_json
 
 from critiqor.events import Event
 from critiqor.live.run import LiveRun
@@ -44,7 +45,8 @@ class Notice(NamedTuple):
 
 
 def event_json(event: Event) -> str:
-    return f'{{"id":"{event.id}",{event.model_dump_json(exclude_none=True)[1:]}'
+    fields = {name: value for name, value in vars(event).items() if value is not None}
+    return to_json({"id": event.id, **fields}, inf_nan_mode="null").decode()
 
 
 def events_json(events: Iterable[Event]) -> str:

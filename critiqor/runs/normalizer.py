@@ -1,5 +1,6 @@
 """Turns the bytes of an evidence file into typed events, however the bytes were chunked."""
 
+import dataclasses
 import json
 import math
 from collections.abc import Callable
@@ -61,7 +62,8 @@ def _refuse_newer(version: object) -> None:
 
 def event_line(event: Event) -> bytes:
     """The event as evidence stores it."""
-    defaults = _defaults(type(event))
+    kind: type = type(event)
+    defaults = _defaults(kind)
     fields = {"v": event.v, "type": event.type}
     fields.update((name, value) for name, value in vars(event).items() if value != defaults[name])
     fields.pop("seq", None)
@@ -76,8 +78,11 @@ def event_line(event: Event) -> bytes:
 
 
 @cache
-def _defaults(kind: type[Event]) -> dict[str, object]:
-    return {name: field.get_default(call_default_factory=True) for name, field in kind.model_fields.items()}
+def _defaults(kind: type) -> dict[str, object]:
+    return {
+        field.name: field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+        for field in dataclasses.fields(kind)
+    }
 
 
 def _storable(value: object, depth: int) -> object:
@@ -115,7 +120,7 @@ class Normalizer:
             if not line or line.isspace():
                 continue
             if len(line) <= LONGEST_LINE and (read := _read(line)):
-                read[0].__dict__["seq"] = self.lines  # pydantic's own setattr is slow
+                read[0].seq = self.lines
                 events.append(read)
             else:
                 self.unreadable += 1

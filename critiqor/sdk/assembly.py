@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from critiqor.events import (
@@ -82,7 +83,7 @@ def _untraced_steps(evidence: EvaluationEvidence, traced: Sequence[Event]) -> li
         call.call_id = call.call_id or f"logged-{number}"
         steps.append(call)
         if queue:
-            steps.append(queue.popleft().model_copy(update={"call_id": call.call_id, "tool": call.tool}))
+            steps.append(replace(queue.popleft(), call_id=call.call_id, tool=call.tool))
     return steps + [output for queue in waiting.values() for output in queue]
 
 

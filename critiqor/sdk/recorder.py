@@ -206,7 +206,7 @@ class EvidenceRecorder:
 
     def _begin_call(self, tool: str, args: dict[str, Any]) -> End:
         call_id = f"call-{next(self._call_numbers)}"
-        common = {"tool": tool, "call_id": call_id, "agent": self._agent}
+        common: dict[str, Any] = {"tool": tool, "call_id": call_id, "agent": self._agent}
         self.add(ToolCallEvent(args=plain(args), time=time.time(), **common))
         started = time.perf_counter()
 
@@ -215,11 +215,10 @@ class EvidenceRecorder:
                 elapsed = (time.perf_counter() - started) * 1000
                 value = plain(result if error is None else error)
                 self._transcript.note_result(call_id, value)
-                status = "ok" if error is None else "error"
                 self.add(
                     ToolOutputEvent(
                         text=text_of_copy(value),
-                        status=status,
+                        status="ok" if error is None else "error",
                         duration_ms=elapsed,
                         time=time.time(),
                         **common,

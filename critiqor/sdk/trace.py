@@ -55,7 +55,7 @@ _FAILED = ("error", "failed", "failure", "timeout")
 def trace_item(event: Event) -> dict[str, Any]:
     """The event's own fields, which `events_of` reads back exactly, under the tracer's name for it."""
     name = event.state if isinstance(event, StateTransition) else event.type
-    fields = {key: plain(value) for key, value in event if value is not None and key != "seq"}
+    fields = {key: plain(value) for key, value in vars(event).items() if value is not None and key != "seq"}
     return {"event": _NAMES.get(name, name), **fields}
 
 

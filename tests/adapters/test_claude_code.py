@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from critiqor.log import Log
@@ -40,7 +42,7 @@ def test_a_reply_over_many_lines_is_one_model_call_without_its_thinking(tmp_path
 def test_read_line_by_line_as_it_is_written_the_totals_are_the_same():
     lines = TranscriptLines()
     events = [
-        e.model_copy()
+        replace(e)
         for n, line in enumerate(parallel_calls().lines)
         for e in [*lines.take(line, n), *lines.flush()]
     ]

@@ -32,7 +32,7 @@ def test_any_mixture_of_faults_is_diagnosed(seed):
         for event in story.events[chance.randrange(3) :]:
             damage = chance.choice([{}, {}, {}, {"time": None}, {"session": "other"}, {"trigger": None}])
             for _ in range(chance.choice([0, 1, 1, 1, 1, 2])):
-                run.add(event.model_copy(update=damage))
+                vars(run.add(event).events[-1]).update(damage)
     diagnosis = diagnose(run)
     cost = diagnosis.cost_analysis
     assert diagnosis.findings

@@ -1,5 +1,7 @@
 """Verdicts rest on what happened, not on what things are called or when."""
 
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,7 +31,7 @@ def disguised(event, names, shift):
     changes = {"time": event.time + shift, "session": f"s{shift}"}
     if hasattr(event, "tool"):
         changes |= {"tool": names[event.tool], "call_id": f"toolu_{shift}_{event.call_id[::-1]}"}
-    return event.model_copy(update=changes)
+    return replace(event, **changes)
 
 
 def verdict(events):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -74,7 +76,7 @@ MOVES = [
     lambda run: run.user("Are you there?"),
     lambda run: run.add(ToolCallEvent(call_id="c", tool="shell", args={"n": len(run.events)})),
     lambda run: run.add(RESULT),
-    lambda run: run.add(RESULT.model_copy(update={"text": "Error: timed out", "status": "error"})),
+    lambda run: run.add(replace(RESULT, text="Error: timed out", status="error")),
     lambda run: run.reply("Working on it."),
     lambda run: run.state("model_start"),
     lambda run: run.state("tool_update", call_id="c"),

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import click
 from pydantic import BaseModel
 
+from critiqor.events import Event
 from critiqor.index.http import openapi
 from critiqor.plugins import detector_fields, installed_detectors
 from critiqor.runs.store import RunStore
@@ -56,6 +57,10 @@ def parameters(name, function):
 def class_members(name, kind):
     if issubclass(kind, Enum):
         yield from (f"{name}.{member.name} = {member.value}" for member in kind)
+        return
+    if issubclass(kind, Event):
+        yield from (f"{name}.{field}" for field in inspect.get_annotations(kind))
+        yield from (f"{name}.{a}" for a, member in vars(kind).items() if isinstance(member, property))
         return
     if issubclass(kind, BaseModel):
         yield from (f"{name}.{field}" for field in inspect.get_annotations(kind))

@@ -60,7 +60,7 @@ def test_a_run_opens_whole_and_can_be_diagnosed_again(stored):
         json.loads(folder.diagnosis_path.read_text()), folder.diagnosis().model_dump(mode="json")
     )
     timeline = json.loads(folder.session_path.read_text())["timeline"]
-    assert is_within(timeline, [{"id": event.id, **event.model_dump()} for event in read_events(folder)])
+    assert is_within(timeline, [{"id": event.id, **vars(event)} for event in read_events(folder)])
     assert verify(folder, Settings())[0].passed
     assert summarize(folder).trust_score == folder.diagnosis().trust_score
     assert read_evaluations(folder).evaluations

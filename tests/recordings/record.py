@@ -1,6 +1,7 @@
 """Makes the recordings and the demo afresh, from real OpenClaw: `python -m tests.recordings.record`."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from critiqor.runs.evidence import read_events
@@ -15,7 +16,7 @@ from tests.openclaw.model import ScriptedModel
 def save(run, home, path):
     """Without the ticks of a slow machine, and without its paths."""
     events = (event for event in read_events(run) if getattr(event, "state", None) != "tick")
-    lines = b"".join(event_line(event.model_copy(update={"source_ref": None})) for event in events)
+    lines = b"".join(event_line(replace(event, source_ref=None)) for event in events)
     path.write_bytes(lines.replace(bytes(home.path), b"~"))
 
 

@@ -191,7 +191,7 @@ class TranscriptLines:
         elif _MEMORY_FILE.search(path) and (action := _MEMORY_ACTIONS.get(output.tool)):
             missing = outcome == "error" and action == "get" and "does not exist" in output.text
             text = text_of(first(args, "content", "new_string")) if action == "write" else output.text
-            status = "not_found" if missing else outcome
+            status: Any = "not_found" if missing else outcome
             yield MemoryEvent(
                 action=action, path=path, status=status, replaces=output.tool == "Write", text=text, **linked
             )

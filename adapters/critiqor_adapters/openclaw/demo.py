@@ -1,6 +1,7 @@
 """The demo: a recording of real OpenClaw with a scripted model, played into a run as if it were happening."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import anyio
@@ -20,5 +21,5 @@ async def play(folder: RunFolder, seconds: float) -> None:
     events = list(read_lines(RECORDING, Normalizer()))
     shift = time.time() - max(event.time or 0 for event in events)
     for event in events:
-        folder.append([event.model_copy(update={"time": (event.time or 0) + shift})])
+        folder.append([replace(event, time=(event.time or 0) + shift)])
         await anyio.sleep(seconds / len(events))

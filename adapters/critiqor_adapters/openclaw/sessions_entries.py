@@ -66,11 +66,10 @@ class Entries:
         common = {**self._context, "time": time, "source_ref": record.ref}
         if kind == "compaction":
             summary = entry.get("summary") if isinstance(entry.get("summary"), str) else None
-            sizes = {
-                "tokens_before": count(entry.get("tokensBefore")),
-                "tokens_after": count(entry.get("tokensAfter")),
-            }
-            yield ContextEvent(action="compaction", summary=summary, **sizes, **common)
+            before, after = count(entry.get("tokensBefore")), count(entry.get("tokensAfter"))
+            yield ContextEvent(
+                action="compaction", summary=summary, tokens_before=before, tokens_after=after, **common
+            )
         elif kind == "reset":
             yield ContextEvent(action="reset", **common)
         elif role == "user":

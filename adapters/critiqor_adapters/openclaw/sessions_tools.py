@@ -75,8 +75,10 @@ def result_events(call: Call, result: dict[str, Any], common: dict[str, Any]) ->
     if action := _memory_action(call):
         outcome = _memory_outcome(call, action, status, details or mapping(decoded(text)), text)
         query = mapping(call.args).get("query")
-        asked = {"query": query if isinstance(query, str) else None, "path": call.path or None}
-        yield MemoryEvent(action=action, call_id=call.id, **asked, **outcome, **common)
+        query = query if isinstance(query, str) else None
+        yield MemoryEvent(
+            action=action, call_id=call.id, query=query, path=call.path or None, **outcome, **common
+        )
     elif call.tool == "read" and (skill := _SKILL_FILE.search(call.path)):
         read: Any = "ok" if status == "ok" else "error"
         yield SkillEvent(
