@@ -16,7 +16,7 @@ from critiqor.errors import CritiqorError
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes | bytearray) -> str:
     """Text from UTF-8 or UTF-16 with or without a BOM, or failing that from Windows-1252."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", "replace")

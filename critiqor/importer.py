@@ -19,7 +19,8 @@ from critiqor.events import (
     ToolCallEvent,
     ToolOutputEvent,
 )
-from critiqor.log import Log, Record
+from critiqor.reading.log import Log
+from critiqor.reading.records import Record
 
 __all__ = [
     "ContextEvent",

@@ -4,9 +4,9 @@ import json
 import pytest
 import zstandard
 
-from critiqor import log as limits
 from critiqor.errors import CritiqorError
-from critiqor.log import Log
+from critiqor.reading.lines import LineSplitter
+from critiqor.reading.log import Log
 
 VALUES = [{"text": "café\u2028"}, {"n": 2}]
 LAYOUTS = {
@@ -52,7 +52,7 @@ def test_an_array_that_was_cut_short_keeps_its_whole_items(tmp_path):
 
 
 def test_an_overlong_line_is_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "LONGEST_LINE", 2**18)
+    monkeypatch.setattr("critiqor.reading.log.LONGEST_LINE", 2**18)
     assert read(tmp_path, b'{"n": 1}\n{"x": "' + b"x" * 2**20 + b'"}\n{"n": 2}') == (
         [(1, {"n": 1}), (3, {"n": 2})],
         1,
@@ -65,14 +65,22 @@ def test_an_overlong_line_is_left_out(tmp_path, monkeypatch):
         (None, b'{\n"a": [1,\n', "not valid JSON"),
         (None, b"[" * 100_000, "nested too deeply"),
         (None, gzip.compress(b"{}\n" * 100)[:-12], "cannot be decompressed"),
-        ("LONGEST_LINE", gzip.compress(b"\0" * 2**24), "expands to over"),
-        ("LARGEST_DOCUMENT", b"[" + b"{}," * 2**20, "one JSON document of over"),
-        ("LARGEST_FILE", b"{}\n" * 2**20, "over the limit"),
+        ("content.EXPANSION_ALWAYS_ALLOWED", gzip.compress(b"\0" * 2**24), "expands to over"),
+        ("records.LARGEST_DOCUMENT", b"[" + b"{}," * 2**20, "one JSON document of over"),
+        ("content.LARGEST_FILE", b"{}\n" * 2**20, "over the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_past_reading_is_refused_with_the_cause(tmp_path, monkeypatch, limit, content, message):
     if limit:
-        monkeypatch.setattr(limits, limit, 2**20)
+        monkeypatch.setattr(f"critiqor.reading.{limit}", 2**20)
     with pytest.raises(CritiqorError, match=message):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize("size", [1, 3, 7, 100])
+def test_the_longest_line_is_the_same_however_the_bytes_are_chunked(size):
+    content = b"1234567890\n12345678901\n\n" + b"x" * 40 + b"\nend\n"
+    splitter = LineSplitter(10)
+    lines = [line for at in range(0, len(content), size) for line in splitter.feed(content[at : at + size])]
+    assert lines == [b"1234567890", b"overlong", b"", b"overlong", b"end"]

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from critiqor.errors import CritiqorError, newer_format
 from critiqor.events import AnyEvent
 from critiqor.importer import Event, Importer, Log, Record, Transcript
-from critiqor.log import parse_line
+from critiqor.reading.records import parse_line
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.normalizer import parse_event
 from critiqor.runs.session_file import SESSION_FORMAT_VERSION

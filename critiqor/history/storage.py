@@ -11,15 +11,14 @@ from filelock import FileLock
 
 from critiqor.errors import CritiqorError
 from critiqor.history.records import Evaluated, as_record
-from critiqor.log import Log
+from critiqor.reading.log import Log
+from critiqor.sdk.config import PathLike
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.record import EvaluationRecord
 from critiqor.sdk.shield import log
 from critiqor.wording import counted
 
 DEFAULT_PATH = "critiqor_evaluations.jsonl"
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,11 @@ class Unreadable:
 
 
 def save_evaluation(
-    result: Evaluated, path: PathLike = DEFAULT_PATH, agent_id: str | None = None, run_id: str | None = None
+    result: Evaluated,
+    path: PathLike = DEFAULT_PATH,
+    agent_id: str | None = None,
+    *,
+    run_id: str | None = None,
 ) -> EvaluationRecord:
     """Appends the record and returns it. Any number of threads and processes can share the file."""
     record = as_record(result)
@@ -50,7 +53,7 @@ def load_evaluations(path: PathLike = DEFAULT_PATH, agent_id: str | None = None)
 def read_entries(path: Path) -> Iterator[EvaluationRecord | Unreadable]:
     """In the file's order, so that a reader can tell whether the damage is at its end."""
     if not path.is_file():
-        raise CritiqorError(f"There is no file {path}. save_evaluation() writes one; check the path.")
+        raise CritiqorError(f"{path} is not a file. save_evaluation() writes one; check the path.")
     source = Log(path)
     torn = Unreadable(f"{path} has a line that is cut short or is not a JSON object.")
     reported = 0

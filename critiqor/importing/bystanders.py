@@ -6,7 +6,7 @@ from itertools import islice
 from critiqor.errors import CritiqorError
 from critiqor.files import read_text
 from critiqor.importing.formats import UnknownFormat
-from critiqor.log import SAMPLE_SIZE, Log
+from critiqor.reading.log import SAMPLE_SIZE, Log
 
 _JSON_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
 _KEYS_OF_LOGS = frozenset(

@@ -12,9 +12,10 @@ from critiqor.importer import Importer, Transcript
 from critiqor.importing.bystanders import is_named_like_a_log, is_other_json
 from critiqor.importing.formats import is_companion, recognize
 from critiqor.importing.inputs import STDIN, LogFile
-from critiqor.log import MALFORMED, Log
 from critiqor.masking import protect
 from critiqor.plugins import describe_failure
+from critiqor.reading.log import Log
+from critiqor.reading.records import MALFORMED
 from critiqor.runs.normalizer import event_line
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.importer import IMPORTER_GROUP, Importer
-from critiqor.log import Log
 from critiqor.masking import protect
 from critiqor.plugins import Plugin, describe_failure, load_plugins
+from critiqor.reading.log import Log
 
 
 class UnknownFormat(CritiqorError):

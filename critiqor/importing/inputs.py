@@ -11,7 +11,7 @@ from typing import IO
 from critiqor.errors import CritiqorError
 from critiqor.importer import Importer
 from critiqor.importing.formats import installed_importers
-from critiqor.log import LARGEST_FILE, too_large
+from critiqor.reading.content import LARGEST_FILE, too_large
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 

@@ -14,7 +14,7 @@ from critiqor.importing.formats import recognize
 from critiqor.live.growing_log import follow_log, size_of
 from critiqor.live.recording import Recording
 from critiqor.live.tail import FileChanged
-from critiqor.log import SAMPLE_SIZE, Log
+from critiqor.reading.log import SAMPLE_SIZE, Log
 
 POLL_SECONDS = 0.1
 

@@ -10,8 +10,10 @@ from critiqor.events import Event
 from critiqor.importer import Importer
 from critiqor.live.recording import Recording
 from critiqor.live.tail import tail
-from critiqor.log import MALFORMED, LineSplitter, Log, Record, parse_line
 from critiqor.plugins import describe_failure
+from critiqor.reading.lines import LineSplitter
+from critiqor.reading.log import Log
+from critiqor.reading.records import LONGEST_LINE, MALFORMED, Record, parse_line
 
 
 class _GrowingLog(Log):
@@ -23,7 +25,7 @@ class _GrowingLog(Log):
         self._skipped_bytes = skipped_bytes
 
     def records(self) -> Iterator[Record]:
-        splitter = LineSplitter()
+        splitter = LineSplitter(LONGEST_LINE)
         number = position = 0
         for chunk in self._arriving:
             found = []

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from critiqor.errors import newer_format
 from critiqor.events import EVENT_FORMAT_VERSION, AnyEvent, Event, StateTransition, ToolCallEvent
 from critiqor.files import decode
+from critiqor.reading.lines import LineSplitter
 
 LONGEST_LINE = 16 * 2**20
 DEEPEST_NESTING = 100
@@ -100,26 +101,16 @@ class Normalizer:
     def __init__(self) -> None:
         self.lines = 0
         self.unreadable = 0
-        self._partial = bytearray()
-        self._overlong = False
+        self._splitter = LineSplitter(LONGEST_LINE)
 
     def feed(self, chunk: bytes) -> list[tuple[Event, bytes]]:
         """The events whose lines this chunk completes, each with its line."""
-        *lines, rest = chunk.split(b"\n")
-        if lines and (self._partial or self._overlong):
-            lines[0] = b"overlong" if self._overlong else bytes(self._partial) + lines[0]
-            self._partial.clear()
-            self._overlong = False
-        self._partial += rest
-        if len(self._partial) > LONGEST_LINE:
-            self._partial.clear()
-            self._overlong = True
         events = []
-        for line in lines:
+        for line in self._splitter.feed(chunk):
             self.lines += 1
             if not line or line.isspace():
                 continue
-            if len(line) <= LONGEST_LINE and (read := _read(line)):
+            if read := _read(line):
                 read[0].seq = self.lines
                 events.append(read)
             else:
@@ -128,4 +119,4 @@ class Normalizer:
 
     def close(self) -> list[tuple[Event, bytes]]:
         """The last line, if it never got its newline."""
-        return self.feed(b"\n") if self._partial or self._overlong else []
+        return self.feed(b"\n") if self._splitter.is_mid_line else []

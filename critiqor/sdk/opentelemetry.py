@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any, Self
+from typing import Any
 
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
-from critiqor.log import MALFORMED
 from critiqor.plugins import describe_failure, load_plugins
+from critiqor.reading.records import MALFORMED
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.evidence import EvaluationEvidence
 from critiqor.sdk.responses import prompt_text, response_text
@@ -22,22 +22,15 @@ CONVERTER_GROUP = "critiqor.converters"
 class OpenTelemetryAdapter:
     """Takes span dicts, OTLP JSON export requests, or the OpenTelemetry SDK's finished spans."""
 
-    def __init__(self, spans: Any = ()) -> None:
-        self._spans: list[dict[str, Any]] = []
-        self.ingest(spans)
-
-    def ingest(self, spans: Any) -> Self:
+    def __init__(self, spans: Any) -> None:
         """One span or many, in any order."""
         many = isinstance(spans, Iterable) and not isinstance(spans, Mapping | str)
-        self._spans += map(_fields, spans if many else [spans])
-        return self
+        self._spans = [_fields(span) for span in (spans if many else [spans])]
 
-    def to_evidence(self, spans: Any = (), *, prompt: Any = None, response: Any = None) -> EvaluationEvidence:
-        """Of the spans ingested and these. Give `prompt` and `response` if the spans do not hold them."""
+    def to_evidence(self, *, prompt: Any = None, response: Any = None) -> EvaluationEvidence:
+        """Give `prompt` and `response` if the spans do not hold them."""
         try:
-            events = _converter()([*self._spans, *OpenTelemetryAdapter(spans)._spans])
-        except InvalidInput:
-            raise
+            events = _converter()(self._spans)
         except MALFORMED as error:
             raise InvalidInput(
                 f"A span is malformed ({describe_failure(error)}). Export it again."

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from critiqor.log import Log
+from critiqor.reading.log import Log
 from critiqor_adapters.claude_code.importer import ClaudeCode
 from critiqor_adapters.claude_code.lines import TranscriptLines
 from tests.importing.logs import ClaudeLines, events_in, format_of, of_type, story, tokens, write_lines

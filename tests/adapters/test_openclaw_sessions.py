@@ -11,7 +11,7 @@ from critiqor.errors import CritiqorError
 from critiqor.fleet.patterns import find_patterns
 from critiqor.fleet.spend import spend_by
 from critiqor.importing.formats import read_file
-from critiqor.log import Log
+from critiqor.reading.log import Log
 from critiqor.runs.evidence import read_events
 from critiqor.runs.finalize import finalize
 from critiqor.settings import Settings

@@ -3,7 +3,7 @@
 import json
 
 from critiqor.importing.formats import read_file, recognize
-from critiqor.log import Log
+from critiqor.reading.log import Log
 
 FAILURE = "cat: missing.txt: No such file or directory"
 

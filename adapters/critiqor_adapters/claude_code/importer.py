@@ -7,7 +7,7 @@ from typing import Any
 
 from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Record, Transcript
-from critiqor.log import parse_line
+from critiqor.reading.records import parse_line
 from critiqor_adapters.claude_code import files
 from critiqor_adapters.claude_code.lines import TranscriptLines, session_of
 from critiqor_adapters.merging import in_time_order

@@ -12,7 +12,7 @@ import zstandard
 
 from critiqor.errors import CritiqorError
 from critiqor.importer import Log, Record
-from critiqor.log import LONGEST_LINE, parse_line
+from critiqor.reading.records import LONGEST_LINE, parse_line
 from critiqor_adapters.openclaw.sessions_entries import SessionFacts
 from critiqor_adapters.values import amount, decoded, first, label, mapping
 

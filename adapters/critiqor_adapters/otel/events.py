@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from critiqor.importer import ErrorEvent, Event, StateTransition
-from critiqor.log import MALFORMED
+from critiqor.reading.records import MALFORMED
 from critiqor_adapters.otel import conventions
 from critiqor_adapters.otel.dialogue import Dialogue
 from critiqor_adapters.otel.spans import Note, Span, holds_spans, parts_of, span_from

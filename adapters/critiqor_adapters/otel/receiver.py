@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from critiqor.log import MALFORMED, parse_line
+from critiqor.reading.records import MALFORMED, parse_line
 from critiqor_adapters.otel.spans import Note, Span, parts_of
 
 LARGEST_REQUEST = 32 * 2**20

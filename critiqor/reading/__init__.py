@@ -1,0 +1,1 @@
+"""Reading other programs' files: bytes, then lines, then records."""
