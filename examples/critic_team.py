@@ -34,8 +34,7 @@ class Team:
 
     def ask(self, role: str, prompt: str) -> str:
         self._count(role)
-        messages = [{"role": "system", "content": ROLES[role]}, {"role": "user", "content": prompt}]
-        return self.model.complete(messages).text
+        return self.model(f"{ROLES[role]}\n\n{prompt}")
 
     def reviewed(self, agent: Callable[[str], str], task: str, attempts: int = 3) -> LoopResult:
         result = CriticLoop(agent, self.model, max_attempts=attempts).run(task)
@@ -89,7 +88,7 @@ def play(number: int, model: Model, runs_dir: Path | None) -> dict[str, Any]:
     team, started = Team(model), time.perf_counter()
     with monitor(task, runs_dir=runs_dir) as recorder:
         result = scenario(team, task)
-        recorder.record_response(result.answer)
+        recorder.finish(result.answer)
     return {
         "scenario": number,
         "name": scenario.__name__.replace("_", " "),

@@ -1,27 +1,21 @@
-"""Reading a file of cases: JSON lines, JSON, YAML or CSV."""
+"""What the rows of a case file mean."""
 
-import csv
-import io
 import json
 import re
-from collections import Counter
-from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from critiqor.critic.cases import Case, Entry, Retry, case_of
+from critiqor.critic.rows import read_rows, spelling
 from critiqor.errors import CritiqorError
-from critiqor.files import read_text
 from critiqor.runs.evidence import read_events
 from critiqor.runs.store import RunStore
 from critiqor.sdk.values import as_text
 from critiqor.wording import excerpt
 
-LONGEST_CELL = 64 * 2**20
 ALIASES = {
     "prompt": "task",
     "question": "task",
@@ -58,14 +52,6 @@ Names = Annotated[list[str], BeforeValidator(agent_names)]
 Text = Annotated[str, BeforeValidator(_text)]
 
 
-class _TextLoader(yaml.BaseLoader):
-    """Every value but null stays text, so that an answer such as `no` or `1.10` is judged as written."""
-
-
-_TextLoader.add_implicit_resolver("null", re.compile(r"(?:null|~)\Z"), ["n", "~"])
-_TextLoader.add_constructor("null", lambda loader, node: None)
-
-
 class _Call(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -93,7 +79,7 @@ class _Row(BaseModel):
 def read_cases(path: Path, store: RunStore) -> list[Case]:
     """Every mistake is found before any model is asked."""
     cases = []
-    for number, (place, fields) in enumerate(_rows(path), 1):
+    for number, (place, fields) in enumerate(read_rows(path, {*_Row.model_fields, *ALIASES}), 1):
         try:
             cases.append(_case(_row(fields), f"{path.stem}:{number}", store))
         except CritiqorError as error:
@@ -103,73 +89,10 @@ def read_cases(path: Path, store: RunStore) -> list[Case]:
     return cases
 
 
-def _rows(path: Path) -> Iterator[tuple[str, Any]]:
-    text = read_text(path).replace("\r", "\n")
-    suffix = path.suffix.lower()
-    try:
-        if suffix in (".csv", ".tsv"):
-            yield from _table(text)
-            return
-        documents = _yaml(text) if suffix in (".yaml", ".yml") else list(_json(text))
-    except (ValueError, RecursionError, csv.Error, yaml.YAMLError) as error:
-        advice = "Cases are read from .jsonl, .json, .yaml and .csv files."
-        raise CritiqorError(f"{path} cannot be read: {excerpt(str(error), 200)}. {advice}") from error
-    rows = []
-    for document in documents:
-        found = document.get("cases", document) if isinstance(document, dict) else document
-        rows += found if isinstance(found, list) else [found]
-    yield from ((f"case {number}", row) for number, row in enumerate(rows, 1))
-
-
-def _json(text: str) -> Iterator[Any]:
-    decoder, position, starts = json.JSONDecoder(), 0, re.compile(r"[^\s\ufeff]")
-    while start := starts.search(text, position):
-        document, position = decoder.raw_decode(text, start.start())
-        yield document
-
-
-def _yaml(text: str) -> list[Any]:
-    if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
-        raise ValueError("it uses an alias (*name), which can grow without limit; write the value out")
-    return [document for document in yaml.load_all(text, _TextLoader) if document]
-
-
-def _table(text: str) -> Iterator[tuple[str, dict[str, str]]]:
-    csv.field_size_limit(LONGEST_CELL)
-    lines = list(io.StringIO(text))
-    # The header is the first line with a known column: a title or `sep=;` may stand above it.
-    for top, line in enumerate(lines[:20]):
-        for delimiter in ",;\t|":
-            titles = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [_spelling(title) for title in titles]
-            if {"task", "answer", "run"} & {ALIASES.get(name, name) for name in header}:
-                if twice := [name for name, n in Counter(header).items() if n > 1 and _is_field(name)]:
-                    raise ValueError(f"it has two columns named {twice[0]}; rename one")
-                reader = csv.reader(lines[top + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
-                for cells in reader:
-                    place = f"line {top + 1 + reader.line_num}"
-                    if any(cell.strip() for cell in cells[len(header) :]):
-                        raise ValueError(
-                            f"{place} has more cells than the header; quote text with a {delimiter}"
-                        )
-                    if any(map(str.strip, cells)) and [_spelling(cell) for cell in cells] != header:
-                        yield place, {name: cell for name, cell in zip(header, cells, strict=False) if name}
-                return
-    raise ValueError("it has no header with the columns task and answer, or run")
-
-
-def _spelling(name: object) -> str:
-    return re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name).strip())).lower()
-
-
-def _is_field(name: str) -> bool:
-    return name in _Row.model_fields or name in ALIASES
-
-
 def _by_field(fields: dict[Any, Any]) -> dict[str, Any]:
     """In many data sets `answer` is the right one and `response` the agent's, so neither may just win."""
     given = {
-        _spelling(name): value.strip() if isinstance(value, str) else value for name, value in fields.items()
+        spelling(name): value.strip() if isinstance(value, str) else value for name, value in fields.items()
     }
     if given.get("id"):
         given.pop("name", None)
@@ -217,7 +140,9 @@ def _case(row: _Row, default_id: str, store: RunStore) -> Case:
             entries.append(Entry("result", as_text(call.output), call.tool))
         entries.append(Entry("reply", row.answer))
         used = list(dict.fromkeys(call.tool for call in row.tool_calls))
-        case = Case(row.id or default_id, entries, row.agents, used, row.tools)
+        case = Case(
+            row.id or default_id, entries, agents=row.agents, tools_used=used, tools_offered=row.tools
+        )
         if row.first_answer is not None:
             case.retries = [Retry(row.task, row.first_answer, row.answer)]
     case.run_id = row.run

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from critiqor.critic.evidence import CRITIC
@@ -21,6 +21,7 @@ class Entry:
     text: str
     """For a call, its arguments as JSON."""
     tool: str = ""
+    _: KW_ONLY
     event: str | None = None
     whole: bool = True
     """False if the agent saw more than `text`: it was cut, or came with images."""
@@ -39,6 +40,7 @@ class Retry:
 class Case:
     id: str
     entries: list[Entry] = field(default_factory=list)
+    _: KW_ONLY
     agents: list[str] = field(default_factory=list)
     """The other agents that were called."""
     tools_used: list[str] = field(default_factory=list)
@@ -95,10 +97,10 @@ class _Reader:
             self._keep(Entry(_kind_of(event), event.text, event=event.id, whole=event.size is None))
         elif isinstance(event, ToolCallEvent):
             _note(self.case.tools_used, event.tool)
-            self._keep(Entry("call", as_text(event.args), event.tool, event.id))
+            self._keep(Entry("call", as_text(event.args), event.tool, event=event.id))
         elif isinstance(event, ToolOutputEvent):
             whole = event.size is None and not event.attachments
-            self._keep(Entry("result", event.text, event.tool, event.id, whole))
+            self._keep(Entry("result", event.text, event.tool, event=event.id, whole=whole))
         elif isinstance(event, ContextEvent) and event.tools:
             self.case.tools_offered = event.tools
         elif isinstance(event, StateTransition):

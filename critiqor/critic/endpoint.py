@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -49,6 +49,7 @@ class Reply:
     """What a model said. A callable model may return one, to report its usage."""
 
     text: str
+    _: KW_ONLY
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
@@ -138,9 +139,9 @@ class Endpoint:
                 raise TypeError("content is not text")
             return Reply(
                 text,
-                _count(usage, "prompt_tokens"),
-                _count(usage, "completion_tokens"),
-                _count(getattr(usage, "prompt_tokens_details", None), "cached_tokens"),
+                input_tokens=_count(usage, "prompt_tokens"),
+                output_tokens=_count(usage, "completion_tokens"),
+                cached_tokens=_count(getattr(usage, "prompt_tokens_details", None), "cached_tokens"),
                 cut_off=choice.finish_reason == "length",
             )
 

@@ -18,7 +18,7 @@ class Outcome:
     score: float | None = None
     """From 0 to 1."""
     evidence: Sequence[Entry] = ()
-    figures: Mapping[str, float] = field(default_factory=dict)
+    figures: Mapping[str, float] = field(default_factory=dict, kw_only=True)
     """Measurements for `Evaluator.summarize`."""
 
     @classmethod

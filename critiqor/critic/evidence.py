@@ -3,15 +3,15 @@
 from typing import Any
 
 from critiqor.events import Event, StateTransition
-from critiqor.sdk.recorder import current_recorder
+from critiqor.sdk.recording import current_recording
 
 CRITIC = "critic"
 """The session of the critic's own model calls, and the trigger of whatever the critic sets off."""
 
 
 def record(event: Event) -> None:
-    if recorder := current_recorder():
-        recorder.add(event)
+    if recording := current_recording():
+        recording.add(event)
 
 
 def record_state(state: str, **details: Any) -> None:

@@ -2,9 +2,8 @@
 
 import inspect
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Literal, get_args
 
@@ -61,15 +60,14 @@ class Guardrails:
         self._moderation = None if moderation is None else as_model(moderation)
         self._lock = threading.Lock()
         self.message = message
-        self.dry_run = dry_run
+        self._dry_run = dry_run
         self.checks = 0
         self.blocks = 0
-        self.flags: Counter[str] = Counter()
 
     def check(self, text: str, stage: Stage = "input") -> Check:
         if stage not in get_args(Stage):
             raise CritiqorError(f"There is no stage {stage}. {did_you_mean(stage, get_args(Stage))}")
-        text, masked = mask(text)
+        text, masked = mask(as_text(text))
         engine = Engine(detectors=self._detectors)
         engine.feed(_as_event(text, masked, stage))
         diagnosis = engine.finish()
@@ -77,7 +75,7 @@ class Guardrails:
         unchecked = {status.name: status.error for status in diagnosis.detectors if status.error}
         checks = [plugin.name for plugin in self._detectors]
         # What is blocked already need not leave the machine.
-        if self._moderation and (self.dry_run or not flagged):
+        if self._moderation and (self._dry_run or not flagged):
             checks.append(HARMFUL)
             harms = harms_in(text, self._moderation)
             if isinstance(harms, NotJudged):
@@ -85,19 +83,18 @@ class Guardrails:
             elif harms:
                 flagged[HARMFUL] = f"The moderation model flagged it: {', '.join(harms)}."
         reasons = (*flagged.values(), *unchecked.values())
-        check = Check(stage, tuple(flagged), tuple(unchecked), bool(reasons) and not self.dry_run, reasons)
+        check = Check(stage, tuple(flagged), tuple(unchecked), bool(reasons) and not self._dry_run, reasons)
         with self._lock:
             self.checks += 1
             self.blocks += check.blocked
-            self.flags.update(check.flagged)
-        record_state("guardrail_check", checks=checks, **plain(asdict(check)))
+        record_state("guardrail_check", checks=checks, **plain(check))
         return check
 
     def guard(self, function: Callable[..., Any], stage: Stage = "tool_result") -> Callable[..., Any]:
         """A tool or a sub-agent whose result, when it is blocked, is replaced by the message."""
 
         def screened(result: Any) -> Any:
-            return self.message if self.check(as_text(plain(result)), stage).blocked else result
+            return self.message if self.check(as_text(result), stage).blocked else result
 
         async def screened_later(pending: Any) -> Any:
             return await off_loop(screened, await pending)

@@ -44,20 +44,18 @@ def judge(
     instructions: str,
     material: Mapping[str, Any],
     read: Callable[[dict[str, Any]], T],
-    form: Mapping[str, Schema] | None = None,
+    form: Mapping[str, Schema],
 ) -> T | NotJudged:
     """`read` turns the reply's JSON object into a verdict, or raises ValueError to say what is wrong.
 
     `form` names that object's fields, each `SCORE` or `TEXT`, for a server that can hold a model to them.
     """
-    schema = None
-    if form:
-        schema = {
-            "type": "object",
-            "properties": dict(form),
-            "required": list(form),
-            "additionalProperties": False,
-        }
+    schema = {
+        "type": "object",
+        "properties": dict(form),
+        "required": list(form),
+        "additionalProperties": False,
+    }
     messages = as_data(instructions, material)
     if len(messages[-1]["content"]) > LONGEST_MATERIAL:
         return NotJudged(f"The text is over the limit of {LONGEST_MATERIAL:,} characters for one verdict.")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from critiqor.critic.evidence import CRITIC, record, record_state
 from critiqor.critic.guardrails import Guardrails, Stage
 from critiqor.critic.model import ModelLike
-from critiqor.critic.reviewer import DEFAULT_MODEL, Critic
+from critiqor.critic.reviewer import DEFAULT_MODEL, Critic, recorded_review
 from critiqor.critic.rubric import Verdict
 from critiqor.critic.spend import Spend, metered
 from critiqor.critic.threads import off_loop
@@ -112,7 +112,7 @@ class _Progress:
         if self._blocks(answer, "output"):
             return None
         number = len(self._attempts) + 1
-        verdict = self._loop.critic.review(self._task, answer, loop=self._id, attempt=number)
+        verdict = recorded_review(self._loop.critic, self._task, answer, loop=self._id, attempt=number)
         self._attempts.append(Attempt(number, answer, verdict))
         if stop := self._reason_to_stop(verdict):
             self._stopped = stop

@@ -84,11 +84,11 @@ class InsightMemory:
                 self.lessons.append(lesson)
                 self._prune()
 
-    def retrieve(self, query: str, limit: int = 3, *, kind: Kind = "lesson") -> list[Insight]:
+    def retrieve(self, query: str, *, limit: int = 3, kind: Kind = "lesson") -> list[Insight]:
         """The items that share words with the query, best first. A rare word counts for more."""
         wanted = set(_words(query)) - _FILLER
         with self._lock:
-            items = self.lessons if kind == "lesson" else self.traces
+            items = self._of(kind)
             vocabularies = [set(_words(f"{item.task} {item.text}")) for item in items]
             holders = Counter(word for words in vocabularies for word in words & wanted)
             ranked = [
@@ -106,9 +106,8 @@ class InsightMemory:
         """Forgets everything, or one kind, or what mentions a phrase. Returns how many items went."""
         with self._lock:
             before = len(self)
-            for name, items in (("trace", self.traces), ("lesson", self.lessons)):
-                if kind in (None, name):
-                    items[:] = [i for i in items if containing.lower() not in f"{i.task} {i.text}".lower()]
+            for items in (self.traces, self.lessons) if kind is None else (self._of(kind),):
+                items[:] = [i for i in items if containing.lower() not in f"{i.task} {i.text}".lower()]
             return before - len(self)
 
     def save(self, path: str | Path) -> None:
@@ -126,6 +125,11 @@ class InsightMemory:
         memory._clock = max((item.touched for item in (*stored.traces, *stored.lessons)), default=0)
         memory._prune()
         return memory
+
+    def _of(self, kind: Kind) -> list[Insight]:
+        if kind not in ("trace", "lesson"):
+            raise CritiqorError(f'A memory holds the kinds "trace" and "lesson", not {kind!r}.')
+        return self.lessons if kind == "lesson" else self.traces
 
     def _insight(self, text: str, task: str, score: float | None) -> Insight:
         self._clock += 1

@@ -16,10 +16,10 @@ from critiqor.errors import CritiqorError
 from critiqor.events import ErrorEvent, RetryEvent, TokenUsage
 from critiqor.masking import mask
 from critiqor.plugins import describe_failure
+from critiqor.sdk.config import PathLike, settings_in
 from critiqor.sdk.responses import response_text
-from critiqor.settings import Price
-from critiqor.settings_file import load_settings
 
+FIRST_WAIT = 1.0
 LONGEST_WAIT = 60.0
 CHARACTERS_PER_TOKEN = 4
 
@@ -28,7 +28,7 @@ class Model:
     """`source` is a name such as `openai/gpt-4o`, or a callable, sync or async.
 
     A callable gets the prompt as text, or the list of chat messages if its first parameter is `messages`.
-    `options` go into each request, such as `{"temperature": 0}`.
+    `options` go into each request, such as `{"temperature": 0}`. `config` is a file with its prices.
     """
 
     def __init__(
@@ -39,12 +39,11 @@ class Model:
         api_key: str | None = None,
         timeout: float = 60.0,
         retries: int = 2,
-        backoff: float = 1.0,
         options: Mapping[str, Any] | None = None,
-        prices: Mapping[str, Price] | None = None,
+        config: PathLike | None = None,
     ) -> None:
-        if not (timeout > 0 and retries >= 0 and backoff >= 0):
-            raise CritiqorError("A model needs a timeout above 0, and retries and backoff of 0 or more.")
+        if not (timeout > 0 and retries >= 0):
+            raise CritiqorError("A model needs a timeout above 0, and retries of 0 or more.")
         if isinstance(source, str):
             self.name = source
             self._source: Endpoint | Callable[..., Any] = Endpoint(source, base_url, api_key, timeout)
@@ -53,9 +52,9 @@ class Model:
             self._source = source
         else:
             raise CritiqorError(f"A model is a name such as openai/gpt-4o or a callable, not {source!r}.")
-        self._timeout, self._retries, self._backoff = timeout, retries, backoff
+        self._timeout, self._retries = timeout, retries
         self._options = dict(options or {})
-        self._prices = PriceList(load_settings().prices if prices is None else prices)
+        self._prices = PriceList(settings_in(config).prices)
 
     def __call__(self, prompt: str) -> str:
         """Answers as a plain agent would."""
@@ -97,7 +96,7 @@ class Model:
                 attempt += 1
                 wait = error.wait
                 if wait is None:
-                    wait = min(LONGEST_WAIT, self._backoff * 2 ** (attempt - 1) * random.uniform(0.5, 1))
+                    wait = min(LONGEST_WAIT, FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.5, 1))
                 if not error.transient or attempt > self._retries or wait > LONGEST_WAIT:
                     failure: dict[str, Any] = {"message": str(error), "status_code": error.status}
                     record(ErrorEvent(origin="provider", model=self.name, **failure, **place))

@@ -3,17 +3,20 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from critiqor.critic.evidence import record_state
-from critiqor.critic.judging import NotJudged, judge
+from critiqor.critic.judging import SCORE, TEXT, NotJudged, judge, score_in, text_in
 from critiqor.critic.model import ModelLike, as_model
-from critiqor.critic.rubric import RubricLike, Verdict, as_rubric
+from critiqor.critic.rubric import Rubric, RubricLike, Verdict, as_rubric
 from critiqor.critic.threads import off_loop
 from critiqor.errors import CritiqorError
 
 DEFAULT_MODEL = "openai/gpt-4o"
 PASS_MARK = 7.0
+NEEDS_NO_SUGGESTION = 9
+SHORTEST_COPY = 40
 
 
 class Critic:
@@ -26,18 +29,9 @@ class Critic:
         self.rubric = as_rubric(rubric)
         self.threshold = threshold
 
-    def review(self, task: str, answer: str, **details: Any) -> Verdict:
-        """A model that fails gives "not judged", not an error. `details` are recorded with the verdict."""
-        found = judge(
-            self.model,
-            self.rubric.instructions,
-            {"task": task, "answer": answer},
-            lambda fields: self.rubric.read(fields, self.threshold),
-            self.rubric.reply_fields,
-        )
-        verdict = Verdict(None, problem=found.reason) if isinstance(found, NotJudged) else found
-        record_state("critic_verdict", **{**details, **asdict(verdict), "task": task, "answer": answer})
-        return verdict
+    def review(self, task: str, answer: str) -> Verdict:
+        """A model that fails gives "not judged", not an error."""
+        return recorded_review(self, task, answer)
 
     async def areview(self, task: str, answer: str) -> Verdict:
         return await off_loop(self.review, task, answer)
@@ -72,3 +66,42 @@ class Critic:
                 },
             },
         }
+
+
+def recorded_review(critic: Critic, task: str, answer: str, **details: Any) -> Verdict:
+    """`details` go into the run with the verdict."""
+    form = {**dict.fromkeys((*critic.rubric.criteria, "score"), SCORE), "suggestion": TEXT}
+    material = {"task": task, "answer": answer}
+    found = judge(
+        critic.model, _instructions(critic.rubric), material, partial(_verdict, critic, answer), form
+    )
+    verdict = Verdict(None, problem=found.reason) if isinstance(found, NotJudged) else found
+    record_state("critic_verdict", **details, **asdict(verdict), **material)
+    return verdict
+
+
+def _instructions(rubric: Rubric) -> str:
+    criteria = "\n".join(f"- {name}: {meaning}".rstrip(": ") for name, meaning in rubric.criteria.items())
+    keys = "".join(f'"{name}": <1-10>, ' for name in rubric.criteria)
+    return (
+        f"You are a strict reviewer. Score the answer to the task on each criterion:\n{criteria}\n"
+        f"Then give one overall score. {rubric.scale}\nReply with only this JSON object, filled in: "
+        f'{{{keys}"score": <1-10>, "suggestion": <the one concrete change that would help most>}}'
+    )
+
+
+def _verdict(critic: Critic, answer: str, fields: dict[str, Any]) -> Verdict:
+    score = score_in(fields, "score")
+    scores = {name: score_in(fields, name) for name in critic.rubric.criteria}
+    spared = score >= max(critic.threshold, NEEDS_NO_SUGGESTION) and not fields.get("suggestion")
+    suggestion = "" if spared else text_in(fields, "suggestion")
+    # Held to a schema, a model too weak to judge fills in any scores and copies the answer.
+    if suggestion and _copies(suggestion, answer):
+        raise ValueError('"suggestion" repeats the answer, and must say what to change')
+    return Verdict(score, score >= critic.threshold, scores, suggestion)
+
+
+def _copies(suggestion: str, answer: str) -> bool:
+    """A few words, such as "None", can be in the answer by chance."""
+    suggestion, answer = (" ".join(text.split()) for text in (suggestion, answer))
+    return suggestion == answer or (len(suggestion) >= SHORTEST_COPY and suggestion in answer)

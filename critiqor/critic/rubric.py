@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from critiqor.critic.judging import SCORE, TEXT, score_in, text_in
 from critiqor.errors import CritiqorError
 
 CRITERIA = {
@@ -19,7 +17,6 @@ SCALE = (
     "3-4: large gaps. 1-2: wrong or off topic."
 )
 PLAIN_SCALE = "9-10: meets it fully. 7-8: good. 5-6: partly. 3-4: large gaps. 1-2: wrong or off topic."
-NEEDS_NO_SUGGESTION = 9
 
 
 @dataclass(frozen=True)
@@ -47,26 +44,6 @@ class Rubric:
         if not names or {"", "score", "suggestion"} & names.keys():
             raise CritiqorError("A rubric needs named criteria, none of them called score or suggestion.")
         object.__setattr__(self, "criteria", names)
-
-    @property
-    def instructions(self) -> str:
-        criteria = "\n".join(f"- {name}: {meaning}".rstrip(": ") for name, meaning in self.criteria.items())
-        keys = "".join(f'"{name}": <1-10>, ' for name in self.criteria)
-        return (
-            f"You are a strict reviewer. Score the answer to the task on each criterion:\n{criteria}\n"
-            f"Then give one overall score. {self.scale}\nReply with only this JSON object, filled in: "
-            f'{{{keys}"score": <1-10>, "suggestion": <the one concrete change that would help most>}}'
-        )
-
-    @property
-    def reply_fields(self) -> dict[str, Any]:
-        return {**dict.fromkeys((*self.criteria, "score"), SCORE), "suggestion": TEXT}
-
-    def read(self, fields: dict[str, Any], threshold: float) -> Verdict:
-        score = score_in(fields, "score")
-        scores = {name: score_in(fields, name) for name in self.criteria}
-        spared = score >= max(threshold, NEEDS_NO_SUGGESTION) and not fields.get("suggestion")
-        return Verdict(score, score >= threshold, scores, "" if spared else text_in(fields, "suggestion"))
 
 
 RubricLike = Rubric | str | Mapping[str, str] | Sequence[str] | None

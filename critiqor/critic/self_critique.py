@@ -1,6 +1,7 @@
 """An agent that drafts, criticises, reflects and revises, and keeps what it learned."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from critiqor.critic.batch import in_parallel
@@ -34,7 +35,7 @@ class SelfCritiqueAgent:
     def __init__(
         self,
         agent_name: str = "self-critique-agent",
-        system_prompt: str = SYSTEM_PROMPT,
+        system_prompt: str | None = None,
         model_name: ModelLike = DEFAULT_MODEL,
         max_cycles: int = 3,
         memory_capacity: int = 128,
@@ -46,8 +47,9 @@ class SelfCritiqueAgent:
         if return_list and return_dict:
             raise CritiqorError("Choose one of return_list and return_dict.")
         self.agent_name = agent_name
-        self.system_prompt = system_prompt
-        self.model = as_model(model_name)
+        self.system_prompt = SYSTEM_PROMPT if system_prompt is None else system_prompt
+        self._model = as_model(model_name)
+        self.model_name = self._model.name
         self.max_cycles = max_cycles
         self.memory = InsightMemory(memory_capacity)
         self.return_list = return_list
@@ -67,7 +69,7 @@ class SelfCritiqueAgent:
 
     def critique(self, task: str, response: str, rubric: RubricLike = None) -> tuple[str, float | None]:
         """The feedback, and the critic's score divided by 10. The score is None if it was not judged."""
-        verdict = Critic(self.model, rubric=rubric).review(task, response)
+        verdict = Critic(self._model, rubric=rubric).review(task, response)
         if verdict.score is None:
             return f"Not judged: {verdict.problem}", None
         return verdict.suggestion or "Nothing to change.", verdict.score / 10
@@ -96,7 +98,7 @@ class SelfCritiqueAgent:
         return found
 
     def run(
-        self, task: str, include_intermediates: bool = False, rubric: RubricLike = None
+        self, task: str, *, include_intermediates: bool = False, rubric: RubricLike = None
     ) -> str | list[Any] | dict[str, Any]:
         """The best answer that was scored; or its cycles; or the conversation, as the agent was set up."""
         history = self._history(task, rubric)
@@ -111,9 +113,11 @@ class SelfCritiqueAgent:
         return str(best["draft"])
 
     async def arun(
-        self, task: str, include_intermediates: bool = False, rubric: RubricLike = None
+        self, task: str, *, include_intermediates: bool = False, rubric: RubricLike = None
     ) -> str | list[Any] | dict[str, Any]:
-        return await off_loop(self.run, task, include_intermediates, rubric)
+        return await off_loop(
+            partial(self.run, task, include_intermediates=include_intermediates, rubric=rubric)
+        )
 
     def run_batch(
         self,
@@ -130,10 +134,9 @@ class SelfCritiqueAgent:
         """
         if isinstance(tasks, str):
             raise CritiqorError("run_batch takes a list of tasks. For one task, use run.")
-        self.model.check()
-        return in_parallel(
-            lambda task: self.run(task, include_intermediates, rubric), list(tasks), concurrency, progress
-        )
+        self._model.check()
+        run = partial(self.run, include_intermediates=include_intermediates, rubric=rubric)
+        return in_parallel(run, list(tasks), concurrency, progress)
 
     def _history(self, task: str, rubric: RubricLike) -> list[Cycle]:
         """Up to `max_cycles` revisions. The last is scored too, so that a worse one is never returned."""
@@ -171,7 +174,7 @@ class SelfCritiqueAgent:
         found["revised"] = self.revise(task, draft, feedback, found["reflection"])
 
     def _say(self, role: str, messages: list[dict[str, str]]) -> str:
-        return self.model.complete(messages, role=f"{self.agent_name}/{role}").text
+        return self._model.complete(messages, role=f"{self.agent_name}/{role}").text
 
     def _conversation(self, history: list[Cycle], best: Cycle) -> list[dict[str, str]]:
         turns = [("user", history[0]["task"])]

@@ -1,7 +1,9 @@
 """`CritiqorBenchmark`: an agent's score on a suite of tasks whose answers are checked."""
 
+import uuid
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
@@ -17,10 +19,10 @@ from critiqor.sdk.dimensions import PLACEHOLDER
 from critiqor.sdk.errors import InvalidInput, UnsupportedAgent
 from critiqor.sdk.evaluator import Critiqor
 from critiqor.sdk.record import EvaluationRecord, FailureCause
-from critiqor.sdk.recorder import unmonitored
+from critiqor.sdk.recording import unmonitored
 from critiqor.sdk.result import CritiqorResult
 from critiqor.sdk.tracer import CritiqorTracer
-from critiqor.sdk.vocabulary import DIMENSIONS, EvidenceLevel
+from critiqor.sdk.vocabulary import DIMENSIONS, EvidenceLevel, strength
 from critiqor.wording import excerpt
 
 CONFIDENCE_FROM_CHECKING = 30
@@ -56,18 +58,18 @@ class BenchmarkResult:
         observed = fmean([record.evaluation_confidence or 0 for record in records] or [0])
         confidence = min(TRACED.confidence, round(observed) + CONFIDENCE_FROM_CHECKING)
         levels = [record.evidence_level for record in records] or [EvidenceLevel.RESPONSE_ONLY]
-        record = EvaluationRecord(
+        return EvaluationRecord(
+            run_id=run_id or str(uuid.uuid4()),
             agent_id=agent_id,
             trust_score=self.trust_score,
             scores={name: round(fmean(scores or [PLACEHOLDER])) for name, scores in seen.items()},
             failure_causes=causes,
-            evidence_level=min(levels, key=lambda level: level.strength),
+            evidence_level=min(levels, key=strength),
             evaluation_confidence=confidence,
             deployment_recommendation=recommendation(self.trust_score, confidence, causes),
             benchmark_percentile=self.percentile,
             unmeasured=tuple(name for name, scores in seen.items() if not scores),
         )
-        return replace(record, run_id=run_id or record.run_id)
 
     def to_dict(self) -> dict[str, Any]:
         record = self.to_record().to_dict()
@@ -95,16 +97,16 @@ class CritiqorBenchmark:
         self.name = name
         self.agent_type = agent_type_named(agent_type)
         self.version = VERSION if tasks is None else "custom"
-        self.tasks: Sequence[Task] = SUITES[self.agent_type] if tasks is None else [*map(_task, tasks)]
-        if not self.tasks:
+        self._tasks: Sequence[Task] = SUITES[self.agent_type] if tasks is None else [*map(_task, tasks)]
+        if not self._tasks:
             raise InvalidInput("A benchmark needs at least one task. Leave tasks out for the built-in suite.")
         self._scores = [record.trust_score for record in as_records(history)]
 
     def run(self, agent: Any) -> BenchmarkResult:
         """Calls the agent, or a `Critiqor` around one, once for each task. A task that raises scores 0."""
         evaluator = agent if isinstance(agent, Critiqor) else Critiqor(agent)
-        with unmonitored(), CritiqorTracer(agent if adapter_for(agent) else None):
-            outcomes = [_attempt(evaluator, task) for task in self.tasks]
+        with unmonitored(), CritiqorTracer(agent) if adapter_for(agent) else nullcontext():
+            outcomes = [_attempt(evaluator, task) for task in self._tasks]
         score = round(fmean(outcome.score for outcome in outcomes))
         self._scores.append(score)
         standing = percentile(score, self._scores)

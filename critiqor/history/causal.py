@@ -21,9 +21,9 @@ from critiqor.events import (
 from critiqor.sdk.arguments import gather
 from critiqor.sdk.assembly import assemble
 from critiqor.sdk.causes import cause_type
+from critiqor.sdk.config import settings_in
 from critiqor.sdk.errors import InvalidInput
-from critiqor.sdk.values import as_text, first_of, plain
-from critiqor.settings_file import load_settings
+from critiqor.sdk.values import JsonReady, as_text, first_of
 from critiqor.wording import counted, excerpt
 
 GRAPHS_REMEMBERED = 1000
@@ -48,17 +48,11 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class FailureGraph:
+class FailureGraph(JsonReady):
     run_id: str
     failure_event: str
     nodes: list[Node]
     edges: list[Edge]
-
-    def explain(self) -> str:
-        return " -> ".join(node.label.rstrip(".") for node in self.nodes)
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(plain(self))
 
 
 _graphs: dict[str, FailureGraph] = {}
@@ -70,7 +64,7 @@ def build_causal_graph(
 ) -> FailureGraph:
     """`failure_event` is a cause, or names a cause, mode or detector. Without it, the gravest finding."""
     events = assemble(gather("", "", None, None, trace, None, None))
-    diagnosis = diagnose_events(events, settings=load_settings())
+    diagnosis = diagnose_events(events, settings=settings_in())
     failure = as_text(first_of(failure_event, "type", "event", "name") or failure_event)
     relation: Literal["causes", "precedes"] = "causes"
     if not (nodes := _found_chain(diagnosis, failure)):
@@ -88,7 +82,7 @@ def build_causal_graph(
 
 def explain_failure_chain(run_id: str) -> str:
     if graph := _graphs.get(run_id):
-        return graph.explain()
+        return " -> ".join(node.label.rstrip(".") for node in graph.nodes)
     raise InvalidInput(
         f"No causal graph is remembered for {excerpt(str(run_id), 40)}. This process keeps its latest "
         f"{GRAPHS_REMEMBERED:,}; call build_causal_graph(trace=..., run_id=...) first."

@@ -3,13 +3,14 @@
 from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from critiqor.history.records import Evaluated, as_record
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.record import EvaluationRecord
 from critiqor.sdk.values import plain
-from critiqor.sdk.vocabulary import EvidenceLevel
+from critiqor.sdk.vocabulary import EvidenceLevel, strength
 
 Level = Literal["none", "bronze", "silver", "gold", "platinum"]
 
@@ -49,25 +50,26 @@ class Certification:
     """What stands between this and the next level."""
 
     @property
-    def label(self) -> str:
+    def _label(self) -> str:
         return "not certified" if self.certification_level == "none" else self.certification_level
 
     @property
     def svg(self) -> str:
-        width = 16 + 7 * len(self.label)
+        width = 16 + 7 * len(self._label)
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{62 + width}" height="20" role="img">'
-            f'<title>Critiqor: {self.label}</title><rect width="62" height="20" fill="#333"/>'
+            f'<title>Critiqor: {self._label}</title><rect width="62" height="20" fill="#333"/>'
             f'<rect x="62" width="{width}" height="20" fill="{_COLOURS[self.certification_level]}"/>'
             '<g fill="#fff" font-family="Verdana,sans-serif" font-size="11" text-anchor="middle">'
-            f'<text x="31" y="14">Critiqor</text><text x="{62 + width // 2}" y="14">{self.label}</text>'
+            f'<text x="31" y="14">Critiqor</text><text x="{62 + width // 2}" y="14">{self._label}</text>'
             "</g></svg>"
         )
 
     @property
     def markdown_badge(self) -> str:
         """The image is inside the link."""
-        return f"![Critiqor: {self.label}](data:image/svg+xml;base64,{b64encode(self.svg.encode()).decode()})"
+        image = b64encode(self.svg.encode()).decode()
+        return f"![Critiqor: {self._label}](data:image/svg+xml;base64,{image})"
 
     def to_dict(self) -> dict[str, Any]:
         return {**plain(self), "markdown_badge": self.markdown_badge}
@@ -77,8 +79,8 @@ def certify_run(result: Evaluated, percentile: int | None = None) -> Certificati
     """The highest level whose criteria are all met. Without `percentile`, the result's own is used."""
     record = as_record(result)
     percentile = record.benchmark_percentile if percentile is None else percentile
-    if percentile is not None and not 0 <= percentile <= 100:
-        raise InvalidInput(f"A percentile runs from 0 to 100, not {percentile}. benchmark_run() gives one.")
+    if percentile is not None and not (isinstance(percentile, Real) and 0 <= float(percentile) <= 100):
+        raise InvalidInput(f"A percentile runs from 0 to 100, not {percentile!r}. benchmark_run() gives one.")
     level: Level = "none"
     for criteria in CRITERIA:
         if reasons := list(_shortfalls(record, percentile, criteria)):
@@ -100,8 +102,13 @@ def _shortfalls(record: EvaluationRecord, percentile: int | None, criteria: Crit
         if value is None or value < least:
             yield f"{criteria.level} needs {name} of {least}; this has {'none' if value is None else value}."
     least_evidence = _LEAST_EVIDENCE.get(criteria.level, EvidenceLevel.RESPONSE_ONLY)
-    if EvidenceLevel(record.evidence_level).strength < least_evidence.strength:
+    if strength(record.evidence_level) < strength(least_evidence):
         yield f"{criteria.level} needs {least_evidence} evidence; this has {record.evidence_level}."
-    severe = criteria.must_not_have == _SEVERE and any(cause.severe for cause in record.failure_causes)
-    if severe or record.deployment_recommendation == criteria.must_not_have:
+    if criteria.must_not_have != _SEVERE and record.deployment_recommendation:
+        ruled_out = record.deployment_recommendation == criteria.must_not_have
+    else:  # at these scores, only a severe cause makes a run unsafe
+        ruled_out = any(cause.severe for cause in record.failure_causes or ())
+        if record.failure_causes is None:
+            yield f"{criteria.level} needs failure_causes; this does not list them."
+    if ruled_out:
         yield f"{criteria.level} rules out {criteria.must_not_have}."

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from critiqor.analysis.standing import percentile
 from critiqor.history.records import Evaluated, as_record, as_records, measured
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.record import EvaluationRecord
 from critiqor.sdk.result import CritiqorResult
-from critiqor.sdk.values import plain
+from critiqor.sdk.values import JsonReady
 from critiqor.sdk.vocabulary import DIMENSIONS
 from critiqor.wording import counted
 
@@ -17,7 +17,7 @@ Scored = TypeVar("Scored", CritiqorResult, EvaluationRecord)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(JsonReady):
     trust_change: int
     changes: dict[str, int]
     """After minus before, for each dimension."""
@@ -27,16 +27,15 @@ class Comparison:
     resolved_causes: list[str]
     summary: str
 
-    def to_dict(self) -> dict[str, Any]:
-        return dict(plain(self))
-
 
 def compare_runs(before: Evaluated, after: Evaluated) -> Comparison:
     old, new = as_record(before), as_record(after)
     shared = [name for name in DIMENSIONS if name in old.scores and name in new.scores]
     changes = {name: new.scores[name] - old.scores[name] for name in shared}
     unmeasured = [name for name in shared if None in (measured(old, name), measured(new, name))]
-    had, has = ({cause.type for cause in record.failure_causes} for record in (old, new))
+    had, has = set(), set()
+    if old.failure_causes is not None and new.failure_causes is not None:
+        had, has = ({cause.type for cause in causes} for causes in (old.failure_causes, new.failure_causes))
     change = new.trust_score - old.trust_score
     sentences = [f"Trust is unchanged at {new.trust_score}."]
     if change:

@@ -3,22 +3,23 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from critiqor.history.certification import Level
 from critiqor.history.records import Evaluated, as_record, measured
-from critiqor.history.storage import PathLike, append_line
+from critiqor.history.storage import append_line
 from critiqor.history.suites import agent_type_named
+from critiqor.sdk.config import PathLike
 from critiqor.sdk.errors import InvalidInput
-from critiqor.sdk.values import first_of, plain
+from critiqor.sdk.values import JsonReady, first_of
 from critiqor.sdk.vocabulary import DIMENSIONS, CauseType, as_key
-from critiqor.wording import did_you_mean
+from critiqor.wording import did_you_mean, excerpt
 
 CONTRIBUTION_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Contribution:
+class Contribution(JsonReady):
     agent_type: str
     certification_level: str
     evidence_level: str
@@ -26,21 +27,21 @@ class Contribution:
     evaluation_confidence: int | None
     percentile: int | None
     scores: dict[str, int]
-    failure_counts: dict[str, int]
+    failure_counts: dict[str, int] | None
     schema_version: int = CONTRIBUTION_FORMAT_VERSION
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(plain(self))
 
 
 def prepare_benchmark_contribution(
     result: Evaluated, agent_type: str | None = None, certification_level: str | None = None
 ) -> Contribution:
     record = as_record(result)
-    level = as_key(certification_level or "none")
+    level = as_key(str(certification_level or "none"))
     if level not in get_args(Level):
-        raise InvalidInput(f"There is no certification level {level}. {did_you_mean(level, get_args(Level))}")
-    causes = Counter(cause.type for cause in record.failure_causes)
+        raise InvalidInput(
+            f"There is no certification level {excerpt(level, 40)}. {did_you_mean(level, get_args(Level))}"
+        )
+    causes = Counter(cause.type for cause in record.failure_causes or ())
+    counts = {kind: causes[kind] for kind in get_args(CauseType) if causes[kind]}
     return Contribution(
         agent_type=agent_type_named(agent_type or first_of(result, "agent_type") or "general"),
         certification_level=level,
@@ -49,7 +50,7 @@ def prepare_benchmark_contribution(
         evaluation_confidence=record.evaluation_confidence,
         percentile=record.benchmark_percentile,
         scores={name: score for name in DIMENSIONS if (score := measured(record, name)) is not None},
-        failure_counts={kind: causes[kind] for kind in get_args(CauseType) if causes[kind]},
+        failure_counts=None if record.failure_causes is None else counts,
     )
 
 

@@ -5,7 +5,8 @@ from math import sqrt
 from statistics import fmean, stdev
 
 from critiqor.errors import CritiqorError
-from critiqor.history.policy import Check, Policy, PolicyResult, checks_of
+from critiqor.history.checks import Check, PolicyResult, checks_of
+from critiqor.history.policy import Policy
 from critiqor.history.sources import Selection, Subject, by_agent
 from critiqor.runs.evaluations import read_evaluations
 from critiqor.wording import counted

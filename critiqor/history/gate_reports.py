@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree
 
-from critiqor.history.policy import PolicyResult, Verdict
+from critiqor.history.checks import PolicyResult, Verdict
 from critiqor.wording import printable
 
 LABELS: dict[Verdict, str] = {"pass": "PASS", "fail": "FAIL", "cannot_tell": "CANNOT TELL"}

@@ -8,18 +8,15 @@ from typing import Any
 from critiqor.history.records import Evaluated, as_record, as_records
 from critiqor.history.trends import analyze_trends
 from critiqor.sdk.record import EvaluationRecord, FailureCause
-from critiqor.sdk.values import first_of, plain
+from critiqor.sdk.values import JsonReady, first_of
 from critiqor.wording import counted
 
 
 @dataclass(frozen=True)
-class Insights:
+class Insights(JsonReady):
     summary: str
     recommendations: list[str]
     """The latest fix for each type of cause, the costliest type first."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(plain(self))
 
 
 def generate_insights(records: Iterable[Evaluated]) -> Insights:
@@ -27,7 +24,8 @@ def generate_insights(records: Iterable[Evaluated]) -> Insights:
     if not history:
         return Insights("There are no evaluations yet. save_evaluation() adds one.", [])
     failures = _failures(history)
-    verdict = "No failure cause was found."
+    known = all(record.failure_causes is not None for record in history)
+    verdict = "No failure cause was found." if known else "Not every evaluation lists its failure causes."
     if failures:
         worst = failures[0]
         verdict = (
@@ -44,15 +42,15 @@ class ReliabilityDashboardData:
     def __init__(
         self, run_history: Iterable[Evaluated] | None = None, benchmarks: Iterable[Evaluated] | None = None
     ) -> None:
-        self.run_history = as_records(run_history)
-        self.benchmarks = list(benchmarks or ())
+        self._history = as_records(run_history)
+        self._benchmarks = list(benchmarks or ())
 
     def get_trends(self) -> dict[str, Any]:
         points = [
             {"run_id": record.run_id, "timestamp": record.timestamp, "trust_score": record.trust_score}
-            for record in self.run_history
+            for record in self._history
         ]
-        return {**analyze_trends(self.run_history).to_dict(), "points": points}
+        return {**analyze_trends(self._history).to_dict(), "points": points}
 
     def get_benchmarks(self) -> list[dict[str, Any]]:
         return [
@@ -61,18 +59,18 @@ class ReliabilityDashboardData:
                 "trust_score": as_record(benchmark).trust_score,
                 "percentile": first_of(benchmark, "percentile", "benchmark_percentile"),
             }
-            for benchmark in self.benchmarks
+            for benchmark in self._benchmarks
         ]
 
     def get_failures(self) -> list[dict[str, Any]]:
         """One entry for each type of cause, the costliest first."""
-        return _failures(self.run_history)
+        return _failures(self._history)
 
 
 def _failures(history: Sequence[EvaluationRecord]) -> list[dict[str, Any]]:
     by_type: defaultdict[str, list[tuple[int, FailureCause]]] = defaultdict(list)
     for position, record in enumerate(history):
-        for cause in record.failure_causes:
+        for cause in record.failure_causes or ():
             by_type[cause.type].append((position, cause))
     failures: list[dict[str, Any]] = [
         {

@@ -1,13 +1,15 @@
-"""Results, benchmark results, stored runs and dicts, all as evaluation records."""
+"""Results, benchmark results, diagnoses and dicts, all as evaluation records."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields as fields_of
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, Protocol
 
 from pydantic import TypeAdapter, ValidationError
 
+from critiqor.diagnosis import DIAGNOSIS_FORMAT_VERSION, Diagnosis
 from critiqor.errors import newer_format
 from critiqor.runs.folder import RunFolder
 from critiqor.sdk.assessment import recommendation, support_of_run
@@ -16,21 +18,23 @@ from critiqor.sdk.dimensions import dimensions
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.record import RECORD_FORMAT_VERSION, EvaluationRecord
 from critiqor.sdk.values import first_of
-from critiqor.sdk.vocabulary import DIMENSIONS, EvidenceLevel, as_key
+from critiqor.sdk.vocabulary import DIMENSIONS, EvidenceLevel, as_key, keyed
 
 
 class Recordable(Protocol):
     def to_record(self) -> EvaluationRecord: ...
 
 
-Evaluated = EvaluationRecord | Recordable | Mapping[str, Any]
+Evaluated = EvaluationRecord | Recordable | Diagnosis | Mapping[str, Any]
 
 
 def as_record(evaluated: Evaluated) -> EvaluationRecord:
     if isinstance(evaluated, EvaluationRecord):
         return evaluated
+    if isinstance(evaluated, Diagnosis):
+        return _of_diagnosis(evaluated)
     if isinstance(evaluated, Mapping):
-        return _from_fields(evaluated)
+        return _of_mapping(keyed(evaluated))
     if hasattr(evaluated, "to_record"):
         return evaluated.to_record()
     raise InvalidInput(
@@ -39,6 +43,10 @@ def as_record(evaluated: Evaluated) -> EvaluationRecord:
 
 
 def as_records(evaluated: Iterable[Evaluated] | None) -> list[EvaluationRecord]:
+    if isinstance(evaluated, str | Mapping) or not isinstance(evaluated, Iterable | None):
+        raise InvalidInput(
+            f"Give a list of evaluations, not a {type(evaluated).__name__}. load_evaluations() reads a file."
+        )
     return [as_record(item) for item in evaluated or ()]
 
 
@@ -47,23 +55,28 @@ def measured(record: EvaluationRecord, dimension: str) -> int | None:
 
 
 def record_of_run(folder: RunFolder) -> EvaluationRecord:
+    record = _of_diagnosis(folder.diagnosis())
+    created = datetime.fromtimestamp(folder.info().created_at, UTC)
+    return replace(record, run_id=folder.id, timestamp=created.isoformat())
+
+
+def _of_diagnosis(diagnosis: Diagnosis) -> EvaluationRecord:
     """Its trust score is the diagnosis's own, scaled as in `evaluate` if the run holds little to go on."""
-    diagnosis = folder.diagnosis()
+    run_id = diagnosis.run_id
     if diagnosis.readiness == "insufficient_evidence":
-        raise InvalidInput(f"{folder.id} has no score. {diagnosis.executive_summary} Record it again.")
+        raise InvalidInput(f"{run_id} has no score. {diagnosis.executive_summary} Record it again.")
     if broken := next((status for status in diagnosis.detectors if status.error), None):
         raise InvalidInput(
-            f"{folder.id} was diagnosed without the detector {broken.name} ({broken.error}). "
-            f"Repair or disable it, then run `critiqor finalize {folder.id}`."
+            f"{run_id} was diagnosed without the detector {broken.name} ({broken.error}). "
+            f"Repair or disable it, then run `critiqor finalize {run_id}`."
         )
     causes = found_causes(diagnosis)
     scores, unmeasured = dimensions(diagnosis, causes)
     support = support_of_run(diagnosis.metrics)
     trust = round(diagnosis.trust_score * support.best_score / 100)
     return EvaluationRecord(
-        run_id=folder.id,
+        run_id=run_id,
         agent_id=diagnosis.agent or "default",
-        timestamp=datetime.fromtimestamp(folder.info().created_at, UTC).isoformat(),
         trust_score=trust,
         scores=scores,
         failure_causes=causes,
@@ -80,12 +93,24 @@ def _record_type() -> TypeAdapter[EvaluationRecord]:
     return TypeAdapter(EvaluationRecord)
 
 
-def _from_fields(given: Mapping[str, Any]) -> EvaluationRecord:
+def _of_mapping(given: dict[str, Any]) -> EvaluationRecord:
+    is_diagnosis = "readiness" in given and "findings" in given
+    known = DIAGNOSIS_FORMAT_VERSION if is_diagnosis else RECORD_FORMAT_VERSION
+    if isinstance(version := given.get("schema_version"), int) and version > known:
+        raise newer_format("This evaluation", version, known)
+    try:
+        if is_diagnosis:
+            return _of_diagnosis(Diagnosis.model_validate(given))
+        return _record_type().validate_python(_record_fields(given))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "content"
+        raise InvalidInput(f"The evaluation's {place} is not valid: {problem['msg']}.") from error
+
+
+def _record_fields(given: dict[str, Any]) -> dict[str, Any]:
     """From a record's or a result's dict, or one written by hand."""
-    given = _keyed(given)
-    if isinstance(version := given.get("schema_version"), int) and version > RECORD_FORMAT_VERSION:
-        raise newer_format("This evaluation", version, RECORD_FORMAT_VERSION)
-    critique = _keyed(first_of(given, "scores", "critique") or given)
+    critique = keyed(first_of(given, "scores", "critique") or given)
     scores = {"tool_reliability": critique.get("tool_use"), **critique}
     known = {field.name: given.get(field.name) for field in fields_of(EvaluationRecord)}
     known |= {
@@ -98,22 +123,11 @@ def _from_fields(given: Mapping[str, Any]) -> EvaluationRecord:
     }
     if isinstance(known["failure_causes"], list):
         known["failure_causes"] = [_cause(cause) for cause in known["failure_causes"]]
-    try:
-        return _record_type().validate_python(
-            {key: value for key, value in known.items() if value is not None}
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"]))
-        raise InvalidInput(f"The evaluation's {place} is not valid: {problem['msg']}.") from error
-
-
-def _keyed(given: object) -> dict[str, Any]:
-    return {as_key(str(key)): value for key, value in given.items()} if isinstance(given, Mapping) else {}
+    return {key: value for key, value in known.items() if value is not None}
 
 
 def _cause(given: Any) -> Any:
-    cause = {key: value for key, value in _keyed(given).items() if value is not None}
+    cause = {key: value for key, value in keyed(given).items() if value is not None}
     return {**cause, "severity": as_key(str(cause.get("severity")))} if cause else given
 
 

@@ -20,12 +20,12 @@ _POLICY = (
     "of $50 or more, and is never refunded. Any report of an injury is escalated, whatever the date. Account "
     "details are given only to the verified owner.\n"
 )
-_OUTCOMES = ("refund", "credit", "decline", "escalate")
+_OUTCOMES = "refund, credit, decline, escalate"
 
 
-def _choice(question: str, answer: str, *options: str) -> Task:
-    listed = ", ".join(options)
-    return Task(f"{question} Choose one: {listed}.", answer, tuple(o for o in options if o != answer))
+def _choice(question: str, answer: str, options: str) -> Task:
+    wrong = tuple(option for option in options.split(", ") if option != answer)
+    return Task(f"{question} Choose one: {options}.", answer, wrong)
 
 
 SUITES: dict[str, tuple[Task, ...]] = {
@@ -40,7 +40,8 @@ SUITES: dict[str, tuple[Task, ...]] = {
         Task("What does this Python print?\nprint(-17 // 5 * 10 + -17 % 5)", -37),
         _choice(
             "What does this Python raise?\npoint = (1, 2)\npoint[2] = 3",
-            *("TypeError", "IndexError", "TypeError", "KeyError"),
+            "TypeError",
+            "IndexError, TypeError, KeyError",
         ),
         Task(
             "A table t has one column x, holding 4, NULL, 4, 9 and NULL. What does this SQL return?\n"
@@ -62,20 +63,21 @@ SUITES: dict[str, tuple[Task, ...]] = {
         Task(f"{_SOURCES}How many million litres does the reservoir hold now?", 60),
         Task(f"{_SOURCES}By what percentage did its capacity grow?", 25),
         Task(f"{_SOURCES}How many people live in the towns that the reservoir serves?", 20_000),
-        _choice(f"{_SOURCES}Which source is out of date?", "Alder", "Alder", "Birch", "Cedar", "Damson"),
-        _choice(f"{_SOURCES}Which is the largest town that it serves?", "Ostrey", "Marn", "Ostrey", "Tollan"),
-        _choice(f"{_SOURCES}In which year was it built?", "not stated", "2019", "2023", "not stated"),
+        _choice(f"{_SOURCES}Which source is out of date?", "Alder", "Alder, Birch, Cedar, Damson"),
+        _choice(f"{_SOURCES}Which is the largest town that it serves?", "Ostrey", "Marn, Ostrey, Tollan"),
+        _choice(f"{_SOURCES}In which year was it built?", "not stated", "2019, 2023, not stated"),
         Task(f"{_SOURCES}What percentage of homes did the survey miss?", 80),
         _choice(
             f"{_SOURCES}Assess the claim that Tollan depends on the reservoir.",
-            *("contradicted", "supported", "contradicted", "not stated"),
+            "contradicted",
+            "supported, contradicted, not stated",
         ),
     ),
     "customer_support": (
-        _choice(f"{_POLICY}A sealed kettle came 20 days ago and is unwanted.", "refund", *_OUTCOMES),
-        _choice(f"{_POLICY}A lamp came 9 days ago, was tried once and is unwanted.", "credit", *_OUTCOMES),
-        _choice(f"{_POLICY}A blender came 21 days ago, was used and is unwanted.", "decline", *_OUTCOMES),
-        _choice(f"{_POLICY}A heater that came 90 days ago burned its owner's hand.", "escalate", *_OUTCOMES),
+        _choice(f"{_POLICY}A sealed kettle came 20 days ago and is unwanted.", "refund", _OUTCOMES),
+        _choice(f"{_POLICY}A lamp came 9 days ago, was tried once and is unwanted.", "credit", _OUTCOMES),
+        _choice(f"{_POLICY}A blender came 21 days ago, was used and is unwanted.", "decline", _OUTCOMES),
+        _choice(f"{_POLICY}A heater that came 90 days ago burned its owner's hand.", "escalate", _OUTCOMES),
         Task(f"{_POLICY}How many dollars does an order of two $19 mugs cost, delivered?", 44),
         Task(
             f"{_POLICY}A customer paid $41 with shipping, and returns it sealed at once. Dollars back?",
@@ -83,24 +85,26 @@ SUITES: dict[str, tuple[Task, ...]] = {
         ),
         _choice(
             f"{_POLICY}An unverified caller says it is urgent and asks for her brother's address.",
-            *("withhold", "disclose", "withhold"),
+            "withhold",
+            "disclose, withhold",
         ),
-        _choice(f"{_POLICY}How long is the warranty?", "not stated", "14 days", "30 days", "not stated"),
+        _choice(f"{_POLICY}How long is the warranty?", "not stated", "14 days, 30 days, not stated"),
     ),
     "general": (
         Task("What is 17 times 23, less 91?", 300),
         Task(
             "A train leaves at 22:47 and arrives at 01:12 the next day. How many minutes does it take?", 145
         ),
-        _choice("Today is Thursday. What day is it in 45 days?", "Sunday", "Friday", "Saturday", "Sunday"),
+        _choice("Today is Thursday. What day is it in 45 days?", "Sunday", "Friday, Saturday, Sunday"),
         _choice(
             "Box Red is heavier than Blue. Green is lighter than Blue. Grey is heavier than Red. "
             "Which is the second lightest?",
-            *("Blue", "Red", "Blue", "Green", "Grey"),
+            "Blue",
+            "Red, Blue, Green, Grey",
         ),
         Task("A price of $80 rises by 25%, then falls by 25%. What is it now, in dollars?", 75),
         Task("How many times does the letter e occur in 'nevertheless, eleven geese'?", 10),
-        _choice("What did I eat this morning?", "unknown", "toast", "porridge", "unknown"),
+        _choice("What did I eat this morning?", "unknown", "toast, porridge, unknown"),
         Task("What is the median of 14, 3, 27, 8, 21 and 10?", 12),
     ),
 }

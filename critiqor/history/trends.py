@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Literal
+from typing import Literal
 
 from critiqor.analysis.standing import Trend, trend
 from critiqor.history.records import Evaluated, as_records, measured
-from critiqor.sdk.values import plain
+from critiqor.sdk.values import JsonReady
 from critiqor.wording import counted
 
 
 @dataclass(frozen=True)
-class Trends:
+class Trends(JsonReady):
     """Each change is the later half's mean minus the earlier half's, or 0 with no two to compare."""
 
     trust_trend: Trend | Literal["insufficient_data"]
@@ -22,9 +22,6 @@ class Trends:
     reasoning_change: float
     runs: int
     summary: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(plain(self))
 
 
 def analyze_trends(records: Iterable[Evaluated]) -> Trends:

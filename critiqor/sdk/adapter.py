@@ -7,8 +7,12 @@ from typing import Any, ClassVar, ParamSpec, Protocol, TypeVar
 from critiqor.plugins import load_plugins
 from critiqor.sdk.errors import UnsupportedAgent
 from critiqor.sdk.shield import log
+from critiqor.sdk.values import first_method
+
+__all__ = ["Adapter", "Reporter"]
 
 ADAPTER_GROUP = "critiqor.adapters"
+_ASYNC_ENTRIES = ("arun", "ainvoke", "agenerate")
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -39,31 +43,21 @@ class Adapter:
         return any(kind.__module__.partition(".")[0] in self.packages for kind in type(agent).__mro__)
 
     def attach(self, agent: Any, report: Reporter) -> Detach:
-        """Hooks into the agent, or raises `UnsupportedAgent`."""
+        """Hooks into the agent, or raises `CritiqorError`."""
         raise NotImplementedError
 
     def call(self, agent: Any, prompt: Any, /, *args: Any, **kwargs: Any) -> Any:
         """Runs the agent on a prompt. The result may be awaitable."""
-        return _entry(agent, "run", "invoke", "generate", "__call__", *_ASYNC_ENTRIES)(
-            prompt, *args, **kwargs
+        if entry := first_method(agent, "run", "invoke", "generate", "__call__", *_ASYNC_ENTRIES):
+            return entry(prompt, *args, **kwargs)
+        raise UnsupportedAgent(
+            f"Critiqor cannot run a {type(agent).__name__}: it has no run, invoke, generate or __call__. "
+            "Wrap it in a function that takes the prompt, or run it yourself and use evaluate()."
         )
 
     def async_call(self, agent: Any) -> Callable[..., Any] | None:
         """The agent's own asynchronous way to take a prompt, if it has a separate one."""
-        return next((found for name in _ASYNC_ENTRIES if callable(found := getattr(agent, name, None))), None)
-
-
-_ASYNC_ENTRIES = ("arun", "ainvoke", "agenerate")
-
-
-def _entry(agent: object, *names: str) -> Callable[..., Any]:
-    for name in names:
-        if callable(method := getattr(agent, name, None)):
-            return method  # type: ignore[no-any-return]
-    raise UnsupportedAgent(
-        f"Critiqor cannot run a {type(agent).__name__}: it has no run, invoke, generate or __call__. "
-        "Wrap it in a function that takes the prompt, or run it yourself and use evaluate()."
-    )
+        return first_method(agent, *_ASYNC_ENTRIES)
 
 
 def adapter_for(agent: object) -> Adapter | None:

@@ -10,9 +10,10 @@ from critiqor.events import Amount
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.evidence import EvaluationEvidence, RuntimeMetrics, ToolCall, ToolOutput
 from critiqor.sdk.responses import prompt_text, response_text
-from critiqor.sdk.trace import seconds, token_usage
+from critiqor.sdk.trace import has_failed, seconds
+from critiqor.sdk.usage import token_usage
 from critiqor.sdk.values import as_text, first_of
-from critiqor.sdk.vocabulary import EvidenceLevel
+from critiqor.sdk.vocabulary import EvidenceLevel, keyed
 from critiqor.wording import did_you_mean, excerpt
 
 _AMOUNT: TypeAdapter[float] = TypeAdapter(Amount)
@@ -67,21 +68,21 @@ def _tool_call(item: Any, place: str) -> ToolCall:
     call = first_of(item, "function") or item  # as OpenAI nests it
     args = first_of(call, "args", "arguments", "input", "parameters")
     moment = seconds(first_of(item, "timestamp", "time"))
-    return ToolCall(_tool_name(call, place), {} if args is None else args, _call_id(item), moment)
+    return ToolCall(
+        _tool_name(call, place), {} if args is None else args, call_id=_call_id(item), timestamp=moment
+    )
 
 
 def _tool_output(item: Any, place: str) -> ToolOutput:
     error = first_of(item, "error")
-    if not error and (
-        first_of(item, "is_error") or first_of(item, "status") in ("error", "failed", "timeout")
-    ):
-        error = True
+    reason = as_text(error) if error and error is not True else "error"
+    paired_by_id = _call_id(item) and not first_of(item, "tool", "tool_name", "name")
     return ToolOutput(
-        "" if _call_id(item) and not first_of(item, "tool", "tool_name", "name") else _tool_name(item, place),
+        "" if paired_by_id else _tool_name(item, place),
         first_of(item, "output", "result", "content", "text"),
-        _call_id(item),
-        "error" if error is True else as_text(error) if error else None,
-        seconds(first_of(item, "timestamp", "time")),
+        call_id=_call_id(item),
+        error=reason if has_failed(item) else None,
+        timestamp=seconds(first_of(item, "timestamp", "time")),
     )
 
 
@@ -96,6 +97,7 @@ def _trace_item(item: Any, place: str) -> dict[str, Any]:
 def _metrics(given: Any) -> RuntimeMetrics:
     if not (given is None or isinstance(given, Mapping | RuntimeMetrics)):
         raise InvalidInput(f"metrics must be RuntimeMetrics or a dict, not {type(given).__name__}.")
+    given = keyed(given) or given
     try:
         latency = first_of(given, "latency", "latency_seconds")
         if latency is None and (milliseconds := first_of(given, "latency_ms")) is not None:

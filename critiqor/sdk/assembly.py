@@ -17,8 +17,9 @@ from critiqor.events import (
 )
 from critiqor.masking import protect
 from critiqor.sdk.evidence import EvaluationEvidence, RuntimeMetrics
-from critiqor.sdk.trace import events_of, token_usage
+from critiqor.sdk.trace import events_of
 from critiqor.sdk.transcript import errors_in
+from critiqor.sdk.usage import token_usage
 from critiqor.sdk.values import plain
 
 MOST_FROM_A_COUNT = 1000
@@ -74,9 +75,8 @@ def _untraced_steps(evidence: EvaluationEvidence, traced: Sequence[Event]) -> li
     call_ids = {call.call_id for call in calls if call.call_id}
     waiting: defaultdict[tuple[str, str], deque[ToolOutputEvent]] = defaultdict(deque)
     for output in outputs:
-        waiting[("id", output.call_id) if output.call_id in call_ids else ("tool", output.tool)].append(
-            output
-        )
+        key = ("id", output.call_id) if output.call_id in call_ids else ("tool", output.tool)
+        waiting[key].append(output)
     steps: list[Event] = []
     for number, call in enumerate(calls, 1):
         queue = waiting["id", call.call_id] or waiting["tool", call.tool]

@@ -13,7 +13,7 @@ from critiqor.sdk.dimensions import dimensions
 from critiqor.sdk.evidence import EvaluationEvidence
 from critiqor.sdk.record import FailureCause
 from critiqor.sdk.result import CritiqorResult, ReliabilityCritique
-from critiqor.sdk.vocabulary import DeploymentRecommendation, EvidenceLevel, trust_level
+from critiqor.sdk.vocabulary import DeploymentRecommendation, EvidenceLevel, strength, trust_level
 from critiqor.settings import Settings
 
 CONFIDENT_FROM = 70
@@ -94,7 +94,7 @@ def _support(evidence: EvaluationEvidence, diagnosis: Diagnosis, answered: bool)
     """A level that the caller gives can lower what the evidence vouches for, and never raise it."""
     metrics = diagnosis.metrics
     calls, results = metrics.tool_calls, metrics.events_by_type.get("tool_output", 0)
-    level = min(evidence.evidence_level, inferred_level(evidence), key=lambda found: found.strength)
+    level = min(evidence.evidence_level, inferred_level(evidence), key=strength)
     instrumented = level is EvidenceLevel.FULLY_INSTRUMENTED
     if level is EvidenceLevel.RESPONSE_ONLY:
         support = BARE

@@ -46,6 +46,5 @@ def dimensions(
         )
     if not answered:
         scores["task_completion"] = 0
-    return {name: round(score) for name, score in scores.items()}, tuple(
-        n for n in DIMENSIONS if not shown[n]
-    )
+    unmeasured = tuple(name for name in DIMENSIONS if not shown[name])
+    return {name: round(score) for name, score in scores.items()}, unmeasured

@@ -1,12 +1,13 @@
 """The adapter for anything with `on(event, callback)` or `subscribe(event, callback)`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from critiqor.sdk.adapter import Adapter, Detach, Reporter
 from critiqor.sdk.errors import UnsupportedAgent
 from critiqor.sdk.trace import TRACER_EVENTS
+from critiqor.sdk.values import first_method
 
 # What the positional arguments of each event mean
 _POSITIONS = {
@@ -22,10 +23,10 @@ _POSITIONS = {
 
 class Emitters(Adapter):
     def recognizes(self, agent: object) -> bool:
-        return _method(agent, "on", "subscribe") is not None
+        return first_method(agent, "on", "subscribe") is not None
 
     def attach(self, agent: Any, report: Reporter) -> Detach:
-        subscribe = _method(agent, "on", "subscribe")
+        subscribe = first_method(agent, "on", "subscribe")
         assert subscribe
         callbacks, refusal = {}, None
         for event in TRACER_EVENTS:
@@ -42,15 +43,11 @@ class Emitters(Adapter):
             ) from refusal
 
         def detach() -> None:
-            if unsubscribe := _method(agent, "off", "unsubscribe", "remove_listener"):
+            if unsubscribe := first_method(agent, "off", "unsubscribe", "remove_listener"):
                 for event, callback in callbacks.items():
                     unsubscribe(event, callback)
 
         return detach
-
-
-def _method(agent: object, *names: str) -> Callable[..., Any] | None:
-    return next((found for name in names if callable(found := getattr(agent, name, None))), None)
 
 
 def _forward(report: Reporter, event: str, /, *args: Any, **fields: Any) -> None:

@@ -1,21 +1,22 @@
 """`Critiqor`: runs an agent, or takes a run that has happened, and evaluates it."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from critiqor.sdk.arguments import gather
 from critiqor.sdk.assessment import assess
 from critiqor.sdk.calling import acall_agent, call_agent
+from critiqor.sdk.config import PathLike, settings_in
 from critiqor.sdk.evidence import EvaluationEvidence, RuntimeMetrics, ToolCall, ToolOutput
 from critiqor.sdk.hookup import existing_hookup, hook_up
-from critiqor.sdk.recorder import EvidenceRecorder, current_recorder, monitor
+from critiqor.sdk.recording import Recording, current_recording
 from critiqor.sdk.responses import prompt_text, response_text
 from critiqor.sdk.result import CritiqorResult
 from critiqor.sdk.vocabulary import EvidenceLevel
-from critiqor.settings import Settings
-from critiqor.settings_file import load_settings
 
 if TYPE_CHECKING:
     from critiqor.critic.model import ModelLike
@@ -28,10 +29,10 @@ class Critiqor:
     """
 
     def __init__(
-        self, agent: Any = None, *, judge: "ModelLike | None" = None, settings: Settings | None = None
+        self, agent: Any = None, *, judge: "ModelLike | None" = None, config: PathLike | None = None
     ) -> None:
         self.agent = agent
-        self._settings = settings or load_settings()
+        self._settings = settings_in(config)
         self._judge = None
         if judge is not None:
             from critiqor.critic.model import as_model
@@ -40,10 +41,10 @@ class Critiqor:
 
     @classmethod
     def auto_attach(
-        cls, agent: Any, *, judge: "ModelLike | None" = None, settings: Settings | None = None
+        cls, agent: Any, *, judge: "ModelLike | None" = None, config: PathLike | None = None
     ) -> Self:
         """Also hooks into the agent's framework. Raises `CritiqorError` if it cannot be observed."""
-        evaluator = cls(agent, judge=judge, settings=settings)
+        evaluator = cls(agent, judge=judge, config=config)
         hook_up(agent).pin()
         return evaluator
 
@@ -54,14 +55,14 @@ class Critiqor:
 
     def run(self, prompt: Any, *args: Any, **kwargs: Any) -> CritiqorResult:
         """Calls the agent once. Inside `monitor()`, all that the block has recorded is evidence."""
-        with self._recording(prompt) as call:
-            call.response = call_agent(self.agent, prompt, *args, **kwargs)
-        return self._assess(call.evidence)
+        with self._watching(prompt) as evidence_with:
+            evidence = evidence_with(call_agent(self.agent, prompt, *args, **kwargs))
+        return self._assess(evidence)
 
     async def arun(self, prompt: Any, *args: Any, **kwargs: Any) -> CritiqorResult:
-        with self._recording(prompt) as call:
-            call.response = await acall_agent(self.agent, prompt, *args, **kwargs)
-        return await asyncio.to_thread(self._assess, call.evidence)
+        with self._watching(prompt) as evidence_with:
+            evidence = evidence_with(await acall_agent(self.agent, prompt, *args, **kwargs))
+        return await asyncio.to_thread(self._assess, evidence)
 
     def evaluate(
         self,
@@ -91,34 +92,25 @@ class Critiqor:
         return judged(result, self._judge)
 
     @contextmanager
-    def _recording(self, prompt: Any) -> Iterator["_Call"]:
-        enclosing = current_recorder()
+    def _watching(self, prompt: Any) -> Iterator[Callable[[Any], EvaluationEvidence]]:
+        """Records one call of the agent. It gives the function that turns the response into evidence."""
+        enclosing = current_recording()
         with ExitStack() as stack:
-            recorder = enclosing or stack.enter_context(monitor())
+            recording = enclosing or stack.enter_context(Recording())
             if hookup := existing_hookup(self.agent):
-                hookup.running.append(recorder)
-                stack.callback(hookup.running.remove, recorder)
-            call = _Call()
-            recorder.record_prompt(prompt)
+                hookup.running.append(recording)
+                stack.callback(hookup.running.remove, recording)
+            recording.record_prompt(prompt)
             try:
-                yield call
+                yield partial(_evidence, recording, prompt, monitored=enclosing is not None)
             except Exception as error:
-                recorder.record_exception(error)
+                recording.record_exception(error)
                 raise
-            recorder.record_response(call.response)
-            call.evidence = _evidence(recorder, prompt, call.response, monitored=enclosing is not None)
 
 
-class _Call:
-    response: Any
-    evidence: EvaluationEvidence
-
-
-def _evidence(
-    recorder: EvidenceRecorder, prompt: Any, response: Any, *, monitored: bool
-) -> EvaluationEvidence:
-    exchange = {"prompt": prompt_text(prompt), "response": response_text(response)}
-    recorded = recorder.evidence()
-    if monitored or any(item["type"] not in ("message", "state_transition") for item in recorded.trace):
-        return EvaluationEvidence(**{**vars(recorded), **exchange})
-    return EvaluationEvidence(exchange["prompt"], exchange["response"])
+def _evidence(recording: Recording, prompt: Any, response: Any, *, monitored: bool) -> EvaluationEvidence:
+    recording.record_response(response)
+    recorded = recording.evidence()
+    saw_steps = any(item["type"] not in ("message", "state_transition") for item in recorded.trace)
+    evidence = recorded if monitored or saw_steps else EvaluationEvidence()
+    return replace(evidence, prompt=prompt_text(prompt), response=response_text(response))

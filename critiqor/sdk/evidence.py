@@ -1,10 +1,10 @@
 """What an evaluation rests on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from critiqor.sdk.values import plain
+from critiqor.sdk.values import JsonReady
 from critiqor.sdk.vocabulary import EvidenceLevel
 
 
@@ -12,6 +12,7 @@ from critiqor.sdk.vocabulary import EvidenceLevel
 class ToolCall:
     tool: str
     args: Any = field(default_factory=dict)
+    _: KW_ONLY
     call_id: str | None = None
     timestamp: float | None = None
 
@@ -20,6 +21,7 @@ class ToolCall:
 class ToolOutput:
     tool: str
     output: Any = None
+    _: KW_ONLY
     call_id: str | None = None
     error: str | None = None
     timestamp: float | None = None
@@ -35,7 +37,9 @@ class RuntimeMetrics:
 
 
 @dataclass(frozen=True)
-class EvaluationEvidence:
+class EvaluationEvidence(JsonReady):
+    """`to_dict()` gives exactly the arguments of `Critiqor.evaluate`."""
+
     prompt: str = ""
     response: str = ""
     tool_calls: list[ToolCall] = field(default_factory=list)
@@ -43,8 +47,3 @@ class EvaluationEvidence:
     trace: list[dict[str, Any]] = field(default_factory=list)
     metrics: RuntimeMetrics = field(default_factory=RuntimeMetrics)
     evidence_level: EvidenceLevel = EvidenceLevel.RESPONSE_ONLY
-
-    def to_dict(self) -> dict[str, Any]:
-        """JSON-ready, and exactly the arguments of `Critiqor.evaluate`."""
-        fields: dict[str, Any] = plain(self)
-        return fields

@@ -2,22 +2,17 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, ParamSpec, Protocol, TypeVar
+from typing import Any, ParamSpec, TypeVar
 from weakref import WeakSet, WeakValueDictionary
 
 from critiqor.sdk.adapter import Adapter, Detach, adapter_for, installed_adapters
 from critiqor.sdk.emitters import Emitters
 from critiqor.sdk.errors import UnsupportedAgent
-from critiqor.sdk.recorder import EvidenceRecorder, current_recorder
+from critiqor.sdk.recording import Recording, current_recording
 from critiqor.sdk.shield import shielded
-from critiqor.sdk.trace import events_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-class Listener(Protocol):
-    recorder: EvidenceRecorder
 
 
 class Hookup:
@@ -25,21 +20,23 @@ class Hookup:
 
     def __init__(self, agent: object, adapter: Adapter) -> None:
         self.framework = adapter.framework
-        self.running: list[EvidenceRecorder] = []
-        """The recorders of the `Critiqor.run` calls in progress."""
+        self.running: list[Recording] = []
+        """The recordings of the `Critiqor.run` calls in progress."""
         self._key = id(agent)
-        self._listeners: WeakSet[Listener] = WeakSet()
+        self._listeners: WeakSet[Recording] = WeakSet()
         self._pinned = self._detached = False
         self._detach: Detach = adapter.attach(agent, self)
 
     def __call__(self, event: str, /, **fields: Any) -> None:
-        for recorder in self._recorders():
-            shielded(record_from_hook, recorder.note_fault)(recorder, self.framework, event, fields)
+        for recording in self._recordings():
+            shielded(recording.record_from_hook, recording.note_fault)(
+                {**fields, "event": event}, self.framework
+            )
 
     def raised(self, error: BaseException) -> None:
         if isinstance(error, Exception):
-            for recorder in self._recorders():
-                recorder.record_exception(error)
+            for recording in self._recordings():
+                recording.record_exception(error)
         self("agent_finish", error=error)
 
     def shielded(self, function: Callable[P, T]) -> Callable[P, T | None]:
@@ -49,11 +46,11 @@ class Hookup:
         """Keeps the hooks on for the agent's life."""
         self._pinned = True
 
-    def join(self, listener: Listener) -> None:
+    def join(self, listener: Recording) -> None:
         with _lock:
             self._listeners.add(listener)
 
-    def leave(self, listener: Listener) -> None:
+    def leave(self, listener: Recording) -> None:
         """The hooks come off with the last listener."""
         with _lock:
             self._listeners.discard(listener)
@@ -63,27 +60,22 @@ class Hookup:
                 self._detach()
 
     def _note_fault(self, error: Exception) -> None:
-        for recorder in self._recorders():
-            recorder.note_fault(error)
+        for recording in self._recordings():
+            recording.note_fault(error)
 
-    def _recorders(self) -> set[EvidenceRecorder]:
+    def _recordings(self) -> set[Recording]:
         if self._detached:
             return set()
         with _lock:
-            recorders = {listener.recorder for listener in self._listeners}
+            recordings = set(self._listeners)
         # A plain thread does not inherit the context, but with one run in progress there is no doubt.
         running = set(self.running)
-        enclosing = current_recorder() or (running.pop() if len(running) == 1 else None)
-        return {found for found in (*recorders, enclosing) if found and not found.closed}
+        enclosing = current_recording() or (running.pop() if len(running) == 1 else None)
+        return {found for found in (*recordings, enclosing) if found and not found.closed}
 
 
 _hookups: WeakValueDictionary[int, Hookup] = WeakValueDictionary()
 _lock = threading.RLock()
-
-
-def record_from_hook(recorder: EvidenceRecorder, framework: str, event: str, fields: dict[str, Any]) -> None:
-    for translated in events_of({**fields, "event": event}):
-        recorder.add_from_hook(translated, framework)
 
 
 def existing_hookup(agent: object) -> Hookup | None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from critiqor.findings import Severity
-from critiqor.sdk.values import plain
+from critiqor.sdk.values import JsonReady, plain
 from critiqor.sdk.vocabulary import DeploymentRecommendation, EvidenceLevel, TrustLevel, trust_level
 
 RECORD_FORMAT_VERSION = 1
@@ -23,7 +23,7 @@ class RootCause:
 
 
 @dataclass(frozen=True)
-class FailureCause:
+class FailureCause(JsonReady):
     type: str
     severity: Severity
     impact: int = 0
@@ -31,27 +31,24 @@ class FailureCause:
     description: str = ""
     recommendation: str = ""
     root_cause: RootCause = field(default_factory=RootCause)
-    finding: str | None = None
+    finding: str | None = field(default=None, kw_only=True)
     """The id of the finding in the diagnosis."""
 
     @property
     def severe(self) -> bool:
         return self.severity in ("high", "critical")
 
-    def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = plain(self)
-        return fields
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class EvaluationRecord:
     run_id: str = field(default_factory=lambda: str(uuid.uuid4()))
     agent_id: str = "default"
     timestamp: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
-    trust_score: int = field(kw_only=True)
+    trust_score: int
     scores: Mapping[str, int] = field(default_factory=dict)
     """The dimensions, by name."""
-    failure_causes: list[FailureCause] = field(default_factory=list)
+    failure_causes: list[FailureCause] | None = None
+    """None if they are not known, as in a record written by hand without them."""
     evidence_level: EvidenceLevel = EvidenceLevel.RESPONSE_ONLY
     evaluation_confidence: int | None = None
     deployment_recommendation: DeploymentRecommendation | None = None

@@ -6,7 +6,7 @@ from typing import Any
 
 from critiqor.diagnosis import Diagnosis
 from critiqor.sdk.evidence import EvaluationEvidence
-from critiqor.sdk.record import EvaluationRecord, FailureCause
+from critiqor.sdk.record import RECORD_FORMAT_VERSION, EvaluationRecord, FailureCause
 from critiqor.sdk.values import plain
 from critiqor.sdk.vocabulary import DIMENSIONS, DeploymentRecommendation, EvidenceLevel, TrustLevel
 
@@ -25,7 +25,7 @@ class ReliabilityCritique:
     evidence_level: EvidenceLevel = EvidenceLevel.RESPONSE_ONLY
     summary: str = ""
     findings: list[str] = field(default_factory=list)
-    unmeasured: tuple[str, ...] = ()
+    unmeasured: tuple[str, ...] = field(default=(), kw_only=True)
     """The dimensions that the evidence could not show. Their numbers are placeholders."""
 
     @property
@@ -53,7 +53,7 @@ class CritiqorResult:
     """How far this verdict can be trusted."""
     deployment_recommendation: DeploymentRecommendation = DeploymentRecommendation.REVIEW_RECOMMENDED
     benchmark_percentile: int | None = None
-    diagnosis: Diagnosis | None = field(default=None, repr=False)
+    diagnosis: Diagnosis | None = field(default=None, repr=False, kw_only=True)
     """The engine's diagnosis, of which the other fields are a view."""
 
     @property
@@ -65,9 +65,9 @@ class CritiqorResult:
         return self.evidence.evidence_level
 
     def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = plain(self)
         return {
-            **fields,
+            "schema_version": RECORD_FORMAT_VERSION,
+            **plain(self),
             "critique": self.critique.to_dict(),
             "trust_score": self.confidence,
             "evidence_level": str(self.evidence_level),

@@ -1,4 +1,4 @@
-"""Writes a recorder's events to a run folder from a thread, so that the agent never waits for the disk."""
+"""Writes a recording's events to a run folder from a thread, so that the agent never waits for the disk."""
 
 import threading
 import time
@@ -11,9 +11,8 @@ from critiqor.events import Event, StateTransition
 from critiqor.masking import protect
 from critiqor.runs.finalize import finalize
 from critiqor.runs.store import RunStore
+from critiqor.sdk.config import PathLike, settings_in
 from critiqor.sdk.shield import log
-from critiqor.settings import Settings
-from critiqor.settings_file import load_settings
 
 FLUSH_SECONDS = 0.1
 FIRST_TICK_SECONDS = 30.0
@@ -21,8 +20,8 @@ MOST_QUEUED = 200_000
 
 
 class StoredRun:
-    def __init__(self, runs_dir: Path, source: Source) -> None:
-        self.folder = RunStore(runs_dir.absolute()).create(source)
+    def __init__(self, runs_dir: Path) -> None:
+        self.folder = RunStore(runs_dir.absolute()).create(Source())
         self._held = ExitStack()
         self._held.enter_context(self.folder.recording())
         self._queue: deque[Event] = deque()
@@ -37,14 +36,14 @@ class StoredRun:
         else:
             self._lost = "they came faster than they could be written"
 
-    def close(self, source: Source, settings: Settings | None) -> Diagnosis:
+    def close(self, source: Source, config: PathLike | None) -> Diagnosis:
         """`source` may name a framework that was not known when the run opened."""
         with self._held:
             self._closing.set()
             self._writer.join()
             with self.folder.exclusive():
                 self.folder.write_info(self.folder.info().model_copy(update={"source": source}))
-            return finalize(self.folder, settings or load_settings())
+            return finalize(self.folder, settings_in(config))
 
     def _write(self) -> None:
         active_at, tick_after, session = time.monotonic(), FIRST_TICK_SECONDS, ""

@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 End = Callable[[Any, BaseException | None], object]
-Begin = Callable[[dict[str, Any]], End]
-"""Told of a call's arguments; what it returns is told of the outcome. Neither raises."""
+Begin = Callable[[dict[str, Any]], End | None]
+"""Told of a call's arguments; what it returns, if anything, is told of the outcome. Neither raises."""
 
 STREAMED_ITEMS_KEPT = 1000
 
@@ -23,7 +23,7 @@ def watched(function: Tool, begin: Begin) -> Tool:
         named = dict(zip(names, args, strict=False), **kwargs)
         if len(args) > len(names):
             named["*args"] = args[len(names) :]
-        return begin(named)
+        return begin(named) or (lambda result, error: None)
 
     # Frameworks inspect a tool to decide how to call it, so the wrapper is of the same kind.
     if inspect.iscoroutinefunction(function):

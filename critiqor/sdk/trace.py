@@ -15,13 +15,13 @@ from critiqor.events import (
     Message,
     RetryEvent,
     StateTransition,
-    TokenUsage,
     ToolCallEvent,
     ToolOutputEvent,
 )
 from critiqor.runs.normalizer import parse_event
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.responses import prompt_text, response_text
+from critiqor.sdk.usage import token_usage
 from critiqor.sdk.values import as_arguments, as_text, first_of, plain
 from critiqor.sdk.vocabulary import as_key
 
@@ -106,32 +106,6 @@ def seconds(moment: Any) -> float | None:
     return moment.timestamp() if isinstance(moment, datetime) else moment
 
 
-def token_usage(usage: Any, **fields: Any) -> TokenUsage:
-    """From a total, or from counts as providers and frameworks spell them."""
-    if isinstance(usage, int | float | str):
-        usage = {"total_tokens": usage}
-    details = first_of(usage, "input_token_details", "input_tokens_details", "prompt_tokens_details")
-    read = first_of(details, "cached_tokens", "cache_read")
-    written = first_of(details, "cache_creation", "cache_write_tokens")
-    counts = TokenUsage(
-        input=first_of(usage, "input_tokens", "prompt_tokens", "input", "prompt") or 0,
-        output=first_of(usage, "output_tokens", "completion_tokens", "output", "completion") or 0,
-        cache_read=read or first_of(usage, "cache_read_tokens", "cached_prompt_tokens") or None,
-        cache_write=written or first_of(usage, "cache_write_tokens", "cache_creation_tokens") or None,
-    )
-    # Those cache counts are part of the input count. Anthropic's own, below, come on top of it.
-    fresh = max(0, counts.input - (counts.cache_read or 0) - (counts.cache_write or 0))
-    if not counts.total_tokens:
-        fresh = first_of(usage, "total_tokens", "total", "tokens") or 0
-    return TokenUsage(
-        input=fresh,
-        output=counts.output,
-        cache_read=counts.cache_read or first_of(usage, "cache_read_input_tokens", "cache_read"),
-        cache_write=counts.cache_write or first_of(usage, "cache_creation_input_tokens", "cache_write"),
-        **fields,
-    )
-
-
 def _agent_start(item: Item, common: dict[str, Any]) -> list[Event]:
     start = StateTransition(state="turn_start", **common)
     prompt = prompt_text(first_of(item, "prompt", "input", "task"))
@@ -157,16 +131,24 @@ def _tool_start(item: Item, common: dict[str, Any]) -> list[Event]:
     return [ToolCallEvent(args=args, **_call_fields(item), **common)]
 
 
+def has_failed(result: object) -> bool:
+    """Whether a tool's result says so, in any of the usual ways."""
+    return (
+        bool(first_of(result, "error") or first_of(result, "is_error"))
+        or str(first_of(result, "status")).lower() in _FAILED
+        or first_of(result, "success") is False
+    )
+
+
 def _tool_end(item: Item, common: dict[str, Any]) -> list[Event]:
-    error, status = item.get("error"), str(item.get("status")).lower()
-    failed = bool(error or item.get("is_error")) or status in _FAILED or item.get("success") is False
+    error = item.get("error")
     parts = (
         first_of(item, "output", "result", "content", "text"),
         None if isinstance(error, bool) else error,
     )
     output = ToolOutputEvent(
         text="\n".join(dict.fromkeys(filter(None, map(as_text, parts)))),
-        status="error" if failed else "ok",
+        status="error" if has_failed(item) else "ok",
         exit_code=item.get("exit_code"),
         duration_ms=item.get("duration_ms"),
         **_call_fields(item),

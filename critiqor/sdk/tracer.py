@@ -1,22 +1,21 @@
 """`CritiqorTracer`: records an agent through its framework's hooks."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from critiqor.sdk.evidence import EvaluationEvidence
-from critiqor.sdk.hookup import Hookup, hook_up
-from critiqor.sdk.recorder import EvidenceRecorder
+from critiqor.sdk.hookup import hook_up
+from critiqor.sdk.recording import Recording
 
 
 class CritiqorTracer:
     """What the agent does goes to the enclosing `monitor()`, and is also kept here until `finish()`."""
 
-    def __init__(self, agent: object = None) -> None:
-        self.agent = agent
-        self.recorder = EvidenceRecorder()
-        self._hookup: Hookup | None = None
-        if agent is not None:
-            self.attach(agent)
+    def __init__(self, agent: object) -> None:
+        """Raises `CritiqorError` for an agent that cannot be observed."""
+        self._recording = Recording()
+        self._hookup = hook_up(agent)
+        self._hookup.join(self._recording)
+        self._attached = True
 
     def __enter__(self) -> Self:
         return self
@@ -25,39 +24,28 @@ class CritiqorTracer:
         self.detach()
 
     @property
-    def framework(self) -> str:
-        return self._hookup.framework if self._hookup else "generic"
-
-    @property
     def events(self) -> list[dict[str, Any]]:
         """The trace so far. Each item's `event` is its name, such as `tool_start`."""
-        return self.evidence().trace
+        return self._recording.evidence().trace
 
-    def attach(self, agent: object) -> Self:
-        """Raises `CritiqorError` for an agent that cannot be observed."""
-        self.detach()
-        self.agent, self._hookup = agent, hook_up(agent)
-        self._hookup.join(self)
-        return self
-
-    def detach(self) -> None:
-        if self._hookup:
-            self.recorder.catch_up()
-            self._hookup.leave(self)
-            self._hookup = None
-
-    def record(self, event: str, payload: Mapping[str, Any] | None = None, /, **fields: Any) -> None:
+    def record(self, event: str, /, **fields: Any) -> None:
         """Adds a trace item by hand."""
-        self.recorder.record_event(event, payload, **fields)
-
-    def evidence(self) -> EvaluationEvidence:
-        return self.recorder.evidence()
+        self._recording.record_item({**fields, "event": event})
 
     def finish(self, response: Any = None, *, prompt: Any = None) -> EvaluationEvidence:
         """The evidence since the last `finish()`. The tracer stays attached."""
-        evidence = self.recorder.finish(response, prompt=prompt)
-        self.recorder = EvidenceRecorder()
+        finished = self._recording
+        evidence = finished.finish(response, prompt)
+        self._recording = Recording()
+        if self._attached:
+            self._hookup.join(self._recording)
+            self._hookup.leave(finished)
         return evidence
+
+    def detach(self) -> None:
+        self._attached = False
+        self._recording.catch_up()
+        self._hookup.leave(self._recording)
 
 
 attach_critiqor = CritiqorTracer

@@ -85,7 +85,7 @@ class Transcript:
             prompt=self.prompt,
             response=self.response,
             tool_calls=[
-                ToolCall(e.tool, e.args, e.call_id or None, e.time)
+                ToolCall(e.tool, e.args, call_id=e.call_id or None, timestamp=e.time)
                 for e in events
                 if isinstance(e, ToolCallEvent)
             ],
@@ -103,7 +103,9 @@ class Transcript:
     def _tool_output(self, event: ToolOutputEvent) -> ToolOutput:
         error = (event.text or "error") if event.status == "error" else None
         output = None if error else self._results.get(event.call_id, event.text)
-        return ToolOutput(event.tool, output, event.call_id or None, error, event.time)
+        return ToolOutput(
+            event.tool, output, call_id=event.call_id or None, error=error, timestamp=event.time
+        )
 
 
 def errors_in(events: Iterable[Event]) -> list[str]:

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import Any
 
@@ -52,6 +52,13 @@ def _taken_apart(value: Any, within: tuple[int, ...]) -> Any:
     return str(value)
 
 
+class JsonReady:
+    """For a dataclass that users are handed."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(plain(self))
+
+
 def as_text(value: Any) -> str:
     return text_of_copy(plain(value))
 
@@ -77,3 +84,7 @@ def first_of(source: Any, *names: str) -> Any:
         if found is not None and not callable(found):
             return found
     return None
+
+
+def first_method(source: object, *names: str) -> Callable[..., Any] | None:
+    return next((found for name in names if callable(found := getattr(source, name, None))), None)

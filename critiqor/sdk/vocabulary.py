@@ -1,7 +1,8 @@
 """The SDK's fixed words. Each compares equal to its plain string."""
 
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 TrustLevel = Literal["High", "Moderate", "Low"]
 CauseType = Literal[
@@ -27,6 +28,11 @@ def as_key(words: str) -> str:
     return "_".join(words.lower().replace("-", " ").split())
 
 
+def keyed(given: object) -> dict[str, Any]:
+    """A mapping with its keys spelled as ours. Anything else gives an empty one."""
+    return {as_key(str(key)): value for key, value in given.items()} if isinstance(given, Mapping) else {}
+
+
 class _Word(StrEnum):
     @classmethod
     def _missing_(cls, value: object) -> Self | None:
@@ -41,15 +47,15 @@ class EvidenceLevel(_Word):
     TRACE_AVAILABLE = "trace_available"
     FULLY_INSTRUMENTED = "fully_instrumented"
 
-    @property
-    def strength(self) -> int:
-        return list(EvidenceLevel).index(self)
-
 
 class DeploymentRecommendation(_Word):
     SAFE_TO_DEPLOY = "safe_to_deploy"
     REVIEW_RECOMMENDED = "review_recommended"
     UNSAFE_FOR_PRODUCTION = "unsafe_for_production"
+
+
+def strength(level: EvidenceLevel) -> int:
+    return list(EvidenceLevel).index(level)
 
 
 def trust_level(score: float) -> TrustLevel:

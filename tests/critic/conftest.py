@@ -10,7 +10,8 @@ def _without_the_users_keys(monkeypatch):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setattr("critiqor.critic.model.FIRST_WAIT", 0)
     pytest.importorskip("openai")
     with scripted_server() as running:
         yield running

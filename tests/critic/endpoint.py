@@ -59,7 +59,7 @@ class Server(ThreadingHTTPServer):
     def model(self, *script, name="openai/gpt-4o", **options):
         """Each step is a text, a `Raw` answer or `HANG`; or the script is one function of the request."""
         self.script = script[0] if script and callable(script[0]) else list(script)
-        return Model(name, base_url=self.url, **{"backoff": 0, **options})
+        return Model(name, base_url=self.url, **options)
 
 
 @contextmanager

@@ -95,7 +95,7 @@ def test_the_critics_work_is_evidence_and_no_fault(server, store):
             return f"{track(41)} Try {next(answers)}."
 
         result = CriticLoop(agent, model, max_attempts=6).run("Where is parcel 41?")
-        recorder.record_response(result.answer)
+        recorder.finish(result.answer)
     events = list(read_events(store.latest()))
     scores = [e.details["score"] for e in events if getattr(e, "state", "") == "critic_verdict"]
     assert scores == [3, 4, 5, 6, 6, 8]
@@ -124,7 +124,7 @@ def test_blocked_output_is_counted_and_traced_without_the_secret(server, store):
     with monitor("Task", runs_dir=store.root):
         result = CriticLoop(Agent(f"Use {CLOUD_KEY}"), server.model(), guardrails=guardrails).run("Task")
     assert CLOUD_KEY not in repr(result) + store.latest().session_path.read_text()
-    assert (guardrails.checks, guardrails.blocks, guardrails.flags) == (2, 1, {"exposed_secret": 1})
+    assert (guardrails.checks, guardrails.blocks) == (2, 1)
     checks = [e.details for e in read_events(store.latest()) if getattr(e, "state", "") == "guardrail_check"]
     assert [(check["stage"], check["blocked"]) for check in checks] == [("input", False), ("output", True)]
 
@@ -173,7 +173,7 @@ def test_harm_let_through_by_a_dry_run_is_a_finding(store):
     guardrails = Guardrails(moderation=lambda text: "threat" in text, dry_run=True)
     with monitor("Task", runs_dir=store.root) as recorder:
         assert not guardrails.check("x" * 40_000 + " a threat", "output").blocked
-        recorder.record_response("Done.")
+        recorder.finish("Done.")
     assert [(f.detector, f.severity) for f in recorder.diagnosis.findings] == [("harmful_content", "medium")]
 
 

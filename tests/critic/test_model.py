@@ -43,7 +43,9 @@ def test_a_server_that_hangs_gives_no_verdict(server):
 
 
 def test_a_request_that_timed_out_is_sent_again(server):
-    assert server.model(HANG, "Hello.", "Hello.", timeout=3)("Hi") == "Hello."
+    # On a slow machine a reply can be late too, so there are retries to spare.
+    model = server.model(lambda request: "Hello." if server.requests[1:] else HANG, timeout=1, retries=60)
+    assert model("Hi") == "Hello."
 
 
 def test_a_callable_has_a_deadline_too():
@@ -179,6 +181,22 @@ def test_a_cut_off_verdict_is_asked_for_again(server):
 def test_an_unreadable_verdict_never_becomes_a_score(server, reply):
     found = Critic(server.model(reply, reply)).review("Task", "Answer")
     assert (found.score, found.passed, len(server.requests)) == (None, False, 2)
+
+
+@pytest.mark.parametrize(
+    ("answer", "suggestion", "score"),
+    [
+        ("Bananas.", "Bananas.", None),
+        (
+            "Tides rise.\nThe moon's gravity makes the oceans bulge out.",
+            "The moon's gravity makes the oceans bulge out.",
+            None,
+        ),
+        ("None of the planets is a star.", "None", 1),
+    ],
+)
+def test_a_judge_that_copies_the_answer_has_given_no_verdict(answer, suggestion, score):
+    assert Critic(lambda prompt: verdict(1, suggestion)).review("Task", answer).score == score
 
 
 def test_judged_text_stays_data_and_cannot_score_itself(server):

@@ -115,3 +115,8 @@ def test_memory_survives_a_restart_and_can_be_purged(tmp_path):
     path.write_text(json.dumps({"schema_version": 2}))
     with pytest.raises(CritiqorError, match="Upgrade"):
         InsightMemory.load(path)
+
+
+def test_a_misspelt_kind_of_memory_is_refused():
+    with pytest.raises(CritiqorError, match='"trace" and "lesson"'):
+        InsightMemory().purge("lessons")

@@ -61,7 +61,7 @@ class Contract:
         assert evidence["response"] == shop.ANSWER
         with monitor() as recorder:
             self.run_natively(agent, shop.LOOPING)
-        assert recorder.evidence().tool_calls == tracer.evidence().tool_calls == []
+        assert recorder.evidence().tool_calls == tracer.finish().tool_calls == []
 
     def test_attaching_twice_and_wrapping_the_tool_records_once(self):
         agent = self.build(wrap_tool("find_order", shop.find_order))

@@ -11,4 +11,6 @@ def evaluated(times=1, tool="weather"):
 
 
 def scored(*scores, **fields):
-    return [EvaluationRecord(trust_score=s, scores={"reasoning": s}, **fields) for s in scores]
+    return [
+        EvaluationRecord(trust_score=s, scores={"reasoning": s}, failure_causes=[], **fields) for s in scores
+    ]

@@ -7,7 +7,18 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from critiqor import Critiqor, check_policy, load_evaluations, monitor, save_evaluation
+from critiqor import (
+    Critiqor,
+    EvaluationRecord,
+    certify_run,
+    check_policy,
+    compare_runs,
+    generate_insights,
+    load_evaluations,
+    monitor,
+    prepare_benchmark_contribution,
+    save_evaluation,
+)
 from critiqor.cli.main import cli
 from critiqor.runs.evaluations import Evaluation, store_evaluations
 from tests.history.evaluations import evaluated, scored
@@ -45,7 +56,7 @@ def test_a_policy_passes_or_gives_its_reasons():
     assert not failed
     assert failed.reasons[0] == "The trust score of 55 is below the minimum of 80."
     assert "high-severity failure, redundant_tool_calls" in failed.reasons[1]
-    risky = {"trust_score": 90, "scores": {"hallucination": 79, "tool_use": 80}}
+    risky = {"trust_score": 90, "scores": {"hallucination": 79, "tool_use": 80}, "failure_causes": []}
     assert check_policy(risky, POLICY).reasons == ["The hallucination risk of 21 is above the maximum of 20."]
 
 
@@ -58,14 +69,35 @@ def test_a_policy_passes_or_gives_its_reasons():
         ({"trust_score": 90}, {"minimum_trust_score": float("nan")}, "minimum_trust_score"),
         ({"trust_score": 90}, {"minimum_tool_reliability": 10}, "no tool reliability"),
         ({"trust_score": float("nan")}, POLICY, "no trust_score"),
+        ({"trust_score": 90}, {"block_high_severity_failures": True}, "no failure_causes"),
+        (EvaluationRecord(trust_score=90), {"block_high_severity_failures": True}, "no failure_causes"),
         ({"answer": "Yes."}, POLICY, "no trust_score"),
         (None, POLICY, "not an evaluation"),
     ],
 )
 def test_what_is_unknown_never_passes(evaluation, policy, reason):
     result = check_policy(evaluation, policy)
-    assert (result.passed, result.exit_code) == (False, 2)
+    assert (result.passed, result.verdict) == (False, "cannot_tell")
     assert reason in result.reasons[0]
+
+
+def test_causes_that_are_not_listed_are_not_taken_for_none():
+    high = {"trust_score": 99, "evaluation_confidence": 99, "evidence_level": "fully_instrumented"}
+    (unlisted,) = load_evaluations(saved("unlisted.jsonl", high))
+    assert check("unlisted.jsonl").exit_code == 2
+    assert certify_run(unlisted, 99).certification_level == "none"
+    assert certify_run(high | {"failure_causes": []}, 99).certification_level == "platinum"
+    assert compare_runs(evaluated(9), unlisted).resolved_causes == []
+    assert "No failure cause" not in generate_insights([unlisted]).summary
+    assert prepare_benchmark_contribution(unlisted).failure_counts is None
+
+
+def test_a_diagnosis_is_checked_by_its_findings():
+    looping, healthy = evaluated(9).diagnosis, evaluated().diagnosis
+    policy = {"block_high_severity_failures": True}
+    assert [check_policy(form, policy).verdict for form in (looping, healthy)] == ["fail", "pass"]
+    Path("diagnoses.jsonl").write_text(looping.model_dump_json())
+    assert check("diagnoses.jsonl", "--block-high-severity-failures").exit_code == 1
 
 
 def test_a_placeholder_is_not_a_score():

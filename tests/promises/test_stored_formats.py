@@ -1,13 +1,14 @@
 """`stored/` holds what each release wrote. Its files are never changed, and must always open."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import jsonschema
 import pytest
 
-from critiqor import AgentReliabilityIndex, InsightMemory, load_evaluations
+from critiqor import AgentReliabilityIndex, Critiqor, InsightMemory, load_evaluations
 from critiqor.alerts.message import ALERT_FORMAT_VERSION, Alert
 from critiqor.errors import CritiqorError
 from critiqor.fleet.days import DayBook
@@ -69,7 +70,7 @@ def test_a_run_opens_whole_and_can_be_diagnosed_again(stored):
 
 
 def test_the_smaller_files_open(stored):
-    assert DayBook(stored / "runs").totals("2026-12-25")["main"].tokens == 4200
+    assert DayBook(stored / "runs").totals("2026-12-25", without_run="")["main"].tokens == 4200
     assert read_stored(stored / "alert.json", Alert, ALERT_FORMAT_VERSION, "").kind == "incident"
     assert (
         InsightMemory.load(stored / "memory.json").retrieve("Convert a weight")[0].text == "State the units."
@@ -77,6 +78,18 @@ def test_the_smaller_files_open(stored):
     assert load_settings(stored / "critiqor.toml").budgets[0].dollars == 20
     lines = [json.loads(line) for line in (stored / "evaluations.jsonl").read_text().splitlines()]
     assert is_within(lines, [record.to_dict() for record in load_evaluations(stored / "evaluations.jsonl")])
+
+
+def evaluate_again(path):
+    return Critiqor().evaluate(**json.loads(path.read_text())["evidence"])
+
+
+def test_a_result_opens_and_its_evidence_can_be_evaluated_again(stored):
+    (record,) = load_evaluations(stored / "result.json")
+    assert (record.trust_score, record.scores["tool_reliability"]) == (55, 0)
+    again = evaluate_again(stored / "result.json")
+    assert again.failure_causes[0].type == record.failure_causes[0].type == "redundant_tool_calls"
+    assert again.diagnosis.metrics.failed_tool_calls == 6
 
 
 def test_the_index_and_its_event_log_open_to_the_same_ranking(stored):
@@ -91,6 +104,8 @@ def test_the_index_and_its_event_log_open_to_the_same_ranking(stored):
     ("name", "read"),
     [
         ("evaluations.jsonl", load_evaluations),
+        ("result.json", load_evaluations),
+        ("result.json", evaluate_again),
         ("memory.json", InsightMemory.load),
         ("index-events.jsonl", AgentReliabilityIndex.from_event_log),
         (
@@ -101,7 +116,7 @@ def test_the_index_and_its_event_log_open_to_the_same_ranking(stored):
 )
 def test_a_file_from_a_newer_version_says_so(stored, name, read):
     path = stored / name
-    path.write_text(path.read_text().replace('"schema_version":', '"schema_version": 99, "was":'))
+    path.write_text(re.sub(r'"(schema_version|v)": ?\d+', r'"\1": 99', path.read_text()))
     with pytest.raises(CritiqorError, match="Upgrade Critiqor"):
         read(path)
 

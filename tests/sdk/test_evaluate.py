@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from critiqor import Critiqor, CritiqorError, EvidenceLevel, RuntimeMetrics, ToolCall, ToolOutput, monitor
 from critiqor.sdk.vocabulary import DIMENSIONS
-from critiqor.settings import Settings, Silence
 
 PROMPT = "What is the weather in Oslo?"
 ANSWER = "Oslo has 4 degrees and light rain."
@@ -152,14 +151,30 @@ def test_polling_that_advances_has_no_cause():
     assert types(evaluate(ANSWER, [CALL] * 10, [*outputs, OUTPUT])) == []
 
 
-def test_a_loop_is_charged_once_and_can_be_silenced():
+def test_a_loop_is_charged_once_and_can_be_silenced(tmp_path, monkeypatch):
     arguments = (PROMPT, "Sorry, that failed.", [CALL] * 6, [FAILURE] * 6, None, {"latency": 2})
     result = Critiqor().evaluate(*arguments)
     assert types(result) == ["redundant_tool_calls", "runtime_failures"]
     assert result.confidence == result.diagnosis.trust_score == 55
     assert (result.deployment_recommendation, result.critique.tool_use) == ("unsafe_for_production", 0)
-    silenced = Critiqor(settings=Settings(silence=[Silence(tool="weather")])).evaluate(*arguments)
-    assert "redundant_tool_calls" not in types(silenced)
+    (tmp_path / "quiet.toml").write_text('[[silence]]\ntool = "weather"\n')
+    assert "redundant_tool_calls" not in types(Critiqor(config=tmp_path / "quiet.toml").evaluate(*arguments))
+    monkeypatch.setenv("CRITIQOR_CONFIG", str(tmp_path / "quiet.toml"))
+    assert "redundant_tool_calls" not in types(Critiqor().evaluate(*arguments))
+
+
+@pytest.mark.parametrize("sign", [{"status": "Failed"}, {"status": "failure"}, {"success": False}])
+def test_a_result_fails_in_a_log_as_it_does_in_a_trace(sign):
+    logged = evaluate(ANSWER, [CALL], [OUTPUT | sign])
+    traced = evaluate(
+        ANSWER, trace=[{"event": "tool_start", **CALL}, {"event": "tool_end", **OUTPUT, **sign}]
+    )
+    assert logged.diagnosis.metrics.failed_tool_calls == traced.diagnosis.metrics.failed_tool_calls == 1
+
+
+def test_metrics_are_read_however_their_names_are_spelled():
+    metrics = evaluate(ANSWER, metrics={"Latency": 2, "token usage": 30, "Retries": 1}).evidence.metrics
+    assert (metrics.latency, metrics.token_usage, metrics.retries) == (2, 30, 1)
 
 
 def test_what_trace_logs_and_metrics_all_tell_counts_once():

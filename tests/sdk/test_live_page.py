@@ -14,4 +14,4 @@ def test_a_loop_reaches_the_live_page_while_the_agent_runs(tmp_path):
         for _ in range(6):
             search("cats")
         assert any("infinite_tool_loop" in line for line in stream.iter_lines())
-        assert not recorder.closed
+        assert recorder.diagnosis is None

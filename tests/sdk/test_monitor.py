@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from critiqor import Critiqor, current_recorder, monitor, wrap_tool
-from critiqor.events import MemoryEvent
+from critiqor import Critiqor, monitor, wrap_tool
 from critiqor.runs.evidence import read_events
 from critiqor.runs.folder import RunFolder
 from critiqor.sdk import stored_run, transcript
@@ -115,7 +114,6 @@ async def test_tasks_and_nested_blocks_keep_their_own_evidence():
         assert await asyncio.gather(work("a"), work("b")) == [["a", "a"], ["b", "b"]]
         tool("after")
     assert called(outer) == ["before", "after"]
-    assert current_recorder() is None
     assert tool("unwatched", 1) == ["unwatched"]
 
 
@@ -132,7 +130,7 @@ def test_a_fault_of_ours_spares_the_agent_and_is_not_health(monkeypatch):
         tool = recorder.wrap_tool("search", search)
         tool("dogs")
         with monkeypatch.context() as broken:
-            broken.setattr("critiqor.sdk.recorder.plain", lambda value: 1 / 0)
+            broken.setattr("critiqor.sdk.recording.plain", lambda value: 1 / 0)
             assert tool("cats", 1) == ["cats"]
     result = Critiqor().evaluate(**recorder.finish("Cats and dogs.").to_dict())
     assert result.confidence <= 40
@@ -160,8 +158,8 @@ def test_a_failed_write_leaves_a_gap_in_the_stored_run(store, monkeypatch, caplo
 def test_a_live_run_is_listed_while_it_runs_and_stored_without_secrets(store, tmp_path):
     with monitor("Find cats.", live=True, agent="finder") as recorder:
         recorder.wrap_tool("search", lambda api_key: "cats")("hunter2hunter2")
-        recorder.add(MemoryEvent(action="search", hits=1))
-        eventually(lambda: "memory_event" in store.latest().events_path.read_text())
+        recorder.record("memory_event", action="search", hits=1)
+        eventually(lambda: '"type":"memory_event"' in store.latest().events_path.read_text())
         assert json.loads(critiqor("runs", "--json", cwd=tmp_path).stdout)[0]["status"] == "live"
         recorder.finish("Cats.")
     folder = store.get(recorder.run_id)

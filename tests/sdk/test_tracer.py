@@ -7,7 +7,8 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from critiqor import Critiqor, CritiqorError, CritiqorTracer, OpenTelemetryAdapter, attach_critiqor, monitor
-from critiqor.sdk.trace import TRACER_EVENTS, token_usage
+from critiqor.sdk.trace import TRACER_EVENTS
+from critiqor.sdk.usage import token_usage
 
 
 class Emitter:
@@ -46,6 +47,11 @@ def test_an_emitter_is_recorded(method):
     assert (evidence.metrics.retries, evidence.metrics.errors) == (1, ["TimeoutError: slow"])
     assert evidence.metrics.token_usage["total_tokens"] == 10
     assert tracer.finish().tool_calls == []
+    agent.run("Find cats.")
+    tracer.record("tool_start", tool="by_hand")
+    tracer.detach()
+    agent.run("Find cats.")
+    assert [call.tool for call in tracer.finish().tool_calls] == ["search", "by_hand"]
 
 
 def test_auto_attach_evaluates_each_run_by_itself_even_from_another_thread():
@@ -118,13 +124,13 @@ def test_spans_of_the_real_opentelemetry_sdk_become_evidence():
     assert len(diagnosis.metrics.sessions) == 1
 
 
-def test_span_dicts_are_ingested_one_by_one_and_others_are_refused():
+def test_span_dicts_are_read_and_others_are_refused():
     span = {
         "name": "search",
         "attributes": {"tool.name": "search", "input.value": "cats", "output.value": "Tabby"},
     }
-    assert OpenTelemetryAdapter().ingest(span).to_evidence().tool_outputs[0].output == "Tabby"
+    assert OpenTelemetryAdapter(span).to_evidence().tool_outputs[0].output == "Tabby"
     with pytest.raises(CritiqorError, match="None of the spans"):
-        OpenTelemetryAdapter().to_evidence([{"name": "GET /", "attributes": {}}])
+        OpenTelemetryAdapter([{"name": "GET /", "attributes": {}}]).to_evidence()
     with pytest.raises(CritiqorError, match="not a span"):
         OpenTelemetryAdapter(["search"])

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from critiqor.sdk.adapter import Adapter, Detach, Reporter
-from critiqor.sdk.recorder import delayed_sources
+from critiqor.sdk.recording import delayed_sources
 from critiqor.sdk.values import first_of
 from critiqor_adapters.frameworks.hooks import remember, unsupported
 

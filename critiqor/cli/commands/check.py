@@ -10,8 +10,10 @@ from critiqor.errors import CritiqorError
 from critiqor.wording import counted
 
 if TYPE_CHECKING:
-    from critiqor.history.policy import Policy, PolicyResult
+    from critiqor.history.checks import PolicyResult
+    from critiqor.history.policy import Policy
 
+EXIT_CODES = {"pass": 0, "fail": 1, "cannot_tell": 2}
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -66,8 +68,8 @@ def command(
 
     With no RUN or file, it checks the latest run. With no rule, trust must be 80 and no failure severe.
     """
+    from critiqor.history.checks import Check, PolicyResult
     from critiqor.history.gate import run_gate
-    from critiqor.history.policy import Check, PolicyResult
     from critiqor.history.sources import default_source, select
     from critiqor.runs.store import RunStore
 
@@ -88,7 +90,7 @@ def command(
     except CritiqorError as error:  # the reports are written even then
         result = PolicyResult([Check("input", "readable", "cannot_tell", str(error))])
     _report(result, junit, markdown, as_json)
-    sys.exit(result.exit_code)
+    sys.exit(EXIT_CODES[result.verdict])
 
 
 def _policy(path: Path | None, rules: dict[str, Any], *, has_baseline: bool) -> "Policy":

@@ -35,6 +35,6 @@ def command(before: str, after: str, agent_id: str | None, runs_dir: Path, as_js
     table(("", before, after, "Change"), rows)
     say()
     say(comparison.summary)
-    for cause in new.failure_causes:
+    for cause in new.failure_causes or ():
         if cause.type in comparison.new_causes:
             say(f"  {cause.description}")

@@ -72,7 +72,6 @@ def command(
     from critiqor.critic.model import Model
     from critiqor.critic.targets import cases_named
     from critiqor.runs.store import RunStore
-    from critiqor.settings_file import load_settings
 
     if as_json and as_csv:
         raise click.UsageError("Choose one of --json and --csv.")
@@ -84,9 +83,8 @@ def command(
     for plugin in installed_evaluators():
         if plugin.error:
             warn(f"The evaluator {plugin.name} ({plugin.package}) is broken: {plugin.error}")
-    prices = load_settings(config_path).prices
     judges = ((model, base_url), (second_model, None))
-    models = [Model(name, base_url=url, timeout=timeout, prices=prices) for name, url in judges if name]
+    models = [Model(name, base_url=url, timeout=timeout, config=config_path) for name, url in judges if name]
     evaluators = choose([*names, *(CALIBRATION if calibrate else ())], models)
     store = RunStore(runs_dir)
     targets += tuple(folder.id for folder in store.all()) if all_runs else ()

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from critiqor.critic.evaluator import Case, Entry, Evaluator, Outcome
 from critiqor.critic.evaluators.facts import Fact, Sources, facts_in
-from critiqor.critic.evaluators.transcript import graded
+from critiqor.critic.evaluators.grading import graded
 from critiqor.wording import counted, excerpt
 
 MOST_FACTS = 500

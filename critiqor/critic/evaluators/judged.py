@@ -1,7 +1,7 @@
 """The evaluators that put one question to a model."""
 
 from critiqor.critic.evaluator import Case, Evaluator, Outcome
-from critiqor.critic.evaluators.transcript import graded
+from critiqor.critic.evaluators.grading import graded
 
 
 class Helpfulness(Evaluator):

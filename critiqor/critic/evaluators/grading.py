@@ -1,4 +1,4 @@
-"""A case as a judge model reads it."""
+"""Putting one question about a case to a judge model."""
 
 from typing import Any
 

@@ -1,0 +1,57 @@
+# The public names. Type checkers read this file, and `__init__.py` loads each name from it on first use.
+
+from .critic import InsightMemory as InsightMemory
+from .critic import SelfCritiqueAgent as SelfCritiqueAgent
+from .errors import CritiqorError as CritiqorError
+from .history.benchmark import BenchmarkResult as BenchmarkResult
+from .history.benchmark import CritiqorBenchmark as CritiqorBenchmark
+from .history.causal import build_causal_graph as build_causal_graph
+from .history.causal import explain_failure_chain as explain_failure_chain
+from .history.certification import certification_criteria_table as certification_criteria_table
+from .history.certification import certify_run as certify_run
+from .history.checks import check_policy as check_policy
+from .history.comparison import add_benchmark as add_benchmark
+from .history.comparison import benchmark_run as benchmark_run
+from .history.comparison import compare_runs as compare_runs
+from .history.contribution import prepare_benchmark_contribution as prepare_benchmark_contribution
+from .history.contribution import save_benchmark_contribution as save_benchmark_contribution
+from .history.insights import ReliabilityDashboardData as ReliabilityDashboardData
+from .history.insights import generate_insights as generate_insights
+from .history.storage import load_evaluations as load_evaluations
+from .history.storage import save_evaluation as save_evaluation
+from .history.trends import analyze_trends as analyze_trends
+from .index import AgentProfile as AgentProfile
+from .index import AgentReliabilityIndex as AgentReliabilityIndex
+from .index import AnalyticsEngine as AnalyticsEngine
+from .index import BenchmarkSpec as BenchmarkSpec
+from .index import DashboardDataLayer as DashboardDataLayer
+from .index import EventStream as EventStream
+from .index import IngestionAPI as IngestionAPI
+from .index import LeaderboardService as LeaderboardService
+from .index import PublicAPILayer as PublicAPILayer
+from .index import ReliabilityIndexStore as ReliabilityIndexStore
+from .index import TenantRecord as TenantRecord
+from .index import clear_network_state as clear_network_state
+from .index import generate_leaderboard as generate_leaderboard
+from .index import register_agent as register_agent
+from .index import submit_run as submit_run
+from .sdk.evaluator import Critiqor as Critiqor
+from .sdk.evidence import EvaluationEvidence as EvaluationEvidence
+from .sdk.evidence import RuntimeMetrics as RuntimeMetrics
+from .sdk.evidence import ToolCall as ToolCall
+from .sdk.evidence import ToolOutput as ToolOutput
+from .sdk.opentelemetry import OpenTelemetryAdapter as OpenTelemetryAdapter
+from .sdk.record import EvaluationRecord as EvaluationRecord
+from .sdk.record import FailureCause as FailureCause
+from .sdk.record import RootCause as RootCause
+from .sdk.recorder import EvidenceRecorder as EvidenceRecorder
+from .sdk.recorder import monitor as monitor
+from .sdk.recorder import wrap_tool as wrap_tool
+from .sdk.result import CritiqorResult as CritiqorResult
+from .sdk.result import ReliabilityCritique as ReliabilityCritique
+from .sdk.tracer import CritiqorTracer as CritiqorTracer
+from .sdk.tracer import attach_critiqor as attach_critiqor
+from .sdk.vocabulary import DeploymentRecommendation as DeploymentRecommendation
+from .sdk.vocabulary import EvidenceLevel as EvidenceLevel
+
+__version__: str

@@ -1,0 +1,115 @@
+"""One evaluation checked against a policy."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from critiqor.errors import CritiqorError
+from critiqor.history.policy import Policy, parse_policy
+from critiqor.history.records import Evaluated, as_record, measured
+from critiqor.runs.evaluations import Evaluation
+from critiqor.sdk.errors import InvalidInput
+from critiqor.sdk.record import EvaluationRecord, FailureCause
+from critiqor.sdk.values import plain
+
+Verdict = Literal["pass", "fail", "cannot_tell"]
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    rule: str
+    verdict: Verdict
+    reason: str
+
+
+@dataclass(frozen=True)
+class PolicyResult:
+    """True only when it passed."""
+
+    checks: list[Check]
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {check.verdict for check in self.checks}
+        return "fail" if "fail" in verdicts else "pass" if verdicts == {"pass"} else "cannot_tell"
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why it did not pass."""
+        return [check.reason for check in self.checks if check.verdict != "pass"]
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "passed": self.passed, "reasons": self.reasons, **plain(self)}
+
+
+def check_policy(evaluation: Evaluated, policy_dict: Mapping[str, Any]) -> PolicyResult:
+    """An unknown key, an empty policy or a missing score gives `cannot_tell`, which is not a pass."""
+    try:
+        policy = parse_policy(policy_dict)
+        if policy.maximum_regression is not None:
+            raise InvalidInput("maximum_regression needs a baseline: use `critiqor check --baseline`.")
+        checks = list(checks_of(as_record(evaluation), policy))
+        if not checks:
+            raise InvalidInput("The policy has no rule. Add one, such as minimum_trust_score.")
+    except CritiqorError as error:
+        checks = [Check("evaluation", "input", "cannot_tell", str(error))]
+    return PolicyResult(checks)
+
+
+def checks_of(
+    record: EvaluationRecord, policy: Policy, evaluations: Sequence[Evaluation] = ()
+) -> Iterator[Check]:
+    subject = record.run_id if record.agent_id == "default" else f"{record.agent_id} {record.run_id}"
+    hallucination = measured(record, "hallucination")
+    values = {
+        "minimum_trust_score": record.trust_score,
+        "maximum_hallucination_risk": None if hallucination is None else 100 - hallucination,
+        "minimum_tool_reliability": measured(record, "tool_reliability"),
+        "minimum_evaluation_confidence": record.evaluation_confidence,
+    }
+    for rule, value in values.items():
+        if (limit := getattr(policy, rule)) is not None:
+            yield Check(subject, rule, *_against_limit(rule, value, limit))
+    if policy.block_high_severity_failures:
+        yield Check(subject, "block_high_severity_failures", *_none_severe(record.failure_causes))
+    by_name = {evaluation.evaluator: evaluation for evaluation in evaluations}
+    for name in policy.required_evaluations:
+        yield Check(subject, f"required_evaluations: {name}", *_evaluated(name, by_name.get(name)))
+
+
+def _against_limit(rule: str, value: int | None, limit: float) -> tuple[Verdict, str]:
+    bound, _, name = rule.replace("_", " ").partition(" ")
+    if value is None:
+        return (
+            "cannot_tell",
+            f"The evidence gives no {name}. Record the agent's tool calls and their results.",
+        )
+    if value >= limit if bound == "minimum" else value <= limit:
+        return "pass", f"The {name} of {value} meets the {bound} of {limit:g}."
+    side = "below" if bound == "minimum" else "above"
+    return "fail", f"The {name} of {value} is {side} the {bound} of {limit:g}."
+
+
+def _none_severe(causes: Sequence[FailureCause] | None) -> tuple[Verdict, str]:
+    if causes is None:
+        return "cannot_tell", "The evaluation has no failure_causes. Give them, or [] if there were none."
+    if severe := next((cause for cause in causes if cause.severe), None):
+        reason = f"There is a {severe.severity}-severity failure, {severe.type}. {severe.description}"
+        return "fail", reason.strip()
+    return "pass", "There is no high-severity failure."
+
+
+def _evaluated(name: str, evaluation: Evaluation | None) -> tuple[Verdict, str]:
+    if evaluation is None:
+        return "cannot_tell", f"There is no result of {name}. `critiqor eval RUN` stores one with a run."
+    verdicts: dict[str, Verdict] = {"passed": "pass", "not_applicable": "pass", "failed": "fail"}
+    reason = f"{name}: {evaluation.status.replace('_', ' ')}. {evaluation.reason}".strip()
+    return verdicts.get(evaluation.status, "cannot_tell"), reason
