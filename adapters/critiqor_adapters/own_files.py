@@ -13,9 +13,11 @@ from critiqor.reading.records import parse_line
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.normalizer import parse_event
 from critiqor.runs.session_file import SESSION_FORMAT_VERSION
-from critiqor_adapters.values import integer, label, mapping, objects
+from critiqor_adapters.values import first, integer, keyword, label, mapping, objects, seconds
 
 _EVENT_TYPES = frozenset(kind.type for kind in get_args(get_args(AnyEvent)[0]))
+_KEYWORDS = ("type", "role", "status", "action", "origin")
+_IDS = ("call_id", "session", "parent", "turn", "job")
 _TIMELINE_START = b',"timeline":['
 
 
@@ -39,7 +41,7 @@ class OwnFiles(Importer):
 
 
 def _is_event(value: dict[str, Any]) -> bool:
-    kind = label(value.get("type"))
+    kind = keyword(value.get("type"))
     if kind not in _EVENT_TYPES or "v" in value:
         return kind in _EVENT_TYPES or (integer(value.get("v")) is not None and "seq" in value)
     # Without a version, `message` and `tool_call` are words that other formats use too.
@@ -78,11 +80,21 @@ def _session(log: Log, head: dict[str, Any], timeline: Iterable[Record]) -> Tran
 
 
 def _event(record: Record) -> Iterator[Event]:
-    event = parse_event(json.dumps(record.value).encode())
+    event = parse_event(json.dumps(_respelled(record.value)).encode())
     if event is None:
         raise ValueError("not an event")
     event.source_ref = record.ref
     yield event
+
+
+def _respelled(fields: dict[str, Any]) -> dict[str, Any]:
+    """A file written by hand has other spellings of times and keywords, and nulls for what is unknown."""
+    clean = {name: value for name, value in fields.items() if value is not None}
+    clean |= {name: keyword(clean[name]) for name in _KEYWORDS if name in clean}
+    clean |= {name: label(clean[name]) for name in _IDS if type(clean.get(name)) is int}
+    time = first(clean, "time", "timestamp")
+    clean["time"] = 0 if time == 0 else seconds(time)
+    return clean
 
 
 def _framework_beside(evidence: Path) -> str:

@@ -4,16 +4,11 @@ Workers convert files and run the engine. Whatever depends on order (a run's id,
 runs before it) is done here, in the order of the inputs, so the result is the same for any number of workers.
 """
 
-import shutil
-import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from critiqor.diagnosis import Diagnosis, Source
 from critiqor.errors import CritiqorError
@@ -143,24 +138,3 @@ def _derive(folder: RunFolder, settings: Settings) -> _Derived | Problem:
             return _Derived(derive_diagnosis(folder, settings), folder.info().key)
     except CritiqorError as error:
         return Problem(str(error))
-
-
-@contextmanager
-def scratch_folder(store: RunStore) -> Iterator[Path]:
-    """Inside the runs folder, so that evidence is moved, not copied. Killed imports' are removed."""
-    store.root.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with FileLock(store.root / ".lock", mode=0o600):
-        for abandoned in store.root.glob(".import-*"):
-            with suppress(Timeout), _occupied(abandoned).acquire(blocking=False):
-                shutil.rmtree(abandoned, ignore_errors=True)
-        scratch = Path(tempfile.mkdtemp(dir=store.root, prefix=".import-"))
-        occupation = _occupied(scratch).acquire()
-    try:
-        with occupation:
-            yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _occupied(scratch: Path) -> FileLock:
-    return FileLock(scratch / ".lock", mode=0o600)

@@ -65,4 +65,5 @@ def read_file(path: Path) -> Iterator[list[Event]]:
         events = [protect(event) for event in transcript.events]
         for seq, event in enumerate(events, 1):
             event.seq = seq
-        yield events
+        if events:
+            yield events

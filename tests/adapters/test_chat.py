@@ -3,6 +3,7 @@ import json
 import pytest
 
 from critiqor.importing.formats import read_file
+from critiqor.testing import findings
 from tests.importing.logs import (
     events_in,
     format_of,
@@ -87,6 +88,41 @@ DIALECTS = {
         },
         {"role": "user", "parts": [{"functionResponse": {"name": "weather", "response": "Rain"}}]},
         {"role": "model", "parts": [{"text": "It rains."}]},
+    ],
+    "gemini, dumped with its nulls": [
+        {"role": "user", "parts": [{"text": "Weather in Oslo?", "function_call": None}]},
+        {"role": "model", "parts": [{"text": None, "function_call": {"name": "weather", "args": OSLO}}]},
+        {
+            "role": "user",
+            "parts": [{"text": None, "function_response": {"name": "weather", "response": "Rain"}}],
+        },
+        {"candidates": [{"content": {"role": "model", "parts": [{"text": "It rains.", "thought": None}]}}]},
+    ],
+    "ai sdk": [
+        ASK,
+        {
+            "role": "assistant",
+            "content": [{"type": "tool-call", "toolCallId": "c1", "toolName": "weather", "input": OSLO}],
+        },
+        {
+            "role": "tool",
+            "content": [
+                {"type": "tool-result", "toolCallId": "c1", "output": {"type": "text", "value": "Rain"}}
+            ],
+        },
+        ANSWER,
+    ],
+    "sharegpt": [
+        {"from": "human", "value": "Weather in Oslo?"},
+        {"from": "function_call", "value": json.dumps({"name": "weather", "arguments": OSLO})},
+        {"from": "observation", "value": "Rain"},
+        {"from": "gpt", "value": "It rains."},
+    ],
+    "a function's name alone, and a list of ids": [
+        ASK,
+        {"role": "assistant", "tool_calls": [{"id": "c1", "function": "weather", "arguments": OSLO}]},
+        {"role": "tool", "tool_call_ids": ["c1"], "content": "Rain"},
+        ANSWER,
     ],
     "langchain": [
         {"type": "human", "data": {"content": "Weather in Oslo?"}},
@@ -244,3 +280,101 @@ def test_reasoning_is_left_out_in_any_form(tmp_path, speaker):
     )
     assert story(events)[1:3] == [("assistant", "Hello"), ("call", "ls", None)]
     assert "private" not in str(events)
+
+
+def test_openais_built_in_tools_keep_their_arguments_results_and_exit_codes(tmp_path):
+    patch = {"type": "delete_file", "path": "a.txt"}
+    ran = [{"stdout": "", "stderr": "no rule", "outcome": {"type": "exit", "exit_code": 2}}]
+    items = [
+        {"type": "apply_patch_call", "call_id": "p", "operation": patch},
+        {"type": "apply_patch_call_output", "call_id": "p", "status": "failed", "output": "No such file"},
+        {"type": "shell_call", "call_id": "s", "action": {"commands": ["make"]}},
+        {"type": "shell_call_output", "call_id": "s", "output": ran},
+        {
+            "type": "code_interpreter_call",
+            "id": "i",
+            "code": "1 + 1",
+            "outputs": [{"type": "logs", "logs": "2"}],
+        },
+        {"type": "computer_call", "call_id": "c", "actions": [{"type": "wait"}]},
+        {
+            "type": "computer_call_output",
+            "call_id": "c",
+            "output": {"type": "computer_screenshot", "image_url": "data:"},
+        },
+        {"type": "image_generation_call", "id": "g", "revised_prompt": "a cat", "result": "AAAA"},
+    ]
+    events = events_in(write_json(tmp_path / "log.json", [ASK, *items]))
+    assert [call.args for call in of_type(events, "tool_call")] == [
+        patch,
+        {"commands": ["make"]},
+        "1 + 1",
+        [{"type": "wait"}],
+        "a cat",
+    ]
+    assert [(o.text, o.status, o.exit_code, o.attachments) for o in of_type(events, "tool_output")] == [
+        ("No such file", "error", None, 0),
+        ("no rule", None, 2, 0),
+        ("2", None, None, 0),
+        ("", None, None, 1),
+        ("", None, None, 1),
+    ]
+
+
+def test_hosted_searches_whose_results_were_not_logged_are_not_empty_results(tmp_path):
+    searches = [{"type": "web_search_call", "id": f"w{n}", "status": "completed"} for n in range(8)]
+    response = {"object": "response", "error": None, "output": [*searches, ANSWER]}
+    events = events_in(write_json(tmp_path / "log.json", response))
+    assert (len(of_type(events, "tool_output")), findings(events)) == (8, [])
+
+
+def test_responses_that_name_the_one_before_are_one_run(tmp_path):
+    _, _, call, result, answer = DIALECTS["responses"]
+
+    def exchange(given, before, **response):
+        return {
+            "request": {"input": given, "previous_response_id": before},
+            "response": {"object": "response", **response},
+        }
+
+    log = [
+        exchange("Weather in Oslo?", None, id="r1", output=[{**ANSWER, "content": "Looking."}, call]),
+        exchange([result], "r1", id="r2", output=[], error={"message": "Overloaded"}),
+        exchange([result], "r1", id="r3", output=[{"type": "compaction", "encrypted_content": "x"}, answer]),
+    ]
+    events = events_in(write_lines(tmp_path / "log.jsonl", log))
+    assert story(events) == [WEATHER[0], ("assistant", "Looking."), *WEATHER[1:]]
+    assert [message.final for message in of_type(events, "message")[1:]] == [False, True]
+    assert [error.message for error in of_type(events, "error_event")] == ["Overloaded"]
+    assert [event.action for event in of_type(events, "context_event")] == ["compaction"]
+
+
+def test_a_cache_mark_that_moves_does_not_split_a_log_of_requests(tmp_path):
+    chat = DIALECTS["anthropic"]
+    marked = {"role": "user", "content": [{"type": "text", "text": ASK["content"], "cache_control": {}}]}
+    log = [
+        {"request": {"messages": [marked]}, "response": chat[1]},
+        {"request": {"messages": chat[:3]}, "response": chat[3]},
+    ]
+    assert story(events_in(write_lines(tmp_path / "log.jsonl", log))) == WEATHER
+
+
+def test_anthropics_server_tools_fail_by_their_contents_type(tmp_path):
+    found = [{"type": "web_search_result", "title": "Oslo", "encrypted_content": "AAAA"}]
+    refused = {"type": "web_search_tool_result_error", "error_code": "max_uses_exceeded"}
+    blocks = [
+        {"type": "web_search_tool_result", "tool_use_id": "s", "content": content}
+        for content in (found, refused)
+    ]
+    _, good, bad = events_in(
+        write_json(tmp_path / "log.json", [ASK, {"role": "assistant", "content": blocks}])
+    )
+    assert (json.loads(good.text), good.status) == ([{"type": "web_search_result", "title": "Oslo"}], None)
+    assert bad.status == "error"
+
+
+def test_geminis_reasoning_tokens_count_as_output(tmp_path):
+    usage = {"prompt_token_count": 100, "candidates_token_count": 7, "thoughts_token_count": 30}
+    assert tokens(
+        events_in(write_json(tmp_path / "log.json", [ASK, {**ANSWER, "usage_metadata": usage}]))
+    ) == [100, 37, 0, 0]

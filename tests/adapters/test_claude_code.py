@@ -124,3 +124,41 @@ def test_a_mislabelled_line_is_counted_and_unknown_bookkeeping_is_not(tmp_path, 
     log = Log(write_lines(tmp_path / "s1.jsonl", transcript.lines))
     (run,) = ClaudeCode().read(log)
     assert (story(run.events), log.unreadable) == ([("user", "Go"), ("assistant", "Kept")], 1)
+
+
+def test_notes_around_a_request_are_no_part_of_it(tmp_path):
+    reminder = "<system-reminder>\nBe brief.\n</system-reminder>"
+    texts = [reminder, "<ide_opened_file>a.py</ide_opened_file>", "Fix it", reminder]
+    transcript = ClaudeLines().user([{"type": "text", "text": text} for text in texts])
+    assert story(events_in(write_lines(tmp_path / "s1.jsonl", transcript.lines))) == [("user", "Fix it")]
+
+
+@pytest.mark.parametrize(
+    ("stop", "result", "endings"),
+    [
+        (None, {"subtype": "success"}, [{"outcome": "ok"}]),
+        ("end_turn", {"subtype": "success"}, [{"outcome": "ok"}]),
+        (None, {"subtype": "error_max_turns"}, [{"outcome": "aborted", "reason": "max turns"}]),
+        (None, {"is_error": True, "result": "No credit"}, [{"outcome": "error", "reason": "No credit"}]),
+    ],
+)
+def test_the_result_of_stream_json_ends_the_turn_once(tmp_path, stop, result, endings):
+    transcript = ClaudeLines().user("Go").block("m", {"type": "text", "text": "Done"}, stop=stop)
+    events = events_in(write_lines(tmp_path / "out.jsonl", transcript.add("result", **result).lines))
+    assert [event.details for event in of_type(events, "state_transition")] == endings
+
+
+def test_a_result_alone_gives_the_answer_and_the_cost(tmp_path):
+    result = {"type": "result", "session_id": "s", "num_turns": 2, "result": "Done", "total_cost_usd": 0.5}
+    usage, answer, _ = events_in(
+        write_lines(tmp_path / "out.json", [result | {"usage": {"output_tokens": 9}}])
+    )
+    assert (usage.output, usage.cost, answer.text) == (9, 0.5, "Done")
+
+
+def test_unnamed_sub_agents_that_work_at_once_are_kept_apart(tmp_path):
+    transcript = ClaudeLines(isSidechain=True)
+    for uuid, parent in [("a1", None), ("b1", None), ("a2", "a1"), ("b2", "b1")]:
+        transcript.user("Go", uuid=uuid, parentUuid=parent)
+    events = events_in(write_lines(tmp_path / "s1.jsonl", transcript.lines))
+    assert [event.session for event in events] == ["agent-a1", "agent-b1"] * 2

@@ -199,3 +199,12 @@ def test_a_mislabelled_entry_is_counted_and_unknown_bookkeeping_is_not(tmp_path,
     log = Log(write_lines(tmp_path / "s1.jsonl", entries))
     (run,) = OpenClawSessions().read(log)
     assert (story(run.events), log.unreadable) == (LISTING[:3], 1)
+
+
+def test_an_older_versions_metadata_reasoning_and_delivery_copies_are_left_out(tmp_path):
+    metadata = '{} (untrusted metadata):\n```json\n{{"id": 1}}\n```\n\n'
+    entries = transcript(request=metadata.format("Conversation info") + metadata.format("Sender") + "List")
+    entries[2]["message"]["content"][1]["type"] = "functionCall"
+    entries[4]["message"]["content"] = "<think>private</think>One file."
+    entries[5]["message"] |= {"provider": "clawdbot", "model": "delivery-mirror"}
+    assert story(events_in(write_lines(tmp_path / "s1.jsonl", entries))) == LISTING

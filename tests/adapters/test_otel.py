@@ -5,7 +5,9 @@ import pytest
 from critiqor.importing.formats import read_file
 from critiqor.testing import findings
 from critiqor_adapters.otel.events import SpanEvents, events_from_spans
+from critiqor_adapters.otel.messages import ADK_CONTENT
 from critiqor_adapters.otel.spans import parts_of
+from tests.adapters.test_chat import DIALECTS
 from tests.importing.logs import (
     events_in,
     format_of,
@@ -115,6 +117,59 @@ def openinference():
     )
 
 
+def langchain_callbacks():
+    first, tool, second = indexed_attributes()
+    message = {"id": ["langchain", "ToolMessage"], "kwargs": {"content": "Rain", "tool_call_id": "c1"}}
+    tool["traceloop.entity.input"] = {"input_str": str(OSLO), "inputs": OSLO, "kwargs": {"color": "green"}}
+    tool["traceloop.entity.output"] = {"output": message, "kwargs": {"color": "green"}}
+    return first, tool, second
+
+
+def openinference_for_langchain():
+    first, tool, second = openinference()
+    return first, tool | {"output.value": {"type": "tool", "data": {"content": "Rain"}}}, second
+
+
+def raw_requests():
+    ask, call, result, answer = DIALECTS["chat completions"]
+    ask = ask | {"content": "Weather?"}
+
+    def model_call(messages, reply):
+        response = {"choices": [{"message": reply}]}
+        return {**CHAT, "input.value": {"messages": messages}, "output.value": response}
+
+    return model_call([ask], call), openinference()[1], model_call([ask, call, result], answer)
+
+
+def ai_sdk():
+    ask, call, result, _ = DIALECTS["ai sdk"]
+    ask = ask | {"content": "Weather?"}
+    first = {**CHAT, "ai.prompt.messages": [ask], "ai.response.toolCalls": call["content"]}
+    second = {**CHAT, "ai.prompt.messages": [ask, call, result], "ai.response.text": "It rains."}
+    return (
+        first,
+        {"ai.toolCall.name": "weather", "ai.toolCall.id": "c1", "ai.toolCall.result": "Rain"},
+        second,
+    )
+
+
+def google_adk():
+    _, call, result, answer = DIALECTS["gemini"]
+    ask = {"role": "user", "parts": [{"text": "Weather?"}]}
+
+    def model_call(contents, reply):
+        request, response = ADK_CONTENT
+        return {**CHAT, request: {"contents": contents}, response: {"content": reply}}
+
+    tool = {**TOOL, "gcp.vertex.agent.tool_call_args": OSLO, "gcp.vertex.agent.tool_response": "Rain"}
+    return model_call([ask], call), tool, model_call([ask, call, result], answer)
+
+
+def made_up_ids():
+    first, tool, second = latest_conventions()
+    return first, tool | {"gen_ai.tool.call.id": "its own", "gen_ai.tool.call.arguments": OSLO}, second
+
+
 def trace(convention, tool_span=True):
     """In the order in which the spans end."""
     first, tool, second = convention()
@@ -128,7 +183,13 @@ def trace(convention, tool_span=True):
     ]
 
 
-@pytest.mark.parametrize("convention", [latest_conventions, indexed_attributes, openinference])
+@pytest.mark.parametrize(
+    "convention",
+    [
+        *(latest_conventions, indexed_attributes, openinference, made_up_ids),
+        *(langchain_callbacks, openinference_for_langchain, raw_requests, ai_sdk, google_adk),
+    ],
+)
 @pytest.mark.parametrize("tool_span", [True, False])
 def test_each_convention_tells_the_same_story_in_a_file_and_span_by_span(tmp_path, convention, tool_span):
     spans = trace(convention, tool_span)
@@ -244,3 +305,56 @@ def test_an_error_that_rises_through_the_spans_is_recorded_once():
         events_from_spans([span(1, "run", 1, 9, AGENT, error="Bad code"), *steps]), "error_event"
     )
     assert (error.source_ref, error.message) == (f"{3:016x}", "Bad code")
+
+
+@pytest.mark.parametrize("convention", [latest_conventions, made_up_ids])
+def test_a_tool_that_runs_while_its_model_call_streams_counts_once(convention):
+    first, tool, second = convention()
+    tool["gen_ai.tool.call.arguments"] = OSLO
+    spans = [span(3, "tool", 2, 3, tool, parent=1), span(2, "chat", 1, 4, first, parent=1)]
+    assert story(events_from_spans([*spans, span(4, "chat", 5, 6, second, parent=1)])) == WEATHER
+
+
+def test_messages_in_a_span_around_the_model_call_are_read():
+    request, response = ADK_CONTENT
+    around = {
+        "gen_ai.request.model": "m",
+        request: google_adk()[0][request],
+        response: google_adk()[2][response],
+    }
+    events = events_from_spans(
+        [span(3, "chat", 2, 3, CHAT, parent=2), span(2, "call_llm", 1, 4, around, parent=1)]
+    )
+    assert (story(events), tokens(events)) == ([WEATHER[0], WEATHER[-1]], [40, 5, 60, 0])
+
+
+def test_spans_of_a_frameworks_bookkeeping_add_no_call_run_or_sub_agent(tmp_path):
+    *work, _ = trace(latest_conventions)
+    spans = [
+        span(9, "create_agent", 0, 0, {"gen_ai.operation.name": "create_agent"}, trace="b" * 32),
+        span(8, "execute_tool (merged)", 4, 4, TOOL, parent=1),
+        span(1, "workflow", 0, 7, AGENT, parent=7),
+        span(7, "invoke_agent", 0, 8, AGENT),
+    ]
+    events = events_in(write_json(tmp_path / "log.json", otlp(*work, *spans)))
+    assert (story(events), {event.parent for event in events}) == (WEATHER, {None})
+
+
+@pytest.mark.parametrize(
+    "withheld",
+    [
+        {"input.value": "__REDACTED__", "output.value": "__REDACTED__"},
+        {"gcp.vertex.agent.tool_call_args": "{}", "gcp.vertex.agent.tool_response": "{}"},
+    ],
+)
+def test_calls_whose_content_was_withheld_are_no_loop(tmp_path, withheld):
+    spans = [span(n, "tool", n, n, TOOL | withheld, parent=1) for n in range(2, 20)]
+    assert findings(events_in(write_json(tmp_path / "log.json", otlp(*spans)))) == []
+
+
+def test_jaegers_parents_and_errors_and_javascripts_times_are_read():
+    tags = [{"key": "otel.status_code", "value": "ERROR"}, {"key": "otel.status_description", "value": "No"}]
+    links = [{"refType": "CHILD_OF", "spanID": "a" * 16}]
+    (jaeger,) = parts_of({"spanID": "b" * 16, "operationName": "t", "references": links, "tags": tags})
+    (script,) = parts_of({"spanId": "b" * 16, "name": "t", "startTime": [100, 5 * 10**8]})
+    assert (jaeger.parent, jaeger.error, script.start) == ("a" * 16, "No", 100.5)

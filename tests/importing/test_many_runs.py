@@ -10,9 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from critiqor.diagnosis import Diagnosis
-from critiqor.importing.batch import Batch, scratch_folder
+from critiqor.importing.batch import Batch
 from critiqor.importing.executors import Workers
 from critiqor.importing.inputs import list_inputs
+from critiqor.importing.scratch import scratch_folder
 from critiqor.runs.store import RunStore
 from critiqor.settings import Settings
 from tests.importing.logs import openai_chat, write_json

@@ -10,7 +10,8 @@ from typing import Any, Self
 
 from critiqor.importer import ContextEvent, Event, Message, Record
 from critiqor_adapters.chat.messages import is_from_model, is_message, unwrapped, usage_of
-from critiqor_adapters.values import decoded, first, label, mapping, objects, text_of
+from critiqor_adapters.content import text_of
+from critiqor_adapters.values import decoded, first, label, mapping, objects
 
 _MESSAGE_LISTS = (
     *("messages", "traj", "trajectory", "history", "chat_history", "conversation", "conversations"),
@@ -35,16 +36,27 @@ class Document:
         """The API's answer to these messages, if it was logged with them."""
         logged = mapping(self.fields.get("response"))
         response = mapping(logged.get("body")) or logged or self.fields
-        is_answer = "choices" in response or any(map(is_message, objects(response.get("output"))))
+        is_answer = (
+            "choices" in response or bool(logged.get("candidates")) or response.get("object") == "response"
+        )
+        is_answer = is_answer or any(map(is_message, objects(response.get("output"))))
         return response if is_answer or (logged and (is_message(response) or response.get("error"))) else None
+
+    @property
+    def holds_history(self) -> bool:
+        """A request to the Responses API can name the response before it, and hold only what is new."""
+        return not self.fields.get("previous_response_id")
 
     def continues(self, earlier: Self) -> bool:
         if not (self.response and earlier.response):
             return False
+        if not self.holds_history:
+            # A request that failed is sent again with the same predecessor.
+            predecessors = (earlier.response.get("id"), earlier.fields.get("previous_response_id"))
+            return self.fields["previous_response_id"] in predecessors
         known = len(earlier.messages)
-        return self.messages[:known] == earlier.messages and (
-            len(self.messages) > known or "error" in earlier.response
-        )
+        repeats = len(self.messages) >= known and all(map(_is_same, self.messages, earlier.messages))
+        return repeats and (len(self.messages) > known or bool(earlier.response.get("error")))
 
     def preamble(self) -> Iterator[Event]:
         if system := first(self.fields, "system", "instructions"):
@@ -70,11 +82,11 @@ class Document:
 
 
 def documents_in(value: dict[str, Any]) -> Iterator[Document]:
-    if messages := _messages_in(value):
+    if messages := _messages_in(value) or _plain_input(value):
         yield Document(value, messages)
     elif not is_message(value):
         for inner in (mapping(value.get(name)) for name in _WRAPPERS):
-            if messages := _messages_in(inner):
+            if messages := _messages_in(inner) or _plain_input(value | inner):
                 yield Document(value | inner, messages)
                 return
         for row in (row for name in _COLLECTIONS for row in objects(value.get(name))):
@@ -88,3 +100,22 @@ def _messages_in(fields: dict[str, Any]) -> list[Any]:
         if isinstance(messages, list) and any(map(is_message, messages[:10])):
             return messages
     return []
+
+
+def _plain_input(fields: dict[str, Any]) -> list[Any]:
+    """The Responses API takes a string for a request of one message."""
+    if isinstance(fields.get("input"), str) and Document(fields, []).response:
+        return [{"role": "user", "content": fields["input"]}]
+    return []
+
+
+def _is_same(message: Any, earlier: Any) -> bool:
+    return bool(message == earlier or _without_cache_marks(message) == _without_cache_marks(earlier))
+
+
+def _without_cache_marks(message: Any) -> Any:
+    """Anthropic's clients move the mark to the latest message, whose text then has to be a block."""
+    content = mapping(message).get("content")
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else objects(content)
+    unmarked = [{name: value for name, value in block.items() if name != "cache_control"} for block in blocks]
+    return mapping(message) | {"content": unmarked}

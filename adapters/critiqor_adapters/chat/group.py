@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import ErrorEvent, Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
+from critiqor_adapters.chat.conversation import Conversation
 from critiqor_adapters.chat.messages import (
     ROLES,
-    Conversation,
     content_of,
     holds_actions,
+    role_of,
     speaker_of,
     unwrapped,
     usage_of,
-    without_reasoning,
 )
-from critiqor_adapters.values import label, objects, text_of
+from critiqor_adapters.content import text_of, without_reasoning
+from critiqor_adapters.values import label, objects
 
 _RUNNABLE = frozenset(
     {"python", "py", "python3", "sh", "bash", "shell", "console", "powershell", "javascript"}
@@ -44,14 +45,14 @@ def is_group(messages: list[dict[str, Any]]) -> bool:
         speaker = speaker_of(message)
         if speaker and speaker.lower() not in ROLES:
             return True
-        if (role := ROLES.get(speaker.lower())) in ("user", "assistant"):
+        if (role := role_of(message)) in ("user", "assistant"):
             named.add((label(message.get("name")), role))
     if not named or not all(name for name, _ in named):
         return False
     # In a group chat, every agent but the one that keeps the log is written down as a named user.
     is_dialogue = sorted(role for _, role in named) == ["assistant", "user"] and len(dict(named)) == 2
     texts = (text_of(content_of(unwrapped(message))) for message in messages)
-    opener = ROLES.get(speaker_of(unwrapped(messages[0])).lower())
+    opener = role_of(unwrapped(messages[0]))
     return not is_dialogue or opener == "assistant" or any(map(_EXECUTION.match, texts))
 
 

@@ -1,14 +1,15 @@
 """Importers for files of chat messages: one conversation or many, bare or inside a wrapper."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
-from critiqor.importer import Event, Importer, Log, Record, Transcript
+from critiqor.importer import Event, Importer, Log, Message, Record, ToolCallEvent, Transcript
+from critiqor_adapters.chat.conversation import Conversation
 from critiqor_adapters.chat.documents import Document, documents_in
 from critiqor_adapters.chat.group import GroupChat, is_group
-from critiqor_adapters.chat.messages import Conversation, content_of, is_message, unwrapped
+from critiqor_adapters.chat.messages import content_of, is_message, unwrapped
 from critiqor_adapters.values import objects
 
 
@@ -38,9 +39,8 @@ class AnthropicMessages(OpenAIChat):
         messages = [unwrapped(message) for message in _sampled_messages(log)]
         blocks = (block for message in messages for block in objects(content_of(message)))
         kinds = ("tool_use", "tool_result", "thinking", "server_tool_use")
-        return any(block.get("type") in kinds for block in blocks) or any(
-            "stop_reason" in m for m in messages
-        )
+        has_blocks = any(block.get("type") in kinds for block in blocks)
+        return has_blocks or any("stop_reason" in message for message in messages)
 
 
 class MultiAgentChat(OpenAIChat):
@@ -80,11 +80,27 @@ def _thread_events(log: Log, documents: Iterator[Document]) -> Iterator[Event]:
     opening = next(documents)
     reader = GroupChat(opening.request) if is_group(objects(opening.messages)) else Conversation()
     yield from opening.preamble()
-    known = 0
-    for document in chain([opening], documents):
-        yield from _events(log, reader, document.records_after(known))
-        known = len(document.messages)
+    yield from _events(log, reader, opening.records_after(0))
+    for earlier, document in pairwise(chain([opening], documents)):
+        is_cumulative = document.holds_history or document.messages == earlier.messages
+        yield from _events(log, reader, document.records_after(len(earlier.messages) if is_cumulative else 0))
 
 
 def _events(log: Log, reader: GroupChat | Conversation, records: Iterable[Record]) -> Iterator[Event]:
-    return log.convert(lambda record: reader.events(record.value, source_ref=record.ref), records)
+    events = log.convert(lambda record: reader.events(record.value, source_ref=record.ref), records)
+    can_look_ahead = isinstance(reader, Conversation) and not log.growing
+    return _with_preambles_marked(events) if can_look_ahead else events
+
+
+def _with_preambles_marked(events: Iterable[Event]) -> Iterator[Event]:
+    """The Responses API gives a reply's text and its calls as separate items. Such text is no answer."""
+    held = None
+    for event in events:
+        if held:
+            held.final &= not isinstance(event, ToolCallEvent)
+            yield held
+        held = event if isinstance(event, Message) and event.role == "assistant" else None
+        if not held:
+            yield event
+    if held:
+        yield held

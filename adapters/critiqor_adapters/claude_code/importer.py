@@ -1,6 +1,7 @@
 """The importer for Claude Code: a session and its sub-agents make one run."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -56,9 +57,10 @@ class ClaudeCode(Importer):
 def _is_line(value: dict[str, Any]) -> bool:
     kind = label(value.get("type"))
     if kind in ("user", "assistant"):
-        return mapping(value.get("message")).get("role", kind) == kind and "content" in mapping(
-            value.get("message")
-        )
+        message = mapping(value.get("message"))
+        return message.get("role", kind) == kind and "content" in message
+    if kind == "result":
+        return "session_id" in value and "num_turns" in value
     if kind == "system":
         return value.get("subtype") == "init" and "session_id" in value
     return bool(kind) and (
@@ -98,6 +100,7 @@ def _flat_sub_agents(project: Path) -> dict[str, list[Path]]:
 def _by_session(paths: tuple[Path, ...]) -> dict[str, list[Path]]:
     owners: dict[str, list[Path]] = {}
     for path in paths:
-        if (record := parse_line(next(Log(path).lines()), 1)) and (session := session_of(record.value)):
-            owners.setdefault(session, []).append(path)
+        with suppress(CritiqorError):  # it is reported when its own turn comes
+            if (record := parse_line(next(Log(path).lines()), 1)) and (session := session_of(record.value)):
+                owners.setdefault(session, []).append(path)
     return owners

@@ -9,7 +9,6 @@ from critiqor.importer import (
     ContextEvent,
     ErrorEvent,
     Event,
-    MemoryEvent,
     Message,
     RetryEvent,
     SkillEvent,
@@ -18,32 +17,18 @@ from critiqor.importer import (
     ToolCallEvent,
     ToolOutputEvent,
 )
-from critiqor_adapters.chat.messages import Conversation
+from critiqor_adapters.chat.conversation import Conversation
+from critiqor_adapters.claude_code.prompts import prompt_events
+from critiqor_adapters.claude_code.tools import result_events
+from critiqor_adapters.content import text_of
 from critiqor_adapters.recent import Recent
-from critiqor_adapters.values import (
-    amount,
-    count,
-    first,
-    integer,
-    keyword,
-    label,
-    mapping,
-    seconds,
-    text_of,
-    token_usage,
-)
+from critiqor_adapters.usage import token_usage
+from critiqor_adapters.values import amount, count, first, integer, keyword, label, mapping, seconds
 
 MOST_HELD_EVENTS = 1000
 
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,9})")
 _API_STATUS = re.compile(r"API Error:? \(?([45]\d\d)\b")
-_REFUSAL = re.compile(
-    r"The user doesn't want to|Claude requested permissions|Permission to use |\[Request interrupted by user"
-)
-_MEMORY_FILE = re.compile(r"[/\\]\.claude[/\\]projects[/\\][^/\\]{1,300}[/\\]memory[/\\]")
-_MEMORY_ACTIONS: dict[str, Any] = {"Read": "get", "Write": "write", "Edit": "write"}
 _SYSTEM_ACTIVITY = ("compact_boundary", "api_error", "api_retry")
-_LOCAL_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<system-reminder>")
 
 
 @dataclass
@@ -69,6 +54,9 @@ class TranscriptLines:
         self._seen: Recent[str, None] = Recent()
         self._late_output = 0
         self._compaction: ContextEvent | None = None
+        self._ended: str | None = None
+        """The outcome, if the latest event ended a turn."""
+        self._sidechains: Recent[str, str] = Recent()
 
     def take(self, line: dict[str, Any], ref: int | str) -> Iterator[Event]:
         """The events that this line completes."""
@@ -80,17 +68,21 @@ class TranscriptLines:
         starts_reply = kind == "assistant" and _reply_id(line) not in self._replies
         if starts_reply or len(self._held) > MOST_HELD_EVENTS:
             yield from self.flush()
-        common = {**_place(line), "time": seconds(first(line, "timestamp", "written_at")), "source_ref": ref}
+        time = seconds(first(line, "timestamp", "written_at"))
+        common = {**self._place(line), "time": time, "source_ref": ref}
         readers = {
             "assistant": self._assistant,
             "user": self._user,
             "system": self._system,
+            "result": self._result,
             "attachment": _attachment,
         }
         if _is_mislabelled(kind, line):
             raise ValueError("the line's type does not fit what it holds")
         if reader := readers.get(kind):
-            self._held.extend(reader(line, common))
+            for event in reader(line, common):
+                self._held.append(event)
+                self._ended = event.details.get("outcome") if isinstance(event, StateTransition) else None
 
     def flush(self) -> list[Event]:
         for reply in self._unwritten:
@@ -99,19 +91,27 @@ class TranscriptLines:
         held, self._held, self._unwritten = self._held, [], []
         return held
 
+    def _place(self, line: dict[str, Any]) -> dict[str, Any]:
+        session = session_of(line)
+        if not (line.get("isSidechain") or line.get("parent_tool_use_id")):
+            return {"session": session}
+        child = label(first(line, "agentId", "parent_tool_use_id"))
+        if not child:  # the first versions named no sub-agent, and only its chain of lines tells it apart
+            uuid = label(line.get("uuid"))
+            child = self._sidechains.get(label(line.get("parentUuid"))) or uuid[:8] or "sidechain"
+            self._sidechains[uuid] = child
+        return {"session": f"agent-{child}", "parent": session or "main", "trigger": "subagent"}
+
     def _assistant(self, line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
         message = mapping(line.get("message"))
         if line.get("isApiErrorMessage") or line.get("error"):
             text = text_of(message.get("content"))
-            status = integer(line.get("apiErrorStatus")) or (
-                int(m[1]) if (m := _API_STATUS.match(text)) else None
-            )
+            stated = _API_STATUS.match(text)
+            status = integer(line.get("apiErrorStatus") or (stated and stated[1]))
             yield ErrorEvent(origin="provider", message=text, status_code=status, **common)
             yield StateTransition(state="turn_end", details={"outcome": "error"}, **common)
             return
-        if (
-            message.get("model") == "<synthetic>"
-        ):  # Claude Code's own filler, such as "No response requested."
+        if message.get("model") == "<synthetic>":  # filler, such as "No response requested."
             return
         reply = self._replies.get(reply_id := _reply_id(line)) or _Reply()
         if reply_id:
@@ -160,41 +160,30 @@ class TranscriptLines:
             return
         for event in self._conversation.events({"role": "user", "content": content}, **common):
             if isinstance(event, ToolOutputEvent):
-                yield from self._result(event, line, common)
+                yield from result_events(event, self._calls.pop(event.call_id, None), line, common)
             elif isinstance(event, Message) and not first(line, "isMeta", "isSynthetic"):
-                yield from _prompt(event.text.strip(), common)
+                yield from prompt_events(event.text, common)
 
-    def _result(
-        self, output: ToolOutputEvent, line: dict[str, Any], common: dict[str, Any]
-    ) -> Iterator[Event]:
-        details = mapping(first(line, "toolUseResult", "tool_use_result"))
-        call = self._calls.pop(output.call_id, None)
-        args = mapping(call.args if call else None)
-        output.status = output.status or "ok"
-        output.exit_code = None
-        if output.status == "error":
-            output.exit_code = int(match[1]) if (match := _EXIT_CODE.match(output.text)) else None
-            if line.get("toolDenialKind") or _REFUSAL.match(output.text):
-                output.status = "blocked"
-        elif details.get("backgroundTaskId") or details.get("isAsync"):
-            output.status = "running"
-        elif "stdout" in details and not details.get("returnCodeInterpretation"):
-            output.exit_code = 0
-        yield output
-        if output.status == "blocked":
-            return
-        linked = {"call_id": output.call_id, **common}
-        outcome: Any = "error" if output.status == "error" else "ok"
-        path = label(args.get("file_path"))
-        if output.tool == "Skill" and (skill := label(first(args, "skill", "command"))):
-            yield SkillEvent(action="read", skills=[skill], status=outcome, **linked)
-        elif _MEMORY_FILE.search(path) and (action := _MEMORY_ACTIONS.get(output.tool)):
-            missing = outcome == "error" and action == "get" and "does not exist" in output.text
-            text = text_of(first(args, "content", "new_string")) if action == "write" else output.text
-            status: Any = "not_found" if missing else outcome
-            yield MemoryEvent(
-                action=action, path=path, status=status, replaces=output.tool == "Write", text=text, **linked
-            )
+    def _result(self, line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
+        """The last line of a turn in `stream-json`, and all that `--output-format json` prints."""
+        text = text_of(line.get("result"))
+        subtype = label(line.get("subtype"))
+        failed = bool(line.get("is_error")) or subtype.startswith("error")
+        if not self._replies:
+            cost = amount(line.get("total_cost_usd"))
+            if usage := token_usage(line.get("usage"), cost=cost, **common):
+                yield usage
+            if text and not failed:
+                yield Message(role="assistant", text=text, **common)
+        details = {"outcome": "ok"}
+        if subtype.startswith("error_max"):
+            details = {"outcome": "aborted", "reason": subtype.removeprefix("error_").replace("_", " ")}
+        elif failed:
+            details = {"outcome": "error", "reason": text or text_of(line.get("errors") or subtype)}
+        if self._ended != details["outcome"]:
+            if details["outcome"] == "error":
+                yield ErrorEvent(message=details["reason"], **common)
+            yield StateTransition(state="turn_end", details=details, **common)
 
     def _system(self, line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
         subtype = line.get("subtype")
@@ -235,46 +224,8 @@ def _is_mislabelled(kind: str, line: dict[str, Any]) -> bool:
     return holds_activity or not kind
 
 
-def _place(line: dict[str, Any]) -> dict[str, Any]:
-    session = session_of(line)
-    if not (line.get("isSidechain") or line.get("parent_tool_use_id")):
-        return {"session": session}
-    child = label(first(line, "agentId", "parent_tool_use_id")) or "sidechain"
-    return {"session": f"agent-{child}", "parent": session or "main", "trigger": "subagent"}
-
-
 def _reply_id(line: dict[str, Any]) -> str:
     return label(mapping(line.get("message")).get("id") or line.get("requestId"))
-
-
-def _prompt(text: str, common: dict[str, Any]) -> Iterator[Event]:
-    """Much that is written under the user's name is Claude Code's own."""
-    if text.startswith("[Request interrupted by user"):
-        yield StateTransition(state="turn_end", details={"outcome": "aborted"}, **common)
-    elif text.startswith("<bash-input>"):
-        yield StateTransition(
-            state="user_command", details={"command": _inside("bash-input", text)}, **common
-        )
-    elif text.startswith("<task-notification>"):
-        yield Message(role="system", text=text, **common)
-    elif text.startswith("<command-name>"):  # a command that runs locally, and asks nothing of the model
-        if _inside("command-name", text) == "/clear":
-            yield ContextEvent(action="reset", **common)
-    elif text.startswith("<command-message>"):
-        request = f"{_inside('command-name', text)} {_inside('command-args', text)}"
-        yield Message(role="user", text=request.strip(), **common)
-    elif request := _without_reminders(text):
-        yield Message(role="user", text=request, **common)
-
-
-def _without_reminders(text: str) -> str:
-    if text.startswith("<system-reminder>"):
-        text = text.rpartition("</system-reminder>")[2].strip()
-    return "" if text.startswith(_LOCAL_OUTPUT) else text
-
-
-def _inside(tag: str, text: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
 
 def _attachment(line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
@@ -282,4 +233,4 @@ def _attachment(line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]
     if attachment.get("type") == "skill_listing" and attachment.get("isInitial") and attachment.get("names"):
         yield SkillEvent(action="offered", skills=list(map(label, attachment["names"])), **common)
     elif attachment.get("type") == "queued_command":  # typed while the agent was at work
-        yield from _prompt(text_of(attachment.get("prompt")).strip(), common)
+        yield from prompt_events(text_of(attachment.get("prompt")), common)

@@ -17,6 +17,7 @@ from critiqor_adapters.openclaw.sessions_entries import Entries, SessionFacts
 from critiqor_adapters.values import label, mapping, objects
 
 _INDEX = "sessions.json"
+_COMPANION_ENDINGS = ("-wal", "-shm", ".trajectory.jsonl", ".trajectory-path.json")
 
 
 class OpenClawSessions(Importer):
@@ -44,9 +45,7 @@ class OpenClawSessions(Importer):
         name = log.path.name
         if name == _INDEX:
             return any("sessionId" in mapping(entry) for entry in log.sample[0].values())
-        return name.endswith(
-            ("-wal", "-shm", ".trajectory.jsonl", ".trajectory-path.json")
-        ) or ".sqlite." in name.removesuffix(".gz")
+        return name.endswith(_COMPANION_ENDINGS) or ".sqlite." in name.removesuffix(".gz")
 
     def locate(self) -> list[Path]:
         agents = Profile.locate(os.environ).state / "agents"

@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from critiqor.errors import CritiqorError
 from critiqor.importer import Log, Record
 from critiqor.reading.records import LONGEST_LINE, parse_line
 from critiqor_adapters.openclaw.sessions_entries import SessionFacts
-from critiqor_adapters.values import amount, decoded, first, label, mapping
+from critiqor_adapters.values import amount, decoded, label, mapping
 
 MAGIC = b"SQLite format 3\0"
 
@@ -49,12 +49,9 @@ class Database:
             window = windows.get(session_id, {})
             key = label(window.get("session_key") or session_id)
             node = nodes.get(key, {})
-            entry = (
-                mapping(decoded(node.get("entry_json")))
-                if node.get("current_session_id") == session_id
-                else {}
-            )
-            parent = label(window.get("spawned_by") or node.get("spawned_by") or first(entry, "spawnedBy"))
+            is_current = node.get("current_session_id") == session_id
+            entry = mapping(decoded(node.get("entry_json"))) if is_current else {}
+            parent = label(window.get("spawned_by") or node.get("spawned_by") or entry.get("spawnedBy"))
             facts = SessionFacts(key, parent or None, entry)
             sessions.append(StoredSession(session_id, facts, amount(started) or 0, amount(updated) or 0))
         return sessions
@@ -77,14 +74,10 @@ def _content(row: dict[str, object]) -> bytes:
     text, packed = row.get("event_json"), row.get("event_zstd")
     if text and isinstance(text, str | bytes):
         return text.encode() if isinstance(text, str) else text
-    try:
-        return (
-            zstandard.ZstdDecompressor().stream_reader(packed).read(LONGEST_LINE)
-            if isinstance(packed, bytes)
-            else b""
-        )
-    except zstandard.ZstdError:
-        return b""
+    if isinstance(packed, bytes):
+        with suppress(zstandard.ZstdError):
+            return zstandard.ZstdDecompressor().stream_reader(packed).read(LONGEST_LINE)
+    return b""
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from critiqor.importer import (
     TokenUsage,
     ToolCallEvent,
 )
+from critiqor_adapters.content import without_reasoning
 from critiqor_adapters.openclaw.sessions_tools import Call, result_events, spoken_text
 from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import amount, count, first, keyword, label, mapping, objects, seconds
@@ -27,6 +28,10 @@ _HEARTBEAT = re.compile(
 _CRON = re.compile(r"\[cron:([^\s\]]{1,200})")
 _STATUS_CODE = re.compile(r"[45]\d\d\b")
 _OFFERED_SKILL = re.compile(r"<skill>\s{0,20}<name>([^<]{1,200})</name>")
+_CHANNEL_METADATA = re.compile(
+    r"\A(?:[A-Z][\w ]{1,40} \(untrusted metadata\):\n```json\n[^`]{1,20000}+```\s*+)+"
+)
+_CALL_TYPES = ("toolCall", "toolUse", "tool_use", "functionCall")
 _SUMMARIES = ("branchsummary", "compactionsummary")
 _ROLES = ("user", "assistant", "toolresult", "system", "custom", "bashexecution", *_SUMMARIES)
 
@@ -74,7 +79,7 @@ class Entries:
             yield ContextEvent(action="reset", **common)
         elif role == "user":
             yield from self._request(message, common)
-        elif role == "assistant" and message.get("provider") != "openclaw":  # not a copy of a delivered text
+        elif role == "assistant" and not _is_delivery_copy(message):
             yield from self._reply(message, common)
         elif role == "toolresult":
             asked = self._calls.pop(label(message.get("toolCallId")), None)
@@ -106,7 +111,7 @@ class Entries:
         if not self._introduced:
             self._introduced = True
             yield from self._on_offer(common)
-        if (text := spoken_text(message.get("content"))).strip():
+        if (text := _CHANNEL_METADATA.sub("", spoken_text(message.get("content")))).strip():
             yield Message(role="user", text=text, **common)
 
     def _on_offer(self, common: dict[str, Any]) -> Iterator[Event]:
@@ -140,10 +145,8 @@ class Entries:
             yield StateTransition(state="turn_end", details={"outcome": stop}, **common)
             return
         self._attempts = 1
-        blocks = [
-            block for block in objects(reply.get("content")) if block.get("type") in ("toolCall", "tool_use")
-        ]
-        if (text := spoken_text(reply.get("content"))).strip():
+        blocks = [block for block in objects(reply.get("content")) if block.get("type") in _CALL_TYPES]
+        if (text := without_reasoning(spoken_text(reply.get("content")))).strip():
             yield Message(role="assistant", text=text, final=not blocks, **common)
         for block in blocks:
             call = Call.of(block.get("id"), block.get("name"), first(block, "arguments", "input"))
@@ -181,6 +184,11 @@ class Entries:
             yield from result_events(
                 call, {"isError": details.get("isError"), **mapping(details.get("result"))}, common
             )
+
+
+def _is_delivery_copy(reply: dict[str, Any]) -> bool:
+    """OpenClaw wrote these under its earlier names too."""
+    return reply.get("provider") == "openclaw" or reply.get("model") == "delivery-mirror"
 
 
 def _is_mislabelled(kind: str, entry: dict[str, Any]) -> bool:

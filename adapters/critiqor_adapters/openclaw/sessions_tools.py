@@ -52,11 +52,8 @@ def result_events(call: Call, result: dict[str, Any], common: dict[str, Any]) ->
     inner = nested if call.wrapped and "content" in nested else result
     text = spoken_text(inner.get("content"))
     details = mapping(inner.get("details"))
-    if (
-        call.wrapped
-        and inner is result
-        and "content" in (shown := mapping(mapping(decoded(text)).get("result")))
-    ):
+    shown = mapping(mapping(decoded(text)).get("result")) if call.wrapped and inner is result else {}
+    if "content" in shown:
         # OpenClaw drops large details when it stores a result, and the text still holds them.
         inner, text, details = shown, spoken_text(shown["content"]), mapping(shown.get("details"))
     flagged = result.get("isError") or inner.get("isError") or _is_error_body(text)

@@ -1,15 +1,18 @@
 """One agent's spans as events. Each prompt repeats the history, and each thing in it is recorded once."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from critiqor.importer import ErrorEvent, Event, Message, RetryEvent, ToolCallEvent, ToolOutputEvent
-from critiqor_adapters.chat.messages import ROLES, Conversation, exit_code_in
+from critiqor_adapters.chat.conversation import Conversation, unrecorded
+from critiqor_adapters.chat.messages import ROLES
+from critiqor_adapters.chat.results import output_event
 from critiqor_adapters.otel import conventions
+from critiqor_adapters.otel.messages import prompt_of, reply_of
 from critiqor_adapters.otel.spans import Span
 from critiqor_adapters.recent import Recent
-from critiqor_adapters.values import count, decoded, first, integer, text_of
+from critiqor_adapters.values import count, decoded, first, integer
 
 MOST_REQUESTS = 200
 
@@ -22,6 +25,8 @@ class Dialogue:
         self._requested: list[ToolCallEvent] = []
         self._settled: Recent[str, None] = Recent()
         self._running: Recent[str, ToolCallEvent] = Recent(MOST_REQUESTS)
+        self._unasked: deque[tuple[float, str]] = deque(maxlen=MOST_REQUESTS)
+        """The start and name of each tool that no model call had asked for when it ran."""
         self._has_tool_spans = False
         self._has_replied = False
         self._has_answered = False
@@ -55,7 +60,7 @@ class Dialogue:
                     yield from self._answer_from_prompt(event)
 
     def start_model_call(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
-        yield from self.prompt(conventions.prompt_of(span), common)
+        yield from self.prompt(prompt_of(span), common)
         if self._failure is not None:
             self._attempts += 1
             yield RetryEvent(
@@ -73,7 +78,7 @@ class Dialogue:
             yield ErrorEvent(origin="provider", message=span.error, status_code=status, model=model, **common)
             return
         self._attempts = 1
-        events = [e for m in conventions.reply_of(span) for e in Conversation().events(m, **common)]
+        events = [e for m in reply_of(span) for e in Conversation().events(m, **common)]
         calls = [event for event in events if isinstance(event, ToolCallEvent)]
         self._has_replied |= bool(events)
         self._has_answered = bool(events) and not calls
@@ -82,7 +87,7 @@ class Dialogue:
                 event.final = not calls
                 self._last_answer = event.text.strip()
                 yield event
-            elif isinstance(event, ToolCallEvent):
+            elif isinstance(event, ToolCallEvent) and not self._ran_during(span, event):
                 self._settled.pop(event.call_id, None)  # some providers number their calls afresh each time
                 self._request(event, from_history=False)
             elif isinstance(event, ToolOutputEvent):
@@ -91,42 +96,40 @@ class Dialogue:
     def start_tool(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
         self._has_tool_spans, self._has_answered = True, False
         tool, call_id = conventions.tool_of(span), conventions.call_id_of(span)
-        asked = self._take_request(call_id, tool)
         args = conventions.input_of(span)
+        asked = self._take_request(call_id, tool) or self._take_equal_request(tool, args)
         if args is None and asked:
             args = asked.args
         self._settled[call_id] = self._settled[asked.call_id if asked else ""] = None
-        # Calls whose arguments were not recorded must not look like one call repeated.
-        unknown = f"unrecorded-{span.id}" if args is None and not span.error else None
+        if not asked and span.start is not None:
+            self._unasked.append((span.start, tool))
+        unknown = unrecorded(span.id) if args is None and not span.error else None
         call = ToolCallEvent(call_id=call_id or span.id, tool=tool, args=args, sha256=unknown, **common)
         self._running[span.id] = call
         yield call
 
     def end_tool(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
         call = self._running.pop(span.id, None)
-        output = conventions.output_of(span)
-        yield ToolOutputEvent(
+        result = conventions.tool_message_of(span)
+        output = output_event(
+            result,
             call_id=call.call_id if call else span.id,
             tool=conventions.tool_of(span),
-            text=text_of(output) or span.error or "",
-            sha256=f"unrecorded-{span.id}" if output is None and not span.error else None,
-            status="error" if span.error else "ok",
-            exit_code=first(
-                {"span": integer(span.get("process.exit.code")), "result": exit_code_in(output)},
-                "span",
-                "result",
-            ),
+            sha256=unrecorded(span.id) if result["content"] is None and not span.error else None,
             duration_ms=conventions.duration_of(span),
             **common,
         )
+        output.text = output.text or span.error or ""
+        output.status = "error" if span.error else output.status or "ok"
+        if (exit_code := integer(span.get("process.exit.code"))) is not None:
+            output.exit_code = exit_code
+        yield output
 
     def conclude(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
         """An agent's span has ended, with the answer that it returned."""
         yield from self.unanswered()
         self._has_answered = True
-        events = (
-            event for reply in conventions.reply_of(span)[-1:] for event in Conversation().events(reply)
-        )
+        events = (event for reply in reply_of(span)[-1:] for event in Conversation().events(reply))
         replies = [event.text for event in events if isinstance(event, Message)]
         answer = next(iter(replies), "") or _plain_text(
             conventions.output_of(span), "output", "answer", "result", "text"
@@ -137,7 +140,7 @@ class Dialogue:
 
     def request_of(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
         request = _plain_text(conventions.input_of(span), "task", "input", "query", "question", "prompt")
-        messages = conventions.prompt_of(span)
+        messages = prompt_of(span)
         if all(message["role"] == "system" for message in messages):
             messages.append({"role": "user", "content": request})
         yield from self.prompt(messages, common)
@@ -162,9 +165,26 @@ class Dialogue:
             self._requested.append(call)
             del self._requested[:-MOST_REQUESTS]
 
+    def _ran_during(self, model_call: Span, asked: ToolCallEvent) -> bool:
+        """A streaming framework runs a tool before the span of the model call that asked for it ends."""
+        for start, tool in self._unasked:
+            if start > (model_call.start or 0) and tool == asked.tool:
+                self._unasked.remove((start, tool))
+                self._settled[asked.call_id] = None
+                return True
+        return False
+
     def _take_request(self, call_id: str, tool: str) -> ToolCallEvent | None:
         for position, call in enumerate(self._requested):
-            if call.call_id == call_id if call_id and call.call_id else tool in ("", call.tool):
+            both_have_ids = call_id and call.call_id
+            if call.call_id == call_id if both_have_ids else tool in ("", call.tool):
+                return self._requested.pop(position)
+        return None
+
+    def _take_equal_request(self, tool: str, args: Any) -> ToolCallEvent | None:
+        """Where the provider gives calls no ids, a framework and its instrumentor each make up their own."""
+        for position, call in enumerate(self._requested):
+            if (call.tool, call.args) == (tool, args):
                 return self._requested.pop(position)
         return None
 

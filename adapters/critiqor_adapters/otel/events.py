@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from critiqor.importer import ErrorEvent, Event, StateTransition
 from critiqor.reading.records import MALFORMED
 from critiqor_adapters.otel import conventions
 from critiqor_adapters.otel.dialogue import Dialogue
+from critiqor_adapters.otel.messages import ADK_CONTENT
 from critiqor_adapters.otel.spans import Note, Span, holds_spans, parts_of, span_from
 from critiqor_adapters.recent import Recent
 
@@ -55,6 +57,7 @@ class SpanEvents:
     def take(self, parts: Iterable[Span | Note]) -> Iterator[Event]:
         """A span that was taken before is left out, since an exporter may send a batch twice."""
         spans = self._admit(list(parts))
+        _hand_down_content(spans)
         for span in spans:
             self._tell_ancestors(span)
         for *_, is_end, span in sorted(_moments(spans), key=lambda moment: moment[:-1]):
@@ -117,12 +120,17 @@ class SpanEvents:
             node.holds_itself |= not distance and own.kind == node.kind == "tool" and own.name == node.name
 
     def _place(self, span: Span, own: _Node) -> dict[str, Any]:
-        """An agent inside another agent is a sub-agent, with a session of its own."""
+        """An agent inside another is a sub-agent with its own session, unless it was recorded twice."""
         stands_alone = not span.parent and own.kind in ("model", "tool") and not own.holds_work
         root = self._sessions.setdefault(span.trace, span.service if stands_alone else span.trace)
-        agents = [(name, n) for name, n in [(span.id, own), *self._ancestry(span)] if n.kind == "agent"]
+        lineage = [(span.id, own), *self._ancestry(span), ("", _Node())]
+        agents = [
+            (span_id, node)
+            for (span_id, node), (_, outer) in pairwise(lineage)
+            if node.kind == "agent" and not (outer.kind == "agent" and node.name and node.name == outer.name)
+        ]
         # An agent's span that ends after its children were placed cannot move them any more.
-        sessions = [name for name, node in agents[:-1] if not node.is_late] + [root]
+        sessions = [span_id for span_id, node in agents[:-1] if not node.is_late] + [root]
         self._roots[sessions[0]] = root
         agent = conventions.agent_of(span) or (agents[0][1].name if agents else span.service)
         parent = {"parent": sessions[1] or "main", "trigger": "subagent"} if sessions[1:] else {}
@@ -161,6 +169,14 @@ def _end_of_agent(span: Span, node: _Node, dialogue: Dialogue, common: dict[str,
     if not span.parent or "parent" in common or node.kind == "agent":
         details = {"outcome": "error", "reason": span.error} if span.error else {"outcome": "ok"}
         yield StateTransition(state="turn_end", details=details, **common)
+
+
+def _hand_down_content(spans: list[Span]) -> None:
+    """Google ADK records a model call's messages in a span around the one that is counted."""
+    holders = {(span.trace, span.id): span for span in spans if span.get(*ADK_CONTENT)}
+    for span in spans:
+        if (parent := holders.get((span.trace, span.parent))) and conventions.kind_of(span) == "model":
+            span.attributes = {name: parent.get(name) for name in ADK_CONTENT} | span.attributes
 
 
 def _moments(spans: list[Span]) -> Iterator[tuple[float, float, int, int, Span]]:

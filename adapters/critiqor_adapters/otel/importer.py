@@ -54,6 +54,7 @@ def _as_written(log: Log) -> Iterator[Event]:
     converter = SpanEvents()
     yield from log.convert(lambda record: converter.take(_parts(record)))
     yield from converter.finish()
+    log.unreadable += converter.unreadable
 
 
 def _runs(spans: list[Span]) -> Iterator[tuple[str, list[Span]]]:

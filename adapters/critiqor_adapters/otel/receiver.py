@@ -76,12 +76,15 @@ async def _content(request: Request) -> bytes:
         return bytes(body)
     if encoding not in ("gzip", "deflate"):
         raise HTTPException(415, "Compress with gzip or deflate, or not at all.")
+    decompressor = zlib.decompressobj(zlib.MAX_WBITS | 32)
     try:
-        content = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, LARGEST_REQUEST + 1)
+        content = decompressor.decompress(body, LARGEST_REQUEST + 1)
     except zlib.error as error:
         raise HTTPException(400, f"The body is not valid {encoding}.") from error
     if len(content) > LARGEST_REQUEST:
         raise HTTPException(413, _TOO_LARGE)
+    if not decompressor.eof:
+        raise HTTPException(400, "The request was cut short.")
     return content
 
 

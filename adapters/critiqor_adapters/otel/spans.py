@@ -3,13 +3,17 @@
 import base64
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from critiqor_adapters.values import amount, decoded, first, label, mapping, objects, seconds
+from critiqor_adapters.values import amount, decoded, first, label, mapping, objects, seconds, under
 
 _ISO_DURATION = re.compile(r"PT(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d{1,12})?)S)?")
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{8,32})")
+_NAMESPACES = ("llm", "gen_ai", "tool", "input", "output", "openinference", "session")
+_DEEPEST_NAME = 12
+_WITHHELD = "__REDACTED__"
 _CONTAINERS = ("resourceSpans", "resource_spans", "resourceLogs", "resource_logs", "batches")
 
 
@@ -37,6 +41,19 @@ class Span:
 
     def get(self, *names: str) -> Any:
         return first(self.attributes, *names)
+
+    def unflattened(self, prefix: str) -> Any:
+        """Attributes such as `prefix.0.role` as the lists and objects that they were flattened from."""
+        root: dict[str, Any] = {}
+        for name, value in under(f"{prefix}.", self.attributes).items():
+            *path, leaf = name.split(".", _DEEPEST_NAME)
+            node = root
+            for part in path:
+                if not isinstance(node.get(part), dict):
+                    node[part] = {}
+                node = node[part]
+            node.setdefault(leaf, value)
+        return _with_lists({name: value for name, value in root.items() if name.isdecimal()})
 
 
 def holds_spans(value: dict[str, Any]) -> bool:
@@ -66,7 +83,8 @@ def parts_of(value: dict[str, Any]) -> Iterator[Span | Note]:
 def span_from(fields: dict[str, Any], service: str = "") -> Span:
     fields = {**mapping(fields.get("context")), **fields}
     attributes = _attributes(first(fields, "attributes", "span_attributes", "tags"))
-    attributes |= {name[11:]: value for name, value in fields.items() if name.startswith("attributes.")}
+    attributes |= under("attributes.", fields)
+    attributes = {name: value for name, value in attributes.items() if value != _WITHHELD}
     if isinstance(kind := fields.get("span_kind"), str):
         attributes.setdefault("openinference.span.kind", kind)
     start = _moment(
@@ -75,15 +93,12 @@ def span_from(fields: dict[str, Any], service: str = "") -> Span:
     end = _moment(fields, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
     if end is None and start is not None:
         end = start + _length(fields.get("duration"))
-    notes = [
-        Note(label(first(event, "name", "Name")), _attributes(first(event, "attributes", "Attributes")))
-        for event in objects(fields.get("events"))
-    ]
+    notes = [_event_note(event) for event in objects(first(fields, "events", "logs"))]
     resource = first(mapping(fields.get("resource")), "attributes") or fields.get("resource_attributes")
     return Span(
         id=_identifier(first(fields, "spanId", "span_id", "spanID", "context.span_id")),
         trace=_identifier(first(fields, "traceId", "trace_id", "traceID", "context.trace_id")),
-        parent=_identifier(first(fields, "parentSpanId", "parent_span_id", "parent_id", "parentId")),
+        parent=_identifier(_parent(fields)),
         name=label(first(fields, "name", "span_name", "operationName")),
         start=start,
         end=end,
@@ -114,6 +129,23 @@ def _tree(fields: dict[str, Any], trace: str, parent: str, service: str) -> Iter
         yield from _tree(child, span.trace, span.id, span.service)
 
 
+def _parent(fields: dict[str, Any]) -> Any:
+    jaeger = (
+        link.get("spanID") for link in objects(fields.get("references")) if link.get("refType") == "CHILD_OF"
+    )
+    return (
+        first(fields, "parentSpanId", "parent_span_id", "parent_id", "parentId")
+        or mapping(fields.get("parentSpanContext")).get("spanId")
+        or next(jaeger, None)
+    )
+
+
+def _event_note(event: dict[str, Any]) -> Note:
+    fields = _attributes(first(event, "attributes", "Attributes", "fields"))
+    name = label(first(event, "name", "Name") or fields.get("event"))
+    return Note(name, fields | mapping(decoded(fields.get("gen_ai.event.content"))))
+
+
 def _log_note(record: dict[str, Any]) -> Note:
     attributes = _attributes(record.get("attributes"))
     name = label(first(record, "eventName", "event_name") or attributes.get("event.name"))
@@ -137,14 +169,18 @@ def _identifier(value: Any) -> str:
 def _moment(fields: dict[str, Any], *names: str) -> float | None:
     nanoseconds = first(fields, *(name for name in names if name.lower().endswith("nano")))
     if nanoseconds is not None:
-        return amount(float(nanoseconds) / 1e9)
-    return seconds(first(fields, *names))
+        with suppress(TypeError, ValueError, OverflowError):
+            return amount(float(nanoseconds) / 1e9)
+    moment = first(fields, *names)
+    if isinstance(moment, list) and len(moment) == 2:  # JavaScript's seconds and nanoseconds
+        return amount((amount(moment[0]) or 0) + (amount(moment[1]) or 0) / 1e9)
+    return seconds(moment)
 
 
 def _length(duration: Any) -> float:
     if match := _ISO_DURATION.fullmatch(label(duration)):
         return sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1), strict=True))
-    return (amount(duration) or 0) / 1e6  # Jaeger and Zipkin count microseconds
+    return (amount(duration) or 0) / 1e6  # Jaeger counts microseconds
 
 
 def _attributes(listed: Any) -> dict[str, Any]:
@@ -153,15 +189,7 @@ def _attributes(listed: Any) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in mapping(decoded(listed)).items():
         # Some exports nest the parts of a name.
-        if isinstance(value, dict) and name in (
-            "llm",
-            "gen_ai",
-            "tool",
-            "input",
-            "output",
-            "openinference",
-            "session",
-        ):
+        if isinstance(value, dict) and name in _NAMESPACES:
             flat |= dict(_flattened(name, value))
         else:
             flat[str(name)] = value
@@ -193,8 +221,8 @@ def _plain(value: Any) -> Any:
 
 
 def _error(fields: dict[str, Any], attributes: dict[str, Any], notes: list[Note]) -> str | None:
-    status = fields.get("status")
-    code = first({**fields, **mapping(status)}, "code", "status_code", "statusCode") or status
+    status = fields | mapping(fields.get("status"))
+    code = first(status, "code", "status_code", "statusCode", "status") or attributes.get("otel.status_code")
     kind = label(attributes.get("error.type"))
     if not (label(code).upper().endswith(("2", "ERROR")) or kind or attributes.get("error") is True):
         return None
@@ -202,7 +230,17 @@ def _error(fields: dict[str, Any], attributes: dict[str, Any], notes: list[Note]
     exception = ": ".join(
         filter(None, (label(raised.get("exception.type")), str(raised.get("exception.message") or "")))
     )
-    described = first({**fields, **mapping(status)}, "message", "description", "status_message")
+    described = first(status, "message", "description", "status_message") or attributes.get(
+        "otel.status_description"
+    )
     return str(
         described or exception or attributes.get("error.message") or kind or "The span ended in an error."
     )
+
+
+def _with_lists(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    if node and all(name.isdecimal() for name in node):
+        return [_with_lists(node[name]) for name in sorted(node, key=lambda name: (len(name), name))]
+    return {name: _with_lists(value) for name, value in node.items()}

@@ -34,9 +34,10 @@ def command(
     diagnose its runs again. `openclaw` and `claude-code` find your recent sessions and list the worst first.
     """
     from critiqor.cli.batch_report import print_reports
-    from critiqor.importing.batch import Batch, scratch_folder
+    from critiqor.importing.batch import Batch
     from critiqor.importing.executors import cluster, processes
     from critiqor.importing.inputs import list_inputs, locator
+    from critiqor.importing.scratch import scratch_folder
     from critiqor.runs.store import RunStore
     from critiqor.settings_file import load_settings
 
