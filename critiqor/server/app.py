@@ -17,21 +17,27 @@ from critiqor.server.bundle import STATIC, document
 from critiqor.server.evidence.shelf import Shelf
 from critiqor.server.history import History
 from critiqor.server.protection import Protection
-from critiqor.server.routes import changes, evidence, history, index, run
+from critiqor.server.routes import changes, evidence, history, index, run, stream
 
 
 def create_app(supervisor: Supervisor) -> Starlette:
     token = secrets.token_urlsafe(32)
+    for_the_page = [
+        Route("/session", _session),
+        Route("/runs/{run_id}", run.record),
+        *history.ROUTES,
+        *evidence.ROUTES,
+        *changes.ROUTES,
+        *index.ROUTES,
+    ]
     app = Starlette(
         routes=[
             Route("/", _page),
-            Route("/api/session", _session),
+            Route("/api/runs/{run_id}/diagnosis", run.diagnosis),
+            Route("/api/runs/{run_id}/stream", stream.stream),
+            # Scripts are promised the routes above. What is mounted serves the page, and changes with it.
+            Mount("/api", routes=for_the_page),
             Mount("/static", StaticFiles(directory=STATIC)),
-            *history.ROUTES,
-            *run.ROUTES,
-            *evidence.ROUTES,
-            *changes.ROUTES,
-            *index.ROUTES,
         ],
         middleware=[Middleware(Protection, token=token)],
         exception_handlers=dict.fromkeys((HTTPException, CritiqorError, OSError), _refusal),

@@ -86,14 +86,7 @@ def _matches(run: RunSummary, query: HistoryQuery) -> bool:
     if not query.q:
         return True
     path = run.source.path if run.source else None
-    fields = (
-        run.run_id,
-        run.title,
-        run.agent,
-        run.primary_diagnosis,
-        run.mode,
-        path,
-    )
+    fields = (run.run_id, run.title, run.agent, run.primary_diagnosis, run.mode, path)
     text = " ".join(filter(None, fields)).casefold()
     return all(word in text for word in query.q.casefold().split())
 

@@ -22,21 +22,25 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=256
         )
     except OSError as error:
-        cause = "is taken" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
+        if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+            raise CritiqorError(
+                f"Cannot listen on {host}: {error.strerror}. Check that the address is this machine's."
+            ) from error
+        cause = "is taken" if error.errno == errno.EADDRINUSE else "needs more rights than you have"
         raise CritiqorError(f"Port {port} {cause}. Choose another with --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
 class _Server(uvicorn.Server):
+    stop: anyio.Event
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # Ctrl-C belongs to the agent, or to the command that serves
 
     async def main_loop(self) -> None:
         await self.stop.wait()  # uvicorn's own loop wakes ten times a second
-
-    stop: anyio.Event
 
 
 class _Interruptible:

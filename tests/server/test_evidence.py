@@ -1,3 +1,4 @@
+import shutil
 from itertools import count
 
 import pytest
@@ -129,3 +130,24 @@ def test_damaged_evidence_is_reported_each_time(api, store):
     folder.session_path.write_bytes(folder.session_path.read_bytes()[:2000])
     for _ in range(2):
         assert "is damaged" in api.get("runs/run_001/rows").json()["error"]
+
+
+def test_each_speaker_of_a_group_chat_is_named_and_an_aborted_turn_stands_out(api, store):
+    run = Trace().user("Plan it")
+    for agent in ("Planner", "Checker", "main"):
+        run.add(Message(role="assistant", agent=agent, text="Agreed."))
+    finalized(store, run.state("turn_end", outcome="aborted"))
+    assert [(row["label"], row["failed"]) for row in rows(api)[1:]] == [
+        ("Planner", False),
+        ("Checker", False),
+        ("Assistant", False),
+        ("Turn end", True),
+    ]
+
+
+def test_a_new_run_with_a_deleted_runs_id_shows_its_own_evidence(api, store):
+    folder = finalized(store, Trace().user("First"))
+    assert rows(api)[0]["text"] == "First"
+    shutil.rmtree(store.root)
+    assert finalized(store, Trace().user("Second")).id == folder.id
+    assert rows(api)[0]["text"] == "Second"

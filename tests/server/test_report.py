@@ -86,9 +86,8 @@ def test_no_content_leaves_out_everything_that_was_written(store, form):
     run = Trace().session(mark).user(mark).add(events.Message(role="system", text=mark, job=mark, turn=mark))
     run.add(events.MemoryEvent(action="search", query=mark, path=mark, text=mark, status="error"))
     run.add(events.ErrorEvent(message=mark)).add(events.RetryEvent(reason=mark)).compaction(mark)
-    run.state("capture_gap", reason=mark).state("critic_verdict", suggestion=mark).session(
-        f"{mark}-2", parent=mark
-    )
+    run.state("capture_gap", reason=mark).state("critic_verdict", suggestion=mark).state(f"named {mark}")
+    run.session(f"{mark}-2", parent=mark)
     for _ in range(8):
         run.usage().tool("exec", {"command": mark, mark: 1}, returns=f"Error: {mark}", exit_code=1)
     folder = store.create(Source(path=f"/{mark}.jsonl"), events=run.reply(f"Done, {mark} passes."))

@@ -31,7 +31,8 @@ def page(browser, server):
     A test that makes requests fail on purpose sets `page.requests_may_fail`. It asks for `server` so that it
     is closed first.
     """
-    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    # Without motion, so that no position or colour is read in the middle of a transition.
+    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE_MS)
     page = context.new_page()
     page.requests_may_fail = False

@@ -59,6 +59,6 @@ def test_no_serious_violation_and_no_sideways_scrolling(page, server, theme, wid
         assert page.evaluate("document.documentElement.scrollWidth") <= width, query
         problems[query] = serious_violations(page)
     visit(page, server, "run_id=run_006&view=diagnosis")
-    page.get_by_role("button", name="This is intended").first.click()
+    page.get_by_role("button", name="Mark as intended").first.click()
     problems["dialog"] = serious_violations(page)
     assert {place: found for place, found in problems.items() if found} == {}

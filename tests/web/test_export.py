@@ -27,7 +27,7 @@ def test_the_exported_file_works_from_disk(page, store, tmp_path):
     for section in SECTIONS:
         go_to(page, section)
         expect(
-            page.get_by_role("button", name="This is intended").or_(page.get_by_role("radio"))
+            page.get_by_role("button", name="Mark as intended").or_(page.get_by_role("radio"))
         ).to_have_count(0)
     page.go_back()
     expect(figure(page, "Difficulty")).to_be_visible()

@@ -20,6 +20,7 @@ def test_a_finding_arrives_live_and_the_same_page_shows_the_finalized_run(page, 
     expect(verdict).to_contain_text("Waiting for the agent")
     folder.append(healthy())
     expect(verdict).to_contain_text("Healthy so far")
+    expect(verdict).not_to_contain_text("Safe to deploy")
     expect(region(page, "Latest events")).to_contain_text("It says: milk.")
     folder.append(looping())
     expect(verdict).to_contain_text("This run is going wrong")

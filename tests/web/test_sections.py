@@ -34,6 +34,8 @@ def test_a_healthy_run_is_calm_and_an_empty_one_is_not_called_healthy(page, serv
     expect(region(page, "Verdict")).to_contain_text("This run looks healthy")
     expect(page.locator(".bad, .warn")).to_have_count(0)
     expect(page).to_have_title("run_001 · Overview · Critiqor")
+    expect(region(page, "What was checked")).to_contain_text("Infinite tool loopNo sign of it")
+    expect(region(page, "What was checked")).to_contain_text("Memory degradationLittle to go on")
     visit(page, server, "run_id=run_002")
     expect(region(page, "Verdict")).to_contain_text("Too little evidence")
     expect(figure(page, "Cost")).to_have_text("Unknown")
@@ -105,6 +107,18 @@ def test_evidence_folds_searches_filters_and_diffs(page, server, store):
     expect(page.get_by_text("No event matches.")).to_be_visible()
 
 
+def test_a_json_result_is_laid_out_and_no_number_is_rounded(page, server, store):
+    result = '{"id": 1234567890123456789, "flights": [{"price": 25.10, "seats": []}]}'
+    finalized(store, Trace().tool("book", {"chat": 9007199254740993}, returns=result))
+    visit(page, server, "run_id=run_001&event=e1")
+    blocks = region(page, "Event detail").locator("div.block pre")
+    expect(blocks).to_have_count(2)
+    assert blocks.all_inner_texts() == [
+        "chat: 9007199254740993",
+        "id: 1234567890123456789\nflights:\n  - price: 25.10\n    seats: []",
+    ]
+
+
 def test_a_link_reaches_an_event_deep_inside_a_long_loop(page, server, store):
     finalized(store, looping(1000))
     visit(page, server, "run_id=run_001&event=e2401")
@@ -126,7 +140,7 @@ def test_the_keyboard_alone_reaches_an_event(page, server, store):
     visit(page, server, "run_id=run_001&view=evidence")
     expect(rows(page)).to_have_count(12)
     page.keyboard.press("/")
-    page.keyboard.type("changes.md", delay=20)
+    page.keyboard.type("changes.md")
     expect(page.get_by_role("searchbox")).to_have_value("changes.md")
     page.go_back()
     expect(rows(page)).to_have_count(12)
@@ -144,6 +158,7 @@ def test_benchmarks_name_the_population_and_invent_nothing(page, server, store):
     visit(page, server, "run_id=run_003&view=benchmarks")
     expect(page.get_by_text("2 earlier runs in this runs folder; a comparison needs 5.")).to_be_visible()
     expect(figure(page, "Percentile")).to_have_text("Unknown")
+    expect(region(page, "Side by side").get_by_role("link")).to_have_text("run_002")
     visit(page, server, "run_id=run_006&view=benchmarks")
     expect(page.get_by_text("Compared with 5 earlier runs in this runs folder.")).to_be_visible()
     expect(figure(page, "Percentile")).to_have_text("0")
@@ -185,7 +200,7 @@ def test_visibility_is_private_until_changed_and_is_stored_with_the_run(page, se
 def test_a_finding_can_be_marked_as_intended(page, server, store):
     folder = finalized(store, looping())
     visit(page, server, "run_id=run_001&view=diagnosis")
-    page.get_by_role("button", name="This is intended").click()
+    page.get_by_role("button", name="Mark as intended").click()
     page.get_by_role("textbox", name="Reason").fill("It waits for the plan")
     page.get_by_role("button", name="Silence").click()
     expect(page.get_by_role("article")).to_contain_text("Marked as intended: It waits for the plan")

@@ -42,7 +42,7 @@ def line_of(event: events.Event) -> Line:
             tokens = f"{event.prompt_tokens:,} in, {event.output:,} out"
             return Line("model", "Model call", _joined(event.model, tokens), duration_ms=event.duration_ms)
         case events.Message():
-            return Line("message", event.role.capitalize(), excerpt(event.text, LONGEST_TEXT))
+            return Line("message", _speaker(event), excerpt(event.text, LONGEST_TEXT))
         case events.StateTransition():
             return _state_line(event)
         case events.MemoryEvent():
@@ -75,6 +75,13 @@ def searchable_text(value: Any) -> Iterator[str]:
             yield str(value)
 
 
+def _speaker(message: events.Message) -> str:
+    """In a chat between several agents, "Assistant" would not say which."""
+    if message.role == "assistant" and message.agent and message.agent != "main":
+        return excerpt(message.agent)
+    return message.role.capitalize()
+
+
 def _state_line(event: events.StateTransition) -> Line:
     state, details = event.state, event.details
     label = excerpt(state.replace("_", " ").capitalize())
@@ -94,9 +101,8 @@ def _state_line(event: events.StateTransition) -> Line:
         return Line("critic", label, _joined(score, details.get("suggestion")))
     if state.startswith(("critic_", "guardrail_")):
         return Line("critic", label, _pairs(details), failed=bool(details.get("blocked")))
-    return Line(
-        "state", label, _pairs(details), failed=state == "capture_gap" or details.get("outcome") == "error"
-    )
+    failed = state == "capture_gap" or details.get("outcome") in ("error", "aborted")
+    return Line("state", label, _pairs(details), failed=failed)
 
 
 def _context_line(event: events.ContextEvent) -> Line:

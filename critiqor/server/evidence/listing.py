@@ -97,7 +97,6 @@ class Listing:
             self._read(through=int(query.locate[1:]))
         complete = self._read(seconds=READING_SECONDS)
         matches = self._matching(query, diagnosis)
-
         return RowPage(
             rows=[self._row(seq) for seq in matches[query.offset : query.offset + query.limit]],
             offset=query.offset,
@@ -199,7 +198,7 @@ class Listing:
         )
         return RowDetail(
             row=self._row(row["seq"]),
-            events=[json.loads(text) for (text,) in stored],
+            events=[json.loads(text, parse_int=_exact) for (text,) in stored],
             previous_call=self._neighbour(row, "seq < :seq ORDER BY seq DESC"),
             next_call=self._neighbour(row, "seq > :seq ORDER BY seq"),
         )
@@ -212,3 +211,8 @@ class Listing:
             f"SELECT seq FROM rows WHERE {same} AND {nearest} LIMIT 1", dict(row)
         ).fetchone()
         return f"e{found['seq']}" if found else None
+
+
+def _exact(digits: str) -> int | str:
+    """JavaScript would round a longer number, such as a chat message's id, and show another."""
+    return int(digits) if len(digits) < 16 else digits

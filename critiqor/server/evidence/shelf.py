@@ -15,7 +15,7 @@ Answer = TypeVar("Answer")
 
 class Shelf:
     def __init__(self) -> None:
-        self._listings: dict[tuple[str, bool], Listing] = {}
+        self._listings: dict[tuple[str, float, bool], Listing] = {}
         # One thread for them all, so that browsing cannot crowd out the live pipeline.
         self._reader = anyio.CapacityLimiter(1)
 
@@ -25,7 +25,7 @@ class Shelf:
         )
 
     def _ask(self, folder: RunFolder, question: Callable[[Listing], Answer]) -> Answer:
-        key = folder.id, folder.sealed
+        key = folder.id, folder.info().created_at, folder.sealed  # a deleted run's id can be used again
         listing = self._listings.pop(key, None) or Listing(folder)
         answer = question(listing)  # a listing that met damaged evidence is not put back
         self._listings[key] = listing

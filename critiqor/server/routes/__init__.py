@@ -1,1 +1,1 @@
-"""The JSON routes, one module for each part of the page. docs/dashboard.md lists them."""
+"""The routes under /api, one module for each part of the page."""

@@ -77,8 +77,8 @@ def _rule(wanted: SilenceRequest, diagnosis: Diagnosis) -> Silence:
 
 
 ROUTES = [
-    Route("/api/runs/{run_id}/visibility", set_visibility, methods=["POST"]),
-    Route("/api/runs/{run_id}/silence", silence, methods=["POST"]),
-    Route("/api/runs/{run_id}/stop", stop, methods=["POST"]),
-    Route("/api/runs/{run_id}/resume", resume, methods=["POST"]),
+    Route("/runs/{run_id}/visibility", set_visibility, methods=["POST"]),
+    Route("/runs/{run_id}/silence", silence, methods=["POST"]),
+    Route("/runs/{run_id}/stop", stop, methods=["POST"]),
+    Route("/runs/{run_id}/resume", resume, methods=["POST"]),
 ]

@@ -45,8 +45,8 @@ def _shelf(request: Request) -> Shelf:
 
 
 ROUTES = [
-    Route("/api/runs/{run_id}/rows", rows),
-    Route("/api/runs/{run_id}/rows/latest", latest),
-    Route("/api/runs/{run_id}/rows/e{seq:int}", row),
-    Route("/api/runs/{run_id}/timeline", timeline),
+    Route("/runs/{run_id}/rows", rows),
+    Route("/runs/{run_id}/rows/latest", latest),
+    Route("/runs/{run_id}/rows/e{seq:int}", row),
+    Route("/runs/{run_id}/timeline", timeline),
 ]

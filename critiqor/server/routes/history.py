@@ -33,4 +33,4 @@ async def patterns(request: Request) -> Response:
     return answer(await anyio.to_thread.run_sync(request.app.state.history.patterns))
 
 
-ROUTES = [Route("/api/runs", runs), Route("/api/patterns", patterns)]
+ROUTES = [Route("/runs", runs), Route("/patterns", patterns)]

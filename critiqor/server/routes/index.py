@@ -75,4 +75,4 @@ def _ask(url: str, question: Callable[["IndexClient"], Answer]) -> Answer:
         raise HTTPException(502, f"The index answered in a form that is not known here. {advice}") from error
 
 
-ROUTES = [Route("/api/index", overview), Route("/api/index/agent", agent)]
+ROUTES = [Route("/index", overview), Route("/index/agent", agent)]

@@ -7,13 +7,16 @@ import { Notice } from "../ui/Notice";
 import { RunControls } from "./RunControls";
 import { RUN_VIEWS, type RunView } from "./views";
 
+const FILE_NAME = /(?<=^|[/\\])[^/\\]+\.\w+$/;
+
 export function RunPage({ run, view, problem }: { run: Run; view: RunView; problem?: string }) {
-  const { Section, label } = RUN_VIEWS[view];
+  const { Section } = RUN_VIEWS[view];
   const { title, agent, source, metrics, findings } = run.diagnosis;
   const facts = [
     run.id,
     source.framework !== "generic" && source.framework,
-    agent,
+    agent && `agent ${agent}`,
+    source.path?.match(FILE_NAME)?.[0],
     dateAndTime(metrics.started_at),
   ];
   return (
@@ -23,7 +26,7 @@ export function RunPage({ run, view, problem }: { run: Run; view: RunView; probl
           <h1 class="clipped" title={printable(title)}>
             {printable(title) || run.id}
           </h1>
-          <p class="note clipped">{printable([label, ...facts].filter(Boolean).join("  ·  "))}</p>
+          <p class="note clipped">{printable(facts.filter(Boolean).join("  ·  "))}</p>
         </div>
         {report ? (
           <Badge>{report.content ? "Exported report" : "Exported without prompts or outputs"}</Badge>

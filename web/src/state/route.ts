@@ -27,7 +27,7 @@ export interface Route {
   page?: string;
 }
 
-const current = (): Route => Object.fromEntries(new URLSearchParams(location.search));
+export const currentRoute = (): Route => Object.fromEntries(new URLSearchParams(location.search));
 
 export function href(route: Route): string {
   return `?${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
@@ -40,13 +40,13 @@ export function navigate(route: Route, { replace = false } = {}): void {
 
 /** Changes some of the address and keeps the rest. */
 export function amend(changes: Route, options?: { replace: boolean }): void {
-  navigate({ ...current(), ...changes }, options);
+  navigate({ ...currentRoute(), ...changes }, options);
 }
 
 export function useAddress(): Route {
-  const [route, setRoute] = useState(current);
+  const [route, setRoute] = useState(currentRoute);
   useEffect(() => {
-    const update = () => setRoute(current());
+    const update = () => setRoute(currentRoute());
     addEventListener("popstate", update);
     return () => removeEventListener("popstate", update);
   }, []);

@@ -50,4 +50,5 @@ function timeFormat(options: Intl.DateTimeFormatOptions): (seconds: number | nul
 export const clock = timeFormat({ timeStyle: "medium" });
 export const dateAndTime = timeFormat({ dateStyle: "medium", timeStyle: "short" });
 
+export const runNumber = (runId: string) => Number(runId.replace("run_", ""));
 export const seqOf = (eventId: string) => Number(eventId.slice(1));

@@ -1,4 +1,13 @@
-import type { Kind, Mode, Readiness, ReportedFinding, SessionInfo, Severity, Status } from "../api/types";
+import type {
+  Diagnosis,
+  Kind,
+  Mode,
+  Readiness,
+  ReportedFinding,
+  SessionInfo,
+  Severity,
+  Status,
+} from "../api/types";
 import { printable, words } from "./format";
 
 export type Tone = "good" | "warn" | "bad" | "neutral" | "accent";
@@ -66,6 +75,8 @@ export const isEvidenceGap = (finding: ReportedFinding) => finding.detector === 
 
 export const findingTone = (finding: ReportedFinding): Tone =>
   finding.silenced || isEvidenceGap(finding) ? "neutral" : SEVERITY_TONE[finding.severity];
+
+export const workingDetectors = ({ detectors }: Diagnosis) => detectors.filter(({ error }) => !error).length;
 
 export const faults = (findings: ReportedFinding[]) =>
   findings.filter((finding) => !finding.silenced && !isEvidenceGap(finding));

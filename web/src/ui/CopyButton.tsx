@@ -1,15 +1,10 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { printable } from "../text/format";
 import { Icon } from "./Icon";
 
-const CONFIRMATION_MS = 1500;
-
 export function CopyButton({ text, label }: { text: string; label: string }) {
   const [outcome, setOutcome] = useState<string>();
-  useEffect(() => {
-    const timer = setTimeout(() => setOutcome(undefined), CONFIRMATION_MS);
-    return () => clearTimeout(timer);
-  }, [outcome]);
+  const reset = () => setOutcome(undefined);
 
   async function copy() {
     try {
@@ -21,7 +16,13 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
   }
 
   return (
-    <button class="button small quiet" onClick={copy} aria-live="polite">
+    <button
+      class="button small quiet"
+      onClick={copy}
+      onBlur={reset}
+      onPointerLeave={reset}
+      aria-live="polite"
+    >
       <Icon name={outcome === "Copied" ? "check" : "copy"} />
       {outcome ?? label}
     </button>

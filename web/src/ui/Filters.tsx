@@ -1,7 +1,12 @@
 // Controls whose value is one parameter of the address.
 import { useEffect, useRef } from "preact/hooks";
-import { amend, type Route, useRoute } from "../state/route";
+import { amend, currentRoute, type Route, useRoute } from "../state/route";
 import { Icon } from "./Icon";
+
+/** A search is one step for the back button, however fast it is typed. */
+function search(q: string) {
+  amend({ q, page: undefined }, { replace: Boolean(currentRoute().q) });
+}
 
 export function SearchBox({ label }: { label: string }) {
   const { q = "" } = useRoute();
@@ -26,7 +31,7 @@ export function SearchBox({ label }: { label: string }) {
         placeholder={label}
         maxLength={500}
         value={q}
-        onInput={(event) => amend({ q: event.currentTarget.value, page: undefined }, { replace: Boolean(q) })}
+        onInput={(event) => search(event.currentTarget.value)}
       />
       {!q && <kbd aria-hidden="true">/</kbd>}
     </label>

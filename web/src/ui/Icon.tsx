@@ -23,6 +23,7 @@ const PATHS = {
   state: circle(8, 8, 2.5),
   progress: "M4 8h.1M8 8h.1M12 8h.1",
   check: "M3 8.5l3.2 3.2L13 4.8",
+  dash: "M4 8h8",
   copy: "M6 6h7.5v7.5H6zM10 3.5v-1H2.5V10h1",
   close: "M4 4l8 8M12 4l-8 8",
   chevron: "M6 3.5L10.5 8 6 12.5",

@@ -2,13 +2,14 @@ import { server } from "../../api/server";
 import { report } from "../../api/source";
 import { useLoaded } from "../../state/useLoaded";
 import type { Run } from "../../state/useRun";
-import { UNKNOWN, words } from "../../text/format";
+import { runNumber, UNKNOWN, words } from "../../text/format";
 import { Notice } from "../../ui/Notice";
 import { Stats } from "../../ui/Stats";
 import { IndexStanding } from "./IndexStanding";
 import { ScoreTrend } from "./ScoreTrend";
 import { SideBySide } from "./SideBySide";
 
+/** Those nearest to this one, earlier and later. */
 const RUNS_OFFERED = 100;
 
 export function Benchmarks({ run }: { run: Run }) {
@@ -36,7 +37,8 @@ export function Benchmarks({ run }: { run: Run }) {
 }
 
 function OtherRuns({ run }: { run: Run }) {
-  const { data } = useLoaded(() => server.history({ limit: RUNS_OFFERED }), []);
+  const before = runNumber(run.id) + RUNS_OFFERED / 2;
+  const { data } = useLoaded(() => server.history({ before, limit: RUNS_OFFERED }), []);
   return (
     <>
       {run.diagnosis.benchmark.trend && <ScoreTrend runId={run.id} />}

@@ -1,12 +1,13 @@
 import { server } from "../../api/server";
 import { useLoaded } from "../../state/useLoaded";
+import { runNumber } from "../../text/format";
 import { Card } from "../../ui/Card";
 import { Chart } from "../../ui/Chart";
 
 const RUNS_DRAWN = 20;
 
 export function ScoreTrend({ runId }: { runId: string }) {
-  const before = Number(runId.replace("run_", "")) + 1;
+  const before = runNumber(runId) + 1;
   const { data } = useLoaded(() => server.history({ before, status: "finalized", limit: RUNS_DRAWN }), []);
   const runs =
     data?.runs.filter(({ readiness }) => readiness && readiness !== "insufficient_evidence").toReversed() ??

@@ -3,7 +3,7 @@ import { server } from "../../api/server";
 import type { Diagnosis, RunSummary } from "../../api/types";
 import { useRoute } from "../../state/route";
 import { useLoaded } from "../../state/useLoaded";
-import { dollars, number, percent, printable, UNKNOWN, words } from "../../text/format";
+import { dollars, number, percent, printable, runNumber, UNKNOWN, words } from "../../text/format";
 import { faults, READINESS } from "../../text/labels";
 import { Badge } from "../../ui/Badge";
 import { Card } from "../../ui/Card";
@@ -28,20 +28,21 @@ const MEASURES: Record<string, (run: Diagnosis) => ComponentChildren> = {
 
 export function SideBySide({ diagnosis, others }: { diagnosis: Diagnosis; others: RunSummary[] }) {
   const readable = others.filter(({ problem }) => !problem);
-  const otherId =
-    useRoute().compare ?? (readable.find(({ run_id }) => run_id < diagnosis.run_id) ?? readable[0])?.run_id;
+  const previous = readable.find(({ run_id }) => runNumber(run_id) < runNumber(diagnosis.run_id));
+  const otherId = useRoute().compare ?? (previous ?? readable.at(-1))?.run_id;
   const { data: other, error } = useLoaded(
     async () => (otherId ? server.diagnosis(otherId) : null),
     [otherId],
   );
   if (!otherId) return null;
-  const ids = new Set([...readable.map(({ run_id }) => run_id), otherId]);
+  const titles = new Map(readable.map(({ run_id, title }) => [run_id, printable(title)]));
+  const ids = new Set([...titles.keys(), otherId]);
   const picker = (
     <Choice
       name="compare"
       label="Run to compare with"
       value={otherId}
-      options={[...ids].map((id) => [id, id])}
+      options={[...ids].map((id) => [id, `${id} ${titles.get(id) ?? ""}`])}
     />
   );
   return (

@@ -10,21 +10,20 @@ import { CostStats } from "./CostStats";
 import { Spending } from "./Spending";
 import { Split } from "./Split";
 
+const NO_COUNTS = "The evidence holds no token counts, which does not mean that the run was free.";
+
 export function Cost({ run: { diagnosis } }: { run: Run }) {
   const { cost_analysis: cost, findings, metrics } = diagnosis;
   const wasteful = findings.filter(({ impact }) => impact.tokens);
   const names = sessionNames(metrics.sessions);
   const unpriced = cost.unpriced_models.map((model) => `\`${model}\``).join(", ");
+  if (!cost.tokens && !metrics.tool_calls && !cost.context.length) {
+    return <Empty icon="cost" title="The cost is unknown" text={NO_COUNTS} />;
+  }
   return (
     <>
-      {(cost.tokens || metrics.tool_calls > 0) && <CostStats cost={cost} />}
-      {!cost.tokens && (
-        <Empty
-          icon="cost"
-          title="The cost is unknown"
-          text="The evidence holds no token counts, which does not mean that the run was free."
-        />
-      )}
+      <CostStats cost={cost} />
+      {!cost.tokens && <Notice text={NO_COUNTS} />}
       {unpriced && (
         <Notice
           text={`No price is known for ${unpriced}. Give one under \`[prices]\` in \`critiqor.toml\`.`}

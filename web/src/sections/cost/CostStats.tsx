@@ -1,5 +1,5 @@
 import type { CostAnalysis } from "../../api/types";
-import { compact, counted, dollars, number, percent, UNKNOWN } from "../../text/format";
+import { compact, dollars, number, percent, UNKNOWN } from "../../text/format";
 import { type Stat, Stats } from "../../ui/Stats";
 
 export function costStat({ tokens, total_cost, known_cost, extra_cost }: CostAnalysis): Stat {
@@ -29,7 +29,7 @@ export function CostStats({ cost }: { cost: CostAnalysis }) {
         {
           label: "Efficiency",
           value: percent(cost.cost_efficiency),
-          note: tokens && `${counted(cost.wasted_tokens, "token")} wasted`,
+          note: tokens && `${compact(cost.wasted_tokens)} tokens wasted`,
         },
         {
           label: "Cache hit rate",

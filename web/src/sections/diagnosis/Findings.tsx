@@ -3,16 +3,16 @@ import type { ReportedFinding } from "../../api/types";
 import { useRoute } from "../../state/route";
 import type { Run } from "../../state/useRun";
 import { counted } from "../../text/format";
+import { workingDetectors } from "../../text/labels";
 import { Empty } from "../../ui/Empty";
 import { Notice } from "../../ui/Notice";
 import { isWaiting } from "../overview/Verdict";
 import { FindingCard } from "./FindingCard";
 
 export function Findings({ run }: { run: Run }) {
-  const { detectors, metrics, executive_summary } = run.diagnosis;
+  const { metrics, executive_summary } = run.diagnosis;
   const findings = useSteadyOrder(run.diagnosis.findings);
   const { finding: wanted } = useRoute();
-  const working = detectors.filter(({ error }) => !error).length;
   if (isWaiting(run)) {
     return (
       <Empty icon="diagnosis" title="No findings yet" text="They will appear here as the agent works." />
@@ -31,7 +31,7 @@ export function Findings({ run }: { run: Run }) {
           icon="check"
           tone="good"
           title="No findings"
-          text={`${executive_summary} ${counted(working, "detector")} checked the run.`}
+          text={`${executive_summary} ${counted(workingDetectors(run.diagnosis), "detector")} checked the run.`}
         />
       )}
       {metrics.omitted_findings > 0 && (

@@ -33,7 +33,7 @@ export function SilenceButton({ run, finding }: { run: Run; finding: ReportedFin
   return (
     <>
       <button class="button quiet" onClick={() => dialog.current?.showModal()}>
-        This is intended
+        Mark as intended
       </button>
       <dialog ref={dialog} aria-label="Mark as intended">
         <form onSubmit={submit}>

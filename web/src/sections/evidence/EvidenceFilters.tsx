@@ -16,7 +16,7 @@ export function EvidenceFilters({ diagnosis }: { diagnosis: Diagnosis }) {
         <Choice
           name="finding"
           label="Cited by"
-          none="Cited or not"
+          none="Filter by finding"
           options={findings.map((finding) => [
             finding.id,
             `${findingTitle(finding)}, from ${finding.evidence[0]}`,

@@ -21,7 +21,7 @@ export function RowContent({ detail: { row, events }, diagnosis, children }: Pro
   const place = [
     row.events.join(" and "),
     clock(row.time),
-    sessionNames(diagnosis.metrics.sessions).get(row.session),
+    diagnosis.metrics.sessions.length > 1 && sessionNames(diagnosis.metrics.sessions).get(row.session),
     took,
   ];
   const facts = [...new Map(events.flatMap(factsOf))];
@@ -38,7 +38,7 @@ export function RowContent({ detail: { row, events }, diagnosis, children }: Pro
         blocksOf(event).map(({ title, text }) => (
           <div class="block">
             <h3 class="eyebrow">{title}</h3>
-            <pre>{printable(text)}</pre>
+            <pre class={event.type === "message" ? "speech" : undefined}>{printable(text)}</pre>
             {typeof event.size === "number" && (
               <p class="note">Cut when recorded. The whole was {number(event.size)} characters.</p>
             )}

@@ -6,20 +6,7 @@ export interface Block {
   text: string;
 }
 
-const ENVELOPE = [
-  "id",
-  "v",
-  "type",
-  "seq",
-  "time",
-  "session",
-  "parent",
-  "agent",
-  "turn",
-  "trigger",
-  "job",
-  "call_id",
-];
+const ENVELOPE = ["id", "v", "type", "seq", "time", "session", "parent", "turn", "trigger", "job", "call_id"];
 const SHOWN_ELSEWHERE = [
   "text",
   "args",
@@ -35,12 +22,20 @@ const SHOWN_ELSEWHERE = [
   "duration_ms",
 ];
 
+const FACT_NAMES: Record<string, string> = {
+  masked: "Secrets masked",
+  source_ref: "Place in the log",
+  status: "Reported status",
+};
+
 /** The long parts of an event: what was said, asked for or returned. */
 export function blocksOf(event: RawEvent): Block[] {
   const title =
     { tool_call: "Arguments", tool_output: "Result", state_transition: "Details" }[event.type] ?? "Text";
-  const text = asText(event.args ?? event.details ?? event.text ?? event.summary ?? event.message ?? "");
-  return text ? [{ title, text }] : [];
+  const content = event.args ?? event.details ?? event.text ?? event.summary ?? event.message ?? "";
+  const text = event.type === "tool_output" ? laidOut(String(content)) : asText(content);
+  const hasNoDetails = event.type === "state_transition" && !hasParts(content);
+  return text && !hasNoDetails ? [{ title, text }] : [];
 }
 
 /** The short fields that are worth a line of their own. */
@@ -53,7 +48,7 @@ export function factsOf(event: RawEvent): [string, string][] {
   return Object.entries(event)
     .filter(([name, value]) => !isNoise(name, value))
     .map(([name, value]) => [
-      name === "masked" ? "Secrets masked" : words(name),
+      FACT_NAMES[name] ?? words(name),
       Array.isArray(value) ? value.join(", ") : String(value),
     ]);
 }
@@ -61,10 +56,27 @@ export function factsOf(event: RawEvent): [string, string][] {
 /** Fields one to a line, with text as it was written and not as JSON escapes it. */
 function asText(value: unknown, indent = ""): string {
   if (typeof value === "string") return value;
-  if (!value || typeof value !== "object") return String(value);
+  if (!hasParts(value)) return JSON.stringify(value);
   const lines = Object.entries(value).map(([name, part]) => {
-    const nested = part && typeof part === "object";
-    return `${indent}${Array.isArray(value) ? "-" : `${name}:`}${nested ? "\n" : " "}${asText(part, `${indent}  `)}`;
+    const text = asText(part, `${indent}  `);
+    if (Array.isArray(value)) return `${indent}- ${hasParts(part) ? text.trimStart() : text}`;
+    return `${indent}${name}:${hasParts(part) ? "\n" : " "}${text}`;
   });
   return lines.join("\n");
+}
+
+function hasParts(value: unknown): value is object {
+  return typeof value === "object" && value !== null && Object.keys(value).length > 0;
+}
+
+/** A result that is JSON on one line, as its fields. Numbers keep their digits, which parsing would round. */
+function laidOut(text: string): string {
+  if (!/^[[{].*$/.test(text)) return text;
+  const asWritten = (_: string, value: unknown, context?: { source?: string }) =>
+    typeof value === "number" ? context!.source : value;
+  try {
+    return asText(JSON.parse(text, asWritten));
+  } catch {
+    return text; // it is not JSON, or this browser cannot give a number's digits
+  }
 }

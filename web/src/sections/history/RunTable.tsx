@@ -19,7 +19,7 @@ export function RunTable({ runs }: { runs: RunSummary[] }) {
             <Heading by="run" label="Run" class="wide" />
             <Heading by="incidents" label="Incidents" class="numeric optional" />
             <Heading by="tokens" label="Tokens" class="numeric optional" />
-            <Heading by="cost" label="Cost" class="numeric" />
+            <Heading by="cost" label="Cost" class="numeric optional" />
             <Heading by="started_at" label="Started" class="numeric optional" />
           </tr>
         </thead>
@@ -77,7 +77,7 @@ function RunRow({ run }: { run: RunSummary }) {
       </td>
       <td class="numeric optional">{run.incidents ?? NONE}</td>
       <td class="numeric optional">{run.tokens === null ? NONE : compact(run.tokens)}</td>
-      <td class="numeric">{run.cost === null ? NONE : dollars(run.cost)}</td>
+      <td class="numeric optional">{run.cost === null ? NONE : dollars(run.cost)}</td>
       <td class="numeric optional note">{dateAndTime(run.started_at)}</td>
     </tr>
   );

@@ -15,7 +15,9 @@ const MOST_LINKS = 6;
 
 export function Overview({ run }: { run: Run }) {
   const { diagnosis, record } = run;
-  const chain = diagnosis.failures[0]?.causal_chain;
+  const chain = diagnosis.failures[0]?.causal_chain ?? [];
+  // A single link only repeats the verdict, and a report without content has no words for any.
+  const chainTellsMore = chain.length > 1 && report?.content !== false;
   return (
     <>
       <Verdict run={run} />
@@ -23,7 +25,7 @@ export function Overview({ run }: { run: Run }) {
       {diagnosis.trust_score < 100 && !isWaiting(run) && (
         <div class="columns">
           <LostPoints diagnosis={diagnosis} />
-          {chain && (
+          {chainTellsMore && (
             <Card title="How it came about" action={<Link to={{ view: "why" }}>Causal graph</Link>}>
               <Chain links={chain.slice(0, MOST_LINKS)} />
             </Card>
@@ -31,7 +33,7 @@ export function Overview({ run }: { run: Run }) {
         </div>
       )}
       {record.status === "live" && <LatestEvents run={run} />}
-      {!diagnosis.findings.length && <CleanModes detectors={diagnosis.detectors} />}
+      {!diagnosis.findings.length && <CleanModes diagnosis={diagnosis} />}
       {record.evaluations.length > 0 && <Evaluations evaluations={record.evaluations} />}
       {diagnosis.detectors.map(
         ({ name, error }) =>

@@ -1,3 +1,4 @@
+import type { Readiness } from "../../api/types";
 import type { Run } from "../../state/useRun";
 import { READINESS } from "../../text/labels";
 import { Badge } from "../../ui/Badge";
@@ -6,6 +7,11 @@ import { Icon } from "../../ui/Icon";
 import { Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
 import { ScoreRing } from "./ScoreRing";
+
+const LIVE_HEADLINES: Partial<Record<Readiness, string>> = {
+  safe_to_deploy: "Healthy so far",
+  unsafe_for_production: "This run is going wrong",
+};
 
 /** A live run in which the agent has yet to act lacks evidence, but that is no cause for alarm. */
 export function isWaiting({ record, diagnosis }: Run): boolean {
@@ -19,6 +25,7 @@ export function Verdict({ run }: { run: Run }) {
     run.diagnosis;
   const { label, headline, tone } = READINESS[readiness];
   const live = run.record.status === "live";
+  const tooEarlyToClear = live && readiness === "safe_to_deploy";
   if (isWaiting(run)) {
     return (
       <section class="card verdict neutral" aria-label="Verdict">
@@ -35,14 +42,8 @@ export function Verdict({ run }: { run: Run }) {
       <ScoreRing score={trust_score} />
       <div class="verdict-text">
         <div class="verdict-head">
-          <h2>
-            {live && tone === "bad"
-              ? "This run is going wrong"
-              : live && tone === "good"
-                ? "Healthy so far"
-                : headline}
-          </h2>
-          <Badge tone={tone}>{label}</Badge>
+          <h2>{(live && LIVE_HEADLINES[readiness]) || headline}</h2>
+          {!tooEarlyToClear && <Badge tone={tone}>{label}</Badge>}
         </div>
         <p class="lead">
           <Prose text={primary_diagnosis ?? executive_summary} />

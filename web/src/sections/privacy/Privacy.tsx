@@ -56,7 +56,7 @@ export function Privacy({ run }: { run: Run }) {
             <Tally entries={files.map((file) => [printable(file.name), bytes(file.bytes)])} />
             {source.path && (
               <p class="note">
-                Imported from <code>{printable(source.path)}</code>
+                Source: <code>{printable(source.path)}</code>
               </p>
             )}
           </Card>

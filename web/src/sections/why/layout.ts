@@ -1,6 +1,7 @@
 import { Graph, layout, type Point } from "@dagrejs/dagre";
 import type { CausalGraph, GraphNode } from "../../api/types";
 
+const WIDE = { width: 440, height: 84 };
 const ROOMY = { width: 256, height: 84 };
 const COMPACT = { width: 160, height: 124 };
 const STEM = 8;
@@ -13,10 +14,13 @@ export interface Drawing {
   paths: string[];
 }
 
-/** Places one incident's part of the graph, causes above their effects, with narrow boxes if it lacks room. */
+/** Places one incident's part of the graph, causes above their effects, in the widest boxes that fit. */
 export function draw(graph: CausalGraph, incident: string, room: number): Drawing {
-  const roomy = place(graph, incident, ROOMY);
-  return roomy.width <= room ? roomy : place(graph, incident, COMPACT);
+  for (const box of [WIDE, ROOMY]) {
+    const drawing = place(graph, incident, box);
+    if (drawing.width <= room) return drawing;
+  }
+  return place(graph, incident, COMPACT);
 }
 
 function place({ nodes, edges }: CausalGraph, incident: string, box: typeof ROOMY): Drawing {

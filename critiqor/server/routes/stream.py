@@ -12,15 +12,15 @@ from critiqor.live.broadcast import EVENTS_PER_MESSAGE, Cursor, events_json, not
 from critiqor.live.supervisor import Supervisor
 from critiqor.runs.evidence import read_events
 from critiqor.runs.folder import RunFolder
+from critiqor.server.exchange import folder_of, supervisor_of
 
 STALLED_CLIENT_SECONDS = 60
 DIAGNOSIS_WAIT_SECONDS = 10
 
 
-async def stream_run(request: Request) -> EventSourceResponse:
+async def stream(request: Request) -> EventSourceResponse:
     """`?events=false` leaves the events out; `?after=N` starts them after event N."""
-    supervisor: Supervisor = request.app.state.supervisor
-    folder = supervisor.store.get(request.path_params["run_id"])
+    supervisor, folder = supervisor_of(request), folder_of(request)
     cursor = Cursor.parse(request.headers.get("last-event-id") or request.query_params.get("after"))
     with_events = request.query_params.get("events") != "false"
     return EventSourceResponse(
