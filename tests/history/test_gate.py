@@ -114,7 +114,7 @@ def test_the_program_exits_with_the_verdict(tmp_path):
         critiqor("check", "--evaluations", name, "--minimum-trust-score", 80, cwd=tmp_path) for name in names
     ]
     assert [outcome.returncode for outcome in outcomes] == [0, 1, 2]
-    assert "There is no file missing.jsonl" in outcomes[2].stderr
+    assert "missing.jsonl is not a file" in outcomes[2].stderr
 
 
 def test_the_latest_of_each_agent_is_checked_unless_all_are_asked_for():
