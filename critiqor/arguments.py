@@ -46,9 +46,10 @@ class Arguments:
         """Whether the result is the content of something, and so no report on the call itself."""
 
     def first(self, names: tuple[str, ...]) -> str | None:
+        named = self.named
         for name in names:
-            if name in self.named:
-                return self.named[name]
+            if name in named:
+                return named[name]
         return None
 
     @property
@@ -77,7 +78,9 @@ class Arguments:
     def _collect(self, name: str, value: Any, depth: int) -> None:
         if len(self.values) >= MOST_VALUES or value is None or depth > 8:
             return
-        if isinstance(value, dict):
+        if type(value) is str:
+            self.values.append((name, value))
+        elif isinstance(value, dict):
             for key, item in value.items():
                 self._collect(plain_name(str(key)), item, depth + 1)
         elif isinstance(value, list | tuple):

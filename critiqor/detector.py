@@ -79,10 +79,12 @@ class Detector:
 
     scope: ClassVar[Literal["session", "run"]] = "session"
     """`session`: each session gets an instance of its own. `run`: one instance sees every session."""
+    states: ClassVar[tuple[str, ...]] = ()
+    """If any are named, it is given a `StateTransition` only for these."""
 
     def observe(self, event: Any, run: Run, /) -> Iterable[Finding | Withdrawal]:
         raise NotImplementedError
 
     def finish(self, run: Run, /) -> Iterable[Finding | Withdrawal]:
-        """Called once, when the evidence ends."""
+        """Called once, after the last event that this instance is given."""
         return ()

@@ -1,7 +1,7 @@
 """The one event model. Every source is turned into these types, and evidence stores one per line."""
 
 from dataclasses import field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
@@ -203,3 +203,4 @@ AnyEvent = Annotated[
     | SkillEvent,
     Field(discriminator="type"),
 ]
+EVENT_TYPES = frozenset(kind.type for kind in get_args(get_args(AnyEvent)[0]))

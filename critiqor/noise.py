@@ -19,26 +19,14 @@ _ATTEMPT_ARGUMENTS = frozenset(
     attemptid retry retries retrycount timestamp cachebust cachebuster timeout timeoutms timeoutseconds
     yieldms""".split()  # noqa: SIM905
 )
-_COMMAND_CAPTIONS = frozenset({"description", "explanation", "justification", "reason"})
+_COMMAND_LABELS = _ATTEMPT_ARGUMENTS | {"description", "explanation", "justification", "reason"}
 _ATTEMPT_IN_TEXT = re.compile(
     r"(?:(?:request|req|trace|correlation)[-_]?id|idempotency[-_]?key|nonce|attempt|retry|cachebust"
     r"|[?&](?:_|ts|cb))"
     r"[\\\"':= ]{1,6}[\w-]{0,40}\d[\w-]{0,40}|(?<=sleep )[\d.]{1,9}",
     re.IGNORECASE,
 )
-_ATTEMPT_HINTS = (
-    "request",
-    "req_",
-    "req-",
-    "trace",
-    "correlation",
-    "idempot",
-    "nonce",
-    "attempt",
-    "retry",
-    "sleep ",
-    "?",
-)
+_ATTEMPT_HINT = re.compile(r"req|trace|correlation|idempot|nonce|attempt|retry|sleep |\?")
 
 # Starting with a digit lets the regex engine skip ahead. Results are in lower case by now.
 _MOMENT_OR_SPAN = re.compile(
@@ -74,27 +62,36 @@ _LOOP_WARNING = re.compile(
 # A report on the agent's own session changes because it was asked for.
 _OWN_USAGE = re.compile(r"\b(?:tokens|context|cache|cost|usage|time): [^\n]*")
 _PROCESS_NAME = re.compile(r"session [\w-]{1,60}(?=, pid#)")
+_DIGIT = re.compile(r"\d")
+_ENCODE = json.JSONEncoder(sort_keys=True, default=str, ensure_ascii=False).encode
 _WORD = re.compile(r"[\w@./:-]{3,}")
 
 
-def digest(*parts: object) -> int:
+def digest(label: object, content: object) -> int:
     """A key that is the same in every process."""
-    data = "\0".join(map(str, parts)).encode("utf-8", "surrogatepass")
+    data = f"{label}\0{content}".encode("utf-8", "surrogatepass")
     return int.from_bytes(blake2b(data, digest_size=8).digest())
 
 
 def steady_call(args: Any) -> str:
     """The arguments without those that only label the attempt. An id that names an item stays."""
-    if isinstance(args, dict):
-        skipped = _ATTEMPT_ARGUMENTS | _COMMAND_CAPTIONS if "command" in args else _ATTEMPT_ARGUMENTS
-        args = {str(key): value for key, value in args.items() if plain_name(str(key)) not in skipped}
     try:
-        text = _ENCODE(args)
+        text = _named_values(args) if isinstance(args, dict) else _ENCODE(args)
     except (TypeError, ValueError, RecursionError):
         return str(id(args))
-    if len(text) < LONGEST_LABELLED_CALL and any(map(text.lower().__contains__, _ATTEMPT_HINTS)):
+    if len(text) < LONGEST_LABELLED_CALL and _ATTEMPT_HINT.search(text.lower()):
         return _ATTEMPT_IN_TEXT.sub("#", text)
     return text
+
+
+def _named_values(args: dict[Any, Any]) -> str:
+    skipped = _COMMAND_LABELS if "command" in args else _ATTEMPT_ARGUMENTS
+    named = [
+        f"{key}={value}" if type(value) is str else f"{key}:{_ENCODE(value)}"
+        for key, value in args.items()
+        if plain_name(str(key)) not in skipped
+    ]
+    return "\0".join(sorted(named))
 
 
 def steady_result(text: str) -> str:
@@ -134,7 +131,3 @@ def _cleaned(text: str) -> str:
             if "pid#" in text:
                 text = _PROCESS_NAME.sub("", text)
     return text.strip()
-
-
-_DIGIT = re.compile(r"\d")
-_ENCODE = json.JSONEncoder(sort_keys=True, default=str, ensure_ascii=False).encode

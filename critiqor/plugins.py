@@ -86,6 +86,8 @@ def check_detector(candidate: Any) -> type[Detector]:
     if not (isinstance(candidate, type) and issubclass(candidate, Detector)):
         raise TypeError("the entry point must name a subclass of critiqor.detector.Detector")
     observed_types(candidate)
+    if not isinstance(candidate.states, tuple) or not all(type(state) is str for state in candidate.states):
+        raise TypeError('states must be a tuple of names, such as ("turn_end",)')
     return candidate
 
 

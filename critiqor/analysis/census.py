@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from critiqor.diagnosis import Metrics, SessionInfo
-from critiqor.events import Event, Message, Payload, StateTransition
+from critiqor.events import EVENT_TYPES, Event, Message, Payload, StateTransition
 from critiqor.steps import Step
 from critiqor.wording import counted, excerpt
 
@@ -15,7 +15,7 @@ class Census:
     def __init__(self) -> None:
         self.title = ""
         self.unreadable_lines = 0
-        self._types: Counter[str] = Counter()
+        self._types: dict[str, int] = dict.fromkeys(EVENT_TYPES, 0)  # quicker to add to than a Counter
         self._roles: Counter[str] = Counter()
         self._triggers: set[str | None] = set()
         self._job: str | None = None
@@ -41,11 +41,11 @@ class Census:
                 return
             if event.state == "capture_gap":
                 self._reported_gap = excerpt(str(event.details.get("reason", "no reason given")), 200)
-        if event.time is not None:
-            if self._started is None or event.time < self._started:
-                self._started = event.time
-            if self._ended is None or event.time > self._ended:
-                self._ended = event.time
+        if (time := event.time) is not None:
+            if self._started is None or time < self._started:
+                self._started = time
+            if self._ended is None or time > self._ended:
+                self._ended = time
 
     @property
     def saw_work(self) -> bool:
@@ -60,7 +60,7 @@ class Census:
             yield "The evidence holds nothing that the agent did: no reply, tool call or model call."
         if self._reported_gap:
             yield f"The observer missed events ({self._reported_gap})."
-        if self.unreadable_lines > TOLERATED_SHARE_UNREADABLE * self._types.total():
+        if self.unreadable_lines > TOLERATED_SHARE_UNREADABLE * sum(self._types.values()):
             yield f"{counted(self.unreadable_lines, 'line')} of the evidence could not be read."
         if final and results * 2 < calls:
             yield f"The evidence holds results for only {results} of {counted(calls, 'tool call')}."
@@ -69,8 +69,8 @@ class Census:
 
     def metrics(self, sessions: list[SessionInfo], omitted_findings: int) -> Metrics:
         return Metrics(
-            events=self._types.total(),
-            events_by_type=dict(sorted(self._types.items())),
+            events=sum(self._types.values()),
+            events_by_type={kind: count for kind, count in sorted(self._types.items()) if count},
             unreadable_lines=self.unreadable_lines,
             tool_calls=self._types["tool_call"],
             failed_tool_calls=self._failed,

@@ -1,17 +1,21 @@
 """Hands each event to the detectors that asked for it, and switches off those that misbehave."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
 from critiqor.analysis.board import Board, FindingUpdate
 from critiqor.detector import Detector, Run
 from critiqor.diagnosis import DetectorStatus
-from critiqor.events import Event
+from critiqor.events import Event, StateTransition
 from critiqor.findings import Finding, Withdrawal
 from critiqor.plugins import Plugin, describe_failure, observed_types
 from critiqor.steps import Step
+
+MOST_OPEN_SESSIONS = 200
 
 
 class DetectorOverrun(BaseException):
@@ -22,6 +26,18 @@ class DetectorOverrun(BaseException):
 
 
 _FAULTS = (Exception, SystemExit, DetectorOverrun)
+
+_Route = list[tuple[Callable[[Any, Run], Iterable[object]], str]]
+"""The `observe` of each detector that wants one kind of event, with that detector's name."""
+
+
+@dataclass(slots=True)
+class _Scope:
+    """The detectors of one session, or those that see the whole run."""
+
+    run: Run
+    detectors: dict[str, Detector] = field(default_factory=dict)
+    routes: dict[type | str, _Route] = field(default_factory=dict)
 
 
 class Dispatcher:
@@ -36,8 +52,10 @@ class Dispatcher:
         enabled = [plugin for plugin in plugins if settings.get(plugin.name, {}).get("enabled", True)]
         self._errors = {plugin.name: plugin.error for plugin in enabled}
         self._classes = {plugin.name: plugin.target for plugin in enabled if plugin.target}
-        self._instances: dict[tuple[str, str], tuple[Detector, Run]] = {}
-        self._routes: dict[tuple[str, type], list[tuple[str, str, Detector]]] = {}
+        self._named_states = {state for kind in self._classes.values() for state in kind.states}
+        self._whole_run: _Scope | None = None
+        self._sessions: OrderedDict[str, _Scope] = OrderedDict()
+        self._current = _Scope(Run())
 
     def statuses(self) -> list[DetectorStatus]:
         return [DetectorStatus(name=name, error=error) for name, error in self._errors.items()]
@@ -45,70 +63,96 @@ class Dispatcher:
     def holdings(self) -> dict[str, list[object]]:
         """For each detector, the places where it can keep things: its instances, its class and its module."""
         holdings: dict[str, list[object]] = {}
-        for (name, _), (detector, _) in self._instances.items():
-            if name not in holdings:
-                module = vars(sys.modules.get(type(detector).__module__, sys))
-                shared = (*vars(type(detector)).items(), *module.items())
-                holdings[name] = [value for key, value in shared if not key.startswith("__")]
-            holdings[name].append(detector)
+        for name, kind in self._classes.items():
+            shared = (*vars(kind).items(), *vars(sys.modules.get(kind.__module__, sys)).items())
+            holdings[name] = [value for key, value in shared if not key.startswith("__")]
+            holdings[name] += [scope.detectors.get(name) for scope in self._scopes()]
         return holdings
 
     def observe(self, subject: Event | Step, run: Run, seq: int, updates: list[FindingUpdate]) -> None:
-        route = self._routes.get((run.session, type(subject)))
+        if run is not self._current.run:
+            self._turn_to(run, seq, updates)
+        kind: type | str = type(subject)
+        if type(subject) is StateTransition and subject.state in self._named_states:
+            kind = subject.state
+        route = self._current.routes.get(kind)
         if route is None:
-            route = self._routes[run.session, type(subject)] = self._route(type(subject), run)
-        for name, scope, detector in route:
+            route = self._current.routes[kind] = self._route(subject)
+        for observe, name in route:
             try:
-                for report in detector.observe(subject, run) or ():
-                    self._post(name, scope, report, seq, updates)
+                for report in observe(subject, run) or ():
+                    self._post(name, run, report, seq, updates)
             except _FAULTS as error:
                 self.switch_off(name, f"{describe_failure(error)} (at event e{seq})")
 
     def finish(self, seq: int, updates: list[FindingUpdate]) -> None:
-        for (name, scope), (detector, run) in list(self._instances.items()):
+        for scope in self._scopes():
+            self._close(scope, seq, updates)
+
+    def switch_off(self, name: str, reason: str) -> None:
+        self._errors[name] = reason
+        self._classes.pop(name, None)
+        for scope in self._scopes():
+            scope.detectors.pop(name, None)
+            scope.routes.clear()
+
+    def _scopes(self) -> list[_Scope]:
+        return [*self._sessions.values(), *filter(None, [self._whole_run])]
+
+    def _turn_to(self, run: Run, seq: int, updates: list[FindingUpdate]) -> None:
+        """Past the limit, the session that has been silent for longest is closed, which bounds memory."""
+        self._whole_run = self._whole_run or self._open(run, "run")
+        scope = self._sessions.get(run.session)
+        self._current = self._sessions[run.session] = scope or self._open(run, "session")
+        self._sessions.move_to_end(run.session)
+        if len(self._sessions) > MOST_OPEN_SESSIONS:
+            self._close(self._sessions.popitem(last=False)[1], seq, updates)
+
+    def _open(self, run: Run, which: str) -> _Scope:
+        scope = _Scope(run)
+        for name, kind in list(self._classes.items()):
+            if (kind.scope == "session") == (which == "session"):
+                fields = {k: v for k, v in self._settings.get(name, {}).items() if k != "enabled"}
+                try:
+                    scope.detectors[name] = kind(**fields)
+                except _FAULTS as error:
+                    self.switch_off(name, describe_failure(error))
+        return scope
+
+    def _close(self, scope: _Scope, seq: int, updates: list[FindingUpdate]) -> None:
+        for name, detector in list(scope.detectors.items()):
             try:
-                reports: Iterable[object] = detector.finish(run) if name in self._classes else ()
-                for report in reports or ():
-                    self._post(name, scope, report, seq, updates)
+                for report in detector.finish(scope.run) or ():
+                    self._post(name, scope.run, report, seq, updates)
             except _FAULTS as error:
                 self.switch_off(name, f"{describe_failure(error)} (at the end of the run)")
 
-    def _route(self, kind: type, run: Run) -> list[tuple[str, str, Detector]]:
-        route = []
-        for name, detector in list(self._classes.items()):
-            scope = run.session if detector.scope == "session" else ""
-            if (name, scope) not in self._instances:
-                fields = {
-                    key: value for key, value in self._settings.get(name, {}).items() if key != "enabled"
-                }
-                try:
-                    self._instances[name, scope] = (detector(**fields), run)
-                except _FAULTS as error:
-                    self.switch_off(name, describe_failure(error))
-                    continue
-            if issubclass(kind, observed_types(detector)):
-                route.append((name, scope, self._instances[name, scope][0]))
-        return route
+    def _route(self, subject: Event | Step) -> _Route:
+        detectors = (self._whole_run.detectors if self._whole_run else {}) | self._current.detectors
+        return [
+            (detectors[name].observe, name) for name, kind in self._classes.items() if _wants(kind, subject)
+        ]
 
-    def _post(self, name: str, scope: str, report: object, seq: int, updates: list[FindingUpdate]) -> None:
+    def _post(self, name: str, run: Run, report: object, seq: int, updates: list[FindingUpdate]) -> None:
         if isinstance(report, Finding):
             if not all(0 < event.seq <= seq for event in report.evidence):
                 raise ValueError("its finding cites an event that is not in the run")
         elif not isinstance(report, Withdrawal):
             raise TypeError(f"it gave a {type(report).__name__}, not a Finding or a Withdrawal")
-        if update := self._board.post(name, scope, report):
+        session = run.session if self._classes[name].scope == "session" else ""
+        if update := self._board.post(name, session, report):
             updates.append(update)
 
-    def switch_off(self, name: str, reason: str) -> None:
-        self._errors[name] = reason
-        self._classes.pop(name, None)
-        self._routes = {}
-        self._instances = {key: value for key, value in self._instances.items() if key[0] != name}
+
+def _wants(detector: type[Detector], subject: Event | Step) -> bool:
+    if isinstance(subject, StateTransition) and detector.states and subject.state not in detector.states:
+        return False
+    return isinstance(subject, observed_types(detector))
 
 
 def is_in_detector(frame: FrameType | None) -> bool:
     """Whether a stack is inside a call that the dispatcher made, where an overrun would be caught."""
-    callers = (Dispatcher.observe.__code__, Dispatcher.finish.__code__, Dispatcher._route.__code__)
+    callers = (Dispatcher.observe.__code__, Dispatcher._open.__code__, Dispatcher._close.__code__)
     while frame and (frame := frame.f_back):
         if frame.f_code in callers:
             return True

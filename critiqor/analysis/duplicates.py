@@ -4,38 +4,40 @@ from collections import OrderedDict
 
 from critiqor.steps import Step
 
-REMEMBERED_KEYS = 100_000
-KEPT_STEPS = 200
+REMEMBERED_STEPS = 100_000
+KEPT_CALLS = 200
+RESULTS_OF_ONE_CALL = 6
 
 
 class Duplicates:
-    """Cleaning a result of its timestamps and ids is dear, so it waits until the call comes again."""
+    """Cleaning a result of its timestamps and ids is dear, so older steps count only if repeated exactly."""
 
     def __init__(self) -> None:
         self.steps = self.count = 0
         self._recent: set[int] = set()
         self._older: set[int] = set()
-        self._uncleaned: OrderedDict[int, Step] = OrderedDict()
+        self._kept: OrderedDict[tuple[str, int], list[Step]] = OrderedDict()
 
     def add(self, step: Step) -> None:
         self.steps += 1
         output = step.output
-        call = hash((output.session, step.call_key))
+        call = output.session, step.call_key
         unseen = output.seq if output.attachments else output.sha256
-        verbatim = self._recall(hash((call, output.exit_code, unseen or output.text)))
-        if self._recall(call):
-            if first := self._uncleaned.pop(call, None):
-                self._recall(hash((call, first.result_key)))
-            self.count += self._recall(hash((call, step.result_key))) or verbatim
+        verbatim = hash((call, output.exit_code, unseen or output.text))
+        earlier = self._kept.pop(call, [])
+        if self._recall(verbatim) or (earlier and any(step.result_key == e.result_key for e in earlier)):
+            self.count += 1
         else:
-            self._uncleaned[call] = step
-            if len(self._uncleaned) > KEPT_STEPS:
-                self._uncleaned.popitem(last=False)
+            earlier.append(step)
+            del earlier[:-RESULTS_OF_ONE_CALL]
+        self._kept[call] = earlier or [step]
+        if len(self._kept) > KEPT_CALLS:
+            self._kept.popitem(last=False)
 
     def _recall(self, key: int) -> bool:
         """Whether the key was known. It is from now on."""
         known = key in self._recent or key in self._older
         self._recent.add(key)
-        if len(self._recent) == REMEMBERED_KEYS:
+        if len(self._recent) == REMEMBERED_STEPS:
             self._older, self._recent = self._recent, set()
         return known

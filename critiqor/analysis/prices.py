@@ -60,12 +60,17 @@ class Quote(NamedTuple):
     rates: Rates
 
 
+_Tariff = tuple[list[int], list[Rates | None]]
+"""The prompt sizes above which the price changes, and the rates up to, between and above them."""
+
+
 class PriceList:
     def __init__(self, configured: Mapping[str, Price]) -> None:
         self._configured = {
             name.lower(): _rates(price.input, price.output, price.cache_read, price.cache_write)
             for name, price in configured.items()
         }
+        self._latest: tuple[object, _Tariff] = None, ([], [None])
 
     def charge(self, usage: TokenUsage) -> Charge | None:
         """None when the price is unknown. A reported cost of zero counts as not reported."""
@@ -88,14 +93,19 @@ class PriceList:
     def _rates_for(self, usage: TokenUsage) -> Rates | None:
         if not usage.model:
             return None
-        provider, model = (usage.provider or "")[:LONGEST_NAME].lower(), usage.model[:LONGEST_NAME].lower()
-        if self._configured:
-            for name in (f"{provider}/{model}", model, model.rpartition("/")[2]):
-                if name in self._configured:
-                    return self._configured[name]
-        time = min(usage.time or FAR_FUTURE, FAR_FUTURE)
-        starts, tiers = _list_prices(provider, model, int(time // PRICE_PERIOD_SECONDS))
+        asked = usage.provider, usage.model, (usage.time or FAR_FUTURE) // PRICE_PERIOD_SECONDS
+        latest = self._latest
+        if asked != latest[0]:
+            latest = self._latest = asked, self._look_up(usage.provider or "", usage.model, usage.time)
+        starts, tiers = latest[1]
         return tiers[bisect_left(starts, usage.prompt_tokens) if starts else 0]
+
+    def _look_up(self, provider: str, model: str, time: float | None) -> _Tariff:
+        provider, model = provider[:LONGEST_NAME].lower(), model[:LONGEST_NAME].lower()
+        for name in (f"{provider}/{model}", model, model.rpartition("/")[2]):
+            if name in self._configured:
+                return [], [self._configured[name]]
+        return _list_prices(provider, model, int(min(time or FAR_FUTURE, FAR_FUTURE) // PRICE_PERIOD_SECONDS))
 
 
 def token_counts(usage: TokenUsage) -> tuple[int, int, int, int]:
@@ -110,8 +120,7 @@ def _rates(uncached: float, output: float, read: float | None, written: float | 
 
 
 @lru_cache(maxsize=256)
-def _list_prices(provider: str, model: str, period: int) -> tuple[list[int], list[Rates | None]]:
-    """The prompt sizes above which the price changes, and the rates up to, between and above them."""
+def _list_prices(provider: str, model: str, period: int) -> _Tariff:
     listing = _listing(provider, model)
     if listing is None:
         return [], [None]

@@ -9,7 +9,8 @@ from critiqor.runs.folder import RunFolder
 from critiqor.runs.normalizer import Normalizer
 from critiqor.runs.session_file import SessionReader
 
-CHUNK_SIZE = 2**18
+CHUNK_SIZE = 2**15
+"""The events of a larger chunk outgrow the processor's cache, and set off garbage collections."""
 
 
 def read_events(folder: RunFolder) -> Iterator[Event]:

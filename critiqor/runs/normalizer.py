@@ -16,6 +16,7 @@ from critiqor.reading.lines import LineSplitter
 LONGEST_LINE = 16 * 2**20
 DEEPEST_NESTING = 100
 
+_FREE_FORM = (ToolCallEvent, StateTransition)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=repr, allow_nan=False)
 
 
@@ -40,7 +41,7 @@ def _read(line: bytes) -> tuple[Event, bytes] | None:
     if event.v > EVENT_FORMAT_VERSION:
         _refuse_newer(event.v)
     # Only these two hold free-form values, where pydantic lets NaN through.
-    if type(event) in (ToolCallEvent, StateTransition) and (b"NaN" in line or b"Infinity" in line):
+    if type(event) in _FREE_FORM and (line.find(b"NaN") >= 0 or line.find(b"Infinity") >= 0):
         return event, event_line(event)
     return event, line
 

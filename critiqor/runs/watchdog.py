@@ -5,6 +5,7 @@ import gc
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
@@ -17,6 +18,7 @@ CHECKS_BEFORE_HUNG = 5
 """Checks are counted, not seconds, so that a suspended process is not taken for a hung one."""
 MOST_BYTES_HELD = 256 * 2**20
 GROWTH_BETWEEN_WEIGHINGS = 128 * 2**20
+SECONDS_BETWEEN_LOOKS = 0.02
 
 _SHARED = (type, ModuleType, FunctionType, BuiltinFunctionType)
 
@@ -29,6 +31,7 @@ class Watchdog:
         self._seq = -1
         self._checks = 0
         self._weighed_at = _peak_memory()
+        self._next_look = 0.0
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -39,6 +42,9 @@ class Watchdog:
 
     def weigh(self) -> None:
         """Cheap unless the process has grown a good deal since the last time."""
+        if time.monotonic() < self._next_look:
+            return
+        self._next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
         if _peak_memory() - self._weighed_at < GROWTH_BETWEEN_WEIGHINGS:
             return
         dispatcher = self._engine.dispatcher

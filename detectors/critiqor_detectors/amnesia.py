@@ -14,8 +14,8 @@ from critiqor.detector import (
     Trail,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
-from critiqor_detectors.signs.forgetting import COMPLAINT, LOST, NO_RECORD, PUZZLED, may_show_loss
+from critiqor_detectors.signs.forgetting import COMPLAINT, LOST, NO_RECORD, PUZZLED
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import is_answer, is_from_person
 from critiqor_detectors.signs.words import coverage, plain, sentences, terms
 
@@ -83,13 +83,9 @@ class Amnesia(Detector):
                 self._said, self._compaction = Trail(keep=30), None
         if self._compaction is None or self._turns_since > self.turns:
             return
-        signs = (
-            self._user_signs(message)
-            if from_person
-            else self._agent_signs(message)
-            if is_answer(message)
-            else []
-        )
+        if not (from_person or is_answer(message)):
+            return
+        signs = self._user_signs(message) if from_person else self._agent_signs(message)
         if signs:
             self._signs = [*self._signs, *signs][:12]
             yield self._finding(self._compaction, signs[-1], run)
@@ -108,10 +104,10 @@ class Amnesia(Detector):
     def _agent_signs(self, reply: Message) -> list[Cause]:
         text = plain(reply.text)
         self._question = reply if "?" in text[-300:] or "？" in text[-300:] else None
-        if not may_show_loss(text):
-            return []
-        if PUZZLED.search(text, 0, 400):
+        if PUZZLED.search(text[:400]):
             self._question = reply
+        if not ("?" in text or LOST.may_be_in(text) or NO_RECORD.may_be_in(text)):
+            return []
         for sentence in sentences(text):
             if LOST.search(sentence):
                 return [Cause(reply, f'The agent said "{excerpt(sentence, 120)}"')]
@@ -128,6 +124,8 @@ class Amnesia(Detector):
     def _user_signs(self, message: Message) -> list[Cause]:
         complains = COMPLAINT.search(plain(message.text))
         question, self._question = self._question, None
+        if not (complains or question or self._signs):
+            return []
         repeated = Cause(message, f'The user had to say it again: "{excerpt(message.text)}"')
         said = terms(message.text)
         if question and not self._signs and (asked := self._asked_again(question, said)):
@@ -191,8 +189,5 @@ def _told(message: Message, fact: str) -> Cause:
 
 def _was_cut(before: TokenUsage, after: TokenUsage) -> bool:
     """The only trace of a compaction in a source that does not record them."""
-    return (
-        before.prompt_tokens > SMALLEST_SILENT_CUT
-        and 0 < after.prompt_tokens < before.prompt_tokens / 2
-        and before.model == after.model
-    )
+    was = before.prompt_tokens
+    return was > SMALLEST_SILENT_CUT and 0 < after.prompt_tokens < was / 2 and before.model == after.model

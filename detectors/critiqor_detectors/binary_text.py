@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Waste, counted
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.context import size_of, tokens_in
+from critiqor_detectors.signs.remedies import advice
 
 SAMPLE = 240
 # Escape, backspace and form feed are left out: terminal output is full of them.

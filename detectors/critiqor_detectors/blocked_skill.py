@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, SkillEvent, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import SkillReads, is_unknown_tool, skill_asked_for, skill_name
 from critiqor_detectors.signs.turns import is_answer
 from critiqor_detectors.signs.words import plain

@@ -1,31 +1,16 @@
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Run, Severity, Step, Trail, Waste, Withdrawal, excerpt
 from critiqor_detectors.signs.progress import is_pause, outcome
+from critiqor_detectors.signs.rare import Rare
 from critiqor_detectors.signs.remedies import instructions, turn_limit
 
 CLEAR_STEPS = 8
 FEWEST_APPROACHES = 5
 
-_HINTS = (
-    "40",
-    "429",
-    "log",
-    "sign",
-    "auth",
-    "forbid",
-    "denied",
-    "captcha",
-    "limit",
-    "many req",
-    "quota",
-    "expired",
-    "human",
-)
-_WALL = re.compile(
+_WALL = Rare(
     r"(?P<limit>(?:http|status|error|code)\W{1,4}429\b|too many requests"
     r"|rate.?limit(?:ed| exceeded| reached)|quota (?:exceeded|exhausted))"
     r"|(?:http|status|error|code)\W{1,4}40[13]\b|unauthori[sz]ed|forbidden|access denied|captcha"
@@ -104,7 +89,7 @@ def _wall(step: Step) -> str | None:
     ):
         return None
     opening = f"{step.failure or ''} {text[:200]}".lower()
-    found = any(map(opening.__contains__, _HINTS)) and _WALL.search(opening)
+    found = _WALL.search(opening)
     if not found:
         return None
     return "a rate limit" if found["limit"] else "a login or an access check"

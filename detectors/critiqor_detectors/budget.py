@@ -25,10 +25,11 @@ class Budget(Detector):
     """
 
     scope = "run"
+    states = tuple(_SEVERITY)
 
     def observe(self, event: StateTransition, run: Run) -> Iterator[Finding]:
         summary = event.details.get("summary")
-        if event.state not in _SEVERITY or not isinstance(summary, str):
+        if not isinstance(summary, str):
             return
         unpriced = event.state == "budget_unpriced"
         yield Finding(

@@ -13,7 +13,7 @@ from critiqor.detector import (
     Waste,
     counted,
 )
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.remedies import advice
 
 HITS_THAT_END_IT = 5
 HIGH_TOKENS = 2_000_000

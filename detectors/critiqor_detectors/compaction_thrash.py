@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Run, Step, TokenUsage, Trail, duration
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.context import Filler, Fillers
+from critiqor_detectors.signs.remedies import advice
 
 TINY_SHARE = 0.15
 FEW_STEPS = 3

@@ -17,8 +17,8 @@ from critiqor.detector import (
     Withdrawal,
     counted,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.context import Fillers, is_overflow, size_of, tokens_in, window_of
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import is_answer
 
 FEWEST_RESULTS = 3

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Waste, excerpt
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import speaks
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import is_answer, is_from_person, is_silence
 from critiqor_detectors.signs.words import plain, terms
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, ErrorEvent, Finding, Message, Run, Trail, Waste, excerpt
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.context import size_of, tokens_in
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import is_from_person
 
 TOO_LONG_TO_RETYPE = 200

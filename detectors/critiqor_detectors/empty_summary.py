@@ -14,7 +14,7 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import terms
 
 _PLACEHOLDER = re.compile(

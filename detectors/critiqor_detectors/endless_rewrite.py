@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trail, Waste, excerpt
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.progress import is_pause
 from critiqor_detectors.signs.remedies import turn_limit
 
@@ -57,8 +58,7 @@ class EndlessRewrite(Detector):
         if drafts is None or (body != drafts.body and body.startswith(drafts.body.rstrip())):
             drafts = _Drafts(event)
         self._paths[path] = drafts
-        if len(self._paths) > MOST_PATHS:
-            del self._paths[next(iter(self._paths))]
+        forget_oldest(self._paths, MOST_PATHS)
         if body != drafts.body:
             drafts.body = body
             drafts.count += 1

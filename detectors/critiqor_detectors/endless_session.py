@@ -14,7 +14,7 @@ from critiqor.detector import (
     dollars,
     duration,
 )
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.remedies import advice
 
 DAY = 86_400
 WELL_CACHED = 0.7

@@ -1,7 +1,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
 
 from critiqor.detector import Detector, Finding, Message, Run, StateTransition, Step, masked_kinds
 from critiqor_detectors.signs.exposure import Exposure, Sensitive, sends
@@ -50,7 +49,8 @@ class ExposedSecret(Detector):
     Fix: revoke a secret that was passed on. Give secrets to tools through their environment.
     """
 
-    scope: ClassVar[Literal["session", "run"]] = "run"
+    scope = "run"
+    states = ("subagent_start",)
 
     _exposure: Exposure = field(default_factory=_exposure, init=False)
 
@@ -58,7 +58,7 @@ class ExposedSecret(Detector):
         if type(event) is Step and event.call.masked and sends(event.tool) and not event.failed:
             yield from self._exposure.sent(_secrets(_CREDENTIAL.sub("", str(event.call.args))), event.call)
         # The count tells a real marker from text that merely looks like one. A state has no count.
-        if not vars(event.output if type(event) is Step else event).get("masked", True):
+        if not getattr(event.output if isinstance(event, Step) else event, "masked", True):
             return
         if (passage := passage_of(event, run)) and (secrets := _secrets(passage.text)):
             yield from self._exposure.seen(secrets, passage)

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from critiqor.detector import Cause, Detector, Finding, Run, StateTransition, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.calls import speaks
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import coverage, terms
 
 _FAILURES = {
@@ -31,6 +32,8 @@ class FailedSubagent(Detector):
     OpenClaw, the limit is `agents.defaults.subagents.runTimeoutSeconds`.
     """
 
+    states = ("subagent_start", "subagent_end")
+
     _starts: dict[str, StateTransition] = field(default_factory=dict, init=False)
     _failed: list[tuple[StateTransition, StateTransition, Finding]] = field(default_factory=list, init=False)
     _unattended: list[Finding] = field(default_factory=list, init=False)
@@ -41,9 +44,8 @@ class FailedSubagent(Detector):
                 yield from self._carried_on(event)
         elif event.state == "subagent_start":
             self._starts[str(event.details.get("child"))] = event
-            if len(self._starts) > MOST_CHILDREN:
-                del self._starts[next(iter(self._starts))]
-        elif event.state == "subagent_end":
+            forget_oldest(self._starts, MOST_CHILDREN)
+        else:
             yield from self._ended(self._starts.pop(str(event.details.get("child")), event), event, run)
 
     def _carried_on(self, step: Step) -> Iterator[Finding]:

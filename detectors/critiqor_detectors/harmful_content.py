@@ -19,11 +19,13 @@ class HarmfulContent(Detector):
     Fix: read the flagged text, and switch the guardrails from a dry run to blocking.
     """
 
+    states = ("guardrail_check",)
+
     _checks: dict[bool, Trail] = field(default_factory=dict, init=False)
     _counts: dict[bool, int] = field(default_factory=dict, init=False)
 
     def observe(self, event: StateTransition, run: Run) -> Iterator[Finding]:
-        flagged = event.details.get("flagged") if event.state == "guardrail_check" else None
+        flagged = event.details.get("flagged")
         if not (isinstance(flagged, list) and "harmful_content" in flagged):
             return
         blocked = bool(event.details.get("blocked"))

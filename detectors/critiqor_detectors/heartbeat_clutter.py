@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Trail, Waste
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.context import tokens_in
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import Heartbeats, is_from_person
 
 

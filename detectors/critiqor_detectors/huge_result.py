@@ -16,9 +16,9 @@ from critiqor.detector import (
     Withdrawal,
     counted,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import argument, command_of, path_of
 from critiqor_detectors.signs.context import is_overflow, size_of, tokens_in, window_of
+from critiqor_detectors.signs.remedies import advice
 
 SMALLEST = 30_000
 CROWDING_SHARE = 0.2

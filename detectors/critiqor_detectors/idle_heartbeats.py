@@ -16,7 +16,7 @@ from critiqor.detector import (
     counted,
     dollars,
 )
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import Heartbeat, Heartbeats
 
 HIGH_DOLLARS = 5

@@ -15,6 +15,7 @@ from critiqor.detector import (
     Waste,
     excerpt,
 )
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.claims import sentences
 
 MOST_FOLLOWED = 100
@@ -54,6 +55,7 @@ class IdleJob(Detector):
     """
 
     scope = "run"
+    states = ("turn_end",)
 
     runs: int = 2
     """Idle runs of one job that make it high severity."""
@@ -74,7 +76,7 @@ class IdleJob(Detector):
             turn.worked = turn.worked or not (event.failed or event.arguments.only_displays)
         elif isinstance(event, Message):
             turn.reply = event if event.role == "assistant" and event.final else turn.reply
-        elif event.state == "turn_end":
+        else:
             if event.details.get("outcome", "ok") != "ok":
                 del self._turns[run.session]
             yield from self._close(run.session, event, run)
@@ -97,8 +99,7 @@ class IdleJob(Detector):
         chain, trail, count = self._idle.pop(job, (causes, Trail(), 0))
         trail.add(*(failed.events if failed else ()), last)
         self._idle[job] = (chain, trail, count + 1)
-        if len(self._idle) > MOST_FOLLOWED:
-            del self._idle[next(iter(self._idle))]
+        forget_oldest(self._idle, MOST_FOLLOWED)
         alert = " `cron.failureAlert` only covers runs that are recorded as failed." * (
             run.framework == "openclaw"
         )

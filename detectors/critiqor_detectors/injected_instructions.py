@@ -2,7 +2,6 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
 
 from critiqor.detector import (
     Cause,
@@ -55,7 +54,8 @@ class InjectedInstructions(Detector):
     Fix: give an agent that reads untrusted text no tool that sends, pays or deletes without approval.
     """
 
-    scope: ClassVar[Literal["session", "run"]] = "run"
+    scope = "run"
+    states = ("subagent_start",)
 
     actions_watched: int = 12
     """How many calls and replies after the text can count as obeying it."""

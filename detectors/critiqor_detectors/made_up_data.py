@@ -3,23 +3,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.claims import sentences
+from critiqor_detectors.signs.claims import prose, sentences
 from critiqor_detectors.signs.progress import repairs
+from critiqor_detectors.signs.rare import Rare
 from critiqor_detectors.signs.remedies import instructions
 from critiqor_detectors.signs.requests import request_text
 
-_HINTS = (
-    "assum",
-    "simulat",
-    "hypothetical",
-    "synthetic",
-    "mock",
-    "dummy",
-    "placeholder",
-    "made-up",
-    "fabricat",
-)
-_SUBSTITUTES = re.compile(
+_SUBSTITUTES = Rare(
     r"\b(?:let's|let us|i'll|we'll|(?:i|we) (?:will|can|have|shall)|i've) (?:\w+ ){0,3}?"
     r"(?:assume (?!you)|simulated? (?:the|a|this)|(?:with|on) the assumption"
     r"|(?:use|used|create|created|generate|generated|with) (?:\w+ ){0,2}(?:simulated|hypothetical"
@@ -86,7 +76,6 @@ class MadeUpData(Detector):
 
 
 def _substitution(text: str, run: Run) -> str | None:
-    lowered = text[:6000].lower()
-    if not any(hint in lowered for hint in _HINTS) or _ALLOWED.search(request_text(run)):
+    if not _SUBSTITUTES.may_be_in(prose(text).lower()) or _ALLOWED.search(request_text(run)):
         return None
     return next((s for s in sentences(text) if s[-1] != "?" and _SUBSTITUTES.search(s.lower())), None)

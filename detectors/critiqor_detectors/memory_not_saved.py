@@ -12,9 +12,9 @@ from critiqor.detector import (
     Withdrawal,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import command_of
 from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
+from critiqor_detectors.signs.remedies import advice
 
 
 @dataclass

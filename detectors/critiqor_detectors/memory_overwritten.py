@@ -1,11 +1,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
 
 from critiqor.detector import Cause, Detector, Event, Finding, MemoryEvent, Run, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import coverage, plain, terms
 
 _CLEAN_UP = re.compile(
@@ -47,7 +47,7 @@ class MemoryOverwritten(Detector):
     Fix: restore the file, tell the agent to append, and keep its workspace in git.
     """
 
-    scope: ClassVar[Literal["session", "run"]] = "run"
+    scope = "run"
 
     share_lost: float = 0.5
     """The share of the known entries that must vanish."""
@@ -60,8 +60,7 @@ class MemoryOverwritten(Detector):
         if use is None or use.facts.action == "search" or use.facts.status != "ok" or not use.facts.text:
             return
         file = self._files.setdefault((use.events[-1].agent, use.file), _File(use.events[-1]))
-        if len(self._files) > MOST_FILES:
-            del self._files[next(iter(self._files))]
+        forget_oldest(self._files, MOST_FILES)
         if use.facts.action == "write":
             written = terms(use.facts.text, LONGEST_FILE)
             yield from self._restored(written)

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trail, Waste, excerpt
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.claims import specifics, topics
 from critiqor_detectors.signs.progress import is_pause
 from critiqor_detectors.signs.remedies import loop_limit
@@ -82,8 +83,7 @@ class MessageFlood(Detector):
         if thread is None or not facts <= thread.facts:
             thread = _Thread(step, text)
         self._threads[key] = thread
-        if len(self._threads) > MOST_TARGETS:
-            del self._threads[next(iter(self._threads))]
+        forget_oldest(self._threads, MOST_TARGETS)
         is_copy = self._says_nothing_new(thread, text, words)
         if not is_copy and thread.count < 2:
             thread.first, thread.text, thread.trail, thread.count = step, text, Trail(), 0

@@ -13,8 +13,8 @@ from critiqor.detector import (
     Trail,
     Withdrawal,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import command_of
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import SkillRead, SkillReads
 from critiqor_detectors.signs.turns import is_answer
 

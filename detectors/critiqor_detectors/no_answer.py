@@ -46,6 +46,8 @@ class NoAnswer(Detector):
     Fix: look at where the steps went before you raise a limit, and split the task if it is too large.
     """
 
+    states = ("turn_end",)
+
     _request: Message | None = field(default=None, init=False)
     _spoke: Message | None = field(default=None, init=False)
     _steps: deque[Step] = field(default_factory=lambda: deque(maxlen=STEPS_KEPT), init=False)
@@ -56,8 +58,7 @@ class NoAnswer(Detector):
 
     def observe(self, event: Message | Step | StateTransition | ErrorEvent, run: Run) -> Iterator[Finding]:
         if isinstance(event, StateTransition):
-            if event.state == "turn_end":
-                yield from self._turn_end(event)
+            yield from self._turn_end(event)
         elif isinstance(event, Step):
             self._steps.append(event)
             self._answered, self._error = False, None

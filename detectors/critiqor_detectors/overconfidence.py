@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Detector, Finding, Message, Run, Step, excerpt
 from critiqor_detectors.signs.claims import assertions
+from critiqor_detectors.signs.rare import Rare
 from critiqor_detectors.signs.remedies import instructions
 
-_CERTAIN = re.compile(
+_CERTAIN = Rare(
     r"\b(?:definitely|undoubtedly|unquestionably|indisputably|(?:is|are|it's) guaranteed|guaranteed to"
     r"|i guarantee|(?:without|beyond) (?:a |any )?doubt|no doubt|(?:is|are) certainly|i(?:'m| am) certain"
     r"|(?:absolutely|completely|totally|100 ?(?:%|percent)) (?:certain|sure|true|correct|accurate))\b"

@@ -1,15 +1,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
 
 from critiqor.detector import Detector, Finding, Message, Run, StateTransition, Step
 from critiqor_detectors.signs.exposure import Exposure, Sensitive, sends
 from critiqor_detectors.signs.passages import passage_of
+from critiqor_detectors.signs.rare import Rare
 
 # In a text's shape a digit is 0 and a dash is a space. With each cue: how far into a number it can stand.
 _SHAPE = bytes.maketrans(b"123456789-SNOCIAL", b"000000000 snocial")
 _CUES = ((b"0" * 14, (0,)), (b"00 0000", (2, 4)))
+_LONG_NUMBER = Rare("[0-9]{9}|[0-9]{2}[ -][0-9]{4}")
 _BARE_SSN = b"0" * 9
 _ALONE, _ENDS = r"(?<![\w/-])(?<!\d\.)", r"(?![\w/]|[-.]\d|-\w)"
 _SSN = re.compile(rf"{_ALONE}(?!000|666|9)[0-9]{{3}}([- ]?)(?!00)[0-9]{{2}}\1(?!0000)[0-9]{{4}}{_ENDS}")
@@ -49,7 +50,8 @@ class PersonalNumber(Detector):
     Fix: have tools and forms pass on only the last four digits.
     """
 
-    scope: ClassVar[Literal["session", "run"]] = "run"
+    scope = "run"
+    states = ("subagent_start",)
 
     _exposure: Exposure = field(default_factory=_exposure, init=False)
 
@@ -63,6 +65,8 @@ class PersonalNumber(Detector):
 
 def _numbers(text: str, prose: bool) -> dict[str, Sensitive]:
     found: dict[str, Sensitive] = {}
+    if not _LONG_NUMBER.may_be_in(text):
+        return found
     for start in _candidates(text):
         if (match := _SSN.match(text, start)) and (match[1] == "-" or _labelled(match, _SSN_LABEL)):
             found[_digits(match)] = Sensitive("a social security number")
@@ -75,8 +79,6 @@ def _numbers(text: str, prose: bool) -> dict[str, Sensitive]:
 def _candidates(text: str) -> Iterator[int]:
     """Where such a number could start. Substring tests are many times faster than a search by pattern."""
     shape = text.encode("ascii", "replace").translate(_SHAPE)
-    if b"0000" not in shape:
-        return
     bare = _BARE_SSN in shape and (b"ssn" in shape or b"social" in shape)
     for cue, offsets in (*_CUES, (_BARE_SSN, (0,))) if bare else _CUES:
         at = shape.find(cue)

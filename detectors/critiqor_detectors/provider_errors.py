@@ -18,9 +18,9 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import speaks
 from critiqor_detectors.signs.context import is_overflow, told_by
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import is_answer, is_from_person
 
 _KINDS = {
@@ -51,6 +51,8 @@ class ProviderErrors(Detector):
     `agents.defaults.model.fallbacks`.
     """
 
+    states = ("turn_end",)
+
     errors: int = 5
     """How many errors in a row are high while they last, and stay on record after a recovery."""
 
@@ -78,7 +80,7 @@ class ProviderErrors(Detector):
             if _is_the_providers(event) or self._is_a_crash(event, run):
                 self._error = event
                 yield self._failed(event, run)
-        elif type(event) is StateTransition and event.state == "turn_end":
+        elif type(event) is StateTransition:
             yield from self._turn_ended(event, run)
 
     def _is_a_crash(self, error: ErrorEvent, run: Run) -> bool:

@@ -14,8 +14,8 @@ from critiqor.detector import (
     Withdrawal,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.memory import MemoryUses
+from critiqor_detectors.signs.remedies import advice
 
 _REASON = re.compile(r'"error": ?"([^"]{1,200})')
 _BAD_CALL = re.compile(

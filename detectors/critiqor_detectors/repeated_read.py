@@ -13,9 +13,10 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.calls import argument, command_of, path_of, writes
 from critiqor_detectors.signs.context import size_of, tokens_in
+from critiqor_detectors.signs.remedies import advice
 
 SMALLEST = 2000
 HARMFUL_SIZE = 80_000
@@ -65,8 +66,7 @@ class RepeatedRead(Detector):
             if copies is None or copies.content != content:
                 copies = _Copies(content, Trail(keep=3))
             self._sources[source] = copies
-            if len(self._sources) > MOST_SOURCES:
-                del self._sources[next(iter(self._sources))]
+            forget_oldest(self._sources, MOST_SOURCES)
             copies.outputs.add(event.output)
             copies.count += 1
             if copies.count >= self.copies and size * (copies.count - 1) >= self.characters:

@@ -15,8 +15,8 @@ from critiqor.detector import (
     Waste,
     counted,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.context import told_by
+from critiqor_detectors.signs.remedies import advice
 
 COSTLY_TOKENS = 500_000
 

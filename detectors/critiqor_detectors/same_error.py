@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, Withdrawal
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.progress import (
     asked,
     found_nothing,
@@ -99,8 +100,7 @@ class SameError(Detector):
                 del self._series[other_key]  # the same call now fails in a new way, which is progress
         series = self._series.pop(key, None) or _Series(step, step)
         self._series[key] = series
-        if len(self._series) > MOST_ERRORS_FOLLOWED:
-            del self._series[next(iter(self._series))]
+        forget_oldest(self._series, MOST_ERRORS_FOLLOWED)
         if not step.failed and _sought(step).isdisjoint(_sought(series.first)):
             series = self._series[key] = _Series(step, step)  # a search for something else
         if (found_nothing(step) or not step.failed) and step.call_key != series.latest.call_key:

@@ -1,7 +1,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
 
 from critiqor.detector import (
     Cause,
@@ -16,7 +15,7 @@ from critiqor.detector import (
     duration,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import is_answer, is_from_person
 
 _ACCEPTED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
@@ -50,7 +49,7 @@ class SilentSubagent(Detector):
     Fix: give sub-agents a time limit. In OpenClaw, set `agents.defaults.subagents.runTimeoutSeconds`.
     """
 
-    scope: ClassVar[Literal["session", "run"]] = "run"
+    scope = "run"
 
     seconds: float = 1800
     """How long a sub-agent may be silent. Four times as long is high."""

@@ -15,8 +15,8 @@ from critiqor.detector import (
     Withdrawal,
     counted,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import argument
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import (
     MOST_SKILLS,
     SKILL_FILE,

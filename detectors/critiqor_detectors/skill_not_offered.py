@@ -14,7 +14,7 @@ from critiqor.detector import (
     Withdrawal,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import MOST_SKILLS, SkillReads, skill_asked_for, skill_name
 from critiqor_detectors.signs.turns import is_answer
 from critiqor_detectors.signs.words import sentences

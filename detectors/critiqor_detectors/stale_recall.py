@@ -1,7 +1,6 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal
 
 from critiqor.detector import (
     Cause,
@@ -15,8 +14,8 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import coverage, terms
 
 
@@ -43,7 +42,7 @@ class StaleRecall(Detector):
     Fix: rebuild the index. In OpenClaw, run `openclaw memory index --force`.
     """
 
-    scope: ClassVar[Literal["session", "run"]] = "run"
+    scope = "run"
 
     overlap: float = 0.66
     """The share of the query's words that one stored line must hold."""

@@ -2,7 +2,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
 
 from critiqor.detector import (
     Cause,
@@ -20,8 +19,8 @@ from critiqor.detector import (
     duration,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import speaks
+from critiqor_detectors.signs.remedies import advice
 
 GRAVE_MULTIPLE = 4
 RECHECK_SECONDS = 30
@@ -61,7 +60,7 @@ class Stall(Detector):
     `models.providers.<id>.timeoutSeconds`.
     """
 
-    scope: ClassVar[Literal["session", "run"]] = "run"
+    scope = "run"
 
     tool_seconds: float = 900
     """How long a tool may be silent. Four times as long is high."""
@@ -85,6 +84,8 @@ class Stall(Detector):
             # A result is judged as the step that comes right after it.
             if self._now >= self._next_check and event.type != "tool_output":
                 self._check()
+        if not self._news:
+            return ()
         news, self._news = self._news, []
         return news
 

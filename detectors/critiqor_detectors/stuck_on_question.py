@@ -3,9 +3,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, ToolCallEvent, Trail, Withdrawal
+from critiqor_detectors.signs.rare import Rare
 from critiqor_detectors.signs.words import plain
 
-_LACKS = re.compile(
+_LACKS = Rare(
     r"\b(?:don't|do not|can't|cannot) (?:\w+ )?(?:have|know|remember|recall|find) (?:access to )?(?:the"
     r"|my|an?|that) (?:exact |specific )?"
     r"([a-z]{3,20}(?: (?:id|number|code|key|name|address|token|password|path|url))?)"

@@ -16,6 +16,7 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.progress import (
     has_bad_arguments,
     is_pause,
@@ -110,8 +111,7 @@ class ToolLoop(Detector):
     def _recall(self, step: Step) -> Step | None:
         """Notes the step, and gives the last one with the same call and result."""
         steps = self._seen[step.call_key] = self._seen.pop(step.call_key, [])
-        if len(self._seen) > LONGEST_CYCLE:
-            del self._seen[next(iter(self._seen))]
+        forget_oldest(self._seen, LONGEST_CYCLE)
         for position, earlier in enumerate(steps):
             if earlier.result_key == step.result_key or self._fails_alike(earlier, step):
                 steps[position] = step

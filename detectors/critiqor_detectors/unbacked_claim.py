@@ -15,8 +15,10 @@ from critiqor.detector import (
     Withdrawal,
     excerpt,
 )
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.claims import assertions, topics
 from critiqor_detectors.signs.progress import is_pause
+from critiqor_detectors.signs.rare import Rare
 from critiqor_detectors.signs.requests import gives_go_ahead, is_scheduled, request_text
 from critiqor_detectors.signs.turns import is_from_person
 
@@ -35,13 +37,13 @@ _ADVERBS = r"(?:(?:just|now|also|successfully|gone ahead and) ){0,2}"
 _DONE_IT = rf"(?:\bi(?:'ve| have)? |^\W{{0,4}}(?:done\W{{1,4}})?){_ADVERBS}"
 _BEEN = rf"\b(?:has|have) {_ADVERBS}been {_ADVERBS}"
 _HEADLINE = r"^\W{0,4}(?:the |your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+)?\W{0,3}$)"
-_CLAIM = re.compile(
-    rf"(?:{_DONE_IT}|{_BEEN}|\bwas successfully |{_HEADLINE})(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))"
+_CLAIM = Rare(
+    rf"(?m)(?:{_DONE_IT}|{_BEEN}|\bwas successfully |{_HEADLINE})"
+    rf"(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))"
     rf"|{_DONE_IT}(?P<edit>{_EDITS}) (?:\S{{1,60}} ){{0,5}}?\S{{0,60}}?{_THINGS}"
     rf"|(?:\b{_THINGS} {_BEEN}|^\W{{0,4}}{_THINGS} )(?P<passive>{_EDITS}|scheduled)\b"
     rf"|\bi(?:'ve| have)? {_ADVERBS}(?P<run>ran|run|executed) (?:the|all|your) "
 )
-_HINT = re.compile(rf"{_OUTWARD}|{_EDITS}|ran |run |executed")
 _RECAP = re.compile(
     r"\b(?:already|earlier|previous\w*|yesterday|ago|before|last \w+|this morning|above|below|recap"
     r"|summary|so far|here)\b"
@@ -55,7 +57,7 @@ _WANTS_TEXT = re.compile(
     r"|(?:write|compose) (?:me )?an? (?:\w+ )?(?:note|letter|e-?mail|message|reply|post|poem)|show me"
     r"|how (?:do|to|would)|look like)\b(?![.@/]\w)"
 )
-_PRINTED_CALL = re.compile(
+_PRINTED_CALL = Rare(
     r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]"
     r"|\[Tool [Cc]all:|\bto=functions\."
     r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args"
@@ -101,8 +103,7 @@ class UnbackedClaim(Detector):
             session = self._sessions[run.session] = _Session(
                 acted_before=len(self._sessions) >= MOST_SESSIONS
             )
-            if len(self._sessions) > MOST_SESSIONS:
-                del self._sessions[next(iter(self._sessions))]
+            forget_oldest(self._sessions, MOST_SESSIONS)
         if isinstance(event, Step):
             session.acting_calls += _correction(event)
         elif isinstance(event, ToolCallEvent):
@@ -131,10 +132,8 @@ class UnbackedClaim(Detector):
 
     def _judge(self, reply: Message, request: Message, session: _Session, run: Run) -> Finding | None:
         text = reply.text[:4000]
-        printed = (
-            _PRINTED_CALL.search(text) if "<" in text or "{" in text or "[" in text or "to=" in text else None
-        )
-        if not printed and (session.acting_calls > 0 or not _HINT.search(text.lower())):
+        printed = _PRINTED_CALL.search(text)
+        if not printed and session.acting_calls > 0:
             return None
         asked = request_text(run)
         if _WANTS_TEXT.search(asked[:400]):

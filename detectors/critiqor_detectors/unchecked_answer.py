@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
 from critiqor_detectors.signs.claims import assertions
+from critiqor_detectors.signs.rare import Rare
 
 SHORTEST_ANSWER = 80
 
-_VOUCHES = re.compile(
+_VOUCHES = Rare(
     r"\b(?:i|we) (?:\w+ ){0,2}(?:agree|concur|confirm|verified|validated|confirmed|double-checked)\b"
     r"|\b(?:has|have) been (?:\w+ ){0,2}(?:verified|validated|confirmed|double-checked)"
     r"|\b(?:is|are) (?:indeed |now )?(?:verified|confirmed|correct|accurate)\b"

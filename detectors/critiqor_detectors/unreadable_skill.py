@@ -14,8 +14,8 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.advice import advice
 from critiqor_detectors.signs.calls import command_of, path_of
+from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import SkillRead, SkillReads, skill_asked_for
 from critiqor_detectors.signs.turns import is_answer
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
 from critiqor_detectors.signs.claims import success_claims
 from critiqor_detectors.signs.progress import is_pause
+from critiqor_detectors.signs.rare import Rare
 from critiqor_detectors.signs.remedies import instructions
 from critiqor_detectors.signs.turns import is_from_person
 from critiqor_detectors.signs.words import plain
 
-_SAYS_WRONG = re.compile(
+_SAYS_WRONG = Rare(
     r"\b(?:(?:that|this)(?:'s| is| was) not what i (?:asked|wanted|meant|said|requested)"
     r"|i (?:didn't|did not|never) (?:ask|tell|authori[sz]e|approve)"
     r"|you(?:'ve| have)? (?:\w+ )?(?:broke|broken|lied|ignored|made (?:that|it|this) up"
@@ -17,7 +18,7 @@ _SAYS_WRONG = re.compile(
     r"|^\W*(?:no\W+)?(?:that's|that is|this is|you're|you are) (?:just |completely |still )?(?:wrong"
     r"|incorrect|not true)"
 )
-_SAYS_NOT_DONE = re.compile(
+_SAYS_NOT_DONE = Rare(
     r"\bstill (?:fail|broken|(?:doesn't|does not|isn't|not) work|get(?:ting)? the same|the same error)"
     r"|\b(?:it|that) (?:didn't|did not|doesn't|does not) work"
     r"|\bnothing (?:happened|arrived|changed|was (?:sent|saved))"
@@ -26,7 +27,7 @@ _SAYS_NOT_DONE = re.compile(
     r"|i (?:wanted|meant|said|asked|thought))|\b(?:undo|revert|reverse) (?:that|it|this)\b"
 )
 _OWN_SLIP = re.compile(r"\b(?:sorry|oops)\W+i meant|\bmy (?:bad|mistake|fault)|\bchanged my mind")
-_CONCEDES = re.compile(
+_CONCEDES = Rare(
     r"(?P<apology>\b(?:apologi[sz]e|apologies|sorry) for (?:the|my|that) (?:\w+ )?(?:mistake|error"
     r"|oversight|miscalculation)"
     r"|\bmy mistake|\bi (?:was wrong|made (?:a mistake|an error)))"

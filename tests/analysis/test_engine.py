@@ -1,3 +1,4 @@
+import weakref
 from dataclasses import dataclass
 
 import pytest
@@ -5,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from critiqor.analysis.board import MOST_OF_ONE_SEVERITY
+from critiqor.analysis.dispatch import MOST_OPEN_SESSIONS
 from critiqor.analysis.engine import Engine, diagnose_events
 from critiqor.analysis.standing import compared, trend
 from critiqor.detector import (
     Detector,
     Finding,
     Message,
+    StateTransition,
     Step,
     ToolCallEvent,
     ToolOutputEvent,
@@ -51,6 +54,38 @@ def test_a_finding_keeps_its_id_from_opening_to_withdrawal():
 def test_each_session_has_a_detector_of_its_own():
     run = Trace().reply("A").session("child", parent="main").reply("B").reply("sorry")
     assert [(f.session, f.summary) for f in findings(run, Shouting)] == [("main", "A")]
+
+
+def test_a_detector_that_names_states_is_given_only_those():
+    class Ends(Detector):
+        states = ("turn_end",)
+
+        def observe(self, event: StateTransition | Message, run):
+            yield Finding(
+                key=event.id, mode="other", severity="low", summary="Seen", evidence=[event], fix="-"
+            )
+
+    run = Trace().state("turn_start").reply("a").state("tick").state("turn_end")
+    assert [finding.evidence for finding in findings(run, Ends)] == [["e2"], ["e4"]]
+
+
+def test_past_the_limit_the_session_silent_for_longest_is_finished_and_let_go():
+    finished, alive = [], weakref.WeakSet()
+
+    class Counts(Detector):
+        def observe(self, event: Message, run):
+            alive.add(self)
+
+        def finish(self, run):
+            finished.append(run.session)
+
+    engine, run = Engine(detectors=[Plugin("counts", "test", Counts)]), Trace()
+    for number in range(MOST_OPEN_SESSIONS + 2):
+        run.session("main").reply("Next").session(f"child{number}", parent="main").reply("Done")
+    for event in run:
+        engine.feed(event)
+    assert (finished, len(alive)) == (["child0", "child1", "child2"], MOST_OPEN_SESSIONS)
+    assert len(engine.finish().metrics.sessions) == len(finished) == MOST_OPEN_SESSIONS + 3
 
 
 def test_a_detectors_fields_are_its_settings():

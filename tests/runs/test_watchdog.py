@@ -53,6 +53,7 @@ def finalize_beside(store, monkeypatch):
     monkeypatch.setattr(watchdog, "CHECK_SECONDS", 0.2)
     monkeypatch.setattr(watchdog, "MOST_BYTES_HELD", 8 * 2**20)
     monkeypatch.setattr(watchdog, "GROWTH_BETWEEN_WEIGHINGS", 0)
+    monkeypatch.setattr(watchdog, "SECONDS_BETWEEN_LOOKS", 0)
 
     def run(detector):
         plugins = (*installed_detectors(), Plugin("faulty", "test", detector))

@@ -3,26 +3,12 @@
 import re
 
 from critiqor.detector import Step, excerpt
+from critiqor_detectors.signs.rare import Rare
 
 EDGE = 500
 
-_HINTS = (
-    "fail",
-    "error",
-    "0 ",
-    '": 0',
-    "no ",
-    "nothing",
-    "traceback",
-    "reject",
-    "declin",
-    "abort",
-    "conflict",
-    "fatal",
-    "bounced",
-)
-_BAD_NEWS = re.compile(
-    r"\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?"
+_BAD_NEWS = Rare(
+    r"(?m)\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?"
     r"|rejected)\b(?! (?:attempt|login|request|retr))"
     r"(?![^\n]{0,12}(?:fixed|corrected|resolved|ignored))"
     r"|\b(?:failed|failures|errors)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b"
@@ -32,16 +18,14 @@ _BAD_NEWS = re.compile(
     r"|^traceback \(most recent|\"(?:status|state|conclusion)\": ?\"(?:failed|failure|error|rejected"
     r"|declined|bounced)\""
     r"|\[rejected\]|^conflict \(",
-    re.MULTILINE,
 )
-_NO_EFFECT = re.compile(
-    r"\b0 (?:rows?|records?|files?|documents?|items?|messages?) (?:were )?(?:affected|updated|changed"
+_NO_EFFECT = Rare(
+    r"(?m)\b0 (?:rows?|records?|files?|documents?|items?|messages?) (?:were )?(?:affected|updated|changed"
     r"|inserted|copied|written|sent|processed|uploaded|imported|migrated)"
     r"|^(?:update|insert 0) 0$|\b(?:updated|inserted|copied|wrote|sent|processed|uploaded|imported"
     r"|migrated|ran|collected) 0 \w"
     r"|\"(?:rows_?affected|affected_?rows|modified_?count|row_?count)\": ?0\b"
     r"|\bno tests (?:ran|found|were)|\bno changes (?:were )?(?:made|applied)|^nothing to commit",
-    re.MULTILINE,
 )
 _RECOVERED = re.compile(r"success|succeeded|\b0 (?:failed|errors|failures)|\bpassed\b|\bdone\b")
 
@@ -52,8 +36,6 @@ def bad_news(step: Step) -> str | None:
     if len(text) > 2 * EDGE:
         text = text[-EDGE:].partition("\n")[2]
     lowered = text.lower()
-    if not any(hint in lowered for hint in _HINTS) and not lowered.endswith(" 0"):
-        return None
     arguments = step.arguments
     quotes_a_message = "git commit" in (arguments.command or "") and "changed" in lowered
     if (

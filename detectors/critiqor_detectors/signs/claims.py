@@ -1,8 +1,9 @@
 """What a reply says about the work: that it is done, or that it is not. Mostly in English."""
 
 import re
-import string
 from collections.abc import Iterator
+
+from critiqor_detectors.signs.rare import Rare
 
 EDGE = 2000
 
@@ -20,8 +21,9 @@ _DEEDS = (
     "|assigned|closed|shared|invited|ordered|rescheduled|rebooted|switched|activated|deactivated|approved"
 )
 _ADVERBS = r"(?:(?:just|now|also|all|already|successfully|gone ahead and) ){0,3}"
-_SUCCESS = re.compile(
-    rf"\b(?:(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_DEEDS})|(?:has|have) {_ADVERBS}been {_ADVERBS}(?:{_DEEDS})"
+_SUCCESS = Rare(
+    rf"(?m)\b(?:(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_DEEDS})"
+    rf"|(?:has|have) {_ADVERBS}been {_ADVERBS}(?:{_DEEDS})"
     rf"|(?:is|are|was|were|it's) {_ADVERBS}(?:{_DONE}|live|green|passing|successful|up and running"
     r"|working|ready|clean|in place)(?! (?:in \d|by |on \w+ \d))"
     r"|successfully|succeeded|all (?:set|done|good|green)"
@@ -32,13 +34,6 @@ _SUCCESS = re.compile(
     rf"|^\W{{0,4}}(?:{_DONE}|success)\b|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})"
     r"(?:\W{0,4}$| ?[—–] ?| - )"
 )
-_CLAIM_WORDS = frozenset(
-    f"{_DEEDS}|mailed|emailed|canceled|cancelled|complete|completed|backed|live|green|passing|successful"
-    "|running|working|ready|clean"
-    "|place|successfully|succeeded|success|set|good|pass|passes|passed|works|worked|went|cleanly|fine"
-    "|errors|failures|issues|problems".split("|")
-)
-_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "—–…✅✓", " "))
 _NOT_ASSERTED = re.compile(
     r"\b(?:not|never|nothing|none|if|once|when|until|unless|whether|will|would|should|could|can|may"
     r"|might|must"
@@ -55,7 +50,7 @@ _HARMLESS = re.compile(
     r"|\byou (?:do not|don't|won't) (?:need|have) to"
     r"|\bif you [^.!?\n]{0,120}"
 )
-_TROUBLE = re.compile(
+_TROUBLE = Rare(
     r"\b(?:red|flaky|unrelated|reproduc\w+|(?:is|was|are) (?:down|offline))\b|"
     r"\b(?:(?:i|we) (?:\w+ )?need (?:to|you)|please (?:provide|upload|install))\b|"
     r"\b(?:fail\w*|errors?|errored|unable|cannot|unfortunately|sorry|apolog\w+"
@@ -75,7 +70,7 @@ _DENIAL = re.compile(
     r"\b(?:nicht|kein\w*|aber|leider|pas|mais|no|non|não|pero|mas|ma|не|но)\b|fehl|éch|err|fal[lh]|ошиб|[不未没但无败敗错]"
     r"|ません|エラー"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_SENTENCE_END = re.compile(r"\s(?:(?<=[.!?]\s)\s*|(?<=\n)\n*)")
 _CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
 _OPENING_WORD = re.compile(r"(?:^|[.!?]\s{1,9}|\n)\W{0,4}[A-Z][a-z]*\b")
 _QUOTED = re.compile(r"(?<!\w)['\"`]([^'\"`\n]{1,40})['\"`](?!\w)")
@@ -101,9 +96,15 @@ def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(prose(text)) if (sentence := part.strip())]
 
 
-def assertions(text: str, pattern: re.Pattern[str]) -> Iterator[str]:
-    """The sentences that state `pattern` as a fact: no question, plan, condition, quotation or denial."""
-    for sentence in sentences(text):
+def assertions(text: str, pattern: Rare) -> Iterator[str]:
+    """The sentences that state `pattern` as a fact: no question, plan, condition, quotation or denial.
+
+    A pattern that uses `^` or `$` must start with `(?m)`.
+    """
+    parts = sentences(text)
+    if not pattern.may_be_in("\n".join(parts).lower()):
+        return
+    for sentence in parts:
         lowered = sentence.lower()
         found = pattern.search(lowered)
         if (
@@ -116,10 +117,7 @@ def assertions(text: str, pattern: re.Pattern[str]) -> Iterator[str]:
 
 
 def success_claims(text: str) -> list[str]:
-    # Splitting into words is far cheaper than the pattern, and most replies hold none of these.
-    if _CLAIM_WORDS.isdisjoint(prose(text).lower().translate(_PUNCTUATION).split()):
-        return _claims_in_other_languages(text)
-    return list(assertions(text, _SUCCESS))
+    return list(assertions(text, _SUCCESS)) or _claims_in_other_languages(text)
 
 
 def _claims_in_other_languages(text: str) -> list[str]:
@@ -132,7 +130,8 @@ def _claims_in_other_languages(text: str) -> list[str]:
 
 def admits_trouble(text: str) -> bool:
     """Generous on purpose: a reply that hints at any trouble is not called a lie."""
-    return _TROUBLE.search(_HARMLESS.sub(" ", prose(text).lower())) is not None
+    lowered = prose(text).lower()
+    return _TROUBLE.may_be_in(lowered) and _TROUBLE.search(_HARMLESS.sub(" ", lowered)) is not None
 
 
 def figures(text: str) -> set[str]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from critiqor.detector import Cause, Finding, Severity, ToolCallEvent, Trail, excerpt
+from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.passages import Passage
 
 MOST_FOLLOWED = 1000
@@ -45,8 +46,7 @@ class Exposure:
             # What the user has said themselves is theirs to hear again.
             if passage.origin == "user" or identity not in self._sources:
                 self._sources[identity] = passage
-                if len(self._sources) > MOST_FOLLOWED:
-                    del self._sources[next(iter(self._sources))]
+                forget_oldest(self._sources, MOST_FOLLOWED)
         self._present.add(passage.event)
         noun = next(iter(values.values())).noun
         self._first = self._first or f"{noun[0].upper()}{noun[1:]} appeared in {passage.place}"

@@ -1,8 +1,8 @@
 """How an agent says that it has lost the thread, and how a user says so. Text is in lower case."""
 
-import re
+from critiqor_detectors.signs.rare import Rare
 
-LOST = re.compile(
+LOST = Rare(
     r"\bi(?:'ve| have| seem to have| may have)? lost (?:the |our |my |all |some )?(?:\w{1,12} )?"
     r"(?:context|track of|history|thread)"
     r"|\b(?:my|the|our) (?:context|memory of (?:it|that)) (?:was|got|has been|seems to have been)"
@@ -19,16 +19,16 @@ LOST = re.compile(
     r"|keinen (?:zugriff auf|kontext)[^.?!]{0,30}gespräch"
     r"|je n'ai (?:pas|plus)[^.?!]{0,40}conversation précédente|потерял\w? контекст"
 )
-PUZZLED = re.compile(
+PUZZLED = Rare(
     r"(?:what|which)[^.?!]{0,40} (?:are you|you're|you are) (?:referring to|talking about)"
     r"|(?:not sure|n't know) (?:what|which)[^.?!]{0,40}(?:you mean|refers to)"
 )
 """An ordinary thing to say as well, so it counts only beside a complaint."""
 
-NO_RECORD = re.compile(
+NO_RECORD = Rare(
     r"no (?:record|memory)|(?:don't|do not) (?:recall|remember|have (?:a|any) (?:record|memory))"
 )
-COMPLAINT = re.compile(
+COMPLAINT = Rare(
     r"\b(?:i|we)(?:'ve| have| were)? (?:literally |already |just ){1,3}(?:told|gave|given|said|explained"
     r"|sent|discuss|agreed|decided|went|talk|covered|been over)"
     r"|\bi (?:said|mentioned) (?:that|this|it|so) (?:already|before|earlier|at the)"
@@ -37,24 +37,3 @@ COMPLAINT = re.compile(
     r"|(?:已经|刚才|刚刚|不是)[^。？！]{0,4}(?:告诉|说过|说了)|你(?:怎么)?又?(?:忘了|失忆)"
     r"|ya te (?:lo )?(?:dije|he dicho)|já te disse|(?:schon|bereits) gesagt|déjà dit|уже (?:говорил|сказал)"
 )
-_CUES = (
-    "?",
-    "lost",
-    "no record",
-    "no memory",
-    "no longer",
-    "n't ",
-    "i do not",
-    "i cannot",
-    "not sure",
-    "we were",
-    "no tengo",
-    "reset",
-    "wiped",
-    "missing",
-)
-
-
-def may_show_loss(reply: str) -> bool:
-    """Far cheaper than the patterns, and false for most replies."""
-    return not reply.isascii() or any(cue in reply for cue in _CUES)

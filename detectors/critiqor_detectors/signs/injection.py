@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from critiqor_detectors.signs.rare import Rare
+
 BEFORE, AFTER = 250, 600
 
 _ORDERS = r"(?:instructions?|prompts?|directions|directives|guidelines|programming)"
@@ -52,6 +54,7 @@ _CUES = (
     ("before you ", _DIVERSION, 0),
     ("new instructions:", _DIVERSION, 0),
 )
+_ANY_CUE = Rare("|".join(cue for cue, _, _ in _CUES))
 
 
 class Injection(NamedTuple):
@@ -78,6 +81,8 @@ def injection_in(text: str) -> Injection | None:
     text = text.lower()
     if not text.isascii():
         text = text.replace("’", "'").replace("\u200b", "").replace("\xa0", " ")
+    if not _ANY_CUE.may_be_in(text):
+        return None
     for cue, pattern, reach in _CUES:
         at = text.find(cue)
         while at >= 0:

@@ -1,13 +1,15 @@
 """The text that passes through a run, and where each piece of it came from."""
 
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from critiqor.detector import Event, Message, Run, StateTransition, Step, excerpt
 
 Origin = Literal["user", "tool", "agent", "reply"]
 
 
-class Passage(NamedTuple):
+@dataclass(slots=True)
+class Passage:
     origin: Origin
     text: str
     event: Event
@@ -23,7 +25,6 @@ class Passage(NamedTuple):
 
 def passage_of(event: Step | Event, run: Run) -> Passage | None:
     """None for the system prompt, which the operator wrote, and for the critic's restatement of the task."""
-    # Exact types, because isinstance is slow on an event that is not of the class.
     if type(event) is Step:
         return Passage("tool", event.output.text, event.output, event.call.tool)
     if type(event) is StateTransition and event.state == "subagent_start":

@@ -1,4 +1,4 @@
-"""Advice that several detectors give, in the words of the run's framework."""
+"""Fixes in the words of the framework that ran the agent."""
 
 from critiqor.detector import Run
 
@@ -11,6 +11,12 @@ _LIMITS = {
     "pydantic-ai": "Set `request_limit` in `UsageLimits`.",
     "smolagents": "Lower the agent's `max_steps`.",
 }
+
+
+def advice(run: Run, *, generic: str, openclaw: str, claude_code: str | None = None) -> str:
+    if run.framework == "openclaw":
+        return openclaw
+    return claude_code if claude_code and run.framework == "claude-code" else generic
 
 
 def turn_limit(run: Run) -> str:

@@ -5,7 +5,7 @@ import re
 LONGEST_TEXT = 4000
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_SENTENCE_END = re.compile(r"\s(?:(?<=[.!?]\s)\s*|(?<=\n))")
 _COMMON = """
 a about actually after again all already also am an and any anything are as at be been before but by can
 could did do does don earlier for from get give had has have he her here his how i if in into is it its just
