@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -45,9 +46,9 @@ class Outbox:
         if not any(map(self.is_raised, subjects)):
             for destination in self._destinations:
                 (self._root / destination.key).mkdir(exist_ok=True)
-                write_atomically(
-                    self._path(destination.key, alert.id), alert.model_dump_json(), durable=False
-                )
+                path, now = self._path(destination.key, alert.id), time.time_ns()
+                write_atomically(path, alert.model_dump_json(), durable=False)
+                os.utime(path, ns=(now, now))  # it orders the queue, and the file system's own is coarse
                 self._wake[destination.key].set()
         (self._root / "raised").mkdir(exist_ok=True)
         for subject in subjects:

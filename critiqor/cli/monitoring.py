@@ -123,7 +123,7 @@ class Watch:
             say_outcome(diagnosis)
         self._announced = {key: was for key, was in self._announced.items() if key[0] != recording.folder.id}
         if recording.run.problem:
-            warn(f"{recording.run.problem}.")
+            warn(recording.run.problem)
         if recording.unreadable:
             warn(f"{counted(recording.unreadable, 'unreadable record')} left out.")
 

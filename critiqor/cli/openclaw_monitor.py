@@ -2,14 +2,12 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from socket import socket
-
-import anyio
 
 from critiqor.cli.outcome import say_outcome
 from critiqor.cli.terminal import say, warn
@@ -49,9 +47,9 @@ class OpenClawMonitor:
                 say(f"Dashboard run: {launch.folder.id}")
                 say(f"Critiqor dashboard: {self._url}")
             say("Launching OpenClaw...")
-            anyio.run(launch.hand_over, program, args, partial(self._analyse, launch, listener))
+            exit_code = launch.hand_over(program, args, partial(self._analyse, launch, listener))
         self._sum_up(launch)
-        return launch.exit_code
+        return exit_code
 
     def _check_alerts(self) -> None:
         """A mistake in them must show while the terminal is still ours."""
@@ -67,10 +65,18 @@ class OpenClawMonitor:
 
         return listen(self.port)
 
-    async def _analyse(self, launch: Launch, listener: socket | None, ended: anyio.Event) -> None:
+    def _analyse(self, launch: Launch, listener: socket | None, wait: Callable[[], int]) -> None:
+        import anyio
+
+        anyio.run(self._supervise, launch, listener, wait)
+
+    async def _supervise(self, launch: Launch, listener: socket | None, wait: Callable[[], int]) -> None:
+        from anyio import to_thread
+
         from critiqor.live.controls import record_with_controls
-        from critiqor.live.guard import add_guard_and_watchers
         from critiqor.live.supervisor import supervise
+        from critiqor.live.warm_up import warm_up
+        from critiqor.live.watchers import add_guard_and_watchers
 
         store = RunStore(self.runs_dir)
         async with supervise(store, self.settings, self.config_path) as supervisor, AsyncExitStack() as page:
@@ -85,9 +91,12 @@ class OpenClawMonitor:
                 await page.enter_async_context(serve(create_app(supervisor), listener))
                 if not self.no_browser:
                     open_browser(self._url)
-            await ended.wait()
+            warm_up(self.settings)
+            await to_thread.run_sync(wait)
             await supervisor.release(run)
-            launch.problem, self._diagnosis = run.problem, run.snapshot()
+            launch.problem = run.problem
+            if not (run.problem or launch.folder.sealed):
+                self._diagnosis = run.finish()
 
     def _hear(self, launch: Launch, events: Sequence[Event]) -> None:
         launch.hear(events)
@@ -104,7 +113,7 @@ class OpenClawMonitor:
         if launch.attached and not self._said_attached:
             self._say_attached()
         if launch.problem:
-            warn(f"{launch.problem}. The evidence is in {launch.folder.path}.")
+            warn(f"{launch.problem} The evidence is in {launch.folder.path}.")
         elif sealed:
             say(f"{run_id} was finalized while OpenClaw ran. Nothing was recorded after that.")
         elif launch.missed_work:

@@ -44,17 +44,18 @@ class DayBook:
         except OSError as error:
             log.warning("Today's spend could not be saved, so a restart would forget it: %s", error)
 
-    def totals(self, day: str) -> dict[str, Spend]:
-        """For each agent."""
+    def totals(self, day: str, *, without_run: str) -> dict[str, Spend]:
+        """For each agent, what the other runs spent."""
         self._turn_to(day)
         if monotonic() - self._read_at > REREAD_SECONDS:
             self._read_at = monotonic()
             for path in (self._root / day).glob("run_*.json"):
                 self._reread(path)
         totals: defaultdict[str, Spend] = defaultdict(Spend)
-        for agents in self._runs.values():
-            for agent, spend in agents.items():
-                totals[agent].add(spend)
+        for run_id, agents in self._runs.items():
+            if run_id != without_run:
+                for agent, spend in agents.items():
+                    totals[agent].add(spend)
         return totals
 
     def _turn_to(self, day: str) -> None:

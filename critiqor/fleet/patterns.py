@@ -33,8 +33,10 @@ class Pattern(Part):
     dollars: float | None
 
 
-def find_patterns(store: RunStore) -> list[Pattern]:
-    return patterns_in([summarize(folder) for folder in store.all()])
+def find_patterns(store: RunStore, *ended: RunSummary) -> list[Pattern]:
+    """`ended` stand in for runs that are over, and perhaps not yet finalized."""
+    given = {summary.run_id: summary for summary in ended}
+    return patterns_in(given.get(folder.id) or summarize(folder) for folder in store.all())
 
 
 def patterns_in(summaries: Iterable[RunSummary]) -> list[Pattern]:

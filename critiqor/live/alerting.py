@@ -2,22 +2,21 @@
 
 import logging
 from collections.abc import Sequence
-from weakref import WeakSet
 
 import anyio
 
 from critiqor.alerts.message import incident_alert, pattern_alert, run_alert
 from critiqor.alerts.outbox import Outbox
-from critiqor.analysis.board import FindingUpdate, gravity
+from critiqor.analysis.board import FindingUpdate, OpenFinding, gravity
 from critiqor.diagnosis import Diagnosis
 from critiqor.errors import CritiqorError
 from critiqor.events import Event, StateTransition
 from critiqor.fleet.patterns import find_patterns
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
-from critiqor.runs.folder import RunFolder
+from critiqor.runs.summary import summary_of
 
-FINALIZE_WAIT_SECONDS = 60
+FINALIZE_WAIT_SECONDS = 600
 BUDGET_DETECTOR = "budget"
 
 log = logging.getLogger(__name__)
@@ -28,18 +27,16 @@ class Alerter:
         self._supervisor = supervisor
         self._outbox = outbox
         self._rules = supervisor.settings.alerts
-        self._known: WeakSet[LiveRun] = WeakSet()
-        self._unconcluded: set[RunFolder] = set()
+        self._unconcluded: set[LiveRun] = set()
 
     def __call__(self, run: LiveRun, events: Sequence[Event], updates: Sequence[FindingUpdate], /) -> None:
-        for event in events:
-            if type(event) is StateTransition and event.state.startswith("budget_"):
-                self._raise_budget(run.snapshot(), event)
+        for update in updates:
+            if update.entry.detector == BUDGET_DETECTOR and update.change != "withdrawn":
+                self._raise_budget(run.snapshot(), update.entry)
         if not run.caught_up.is_set():  # what was withdrawn further down is not worth waking anyone
             return
-        if run not in self._known:
-            self._known.add(run)
-            self._unconcluded.add(run.folder)
+        if run not in self._unconcluded:
+            self._unconcluded.add(run)
             self._supervisor.tasks.start_soon(self._after_finalize, run)
         elif not any(self._is_news(run, update) for update in updates):
             return
@@ -64,14 +61,13 @@ class Alerter:
                     [f"{diagnosis.run_id}/{finding}" for finding in incident.findings],
                 )
 
-    def _raise_budget(self, diagnosis: Diagnosis, event: StateTransition) -> None:
-        findings = (f for f in diagnosis.findings if f.detector == BUDGET_DETECTOR and event.id in f.evidence)
-        if (finding := next(findings, None)) and not finding.silenced:
-            details = event.details
-            scope = diagnosis.run_id if details.get("per") == "run" else "all runs"
-            alert_id = "/".join(
-                [scope, event.state, str(details.get("budget")), str(details.get("model", ""))]
-            )
+    def _raise_budget(self, diagnosis: Diagnosis, entry: OpenFinding) -> None:
+        """From the entry, since the diagnosis may already have passed from the warning to the limit."""
+        finding, note = entry.finding, entry.finding.evidence[-1]
+        silenced = any(shown.id == entry.id and shown.silenced for shown in diagnosis.findings)
+        if isinstance(note, StateTransition) and not silenced:
+            scope = diagnosis.run_id if note.details.get("per") == "run" else "all runs"
+            alert_id = f"{scope}/{note.state}/{note.details.get('budget')}/{note.details.get('model', '')}"
             self._outbox.post(
                 run_alert(diagnosis, alert_id, "budget", finding.severity, finding.summary, finding.fix)
             )
@@ -79,24 +75,27 @@ class Alerter:
     async def _after_finalize(self, run: LiveRun) -> None:
         """Some faults show only once the run has ended, and patterns only across finished runs."""
         await run.ended.wait()
-        folder = run.folder
         with anyio.move_on_after(FINALIZE_WAIT_SECONDS):
-            while not folder.diagnosis_path.exists():  # noqa: ASYNC110 - it may be another process's work
+            while not run.folder.diagnosis_path.exists():  # noqa: ASYNC110 - it may be another process's work
                 await anyio.sleep(0.2)
-            await self._conclude(folder)
-        self._unconcluded.discard(folder)
+        await self._conclude(run)
+        self._unconcluded.discard(run)
 
     async def conclude_all(self) -> None:
-        """A monitor finalizes its runs as it exits, which would cut `_after_finalize` short."""
-        for folder in sorted(self._unconcluded, key=lambda folder: folder.number):
-            if folder.diagnosis_path.exists():
-                await self._conclude(folder)
+        """A monitor's runs end as it exits, which would cut `_after_finalize` short."""
+        for run in sorted(self._unconcluded, key=lambda run: run.folder.number):
+            await self._conclude(run)
 
-    async def _conclude(self, folder: RunFolder) -> None:
+    async def _conclude(self, run: LiveRun) -> None:
         try:
-            self._raise_incidents(await anyio.to_thread.run_sync(folder.diagnosis))
-            for pattern in await anyio.to_thread.run_sync(find_patterns, self._supervisor.store):
-                if folder.id in pattern.runs:
+            if run.folder.diagnosis_path.exists():
+                diagnosis = await anyio.to_thread.run_sync(run.folder.diagnosis)
+            elif not (diagnosis := run.snapshot()).final:
+                return  # the agent goes on without us
+            self._raise_incidents(diagnosis)
+            summary = summary_of(diagnosis, "finalized", run.info.created_at)
+            for pattern in await anyio.to_thread.run_sync(find_patterns, self._supervisor.store, summary):
+                if run.folder.id in pattern.runs:
                     self._outbox.post(pattern_alert(pattern), [f"{pattern.kind}/{r}" for r in pattern.runs])
         except (CritiqorError, OSError) as error:
-            log.error("No alert could be raised for the end of %s: %s", folder.id, error)
+            log.error("No alert could be raised for the end of %s: %s", run.folder.id, error)

@@ -2,13 +2,11 @@
 
 import os
 import signal
+import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
-
-import anyio
-from anyio.abc import Process, TaskStatus
 
 from critiqor.errors import CritiqorError
 
@@ -19,24 +17,27 @@ _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT")
 _FROM_OUTSIDE = ("SIGTERM", "SIGHUP")
 
 
-async def run_child(
-    command: Sequence[str],
-    env: Mapping[str, str] | None = None,
-    *,
-    task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED,
-) -> int:
-    """Runs `command` on this terminal and gives its exit code as a shell would. Call it in the main thread.
+@contextmanager
+def on_terminal(
+    command: Sequence[str], env: Mapping[str, str] | None = None
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Starts `command` on this terminal. Enter it in the main thread.
 
-    Cancelling does not end the child: a fault of ours must never take the agent down.
+    However the block ends, it waits for the child: a fault of ours must never take the agent down.
     """
-    with anyio.CancelScope(shield=True), _terminal_restored(), _signals_passed_on() as children:
+    with _terminal_restored(), _signals_passed_on() as children:
         try:
-            child = await anyio.open_process(command, stdin=None, stdout=None, stderr=None, env=env)
+            child = subprocess.Popen(command, env=env)
         except OSError as error:
             raise CritiqorError(f"Cannot start {command[0]}: {error.strerror}. Check its install.") from error
         children.append(child)
-        task_status.started()
-        code = await child.wait()
+        with child:
+            yield child
+
+
+def exit_code(child: subprocess.Popen[bytes]) -> int:
+    """Waits for it, and gives it as a shell would."""
+    code = child.wait()
     return code if code >= 0 else 128 - code
 
 
@@ -51,16 +52,15 @@ def screen_is_taken() -> bool:
 
 
 @contextmanager
-def _signals_passed_on() -> Iterator[list[Process]]:
-    children: list[Process] = []
+def _signals_passed_on() -> Iterator[list[subprocess.Popen[bytes]]]:
+    children: list[subprocess.Popen[bytes]] = []
 
     # A handler and not SIG_IGN, which the child would inherit.
     def pass_on(number: int, frame: FrameType | None) -> None:
         if signal.Signals(number).name in _FROM_THE_KEYBOARD and _in_foreground():
             return  # the terminal has sent it to the child as well
         for child in children:
-            with suppress(ProcessLookupError):
-                child.send_signal(signal.Signals(number))
+            child.send_signal(number)
 
     known = (getattr(signal, name) for name in _FROM_THE_KEYBOARD + _FROM_OUTSIDE if hasattr(signal, name))
     wanted = [number for number in known if signal.getsignal(number) != signal.SIG_IGN]  # as under nohup

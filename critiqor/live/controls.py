@@ -18,23 +18,13 @@ from critiqor.diagnosis import Part
 from critiqor.errors import CritiqorError
 from critiqor.events import StateTransition
 from critiqor.files import write_atomically
+from critiqor.live.call_patterns import CallPattern
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
 from critiqor.runs.folder import RunFolder, read_stored
 
 CONTROL_FORMAT_VERSION = 1
 RENEWAL_SECONDS = 2.0
-
-
-class CallPattern(Part):
-    """Matches the calls of `tool` whose arguments, as JSON with sorted keys, start and end like this."""
-
-    tool: str
-    starts: str
-    ends: str = ""
-
-    def matches(self, tool: str, args: str) -> bool:
-        return tool == self.tool and args.startswith(self.starts) and args.endswith(self.ends)
 
 
 class Order(Part):

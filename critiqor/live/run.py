@@ -81,6 +81,13 @@ class LiveRun:
         self.touch()
         return updates
 
+    def finish(self) -> Diagnosis:
+        """For a run whose agent has exited. Some faults show only then."""
+        with self._watchdog.watching():
+            self.engine.finish()
+        self.touch()
+        return self.snapshot()
+
     def snapshot(self) -> Diagnosis:
         if self._snapshot is None:
             self._snapshot = self.engine.snapshot()

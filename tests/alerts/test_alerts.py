@@ -116,6 +116,21 @@ async def test_a_run_that_is_finalized_as_the_monitor_exits_still_sends_its_last
     assert [alert["kind"] for alert in hook.received] == ["incident", "pattern"]
 
 
+async def test_a_fault_that_shows_only_at_the_end_is_sent_without_waiting_for_finalize(store):
+    story = Trace().user("Count the rows").reply("I will read the file.", final=False)
+    for path in ("rows.csv", "data/rows.csv"):
+        story.tool("read", {"path": path}, returns="Error: no such file", status="error")
+    with webhook() as hook:
+        alerts = Alerts(webhooks=[hook.url], minimum_severity="low")
+        async with supervise(store, Settings(alerts=alerts)) as supervisor:
+            add_watchers(supervisor)
+            run = supervisor.record(store.create(OPENCLAW, events=story))
+            await supervisor.release(run)
+            assert run.snapshot().findings == []
+            assert [finding.detector for finding in run.finish().findings] == ["no_answer"]
+    assert [alert["kind"] for alert in hook.received] == ["incident"]
+
+
 async def test_an_alert_that_is_rejected_does_not_hold_up_the_next(tmp_path):
     taken = []
 

@@ -42,6 +42,12 @@ async def test_a_warning_comes_before_the_limit_and_the_stop_comes_once(store):
     assert [f.severity for f in finalize(folder, Settings()).findings if f.detector == "budget"] == ["high"]
 
 
+async def test_calls_that_are_read_together_still_get_their_warning(store):
+    _, states, stops = await watch(store, "5", [], store.create(OPENCLAW, events=calls(3, 1, 0.5, 1, 1)))
+    assert states == ["budget_warning", "budget_exceeded"]
+    assert len(stops) == 1
+
+
 async def test_a_run_within_its_budget_is_left_alone(store):
     assert (await watch(store, "5", calls(1, 1, 1)))[1:] == ([], [])
 

@@ -9,8 +9,9 @@ from tests.openclaw.terminal import Terminal
 
 PARENT = """
 import sys, anyio, termios
-from critiqor.live.child import run_child
-code = anyio.run(run_child, [sys.executable, "-uc", sys.argv[1]])
+from critiqor.live.child import exit_code, on_terminal
+with on_terminal([sys.executable, "-uc", sys.argv[1]]) as child:
+    code = anyio.run(anyio.to_thread.run_sync, exit_code, child)
 print("cooked" if termios.tcgetattr(0)[3] & termios.ICANON else "raw")
 sys.exit(code)
 """

@@ -1,14 +1,16 @@
 """What the guard orders. tests/openclaw shows the orders being carried out."""
 
 import json
+import time
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import pytest
 
 from critiqor.errors import CritiqorError
 from critiqor.live.controls import control_path, control_state, record_with_controls, resume_run, stop_run
-from critiqor.live.guard import add_guard_and_watchers
 from critiqor.live.supervisor import supervise
+from critiqor.live.watchers import add_guard_and_watchers
 from critiqor.runs.evidence import read_events
 from critiqor.settings import Settings
 from critiqor.testing import Trace
@@ -27,12 +29,30 @@ async def guarding(store, trace, mode="on", **settings):
 
 async def orders_after(store, trace, **settings):
     async with guarding(store, trace, **settings) as folder:
-        return json.loads(control_path(folder).read_text())["orders"]
+        return orders_of(folder)
 
 
-async def test_it_escalates_from_nothing_to_refusing_to_ending(store):
-    acts = [[order["act"] for order in await orders_after(store, looping(times))] for times in (4, 5, 8)]
-    assert acts == [[], ["refuse"], ["end"]]
+def orders_of(folder):
+    return json.loads(control_path(folder).read_text())["orders"]
+
+
+def in_the_past(events):
+    start = time.time() - 200
+    return [replace(event, time=start + number) for number, event in enumerate(events)]
+
+
+@pytest.mark.parametrize(("times", "acts"), [(4, []), (5, ["refuse"]), (30, ["refuse"])])
+async def test_a_loop_is_refused_first_however_late_it_is_read(store, times, acts):
+    assert [order["act"] for order in await orders_after(store, in_the_past(looping(times)))] == acts
+
+
+async def test_three_repeats_that_got_past_a_refusal_end_the_turn(store):
+    events = list(looping(8))
+    before, after = events[:-9], events[-9:]
+    async with guarding(store, in_the_past(before)) as folder:
+        assert [order["act"] for order in orders_of(folder)] == ["refuse"]
+        folder.append([replace(event, time=time.time() + 1) for event in after])
+        await until(lambda: [order["act"] for order in orders_of(folder)] == ["end"])
 
 
 async def test_two_refusals_end_the_turn(store):

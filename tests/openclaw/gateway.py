@@ -11,6 +11,7 @@ import httpx
 
 from tests.openclaw.home import GATEWAY_TOKEN, states, until
 from tests.openclaw.model import PATIENCE_SECONDS
+from tests.openclaw.pacing import paced
 from tests.support.program import PROGRAM
 
 
@@ -95,6 +96,9 @@ class Watch(Service):
 
     def runs_of(self, session):
         return [folder for folder in self.home.store.all() if f":{key_of(session)}:" in folder.info().key]
+
+    def pacing(self, session, replies):
+        return paced(replies, self.text, lambda: self.runs_of(session))
 
     def run_of(self, session, turns=1):
         """The session's latest run, once it holds this many finished turns."""

@@ -13,6 +13,7 @@ from critiqor.runs.evidence import read_events
 from tests.openclaw import loops, stories
 from tests.openclaw.home import Home, findings, recorded_calls, recorded_tokens, states, until
 from tests.openclaw.model import PATIENCE_SECONDS, ScriptedModel, say, shell, text_of
+from tests.openclaw.pacing import paced
 from tests.openclaw.terminal import Chat
 
 pytestmark = pytest.mark.real("openclaw")
@@ -145,13 +146,14 @@ def guarded(tmp_path_factory):
         home = Home(tmp_path_factory.mktemp("home"), model, plugins={"allow": ["memory-core"]})
         # As under a user's shell, the terminal outlives the monitor.
         shell_around = ["sh", "-c", """sh -c 'echo $$ > monitor.pid; exec "$@"' - "$@"; sleep 600""", "-"]
-        with Chat(home, "--guard", prefix=shell_around) as chat:
+        with Chat(home, "--guard", "--live", "--no-browser", prefix=shell_around) as chat:
             yield chat
 
 
 def test_the_guard_ends_a_loop_in_chat(guarded):
     model = guarded.home.model
-    guarded.ask(prompt := model.script("Keep trying.", loops.identical()))
+    replies = paced(loops.identical(), guarded.text, guarded.home.store.all)
+    guarded.ask(prompt := model.script("Keep trying.", replies))
 
     assert len(model.calls(prompt)) <= 10
     assert guarded.states("turn_end")[-1].details == {"outcome": "aborted"}

@@ -77,7 +77,8 @@ def test_each_failure_mode_is_provoked_and_found(gateway, start_watch):
 def test_the_guard_ends_each_kind_of_loop(gateway, model, start_watch):
     watch = start_watch("--guard")
     for loop in loops.LOOPS:
-        gateway.ask(loop.__name__, prompt := model.script(f"Loop {loop.__name__}.", loop()))
+        prompt = model.script(f"Loop {loop.__name__}.", watch.pacing(loop.__name__, loop()))
+        gateway.ask(loop.__name__, prompt)
         run = watch.run_of(loop.__name__)
         assert len(model.calls(prompt)) <= 10, loop
         assert states(run, "turn_end")[-1].details == {"outcome": "aborted"}
@@ -97,7 +98,7 @@ def test_without_the_guard_a_loop_is_left_alone(gateway, model, start_watch):
 
 def test_a_dry_run_shows_what_it_would_have_done(gateway, model, start_watch):
     watch = start_watch("--dry-run")
-    gateway.ask("dry", model.script("Loop in a dry run.", loops.identical(14)))
+    gateway.ask("dry", model.script("Loop in a dry run.", watch.pacing("dry", loops.identical(14))))
     run = watch.run_of("dry")
     assert [event.exit_code for event in read_events(run) if event.type == "tool_output"] == [1] * 14
     assert states(run, "guard_blocked")[0].details["dry_run"] is True
@@ -108,27 +109,17 @@ def test_healthy_look_alikes_are_never_blocked(gateway, model, start_watch):
     watch = start_watch("--guard")
     for look_alike in loops.LOOK_ALIKES:
         replies = look_alike(gateway.home)
-        answer = gateway.ask(look_alike.__name__, model.script(f"Do {look_alike.__name__}.", replies))
+        prompt = model.script(f"Do {look_alike.__name__}.", watch.pacing(look_alike.__name__, replies))
+        answer = gateway.ask(look_alike.__name__, prompt)
         run = watch.run_of(look_alike.__name__)
         assert replies[-1].text in answer.text
         assert states(run, "guard_blocked") == []
         assert findings(run) == []
 
 
-def pausing_for_the_warning(replies, at, watch, session):
-    """Calls that reach `watch` together can pass from under the warning to over the limit in one step."""
-    held = replies[at]
-
-    def once_warned(request):
-        until(lambda: any(states(run, "budget_warning") for run in watch.runs_of(session)))
-        return held
-
-    return [*replies[:at], once_warned, *replies[at + 1 :]]
-
-
 def test_a_budget_is_overshot_by_two_calls_at_most(gateway, model, start_watch):
     watch = start_watch("--guard", "--budget", "0.15")  # five calls, at three dollars a million tokens
-    replies = pausing_for_the_warning(spending(40), 4, watch, "dear")
+    replies = watch.pacing("dear", spending(40))
     gateway.ask("dear", prompt := model.script("Spend dollars.", replies))
     run = watch.run_of("dear")
     assert 5 <= len(model.served_for(prompt)) <= 5 + 2
@@ -142,7 +133,7 @@ def test_a_days_total_survives_a_restart(gateway, model, start_watch):
     until(watch.run_of("morning").diagnosis_path.exists)
     watch.stop(signal.SIGKILL)
     watch.start()
-    replies = pausing_for_the_warning(spending(40), 3, watch, "evening")
+    replies = watch.pacing("evening", spending(40))
     gateway.ask("evening", prompt := model.script("Spend in the evening.", replies))
     assert 4 <= len(model.served_for(prompt)) <= 4 + 2
 

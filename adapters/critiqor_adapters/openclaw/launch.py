@@ -2,18 +2,15 @@
 
 import logging
 import shutil
-import sqlite3
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import cache, partial
 from pathlib import Path
+from subprocess import Popen
 
-import anyio
-from anyio.abc import TaskStatus
-
-from critiqor.errors import sole_error
 from critiqor.events import Event, StateTransition
-from critiqor.live.child import run_child
+from critiqor.live.child import exit_code, on_terminal
 from critiqor.live.logs import logging_to
 from critiqor.runs.store import RunStore
 from critiqor_adapters.openclaw.overlay import launch_environment, overlay_for
@@ -32,28 +29,28 @@ class Launch:
         """The plugin has reported from inside OpenClaw."""
         self.problem: str | None = None
         """Why the analysis ended early. The plugin records on regardless."""
-        self.exit_code = 0
         self._heard_work = False
         self._profile = profile
         self._started = time.time()
         self._env = launch_environment(overlay, profile, self.folder.path)
 
-    async def hand_over(
-        self, program: OpenClaw, args: Sequence[str], analyse: Callable[[anyio.Event], Awaitable[None]]
-    ) -> None:
-        """Gives OpenClaw the terminal. `analyse` starts only then, and is told when OpenClaw has ended."""
-        ended = anyio.Event()
+    def hand_over(
+        self, program: OpenClaw, args: Sequence[str], analyse: Callable[[Callable[[], int]], None]
+    ) -> int:
+        """Gives OpenClaw the terminal, and returns its exit code.
+
+        `analyse` starts only once OpenClaw has, and is given a function that waits for its end.
+        """
+        command = [str(program.path), *args]
         try:
-            with logging_to(self.folder.log_path):
-                async with anyio.create_task_group() as tasks:
-                    await tasks.start(self._run, [str(program.path), *args], ended)
-                    try:
-                        await analyse(ended)
-                    except Exception as error:
-                        log.exception("The analysis failed")
-                        self.problem = f"Live analysis of {self.folder.id} stopped: {error}"
-        except BaseExceptionGroup as errors:
-            raise sole_error(errors) from None
+            with logging_to(self.folder.log_path), on_terminal(command, self._env) as child:
+                wait = cache(partial(self._record_end, child))
+                try:
+                    analyse(wait)
+                except Exception as error:
+                    log.exception("The analysis failed")
+                    self.problem = f"Live analysis of {self.folder.id} stopped: {error}."
+                return wait()
         finally:
             shutil.rmtree(Path(self._env["OPENCLAW_CONFIG_PATH"]).parent, ignore_errors=True)
 
@@ -72,18 +69,18 @@ class Launch:
         databases = self._profile.state.glob("agents/*/agent/openclaw-agent.sqlite")
         return any(_has_messages_since(database, self._started) for database in databases)
 
-    async def _run(
-        self, command: Sequence[str], ended: anyio.Event, *, task_status: TaskStatus[None]
-    ) -> None:
-        self.exit_code = await run_child(command, self._env, task_status=task_status)
-        end = StateTransition(state="run_end", time=time.time(), details={"exit_code": self.exit_code})
+    def _record_end(self, child: Popen[bytes]) -> int:
+        code = exit_code(child)
+        end = StateTransition(state="run_end", time=time.time(), details={"exit_code": code})
         if not self.folder.sealed:
             with suppress(OSError):  # a full disk must not change the exit code
                 self.folder.append([end])
-        ended.set()
+        return code
 
 
 def _has_messages_since(database: Path, moment: float) -> bool:
+    import sqlite3
+
     query = "SELECT 1 FROM transcript_events WHERE created_at > ? AND seq > 1 LIMIT 1"
     try:
         with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True, timeout=1)) as connection:

@@ -42,8 +42,9 @@ def command(
 
     from critiqor.cli.outcome import say_outcome
     from critiqor.cli.pages import showing_page
-    from critiqor.live.guard import add_guard_and_watchers
     from critiqor.live.supervisor import supervise
+    from critiqor.live.warm_up import warm_up
+    from critiqor.live.watchers import add_guard_and_watchers
     from critiqor.runs.store import RunStore
     from critiqor_adapters.openclaw.gateway import GatewayFollower, sole_reader
     from critiqor_adapters.openclaw.installation import obstacles
@@ -75,4 +76,5 @@ def command(
                 tasks.cancel_scope.cancel()
 
     with sole_reader(profile.spool):
+        warm_up(settings)
         anyio.run(watch)

@@ -27,7 +27,7 @@ def command(args: tuple[str, ...], attach: bool, **common: Any) -> None:
 
     from critiqor.cli.monitoring import Monitor, Watch
     from critiqor.errors import CritiqorError
-    from critiqor.live.child import run_child
+    from critiqor.live.child import exit_code, on_terminal
     from critiqor.live.logs import logging_to
     from critiqor_adapters.claude_code.files import projects_folder
     from critiqor_adapters.claude_code.watcher import SOURCE, Watcher
@@ -51,9 +51,10 @@ def command(args: tuple[str, ...], attach: bool, **common: Any) -> None:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(watcher.watch, watch.next_recording, watch.should_stop)
                 try:
-                    exit_code = await run_child([str(program), *args])
+                    with on_terminal([str(program), *args]) as child:
+                        await anyio.to_thread.run_sync(child.wait)
                 finally:
                     watch.stopped.set()
-        return exit_code
+        return exit_code(child)
 
     sys.exit(Monitor(**common).run(SOURCE, launch if program else follow))
