@@ -39,13 +39,29 @@ __all__ = [
     "submit_run",
 ]
 
-_HOMES = ("service", "network", "payload", "tenants")
-"""Between them, these modules hold or import every name above."""
+_HOMES = {
+    "analytics": ["AnalyticsEngine"],
+    "api": ["DashboardDataLayer", "PublicAPILayer"],
+    "events": ["EventStream"],
+    "ingestion": ["IngestionAPI"],
+    "leaderboard": ["LeaderboardService"],
+    "network": [
+        "AgentProfile",
+        "clear_network_state",
+        "generate_leaderboard",
+        "register_agent",
+        "submit_run",
+    ],
+    "payload": ["BenchmarkSpec"],
+    "service": ["AgentReliabilityIndex"],
+    "store": ["ReliabilityIndexStore"],
+    "tenants": ["TenantRecord"],
+}
 
 
 def __getattr__(name: str) -> object:
     # Late, so that the client and `critiqor publish` never load SQLAlchemy.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    modules = (import_module(f"{__name__}.{home}") for home in _HOMES)
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from critiqor.index.ranking import TREND_RUNS
 from critiqor.index.samples import SUMS, Sample, difference, halves
 from critiqor.index.schema import HUNDREDTHS, LATEST_FIRST, failures, runs, tallies
-from critiqor.index.selection import Selection
+from critiqor.index.selection import Condition, Selection
 from critiqor.index.views import (
     Band,
     Day,
@@ -108,15 +108,8 @@ def trends(connection: sa.Connection, agent: Selection, since: float | None = No
         before, after = halves(connection.scalars(latest.limit(TREND_RUNS)).all())
     else:
         moment = sa.literal(round(since * 10**6), sa.BigInteger)
-        before, after = (
-            Sample(
-                *(
-                    figure or 0
-                    for figure in connection.execute(sa.select(*SUMS).where(agent.named(), side)).one()
-                )
-            )
-            for side in (runs.c.microseconds < moment, runs.c.microseconds >= moment)
-        )
+        before = _sample(connection, agent.named() & (runs.c.microseconds < moment))
+        after = _sample(connection, agent.named() & (runs.c.microseconds >= moment))
     change = difference(before, after)
     return Trends(
         **dict(change),
@@ -126,6 +119,11 @@ def trends(connection: sa.Connection, agent: Selection, since: float | None = No
         summary=_summary(change),
         days=_days(connection, agent),
     )
+
+
+def _sample(connection: sa.Connection, which: Condition) -> Sample:
+    size, total, squares = connection.execute(sa.select(*SUMS).where(which)).one()
+    return Sample(size, total or 0, squares or 0)
 
 
 def _summary(change: Difference) -> str:

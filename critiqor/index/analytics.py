@@ -24,18 +24,14 @@ from critiqor.wording import counted, excerpt
 
 
 class AnalyticsEngine:
-    """A `Selection`, which `select` makes, says who is asking, and about which runs."""
+    """Works out what `PublicAPILayer` answers. A `Selection` says who is asking, and about which runs."""
 
     def __init__(self, store: ReliabilityIndexStore) -> None:
         self._database = store.database
         self._tenants = store.tenants
 
-    def select(self, tenant_id: Asker = ..., scope: Scope | None = None, **filters: str | None) -> Selection:
+    def selection_for(self, tenant_id: Asker, scope: Scope | None, **filters: str | None) -> Selection:
         return Selection.of(self._tenants.asking(tenant_id), scope, **filters)
-
-    def percentile(self, selection: Selection, score: float) -> int | None:
-        with self._database.reading() as connection:
-            return aggregates.score_percentile(connection, selection, score)
 
     def score_distribution(self, selection: Selection) -> ScoreDistribution:
         with self._database.reading() as connection:
@@ -51,11 +47,11 @@ class AnalyticsEngine:
                 selection = _find(connection, selection).narrowed(category=selection.category)
             return aggregates.failure_distribution(connection, selection)
 
-    def trends(self, agent: Selection, since: float | None = None) -> Trends:
+    def agent_trends(self, agent: Selection, since: float | None = None) -> Trends:
         with self._database.reading() as connection:
             return aggregates.trends(connection, _find(connection, agent), since)
 
-    def agent(self, agent: Selection) -> AgentDetail:
+    def agent_detail(self, agent: Selection) -> AgentDetail:
         with self._database.reading() as connection:
             agent = _find(connection, agent)
             rivals = agent.narrowed(owner=None, agent_id=None)
@@ -71,7 +67,7 @@ class AnalyticsEngine:
                 recent_runs=aggregates.recent_runs(connection, agent),
             )
 
-    def compare(self, a: Selection, b: Selection) -> Comparison:
+    def comparison(self, a: Selection, b: Selection) -> Comparison:
         """Within one category: by default, that of `a`."""
         with self._database.reading() as connection:
             a = _find(connection, a)
@@ -99,7 +95,7 @@ class AnalyticsEngine:
             summary=f"{figures}. {verdicts[found]}",
         )
 
-    def benchmark(self, selection: Selection) -> BenchmarkStatistics:
+    def benchmark_statistics(self, selection: Selection) -> BenchmarkStatistics:
         name = str(selection.benchmark_id)
         sums = sa.select(sa.func.count(runs.c.weighted), sa.func.sum(runs.c.weighted))
         with self._database.reading() as connection:
@@ -139,5 +135,4 @@ def _find(connection: sa.Connection, agent: Selection) -> Selection:
 
 
 def _place(ranked: list[Standing], agent: Selection) -> int:
-    keys = [(standing.tenant_id, standing.agent_id) for standing in ranked]
-    return keys.index((str(agent.owner), str(agent.agent_id)))
+    return [standing.key for standing in ranked].index((str(agent.owner), str(agent.agent_id)))

@@ -35,8 +35,10 @@ class PublicAPILayer:
         owner: str | None = None,
         category: str | None = None,
     ) -> Json:
-        agent = self._analytics.select(tenant_id, scope, agent_id=agent_id, owner=owner, category=category)
-        return self._analytics.agent(agent).to_dict()
+        agent = self._analytics.selection_for(
+            tenant_id, scope, agent_id=agent_id, owner=owner, category=category
+        )
+        return self._analytics.agent_detail(agent).to_dict()
 
     def get_trends(
         self,
@@ -49,8 +51,10 @@ class PublicAPILayer:
         category: str | None = None,
     ) -> Json:
         """`since` is the time of a change: the runs before it are set against the rest."""
-        agent = self._analytics.select(tenant_id, scope, agent_id=agent_id, owner=owner, category=category)
-        return self._analytics.trends(agent, None if since is None else read_time(since)).to_dict()
+        agent = self._analytics.selection_for(
+            tenant_id, scope, agent_id=agent_id, owner=owner, category=category
+        )
+        return self._analytics.agent_trends(agent, None if since is None else read_time(since)).to_dict()
 
     def get_failures(
         self,
@@ -61,7 +65,7 @@ class PublicAPILayer:
         owner: str | None = None,
         category: str | None = None,
     ) -> Json:
-        selection = self._analytics.select(
+        selection = self._analytics.selection_for(
             tenant_id, scope, agent_id=agent_id, owner=owner, category=category
         )
         return self._analytics.failure_distribution(selection).to_dict()
@@ -77,9 +81,9 @@ class PublicAPILayer:
         owner_b: str | None = None,
         category: str | None = None,
     ) -> Json:
-        first = self._analytics.select(tenant_id, scope, agent_id=a, owner=owner_a, category=category)
-        second = self._analytics.select(tenant_id, scope, agent_id=b, owner=owner_b)
-        return self._analytics.compare(first, second).to_dict()
+        first = self._analytics.selection_for(tenant_id, scope, agent_id=a, owner=owner_a, category=category)
+        second = self._analytics.selection_for(tenant_id, scope, agent_id=b, owner=owner_b)
+        return self._analytics.comparison(first, second).to_dict()
 
     def get_benchmark(
         self,
@@ -89,10 +93,10 @@ class PublicAPILayer:
         tenant_id: Asker = ...,
         scope: Scope | None = None,
     ) -> Json:
-        selection = self._analytics.select(
+        selection = self._analytics.selection_for(
             tenant_id, scope, benchmark_id=benchmark_id, benchmark_version=version
         )
-        return self._analytics.benchmark(selection).to_dict()
+        return self._analytics.benchmark_statistics(selection).to_dict()
 
 
 class DashboardDataLayer:
@@ -111,7 +115,7 @@ class DashboardDataLayer:
         scope: Scope | None = None,
     ) -> Json:
         """A category at a glance: its ten best agents, and how scores and failures are spread."""
-        selection = self._analytics.select(tenant_id, scope, category=category)
+        selection = self._analytics.selection_for(tenant_id, scope, category=category)
         leaderboard = self._leaderboard.rank(category, tenant_id=selection.tenant_id, scope=scope, limit=10)
         return Ecosystem(
             category=leaderboard.category,

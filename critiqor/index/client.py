@@ -7,7 +7,7 @@ from typing import Any, Self
 import httpx
 
 from critiqor.errors import CritiqorError
-from critiqor.index.visibility import Scope, Visibility
+from critiqor.index.visibility import Visibility
 from critiqor.wording import excerpt
 
 KEY_VARIABLE = "CRITIQOR_INDEX_KEY"
@@ -37,10 +37,8 @@ class IndexClient:
     def __exit__(self, *exception: object) -> None:
         self._http.close()
 
-    def leaderboard(
-        self, category: str, *, scope: Scope | None = None, limit: int = 50, offset: int = 0
-    ) -> Json:
-        return self._get("leaderboard", category=category, scope=scope, limit=limit, offset=offset)
+    def leaderboard(self, category: str, *, limit: int | None = None) -> Json:
+        return self._get("leaderboard", category=category, limit=limit)
 
     def agent(self, agent_id: str, *, owner: str | None = None, category: str | None = None) -> Json:
         """`owner` is the `tenant_id` of a leaderboard entry."""

@@ -22,6 +22,11 @@ class Unavailable(CritiqorError):
     """The database cannot be used at the moment."""
 
 
+def check_page(limit: int | None, offset: int) -> None:
+    if offset < 0 or (limit is not None and limit < 1):
+        raise Refused("A page has a limit of at least 1 and an offset of at least 0.")
+
+
 def refusal(subject: str, error: ValidationError) -> Refused:
     problems = [
         f"{excerpt('.'.join(map(str, problem['loc'])), 60) or 'as a whole'}: "

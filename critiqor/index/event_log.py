@@ -14,6 +14,7 @@ from sqlalchemy import exc
 from critiqor.errors import CritiqorError, newer_format
 from critiqor.index import projection
 from critiqor.index.database import Database
+from critiqor.index.errors import Unavailable
 from critiqor.index.events import CLOSING, EVENT_FORMAT_VERSION, EventStream, IndexEvent, last_sequence_id
 
 LONGEST_LINE = 4 * 2**20
@@ -33,18 +34,29 @@ class EventLog:
         self._offset = 0
         self._lines = 0
         self._last = 0
-        self._read()
-        if self._last < len(self._stream):
+        with self._explaining_file_errors():
+            self._read()
+        if self._last < len(self._stream) or not path.exists():
             with self.following():
                 pass
 
     @contextmanager
     def following(self) -> Iterator[None]:
         """Takes in what other processes logged, and afterwards logs what the block committed."""
-        with self._lock:
+        with self._explaining_file_errors(), self._lock:
             self._read()
             yield
             self._write()
+
+    @contextmanager
+    def _explaining_file_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise Unavailable(
+                f"Cannot use the event log {self._path}: {error.strerror or error}. Check its folder and "
+                "the room on its disk. It is safe to try again."
+            ) from error
 
     def _read(self) -> None:
         if not self._path.exists():
@@ -121,7 +133,7 @@ class EventLog:
             file.seek(max(self._offset - 1, 0))
             if file.read(1) not in (b"", b"\n"):
                 file.write(b"\n")
-            for event in self._stream.since(last):
+            for event in self._stream.all_after(last):
                 file.write(json.dumps(event.to_dict(), separators=(",", ":")).encode() + b"\n")
                 last = event.sequence_id
             file.flush()

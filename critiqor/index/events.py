@@ -8,6 +8,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from critiqor.index.database import Database
+from critiqor.index.errors import check_page
 from critiqor.index.schema import events
 
 EVENT_FORMAT_VERSION = 1
@@ -40,6 +41,7 @@ class EventStream:
 
     def read(self, after: int = 0, limit: int = 1000, *, tenant_id: str | None = None) -> list[IndexEvent]:
         """With `tenant_id`, that tenant's events alone, numbered from 1 without gaps."""
+        check_page(limit, after)
         number = events.c.sequence_id if tenant_id is None else events.c.tenant_sequence_id
         query = sa.select(
             number, *events.c["schema_version", "timestamp", "event_type", "tenant_id", "payload"]
@@ -53,13 +55,13 @@ class EventStream:
             for sequence_id, version, timestamp, event_type, tenant, payload in rows
         ]
 
-    def since(self, after: int) -> Iterator[IndexEvent]:
+    def all_after(self, after: int) -> Iterator[IndexEvent]:
         while page := self.read(after):
             yield from page
             after = page[-1].sequence_id
 
     def __iter__(self) -> Iterator[IndexEvent]:
-        return self.since(0)
+        return self.all_after(0)
 
     def __len__(self) -> int:
         with self._database.reading() as connection:

@@ -8,13 +8,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from critiqor.index.errors import Refused
+from critiqor.index.errors import Refused, check_page
 from critiqor.index.payload import DEFAULT_CATEGORY
 from critiqor.index.ranking import TREND_RUNS, Standing
 from critiqor.index.samples import Sample
 from critiqor.index.schema import HUNDREDTHS, LATEST_FIRST, failures, runs, tallies
 from critiqor.index.selection import Condition, Selection
-from critiqor.index.store import ReliabilityIndexStore, check_page
+from critiqor.index.store import ReliabilityIndexStore
 from critiqor.index.tenants import Asker
 from critiqor.index.views import BenchmarkUse, Entry, EvidenceStatistics, Leaderboard
 from critiqor.index.visibility import Scope
@@ -112,8 +112,8 @@ def entries(
         particulars.update(_particulars(connection, selection, page))
     scores = [standing.score for standing in reversed(ranked)]
     return [
-        _entry(selection, place + 1, standing, scores, particulars[standing.tenant_id, standing.agent_id])
-        for place, standing in ((place, ranked[place]) for place in places)
+        _entry(selection, place + 1, ranked[place], scores, particulars[ranked[place].key])
+        for place in places
     ]
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
@@ -89,6 +90,17 @@ class BenchmarkSpec(Fields):
     weights: dict[Dimension, Weight] = {}
     """With none given, every score counts alike."""
     difficulty_factors: dict[Factor, Score] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_misspelt_field(cls, fields: object) -> object:
+        """Other fields are ignored, but a slip here would fix the version for ever without its figures."""
+        if isinstance(fields, dict):
+            missing = {"weights", "difficulty_factors"} - fields.keys()
+            for name in fields.keys() - cls.model_fields.keys():
+                if meant := get_close_matches(str(name).lower(), missing, n=1, cutoff=0.7):
+                    raise ValueError(f"write {meant[0]}, not {name}")
+        return fields
 
     @property
     def difficulty(self) -> float:

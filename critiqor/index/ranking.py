@@ -62,11 +62,15 @@ class Standing:
         }
         self.score = round(fsum([WEIGHTS[name] * value for name, value in self.values.items()]), 2)
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.tenant_id, self.agent_id
+
     def order(self) -> tuple[float | str, ...]:
         """Sorts the best first."""
         tie_breaks = ("reliability", "evaluation_confidence", "trend", "inverted_failure_rate")
         figures = (self.score, *(self.values[name] for name in tie_breaks), self.latest)
-        return (*(-figure for figure in figures), self.tenant_id, self.agent_id)
+        return (*(-figure for figure in figures), *self.key)
 
     @property
     def provisional(self) -> bool:

@@ -35,7 +35,7 @@ class AgentReliabilityIndex:
     @classmethod
     def from_event_log(cls, path: Location, *, database: Location | None = None) -> Self:
         """Rebuilds an index from its log, and goes on logging there."""
-        if not Path(path).is_file():
+        if not Path(path).expanduser().is_file():
             raise CritiqorError(f"There is no event log at {path}. Check the path.")
         return cls(path, database=database)
 

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from critiqor.index import projection
 from critiqor.index.database import Database
-from critiqor.index.errors import NotFound, Refused
+from critiqor.index.errors import NotFound, check_page
 from critiqor.index.event_log import EventLog
 from critiqor.index.events import EVENT_FORMAT_VERSION, EventType, IndexEvent, last_sequence_id
 from critiqor.index.payload import BenchmarkSpec
@@ -60,7 +60,7 @@ class ReliabilityIndexStore:
         self.database = Database(database)
         self.tenants = Tenants(self.database)
         try:
-            self._log = EventLog(Path(event_log_path), self.database) if event_log_path else None
+            self._log = EventLog(Path(event_log_path).expanduser(), self.database) if event_log_path else None
         except BaseException:
             self.database.close()
             raise
@@ -89,12 +89,13 @@ class ReliabilityIndexStore:
     ) -> RunPage:
         """The tenant's own runs, in order of arrival."""
         check_page(limit, offset)
-        # Checked, because a filter of None would be left out and list every tenant's runs.
-        tenant_id = checked_name(self.tenants.asking(tenant_id), "The tenant's name")
-        filters = {"tenant_id": tenant_id, "agent_id": agent_id, "local_run_id": local_run_id}
         query = runs.select().filter_by(
-            **{name: value for name, value in filters.items() if value is not None}
+            tenant_id=checked_name(self.tenants.asking(tenant_id), "The tenant's name")
         )
+        if agent_id is not None:
+            query = query.filter_by(agent_id=checked_name(agent_id, "agent_id"))
+        if local_run_id is not None:
+            query = query.filter_by(local_run_id=checked_name(local_run_id, "local_run_id"))
         with self.database.reading() as connection:
             rows = connection.execute(
                 query.order_by(runs.c.sequence_id).offset(offset).limit(limit + 1)
@@ -106,16 +107,11 @@ class ReliabilityIndexStore:
         return RunPage(runs=listed, next_offset=offset + limit if len(rows) > limit else None)
 
 
-def check_page(limit: int | None, offset: int) -> None:
-    if offset < 0 or (limit is not None and limit < 1):
-        raise Refused("A page has a limit of at least 1 and an offset of at least 0.")
-
-
 def stored_run(connection: sa.Connection, run_id: str, tenant_id: str) -> dict[str, Any]:
     row = connection.execute(
         sa.select(events.c.payload, runs.c.reach)
         .join_from(runs, events, runs.c.sequence_id == events.c.sequence_id)
-        .where(runs.c.run_id == run_id, runs.c.tenant_id == tenant_id)
+        .where(runs.c.run_id == checked_name(run_id, "run_id"), runs.c.tenant_id == tenant_id)
     ).first()
     if row is None:
         raise NotFound("Your tenant has no run with that id. Use the run_id that ingestion gave.")

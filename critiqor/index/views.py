@@ -20,6 +20,10 @@ class Receipt(View):
     """As stored. A duplicate does not change it."""
     error: str | None = None
 
+    def __getitem__(self, name: str) -> Any:
+        """It also reads like the index's other answers, which are dicts."""
+        return self.to_dict()[name]
+
 
 class Receipts(View):
     results: list[Receipt]

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -111,6 +112,13 @@ def test_tenants_and_keys(critiqor, tmp_path):
     assert "No key has the id" in critiqor("index", "key", "revoke", "abc", status=2)
 
 
+def test_serving_on_a_taken_port_says_what_to_do(critiqor):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        refusal = critiqor("index", "serve", "--port", str(port), status=2)
+    assert refusal == f"Error: Port {port} is taken. Choose another with --port.\n"
+
+
 def test_a_dry_run_prints_exactly_what_is_sent_and_it_quotes_nothing(
     critiqor, folder, server, index, tmp_path, monkeypatch
 ):
@@ -200,7 +208,7 @@ def test_another_kind_of_server_is_not_taken_for_an_index(response):
     paths = []
     with (
         stand_in(lambda method, path, *_: paths.append(path) or response) as url,
-        IndexClient(url) as client,
+        IndexClient(url, timeout=120) as client,
         pytest.raises(CritiqorError, match="did not answer as a Critiqor index"),
     ):
         client.ingest({})

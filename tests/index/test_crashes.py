@@ -14,6 +14,8 @@ KILLS = 3
 
 
 def assert_each_run_is_there_once(index, acknowledged):
+    with index.store.database.writing():
+        pass  # waits out a commit that a killed server had already sent
     stored = Counter(listed.run_id for listed in index.store.list_runs(tenant_id="acme", limit=10**6).runs)
     events = list(index.events)
     assert set(stored.values()) == {1}
@@ -27,7 +29,7 @@ def assert_each_run_is_there_once(index, acknowledged):
 def test_acknowledged_runs_survive_kill_9_exactly_once(server, index):
     key = server.key("acme")
     sent = [run(agent_id=f"agent{n % 7}", failure_causes=["loop"]) for n in range(20_000)]
-    acknowledged, interrupted, done = [], [], threading.Event()
+    acknowledged, interrupted, done = [], set(), threading.Event()
 
     def send(seed):
         # A failed request is never sent again, so a resend cannot make good a run that was lost.
@@ -40,7 +42,7 @@ def test_acknowledged_runs_survive_kill_9_exactly_once(server, index):
                         client.ingest_batch(batch)["results"] if len(batch) > 1 else [client.ingest(*batch)]
                     )
                 except CritiqorError:
-                    interrupted.append(seed)
+                    interrupted.add(seed)
                     done.wait(0.1)
                 else:
                     acknowledged.extend(receipts)
@@ -52,7 +54,9 @@ def test_acknowledged_runs_survive_kill_9_exactly_once(server, index):
             for _ in range(KILLS):
                 goal = len(acknowledged) + 300
                 eventually(lambda goal=goal: len(acknowledged) > goal)
+                interrupted.clear()
                 server.stop()
+                eventually(lambda: len(interrupted) == CLIENTS)
                 assert_each_run_is_there_once(index, list(acknowledged))
                 server.start()
         finally:
@@ -60,7 +64,6 @@ def test_acknowledged_runs_survive_kill_9_exactly_once(server, index):
     for client in clients:
         client.result()
 
-    assert set(interrupted) == set(range(CLIENTS))
     assert {receipt["status"] for receipt in acknowledged} == {"accepted", "duplicate"}
     assert_each_run_is_there_once(index, acknowledged)
 

@@ -1,5 +1,7 @@
 import codecs
+import errno
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -151,3 +153,27 @@ def test_a_log_without_its_line_ends_is_not_taken_for_a_half_line_and_erased(tmp
 
     with pytest.raises(CritiqorError, match="line 1 is not an index event"):
         AgentReliabilityIndex.from_event_log(log)
+
+
+def test_a_log_with_no_runs_yet_can_be_reopened_and_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    AgentReliabilityIndex("~/team/events.jsonl").close()
+    assert (tmp_path / "team/events.jsonl").is_file()
+    with AgentReliabilityIndex.from_event_log("~/team/events.jsonl") as index:
+        assert run_count(index) == 0
+
+
+def test_a_full_disk_is_named_and_sending_again_completes_the_log(log, monkeypatch):
+    def cut_short(descriptor):
+        os.ftruncate(descriptor, os.fstat(descriptor).st_size - 300)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    sent = run()
+    with AgentReliabilityIndex(log) as index:
+        monkeypatch.setattr(os, "fsync", cut_short)
+        with pytest.raises(CritiqorError, match=r"No space.*try again"):
+            index.ingest_run(sent)
+        monkeypatch.undo()
+        index.ingest_run(sent)
+    with AgentReliabilityIndex(log) as index:
+        assert run_count(index) == 3

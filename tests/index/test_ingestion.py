@@ -28,7 +28,7 @@ def test_a_run_is_kept_processed_and_as_it_came(index):
     receipt = index.ingest_run(sent)
 
     stored = index.store.get_run(receipt.run_id)
-    assert (receipt.status, receipt.visibility) == ("accepted", "private")
+    assert (receipt.status, receipt["visibility"]) == ("accepted", "private")
     assert (stored["category"], stored["causal_graph"]) == ("customer_support", graph)
     assert stored["failure_causes"] == [{"type": "loop", "severity": "high", "description": "NUL \0 and ?"}]
     assert (stored["raw"]["category"], stored["raw"]["ticket"]) == (" Customer Support", 7)
@@ -57,6 +57,7 @@ def test_a_run_emits_the_five_events(index):
         (run(benchmark_spec={**SPEC, "benchmark_id": "other"}), "another benchmark"),
         (run(benchmark_spec={**SPEC, "difficulty_factors": {"task_complexity": 101}}), "task_complexity"),
         (run(benchmark_spec={**SPEC, "weights": {"resoning": 1}}), "resoning"),
+        (run(benchmark_spec={"version": "v1", "difficulty": {}}), "write difficulty_factors, not difficulty"),
         (run(scores=[90]), "scores"),
         (run(scores={"reasoning": "high"}), "scores.reasoning"),
         (run(failure_causes={"type": "loop"}), "failure_causes"),
@@ -93,6 +94,7 @@ def test_a_duplicate_changes_nothing_however_it_is_spelt(index):
         without(sent, "benchmark_spec"),
         {**sent, "benchmark_spec": BenchmarkSpec(**SPEC)},
         {**sent, "trust_score": 80.0, "category": "Coding", "timestamp": "2027-01-15t09:00:00+01:00"},
+        {**sent, "benchmark_spec": {**SPEC, "description": "Repairs"}},
         {**sent, "visibility": "public"},
     ):
         assert index.ingest_run(again) == first.model_copy(update={"status": "duplicate"})
@@ -159,3 +161,13 @@ def test_threads_that_send_the_same_runs_store_each_once(index):
     with ThreadPoolExecutor(4) as threads:
         receipts = list(threads.map(index.ingest_run, sent * 4))
     assert sum(receipt.status == "accepted" for receipt in receipts) == 10
+
+
+def test_a_bad_question_is_not_blamed_on_the_database(index):
+    for question in (
+        lambda: index.store.get_run("a\0"),
+        lambda: index.store.list_runs(agent_id="a\0"),
+        lambda: index.events.read(limit=-1),
+    ):
+        with pytest.raises(ValueError, match=r"cannot be printed|limit of at least 1"):
+            question()

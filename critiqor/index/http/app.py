@@ -23,6 +23,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from critiqor.errors import CritiqorError
 from critiqor.files import decode
 from critiqor.index.errors import KeyNeeded, NotFound, Refused, refusal
+from critiqor.index.events import IndexEvent
 from critiqor.index.http import openapi
 from critiqor.index.http.limits import (
     LARGEST_BODY,
@@ -114,25 +115,20 @@ class _Server:
         return respond
 
     async def _messages(self, key: str, after: int) -> AsyncIterator[ServerSentEvent]:
-        def unseen() -> list[tuple[int, ServerSentEvent]]:
+        def unseen(after: int) -> list[IndexEvent]:
             # The database is polled because other processes write to it; the key, because it may be revoked.
             tenant_id = self._index.store.tenants.holder_of(key)
-            return [
-                (
-                    e.sequence_id,
-                    ServerSentEvent(json.dumps(e.to_dict()), event=e.event_type, id=str(e.sequence_id)),
-                )
-                for e in self._index.events.read(after, LARGEST_PAGE, tenant_id=tenant_id)
-            ]
+            return self._index.events.read(after, LARGEST_PAGE, tenant_id=tenant_id)
 
         yield ServerSentEvent(comment="connected", retry=1000)
         while True:
             try:
-                page = await run_sync(unseen)
+                page = await run_sync(unseen, after)
             except CritiqorError:
                 return  # the client reconnects, and is told why
-            for after, message in page:  # noqa: B007 - `unseen` reads on from there
-                yield message
+            for event in page:
+                after = event.sequence_id
+                yield ServerSentEvent(json.dumps(event.to_dict()), event=event.event_type, id=str(after))
             if not page:
                 await anyio.sleep(POLL_SECONDS)
 

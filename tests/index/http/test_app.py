@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from critiqor.errors import CritiqorError
+from critiqor.index import AgentReliabilityIndex
 from critiqor.index.client import IndexClient
 from critiqor.index.http import limits
 from tests.index.payloads import START, history, run
@@ -137,17 +138,19 @@ def test_a_tenant_has_only_so_many_streams(http):
     eventually(lambda: status() == 200)
 
 
-def test_a_revoked_key_stops_working_and_ends_its_stream(server, index):
-    key = server.key("acme")
-    with caller(server, key) as http, http.stream("GET", "/v1/events/stream") as response:
+def test_a_revoked_key_stops_working_and_ends_its_stream(shared_server, key, http):
+    with (
+        AgentReliabilityIndex(database=shared_server.database) as index,
+        http.stream("GET", "/v1/events/stream") as response,
+    ):
         index.store.tenants.revoke_key(key.split("_")[1])
 
         assert list(messages(response)) == []
         assert http.get("/v1/leaderboard").status_code == 401
 
 
-def test_one_tenant_over_its_rate_does_not_slow_another(database):
-    with running_index(database, ["--rate-limit", "1"]) as server:
+def test_one_tenant_over_its_rate_does_not_slow_another(tmp_path):
+    with running_index(tmp_path / "index.db", ["--rate-limit", "1"]) as server:
         keys = server.key("acme"), server.key("globex"), "wrong"
         for key, first in zip(keys, (200, 200, 401), strict=True):
             with caller(server, key) as http:
@@ -175,7 +178,11 @@ def test_a_broken_database_is_a_503_that_names_nothing(server, index):
     assert index.store.database.name not in response.text
 
 
-def test_the_server_stops_cleanly_with_a_stream_open(server):
-    with caller(server, server.key("acme")) as http, http.stream("GET", "/v1/events/stream"):
+def test_the_server_stops_cleanly_with_a_stream_open(tmp_path):
+    with (
+        running_index(tmp_path / "index.db") as server,
+        caller(server, server.key("acme")) as http,
+        http.stream("GET", "/v1/events/stream"),
+    ):
         server.stop(signal.SIGTERM)
     assert server.process.returncode == 0
