@@ -117,9 +117,7 @@ async def test_a_run_that_is_finalized_as_the_monitor_exits_still_sends_its_last
 
 
 async def test_a_fault_that_shows_only_at_the_end_is_sent_without_waiting_for_finalize(store):
-    story = Trace().user("Count the rows").reply("I will read the file.", final=False)
-    for path in ("rows.csv", "data/rows.csv"):
-        story.tool("read", {"path": path}, returns="Error: no such file", status="error")
+    story = Trace().user("Cancel my order").reply("Shall I cancel order 7?").user("Yes, go ahead.")
     with webhook() as hook:
         alerts = Alerts(webhooks=[hook.url], minimum_severity="low")
         async with supervise(store, Settings(alerts=alerts)) as supervisor:
