@@ -18,6 +18,7 @@ FAIL_TO_LOAD = {
     "asserts_at_import": ("assert 1 == 2", "AssertionError"),
     "bad_syntax": ("def (", "SyntaxError"),
     "not_a_detector": ("D = 7", "must name a subclass"),
+    "one_bare_state": (OBSERVER.format("...") + "    states = 'turn_end'\n", "states must be a tuple"),
     "no_annotation": (HEADER + "class D(Detector):\n    def observe(self, step, run): ...", "annotate"),
 }
 FAIL_AT_WORK = {

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from critiqor.arguments import Arguments
 from critiqor.events import ToolCallEvent, ToolOutputEvent
-from critiqor.failure import failure_of
-from critiqor.noise import EDGE, digest, steady_call, steady_result, without_echoes
+from critiqor.steps.arguments import Arguments
+from critiqor.steps.failure import failure_of
+from critiqor.steps.noise import EDGE, digest, steady_call, steady_result, without_echoes
 from critiqor.wording import excerpt
 
 T = TypeVar("T")

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from critiqor.arguments import Arguments, json_object
 from critiqor.events import ToolOutputEvent
+from critiqor.steps.arguments import Arguments, json_object
 from critiqor.wording import excerpt
 
 EDGE = 600
