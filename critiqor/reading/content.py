@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,8 +28,8 @@ class Content:
 
     @cached_property
     def head(self) -> bytes:
-        with self._open() as file:
-            return file.read(4096)
+        with self._open() as (_, content):
+            return content.read(4096)
 
     @property
     def is_text(self) -> bool:
@@ -39,45 +38,46 @@ class Content:
     def chunks(self) -> Iterator[bytes]:
         """UTF-16 is turned into UTF-8."""
         wide = codecs.getincrementaldecoder("utf-16")("replace") if self._is_utf16 else None
-        with self._open() as file:
-            while chunk := file.read(_CHUNK):
-                self._refuse_expansion(file.tell())
+        with self._open() as (file, content):
+            while chunk := content.read(_CHUNK):
+                self._refuse_expansion(file.tell(), content.tell())
                 yield wide.decode(chunk).encode("utf-8", "replace") if wide else chunk
 
     def refuse_bomb(self) -> None:
         """Decompressing is far quicker than parsing, so the limit is tried first."""
-        with self._open() as file, suppress(*_DECOMPRESSION_ERRORS):  # `chunks` reports those, in their place
-            is_compressed = not isinstance(file, io.BufferedReader)
-            while is_compressed and file.read(_CHUNK):
-                self._refuse_expansion(file.tell())
+        # `chunks` reports damage, once it has given all that comes before it.
+        with self._open() as (file, content), suppress(*_DECOMPRESSION_ERRORS):
+            while content is not file and content.read(_CHUNK):
+                self._refuse_expansion(file.tell(), content.tell())
 
     @property
     def _is_utf16(self) -> bool:
         return self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
-    def _refuse_expansion(self, size: int) -> None:
-        limit = max(EXPANSION_ALWAYS_ALLOWED, self._path.stat().st_size * GREATEST_EXPANSION)
-        if size > LARGEST_FILE:
+    def _refuse_expansion(self, consumed: int, produced: int) -> None:
+        """Goes by the bytes read so far, so that a large bomb is refused as soon as a small one."""
+        if produced > LARGEST_FILE:
             raise too_large(self._name)
-        if size > limit:
+        if produced > max(EXPANSION_ALWAYS_ALLOWED, consumed * GREATEST_EXPANSION):
             raise CritiqorError(
-                f"{self._name} expands to over {limit // 2**20:,} MiB, the limit for a file of its "
-                "size. If it really is a log, decompress it first."
+                f"{self._name} expands to over {GREATEST_EXPANSION} times its size, which is the limit. "
+                "If it really is a log, decompress it first."
             )
 
     @contextmanager
-    def _open(self) -> Iterator[IO[bytes] | io.BufferedIOBase]:
+    def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes] | gzip.GzipFile]]:
+        """The file as it is stored, and its content."""
         try:
             with self._path.open("rb") as file:
                 if self._path.stat().st_size > LARGEST_FILE:
                     raise too_large(self._name)
                 magic = file.peek(4)
                 if magic.startswith(b"\x1f\x8b"):
-                    yield gzip.GzipFile(fileobj=file)
+                    yield file, gzip.GzipFile(fileobj=file)
                 elif magic.startswith(zstandard.FRAME_HEADER):
-                    yield zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+                    yield file, zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
                 else:
-                    yield file
+                    yield file, file
         except _DECOMPRESSION_ERRORS as error:
             raise CritiqorError(f"{self._name} cannot be decompressed ({error}). Copy it again.") from error
         except OSError as error:

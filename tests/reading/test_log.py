@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import pytest
 import zstandard
@@ -84,3 +85,13 @@ def test_the_longest_line_is_the_same_however_the_bytes_are_chunked(size):
     splitter = LineSplitter(10)
     lines = [line for at in range(0, len(content), size) for line in splitter.feed(content[at : at + size])]
     assert lines == [b"1234567890", b"overlong", b"", b"overlong", b"end"]
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress])
+def test_a_large_bomb_is_refused_as_early_as_a_small_one(tmp_path, monkeypatch, compress):
+    monkeypatch.setattr("critiqor.reading.content.EXPANSION_ALWAYS_ALLOWED", 2**20)
+    (path := tmp_path / "log").write_bytes(compress(b"\0" * 2**24) * 1000 + compress(os.urandom(2**20)))
+    sizes = []
+    with pytest.raises(CritiqorError, match="500 times its size"):
+        sizes.extend(map(len, Log(path).chunks()))
+    assert sum(sizes) < 2**27
