@@ -11,7 +11,9 @@ MOST_STREAMED = 100
 def in_time_order(streams: Iterable[Iterable[Event]]) -> Iterator[Event]:
     """Each stream keeps its own order, whatever its clock did."""
     # Each stream holds a file open, and some systems allow only 256. The rest are read at once.
-    timed = [_timed(s) if n < MOST_STREAMED else list(_timed(s)) for n, s in enumerate(streams)]
+    timed = [
+        stream if place < MOST_STREAMED else list(stream) for place, stream in enumerate(map(_timed, streams))
+    ]
     return (event for _, event in heapq.merge(*timed, key=lambda pair: pair[0]))
 
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from critiqor.errors import CritiqorError, newer_format
-from critiqor.events import AnyEvent
+from critiqor.events import EVENT_TYPES
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor.reading.records import parse_line
 from critiqor.runs.folder import RunFolder
@@ -15,7 +15,6 @@ from critiqor.runs.normalizer import parse_event
 from critiqor.runs.session_file import SESSION_FORMAT_VERSION
 from critiqor_adapters.values import first, integer, keyword, label, mapping, objects, seconds
 
-_EVENT_TYPES = frozenset(kind.type for kind in get_args(get_args(AnyEvent)[0]))
 _KEYWORDS = ("type", "role", "status", "action", "origin")
 _IDS = ("call_id", "session", "parent", "turn", "job")
 _TIMELINE_START = b',"timeline":['
@@ -42,8 +41,8 @@ class OwnFiles(Importer):
 
 def _is_event(value: dict[str, Any]) -> bool:
     kind = keyword(value.get("type"))
-    if kind not in _EVENT_TYPES or "v" in value:
-        return kind in _EVENT_TYPES or (integer(value.get("v")) is not None and "seq" in value)
+    if kind not in EVENT_TYPES or "v" in value:
+        return kind in EVENT_TYPES or (integer(value.get("v")) is not None and "seq" in value)
     # Without a version, `message` and `tool_call` are words that other formats use too.
     return {"message": "text", "tool_call": "tool"}.get(kind, "type") in value
 

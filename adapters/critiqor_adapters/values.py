@@ -1,9 +1,9 @@
 """Values as logs write them: names, counts, times and JSON inside strings."""
 
 import json
-import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -42,11 +42,8 @@ def keyword(value: Any) -> str:
 
 
 def amount(value: Any) -> float | None:
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) and 0 <= number <= 2**53 else None
+    number = _number(value)
+    return number if number is not None and 0 <= number <= 2**53 else None
 
 
 def count(value: Any) -> int | None:
@@ -55,25 +52,26 @@ def count(value: Any) -> int | None:
 
 def integer(value: Any) -> int | None:
     """Also from `1.0` or `"1"`, as a spreadsheet or another language writes it."""
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    if (number := _number(value)) is None or type(value) is bool:
         return None
-    return int(number) if number.is_integer() and abs(number) < 2**53 and type(value) is not bool else None
+    return int(number) if number.is_integer() and abs(number) < 2**53 else None
 
 
 def seconds(value: Any) -> float | None:
     """Unix time, from a date or from a number of seconds, milliseconds, microseconds or nanoseconds."""
-    if value is None:
-        return None
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    if (number := _number(value)) is None:
         return _date(value) if isinstance(value, str) else None
     for scale in (1, 1e3, 1e6, 1e9):
         if 0 < number < 1e11 * scale:
             return number / scale
     return None
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return None if value is None else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _date(text: str) -> float | None:
@@ -90,8 +88,6 @@ def _date(text: str) -> float | None:
 def decoded(value: Any) -> Any:
     """What a string of JSON holds. Anything else is left as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
+        with suppress(ValueError, RecursionError):
             return json.loads(value, strict=False)
-        except (ValueError, RecursionError):
-            pass
     return value

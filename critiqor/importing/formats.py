@@ -8,6 +8,7 @@ from typing import Any
 
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
+from critiqor.files import decode
 from critiqor.importer import IMPORTER_GROUP, Importer
 from critiqor.masking import protect
 from critiqor.plugins import Plugin, describe_failure, load_plugins
@@ -45,9 +46,17 @@ def recognize(log: Log) -> tuple[str, Importer]:
             raise
         except (Exception, SystemExit) as error:
             broken[plugin.name] = describe_failure(error)
-    problem = "is in no format that Critiqor knows" if log.head.strip() else "is empty"
     failures = "".join(f" The importer {name} failed: {error}." for name, error in broken.items())
-    raise UnknownFormat(f"{log.name} {problem}. The known formats are {known_formats()}.{failures}")
+    raise UnknownFormat(f"{log.name} {_why_unknown(log)}. The known formats are {known_formats()}.{failures}")
+
+
+def _why_unknown(log: Log) -> str:
+    opening = decode(log.head).strip().partition("\n")[0].strip()[:40]
+    if not opening:
+        return "is empty"
+    if opening.startswith(("```", "//", "/*", "#")):
+        return f"is in no format that Critiqor knows: it begins with {opening!r}, which is not JSON"
+    return "is in no format that Critiqor knows"
 
 
 def is_companion(log: Log) -> bool:

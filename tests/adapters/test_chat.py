@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from critiqor.errors import CritiqorError
 from critiqor.importing.formats import read_file
 from critiqor.testing import findings
 from tests.importing.logs import (
@@ -378,3 +379,20 @@ def test_geminis_reasoning_tokens_count_as_output(tmp_path):
     assert tokens(
         events_in(write_json(tmp_path / "log.json", [ASK, {**ANSWER, "usage_metadata": usage}]))
     ) == [100, 37, 0, 0]
+
+
+@pytest.mark.parametrize("kind", ["tool_use", "function_call"])
+def test_a_call_that_names_no_tool_is_not_named_after_its_type(tmp_path, kind):
+    reply = {"role": "assistant", "content": [{"type": kind, "id": "c1", "input": OSLO}]}
+    assert story(events_in(write_json(tmp_path / "chat.json", [ASK, reply])))[1] == (
+        "call",
+        "unknown tool",
+        OSLO,
+    )
+
+
+@pytest.mark.parametrize("opening", ["```json", "// exported today"])
+def test_json_that_was_pasted_with_its_surroundings_is_refused_with_the_cause(tmp_path, opening):
+    (path := tmp_path / "chat.json").write_text(f"{opening}\n{json.dumps([ASK, ANSWER], indent=1)}")
+    with pytest.raises(CritiqorError, match=f"it begins with '{opening}', which is not JSON"):
+        events_in(path)

@@ -91,9 +91,9 @@ class Conversation:
     def _call(self, call: dict[str, Any], common: dict[str, Any]) -> ToolCallEvent:
         call = call | mapping(first(call, "function", "custom"))
         call_id = label(first(call, *_CALL_ID_KEYS, "id"))
-        tool = label(first(call, "name", "toolName", "function")) or label(call.get("type")).removesuffix(
-            "_call"
-        )
+        kind = label(call.get("type"))
+        built_in = kind.removesuffix("_call") if kind.endswith("_call") and kind != "function_call" else ""
+        tool = label(first(call, "name", "toolName", "function")) or built_in
         self._tools[call_id] = tool
         args = decoded(first(call, *_ARGUMENT_KEYS))
         return ToolCallEvent(call_id=call_id, tool=tool or "unknown tool", args=args, **common)

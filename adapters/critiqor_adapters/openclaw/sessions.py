@@ -1,4 +1,4 @@
-"""Importers for OpenClaw's stored sessions: its database, and the JSONL transcripts of older versions."""
+"""The importer for OpenClaw's stored sessions: its database, and the JSONL transcripts of older versions."""
 
 import os
 import sqlite3
@@ -98,7 +98,7 @@ def _from_lines(log: Log) -> Transcript:
 
 @lru_cache(1)
 def _indexed(index: Path, modified: int) -> dict[str, SessionFacts]:
-    """By session id. A transcript can be read without its index."""
+    """By session id; `modified` only keys the cache. A transcript can be read without its index."""
     with suppress(CritiqorError, IndexError):
         entries = ((key, mapping(entry)) for key, entry in Log(index).sample[0].items())
         return {

@@ -24,26 +24,14 @@ _MODEL_NAMES = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model
 _FAMILIES = ("gen_ai.", "openinference.", "llm.", "traceloop.", "ai.", "tool.")
 _INPUTS = (
     *("gen_ai.tool.call.arguments", "gen_ai.tool.arguments", "gen_ai.tool.input"),
-    *(
-        "tool.arguments",
-        "tool_arguments",
-        "input.value",
-        "tool.input",
-        "ai.toolCall.args",
-        "ai.toolCall.input",
-    ),
+    *("tool.arguments", "tool_arguments", "input.value", "tool.input"),
+    *("ai.toolCall.args", "ai.toolCall.input"),
     *("traceloop.entity.input", "gcp.vertex.agent.tool_call_args"),
 )
 _OUTPUTS = (
     *("gen_ai.tool.call.result", "gen_ai.tool.result", "gen_ai.tool.output"),
-    *(
-        "tool.result",
-        "tool_response",
-        "output.value",
-        "tool.output",
-        "ai.toolCall.result",
-        "ai.toolCall.output",
-    ),
+    *("tool.result", "tool_response", "output.value", "tool.output"),
+    *("ai.toolCall.result", "ai.toolCall.output"),
     *("traceloop.entity.output", "gcp.vertex.agent.tool_response"),
 )
 _CACHE_READS = (
@@ -63,9 +51,7 @@ def is_about_agents(span: Span) -> bool:
 
 
 def kind_of(span: Span) -> Kind:
-    if (
-        span.name == "execute_tool (merged)"
-    ):  # Google ADK's summary of parallel calls that have their own spans
+    if span.name == "execute_tool (merged)":  # Google ADK's summary of calls that have their own spans
         return "other"
     for name in _KIND_NAMES:
         if kind := _KINDS.get(label(span.attributes.get(name)).lower()):

@@ -159,10 +159,8 @@ def _identifier(value: Any) -> str:
     if match := _HEX.fullmatch(text):
         return match[1].lower() if match[1].strip("0") else ""
     if len(text) in (12, 24) and text.endswith("="):
-        try:
+        with suppress(ValueError):
             return base64.b64decode(text, validate=True).hex()
-        except ValueError:
-            pass
     return text
 
 
