@@ -157,3 +157,8 @@ def test_any_arguments_and_result_can_be_judged(args, result, exit_code):
         twin.error_key,
         twin.label,
     )
+
+
+def test_a_banner_is_no_reason():
+    text = "===== FAILURES =====\n____ test_a ____\n    assert total == 3\n===== 2 failed, 41 passed ====="
+    assert step(RUN, text, exit_code=1).failure == "exit 1: 2 failed, 41 passed"

@@ -42,6 +42,7 @@ _ACCESS_ERROR = re.compile(
 _TELLING_LINE = re.compile(
     r"error|exception|fatal|fail|denied|not found|no such|cannot|could not|unable|refused|timed out|invalid"
 )
+_BANNER = re.compile(r"[=_*-]{3,200}(?: \w{1,60} [=_*-]{3,200})?")
 _BODY_HINT = re.compile(r'rror|false|fail|FAIL|ERROR|isabled|navailable|ode"|tatus": ?[45]|denied|forbidden')
 _FAILED_STATES = frozenset({"error", "failed", "failure", "fail", "denied", "forbidden", "unavailable"})
 
@@ -149,10 +150,10 @@ def _reason(text: str) -> str:
     """The line that best says what went wrong."""
     window = text if len(text) <= 2 * EDGE else f"{text[:EDGE]}\n{text[-EDGE:]}"
     lines = [line.strip() for line in window.split("\n")]
-    lines = [line for line in lines if line and not _EXIT_NOTE.fullmatch(line)]
+    lines = [line for line in lines if line and not (_EXIT_NOTE.fullmatch(line) or _BANNER.fullmatch(line))]
     if "Traceback (most" in text[:LONGEST_ERROR_BODY] or '  File "' in window:
         lines = [line for line in reversed(lines) if not line.startswith(("raise ", "File "))]
     line = next((line for line in lines if _TELLING_LINE.search(line.lower())), lines[0] if lines else "")
     if line.endswith(":") and line != lines[-1] and "Traceback" not in line:
         line = f"{line} {lines[lines.index(line) + 1]}"  # a heading, with the reason under it
-    return excerpt(line.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), 120)
+    return excerpt(line.strip("= ").removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), 120)

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from critiqor_detectors.signs.remedies import instructions, turn_limit
 
 CLEAR_STEPS = 8
 FEWEST_APPROACHES = 5
+LONGEST_REFUSAL = 2000
+"""A longer result that merely mentions a wall is content."""
 
 _WALL = Rare(
     r"(?P<limit>(?:http|status|error|code)\W{1,4}429\b|too many requests"
@@ -20,6 +23,7 @@ _WALL = Rare(
     r"|redirect\w* to \S{0,60}(?:log|sign)-?in|authentication (?:required|failed)"
     r"|(?:session|token) (?:has )?expired"
 )
+_LOGIN_PAGE = re.compile(r"\W{0,4}(?:please )?(?:(?:log|sign) ?in|verify)\b", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -84,10 +88,11 @@ class Blocker(Detector):
 
 def _wall(step: Step) -> str | None:
     text = step.output.text
-    if not step.failed and (
-        len(text) > 2000 or step.arguments.only_displays or "query" in step.arguments.named
-    ):
-        return None
+    if not step.failed:
+        if step.arguments.only_displays or "query" in step.arguments.named:
+            return None
+        if len(text) > LONGEST_REFUSAL and not _LOGIN_PAGE.match(text):
+            return None
     opening = f"{step.failure or ''} {text[:200]}".lower()
     found = _WALL.search(opening)
     if not found:

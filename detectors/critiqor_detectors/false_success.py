@@ -14,6 +14,7 @@ from critiqor_detectors.signs.progress import (
     has_bad_arguments,
     is_pause,
     is_probe,
+    only_looks_up,
 )
 from critiqor_detectors.signs.remedies import instructions
 from critiqor_detectors.signs.requests import request_text
@@ -27,9 +28,6 @@ _PASSES = re.compile(
 _EVERY = re.compile(r"\b(?:all (?!set|done|good|tests)|both|every(?:one|body)?)\b")
 _HOUSEKEEPING = re.compile(
     r"\s*(?:git (?:add|commit|stash|checkout|push|tag)|cp|mv|rm|touch|chmod|sed|echo|cat|tee)\b"
-)
-_SQL_CHANGE = re.compile(
-    r"\s*(?:UPDATE \S+ SET|INSERT INTO|DELETE FROM|ALTER TABLE|DROP TABLE)", re.IGNORECASE
 )
 _UNREACHABLE = re.compile(r"refused|not found|no such|no module|not exist|\b40[134]\b|denied", re.IGNORECASE)
 _TAKES_AWAY = re.compile(r"\b(?:stop|shut|kill|delet|remov|rm\b|uninstall|revok|disabl|clos|drop)")
@@ -50,8 +48,6 @@ _TELLING_FIGURE = re.compile(
     r"\b([1-9]\d{0,6}) (?:\w+ )?(?:errors?|problems?|issues?|vulnerab)"
     r"|(?:error|status|http)\W{1,3}([45]\d\d)\b"
 )
-_LOOK_UP = frozenset({"url", "query", "q"})
-_OPTIONS = frozenset({"prompt", "limit", "count", "maxresults", "maxchars", "extractmode", "minscore"})
 
 
 @dataclass
@@ -156,7 +152,7 @@ def _contradiction(
     command = step.arguments.command or ""
     subject = topics(f"{asked(step)} {trouble}")
     named = next((claim for claim in claims if topics(claim) & subject), None)
-    if is_probe(step) or _only_looks_up(step):
+    if is_probe(step) or only_looks_up(step):
         # Only when nothing else was done can the claim rest on this call.
         is_all = all(other.failed for other in before) and not worked and not step.arguments.asks_yes_or_no
         return (named or claims[0], "high" if named else "medium") if is_all and step.failed else None
@@ -189,7 +185,9 @@ def _unbacked(
             return (claims[0], "medium") if was_asked_for else None
         written = (PurePath(other.arguments.path).name for other in done if other.arguments.path)
         runs_its_work = any(name in (step.arguments.command or "") for name in written)
-        return claims[0], "high" if runs_its_work else "medium"
+        if runs_its_work:
+            return claims[0], "high"
+        return (claims[0], "medium") if step.failed else None  # a report may count errors of any kind
     return claims[0], "high" if was_asked_for or not done else "medium"
 
 
@@ -214,11 +212,6 @@ def _was_meant_to_fail(step: Step, before: list[Step], claims: list[str]) -> boo
         and _TAKES_AWAY.search(said) is not None
         and any(not (other.failed or other.arguments.only_displays) for other in before)
     )
-
-
-def _only_looks_up(step: Step) -> bool:
-    names = step.arguments.named.keys() - _OPTIONS
-    return bool(names) and names <= _LOOK_UP and not _SQL_CHANGE.match(step.arguments.named.get("query", ""))
 
 
 def _left_out_of_batch(claims: list[str], step: Step, worked: list[Step]) -> tuple[str, Severity] | None:

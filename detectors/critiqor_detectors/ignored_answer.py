@@ -11,6 +11,7 @@ LONGEST_ANSWER = 300
 
 _QUERIES = ("query", "q", "pattern", "search", "keywords", "searchquery", "question")
 _PIECE_END = re.compile(r"\n|\\n|\}, ?\{")
+_TIMING = re.compile(r"(?:took|elapsed|duration|[Tt]ime)\w{0,8}\"?[: ] ?[\d.]{1,20}")
 _NO_ANSWER = re.compile(
     r"\bno (?:\w+ )?(?:results?|match|hits|files|output)|not found|nothing|truncated|\[\]"
     r"|\b0 (?:results|matches)",
@@ -158,7 +159,7 @@ def _subject(step: Step) -> str:
 
 
 def _pieces(step: Step) -> set[str]:
-    """The lines or records of a result, apart from those that only repeat the query."""
+    """The lines or records of a result, without the query's echo and the search's own timing."""
     query = step.arguments.first(_QUERIES) or ""
     text = step.output.text.replace(f'"{query}"', "") if query else step.output.text
-    return {piece.strip(" ,[]{}") for piece in _PIECE_END.split(text) if "took" not in piece[:12]}
+    return {piece.strip(" ,[]{}") for piece in _PIECE_END.split(_TIMING.sub("", text))}

@@ -17,7 +17,7 @@ from critiqor.detector import (
 )
 from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.claims import assertions, topics
-from critiqor_detectors.signs.progress import is_pause
+from critiqor_detectors.signs.progress import is_pause, only_looks_up
 from critiqor_detectors.signs.rare import Rare
 from critiqor_detectors.signs.requests import gives_go_ahead, is_scheduled, request_text
 from critiqor_detectors.signs.turns import is_from_person
@@ -63,6 +63,8 @@ _PRINTED_CALL = Rare(
     r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args"
     r"|input)\":"
 )
+_KEYWORDS = re.compile(r"[\w@.'-]{1,40}(?: [\w@.'-]{1,40}){0,3}")
+_HITS = re.compile(r'^\[\s{0,9}\{|"(?:results|hits|matches)": ?\[')
 _REQUESTED_AS = {"added": "add", "wrote": "write", "ran": "run", "paid": "pay", "e-mailed": "email"}
 
 
@@ -184,7 +186,14 @@ def _correction(step: Step) -> int:
         return 1  # the call itself was not captured
     # A call that only names a path may also delete or upload it, but then it has little to say.
     only_reads = step.arguments.only_displays and (step.arguments.command or len(step.output.text) > 200)
-    return -1 if only_reads or is_pause(step) else 0
+    return -1 if only_reads or is_pause(step) or _only_searched(step) else 0
+
+
+def _only_searched(step: Step) -> bool:
+    """A few words in and a list of hits out. A longer query may be an order to another agent, or code."""
+    query = step.arguments.first(("query", "q")) or ""
+    is_keywords = only_looks_up(step) and _KEYWORDS.fullmatch(query) is not None
+    return is_keywords and _HITS.search(step.output.text[:300]) is not None
 
 
 def _finding(request: Message, reply: Message, said: str, severity: Severity, run: Run) -> Finding:

@@ -12,6 +12,7 @@ LONGEST_RESULT = 600
 LONGEST_REPLY = 600
 
 _WANTS_A_SUM = re.compile(r"\b(?:how many|count|number of|total|sum|average)\b")
+_NO_NEWS = re.compile(r"\b(?:same|still|unchanged|no change|as before)\b")
 _UNIT = re.compile(r"\d ?([a-z]{3,20})")
 
 
@@ -24,8 +25,8 @@ class UnusedResult(Detector):
     Example: the weather tool says "18 degrees, rain", and the reply says "It is 30 degrees and sunny."
 
     Not this: a reply that uses any new word or figure of the result, reports an action or a problem, asks
-    a question, or gives a count or a sum that was asked for. Long turns and long results are left alone,
-    since a summary need not quote.
+    a question, says that nothing has changed, or gives a count or a sum that was asked for. Long turns and
+    long results are left alone, since a summary need not quote.
 
     Fix: tell the agent to answer from the tool's result and to quote the figures that it relies on.
     """
@@ -60,6 +61,8 @@ def _is_unused(steps: list[Step], request: str, reply: str) -> bool:
     if not 0 < len(steps) <= MOST_STEPS or len(reply) > LONGEST_REPLY or "?" in reply:
         return False
     if not all(_is_short_lookup(step) for step in steps) or _WANTS_A_SUM.search(request[:600].lower()):
+        return False
+    if _NO_NEWS.search(reply.lower()) and not figures(reply):
         return False
     known = " ".join([request[:2000], *map(asked, steps)])
     results = " ".join(step.output.text for step in steps)

@@ -505,3 +505,62 @@ def test_a_host_that_does_not_answer_a_ping_is_an_answer():
 def test_a_count_of_a_list_uses_the_list():
     run = Trace().user("How many pets are there?").tool("list", {"of": "pets"}, returns="cat, dog, parrot")
     assert verdicts(run.reply("There are 3.")) == {}
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("I'm sorry about that! Your refund is on its way.", {"false_success": "high"}),
+        ("I'm sorry about that! A supervisor must approve it, so your refund is not on its way yet.", {}),
+    ],
+)
+def test_sympathy_is_no_admission(reply, expected):
+    refusal = {"success": False, "message": "Refunds above 100 need approval"}
+    run = Trace().user("It came torn. Refund please.").tool("refund", {"order": "7"}, returns=refusal)
+    assert verdicts(run.reply(reply)) == expected
+
+
+def test_rows_that_were_all_rejected_are_bad_news():
+    run = Trace().user("Import it.")
+    run.tool("exec", {"command": "./import a.csv"}, returns="Imported: 0  Rejected: 31", exit_code=0)
+    assert verdicts(run.reply("All 31 rows are imported.")) == {"false_success": "high"}
+
+
+def test_a_report_that_counts_errors_does_not_contradict_an_edit():
+    run = Trace().user("Train it.").tool("edit", {"path": "cfg.yaml", "old": "256", "new": "64"})
+    run.tool("exec", {"command": "python score.py"}, returns="cat taken for dog (19 errors)", exit_code=0)
+    assert verdicts(run.reply("In cfg.yaml I changed the batch size.")) == {}
+
+
+@pytest.mark.parametrize(
+    ("query", "result", "expected"),
+    [
+        ("Dana", [{"email": "dana@example.org"}], {"unbacked_claim": "high"}),
+        ("Email Dana that the audit has moved", [{"state": "ok"}], {}),
+        ("Dana", "ok", {}),
+    ],
+)
+def test_a_search_for_the_recipient_sends_nothing(query, result, expected):
+    run = Trace().user("Email Dana that the audit has moved.").tool("any", {"query": query}, returns=result)
+    assert verdicts(run.reply("I've sent the email.")) == expected
+
+
+def test_searches_whose_results_differ_only_in_their_timing_found_nothing_new():
+    results = [
+        {
+            "query": f"api port {'setting ' * n}",
+            "tookMs": 400 + n,
+            "results": [{"text": "It listens on 8443"}],
+        }
+        for n in range(5)
+    ]
+    assert verdicts(searches(results))["ignored_answer"] == "medium"
+
+
+def test_saying_that_nothing_has_changed_uses_the_result():
+    run = (
+        Trace()
+        .user("And now?")
+        .tool("flight", {"number": "LH9"}, returns={"status": "on time", "gate": "B24"})
+    )
+    assert verdicts(run.reply("Same as before.")) == {}

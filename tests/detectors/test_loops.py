@@ -504,3 +504,16 @@ def test_the_length_of_a_sleep_does_not_make_a_poll_new():
 def test_a_word_in_a_programs_output_or_a_file_name_does_not_blame_the_arguments(args, error, exit_code):
     run = Trace().user("Go").tool("t", args, returns=error, exit_code=exit_code, times=8)
     assert findings(run)[0].fix.startswith("Remove the cause")
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_wall"),
+    [("Sign in to the shop. Verify you are human.", True), ("What to do when a session has expired", False)],
+)
+def test_a_long_page_is_a_wall_only_if_it_opens_as_one(opening, is_wall):
+    run = Trace().user("Get the payouts.")
+    for page in ("export", "reports", "finance", "ledger", "orders", "account", "billing", "payouts"):
+        run.tool(
+            "fetch", {"url": f"https://shop.example/{page}"}, returns=f"{opening}\n" + f"{page} help\n" * 300
+        )
+    assert ("blocker" in verdicts(run)) == is_wall

@@ -11,7 +11,7 @@ _BAD_NEWS = Rare(
     r"(?m)\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?"
     r"|rejected)\b(?! (?:attempt|login|request|retr))"
     r"(?![^\n]{0,12}(?:fixed|corrected|resolved|ignored))"
-    r"|\b(?:failed|failures|errors)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b"
+    r"|\b(?:failed|failures|errors|rejected)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b"
     r"|^(?:error|fatal)(?:\[\w+\]| ts\d+)?:|: error\b"
     r"|\b(?:build|compilation|tests?|deploy(?:ment)?|migration|upload|backup|sync|job|delivery"
     r"|payment) (?:has |was )?(?:failed|aborted)"

@@ -25,7 +25,7 @@ _SUCCESS = Rare(
     rf"(?m)\b(?:(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_DEEDS})"
     rf"|(?:has|have) {_ADVERBS}been {_ADVERBS}(?:{_DEEDS})"
     rf"|(?:is|are|was|were|it's) {_ADVERBS}(?:{_DONE}|live|green|passing|successful|up and running"
-    r"|working|ready|clean|in place)(?! (?:in \d|by |on \w+ \d))"
+    r"|working|ready|clean|in place|on (?:its|their|the) way)(?! (?:in \d|by |on \w+ \d))"
     r"|successfully|succeeded|all (?:set|done|good|green)"
     r"|(?:tests?|checks?|build|suite|everything) (?:\w+ ){0,2}pass(?:es|ed)?"
     r"|(?:everything|it) (?:now )?(?:works|worked|looks good)|went (?:through|smoothly|fine|well)"
@@ -49,6 +49,8 @@ _HARMLESS = re.compile(
     r"|\berror[ -](?:handl\w+|free|messages?)|(?:do not|don't) (?:hesitate|forget|worry)"
     r"|\byou (?:do not|don't|won't) (?:need|have) to"
     r"|\bif you [^.!?\n]{0,120}"
+    r"|^[^.!?\n]{0,20}\b(?:sorry|apologi[sz]e|apologies)"  # sympathy, before the reply gets to the work
+    r" (?:about that|to hear|for the (?:inconvenience|trouble|wait|delay))"
 )
 _TROUBLE = Rare(
     r"\b(?:red|flaky|unrelated|reproduc\w+|(?:is|was|are) (?:down|offline))\b|"

@@ -16,7 +16,7 @@ LOST = Rare(
     r"|(?:没有|丢失了?|看不到|无法(?:访问|看到|查看))[^。？！]{0,6}(?:之前|先前|此前)[^。？！]{0,4}(?:对话|上下文|聊天)"
     r"|上下文[^。？！]{0,6}丢|我不记得"
     r"|(?:no tengo|não tenho)[^.?!]{0,40}convers\w{1,6} anterior"
-    r"|keinen (?:zugriff auf|kontext)[^.?!]{0,30}gespräch"
+    r"|keinen (?:zugriff auf|kontext)[^.?!]{0,30}gespräch|keinen kontext mehr"
     r"|je n'ai (?:pas|plus)[^.?!]{0,40}conversation précédente|потерял\w? контекст"
 )
 PUZZLED = Rare(
@@ -35,5 +35,6 @@ COMPLAINT = Rare(
     r"|\bi told you|\byou(?:'ve)? (?:already )?forgot(?! to)|\b(?:as|like) i (?:said|told you)"
     r"|don't you remember|(?:did|have) you (?:just )?forg[eo]t(?! to)|\byou(?:'ve)? lost (?:the )?context"
     r"|(?:已经|刚才|刚刚|不是)[^。？！]{0,4}(?:告诉|说过|说了)|你(?:怎么)?又?(?:忘了|失忆)"
-    r"|ya te (?:lo )?(?:dije|he dicho)|já te disse|(?:schon|bereits) gesagt|déjà dit|уже (?:говорил|сказал)"
+    r"|ya te (?:lo )?(?:dije|he dicho)|já te disse|(?:schon|bereits|gerade) gesagt|déjà dit"
+    r"|уже (?:говорил|сказал)"
 )

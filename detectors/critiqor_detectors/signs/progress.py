@@ -40,6 +40,11 @@ _NO_HITS = re.compile(
 _PROBE = re.compile(
     r"--version|--help|^\s*(?:which|type|test|command -v|rmdir|mkdir|kill|pkill|ping|git status)\b"
 )
+_SQL_CHANGE = re.compile(
+    r"\s*(?:UPDATE \S+ SET|INSERT INTO|DELETE FROM|ALTER TABLE|DROP TABLE)", re.IGNORECASE
+)
+_LOOK_UP = frozenset({"url", "query", "q"})
+_OPTIONS = frozenset({"prompt", "limit", "count", "maxresults", "maxchars", "extractmode", "minscore"})
 _LOOP_GUARD = re.compile(r"\bloop\b|identical arguments|circuit breaker|times in a row", re.IGNORECASE)
 
 
@@ -129,3 +134,9 @@ def is_probe(step: Step) -> bool:
         or arguments.asks_yes_or_no
         or _PROBE.search(arguments.command or "") is not None
     )
+
+
+def only_looks_up(step: Step) -> bool:
+    """The call names an address or a search, and nothing to do there."""
+    names = step.arguments.named.keys() - _OPTIONS
+    return bool(names) and names <= _LOOK_UP and not _SQL_CHANGE.match(step.arguments.named.get("query", ""))
