@@ -14,9 +14,17 @@ from tests.support.program import PROGRAM
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?<>=]*[ -/]*[@-~]|[\]_][^\x07\x1b]*(?:\x07|\x1b\\))")
 
 
+def _heed_signals():
+    """Under nohup or in a background job they are ignored, and a child would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, command, *, cwd, env):
-        self.process = pexpect.spawn(command[0], list(command[1:]), cwd=cwd, env=env, dimensions=(40, 120))
+        self.process = pexpect.spawn(
+            command[0], list(command[1:]), cwd=cwd, env=env, dimensions=(40, 120), preexec_fn=_heed_signals
+        )
         self._printed = bytearray()
         # A program blocks once nobody reads what it draws.
         self._reader = threading.Thread(target=self._read, daemon=True)
