@@ -546,15 +546,11 @@ def test_a_search_for_the_recipient_sends_nothing(query, result, expected):
 
 
 def test_searches_whose_results_differ_only_in_their_timing_found_nothing_new():
-    results = [
-        {
-            "query": f"api port {'setting ' * n}",
-            "tookMs": 400 + n,
-            "results": [{"text": "It listens on 8443"}],
-        }
-        for n in range(5)
-    ]
-    assert verdicts(searches(results))["ignored_answer"] == "medium"
+    run = Trace().user("Which port does the API use?")
+    for took, word in enumerate(["port", "port number", "port setting", "default port", "listen port"]):
+        result = {"query": f"api {word}", "tookMs": 400 + took, "results": [{"text": "It listens on 8443"}]}
+        run.tool("search", {"query": f"api {word}"}, returns=result)
+    assert verdicts(run) == {"ignored_answer": "medium"}
 
 
 def test_saying_that_nothing_has_changed_uses_the_result():
