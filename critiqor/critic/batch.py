@@ -1,12 +1,15 @@
 """Many model-bound jobs at once."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
 from typing import TypeVar
 
+from critiqor.critic.threads import lending_the_loop
 from critiqor.errors import CritiqorError
+from critiqor.sdk.calling import wait_for
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,15 +29,20 @@ def in_parallel(
         except Exception as error:
             return error
 
+    async def attempt_all() -> list[Result | Exception]:
+        with lending_the_loop():
+            futures = [asyncio.wrap_future(pool.submit(copy_context().run, attempt, item)) for item in items]
+        with nullcontext(progress) if progress else _bar() as report:
+            for done, finishing in enumerate(asyncio.as_completed(futures), 1):
+                await finishing
+                report(done, len(futures))
+        return [future.result() for future in futures]
+
     pool = ThreadPoolExecutor(concurrency)
     try:
-        futures = [pool.submit(copy_context().run, attempt, item) for item in items]
-        with nullcontext(progress) if progress else _bar() as report:
-            for done, _ in enumerate(as_completed(futures), 1):
-                report(done, len(futures))
+        return list(wait_for(attempt_all()))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not go on to spend on the rest
-    return [future.result() for future in futures]
 
 
 @contextmanager

@@ -58,6 +58,10 @@ class CriticLoop:
     ) -> None:
         if max_attempts < 1 or not all(cap is None or cap > 0 for cap in (max_tokens, max_cost)):
             raise CritiqorError("max_attempts must be at least 1, and max_tokens and max_cost above 0.")
+        if not isinstance(guardrails, Guardrails | None):
+            raise CritiqorError(
+                "Give guardrails as Guardrails(), or as Guardrails([...]) with detectors' names."
+            )
         self.agent = agent
         self.critic = critic if isinstance(critic, Critic) else Critic(critic)
         self.max_attempts = max_attempts

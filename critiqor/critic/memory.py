@@ -111,15 +111,16 @@ class InsightMemory:
             return before - len(self)
 
     def save(self, path: str | Path) -> None:
+        path = Path(path).expanduser()
         with self._lock:
             stored = StoredMemory(capacity=self.capacity, traces=self.traces, lessons=self.lessons)
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(Path(path), stored.model_dump_json(indent=2) + "\n")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, stored.model_dump_json(indent=2) + "\n")
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         advice = "Name a file that InsightMemory.save wrote."
-        stored = read_stored(Path(path), StoredMemory, MEMORY_FORMAT_VERSION, advice)
+        stored = read_stored(Path(path).expanduser(), StoredMemory, MEMORY_FORMAT_VERSION, advice)
         memory = cls(stored.capacity)
         memory.traces, memory.lessons = stored.traces, stored.lessons
         memory._clock = max((item.touched for item in (*stored.traces, *stored.lessons)), default=0)

@@ -4,6 +4,7 @@ import inspect
 import random
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from time import sleep
 from typing import Any
 
@@ -118,7 +119,8 @@ class Model:
         except Exception as error:
             message = f"{self.name} raised {mask(describe_failure(error))[0]}"
             raise ModelError(message, transient=True) from error
-        return answer if isinstance(answer, Reply) else Reply(response_text(answer))
+        reply = answer if isinstance(answer, Reply) else Reply(answer)
+        return replace(reply, text=response_text(reply.text))
 
     def _account(self, reply: Reply, size: int, seconds: float, place: dict[str, Any]) -> None:
         endpoint = self._source if isinstance(self._source, Endpoint) else None

@@ -12,11 +12,13 @@ from critiqor.critic.model import ModelLike, as_model
 from critiqor.critic.rubric import Rubric, RubricLike, Verdict, as_rubric
 from critiqor.critic.threads import off_loop
 from critiqor.errors import CritiqorError
+from critiqor.sdk.responses import response_text
 
 DEFAULT_MODEL = "openai/gpt-4o"
 PASS_MARK = 7.0
 NEEDS_NO_SUGGESTION = 9
 SHORTEST_COPY = 40
+SUGGESTION = "the one concrete change that would help most"
 
 
 class Critic:
@@ -31,7 +33,7 @@ class Critic:
 
     def review(self, task: str, answer: str) -> Verdict:
         """A model that fails gives "not judged", not an error."""
-        return recorded_review(self, task, answer)
+        return recorded_review(self, task, response_text(answer))
 
     async def areview(self, task: str, answer: str) -> Verdict:
         return await off_loop(self.review, task, answer)
@@ -86,7 +88,7 @@ def _instructions(rubric: Rubric) -> str:
     return (
         f"You are a strict reviewer. Score the answer to the task on each criterion:\n{criteria}\n"
         f"Then give one overall score. {rubric.scale}\nReply with only this JSON object, filled in: "
-        f'{{{keys}"score": <1-10>, "suggestion": <the one concrete change that would help most>}}'
+        f'{{{keys}"score": <1-10>, "suggestion": <{SUGGESTION}>}}'
     )
 
 
@@ -95,7 +97,9 @@ def _verdict(critic: Critic, answer: str, fields: dict[str, Any]) -> Verdict:
     scores = {name: score_in(fields, name) for name in critic.rubric.criteria}
     spared = score >= max(critic.threshold, NEEDS_NO_SUGGESTION) and not fields.get("suggestion")
     suggestion = "" if spared else text_in(fields, "suggestion")
-    # Held to a schema, a model too weak to judge fills in any scores and copies the answer.
+    # Held to a schema, a model too weak to judge fills in any scores and copies the form or the answer.
+    if suggestion.strip("<>.").lower() == SUGGESTION:
+        raise ValueError('"suggestion" repeats the instructions, and must say what to change')
     if suggestion and _copies(suggestion, answer):
         raise ValueError('"suggestion" repeats the answer, and must say what to change')
     return Verdict(score, score >= critic.threshold, scores, suggestion)

@@ -15,6 +15,8 @@ from critiqor.critic.rubric import RubricLike
 from critiqor.critic.threads import off_loop
 from critiqor.errors import CritiqorError
 from critiqor.events import RetryEvent
+from critiqor.sdk.responses import response_text
+from critiqor.wording import excerpt
 
 SYSTEM_PROMPT = "You give accurate, complete and well-ordered answers, and say where your facts come from."
 REFLECTOR = (
@@ -56,7 +58,7 @@ class SelfCritiqueAgent:
         self.return_dict = return_dict
 
     def draft(self, task: str, context: str | None = None) -> str:
-        parts = [task]
+        parts = [_checked(task)]
         if context:
             parts.append(f"Context:\n{context}")
         if lessons := self.memory.retrieve(task):
@@ -81,18 +83,25 @@ class SelfCritiqueAgent:
         return lesson
 
     def revise(self, task: str, original: str, feedback: str, reflection: str) -> str:
-        request = f"Task:\n{task}\n\nOriginal response:\n{original}\n\nFeedback:\n{feedback}\n\nReflection:\n"
+        parts = {"Task": task, "Original response": original, "Feedback": feedback, "Reflection": reflection}
+        request = "\n\n".join(f"{title}:\n{text}" for title, text in parts.items() if text)
         messages = [
             {"role": "system", "content": f"{self.system_prompt}\n\n{REVISER}"},
-            {"role": "user", "content": request + reflection},
+            {"role": "user", "content": request},
         ]
         return self._say("author", messages)
 
     def cycle(
-        self, task: str, iteration: int = 0, previous: str | None = None, rubric: RubricLike = None
+        self, task: str, iteration: int = 0, previous: str | Cycle | None = None, rubric: RubricLike = None
     ) -> Cycle:
-        """One round on `previous`, or on a new draft. `score` is that of `draft`, not of `revised`."""
-        found = self._judged(task, iteration, previous, rubric)
+        """One round on `previous` (an answer, or the last cycle), or else on a new draft.
+
+        `score` is that of `draft`, not of `revised`.
+        """
+        answer = previous.get("revised", previous) if isinstance(previous, dict) else previous
+        found = self._judged(
+            _checked(task), iteration, None if answer is None else response_text(answer), rubric
+        )
         if found["score"] is not None:
             self._improve(found)
         return found
@@ -186,3 +195,9 @@ class SelfCritiqueAgent:
             ]
         turns.append((self.agent_name, best["draft"]))
         return [{"role": role, "content": text} for role, text in turns if text]
+
+
+def _checked(task: object) -> str:
+    if not (isinstance(task, str) and task.strip()):
+        raise CritiqorError(f"A task is the text of a request, not {excerpt(repr(task), 40)}.")
+    return task

@@ -34,7 +34,9 @@ def cases_named(
     sources: list[Case | RunFolder] = []
     for target in dict.fromkeys(targets or [store.latest().id]):
         path = Path(target)
-        if path.is_file() or path.suffix:
+        if path.is_dir() and path.resolve().parent == store.root.resolve():
+            sources.append(store.get(path.resolve().name))
+        elif path.is_file() or path.suffix:
             sources += read_cases(path, store)
         else:
             sources.append(store.get(target))

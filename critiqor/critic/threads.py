@@ -3,41 +3,43 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
+
+from critiqor.sdk.calling import wait_for
 
 T = TypeVar("T")
 
 _callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("critiqor_loop", default=None)
 
 
-async def off_loop(function: Callable[..., T], *args: Any) -> T:
-    """Runs `function` in a thread. An async model that it calls still runs on this loop, as clients need."""
+@contextmanager
+def lending_the_loop() -> Iterator[None]:
+    """An async model that is called from threads started here still runs on this loop, as clients need."""
     token = _callers_loop.set(asyncio.get_running_loop())
     try:
-        return await asyncio.wrap_future(_start(lambda: function(*args)))
+        yield
     finally:
         _callers_loop.reset(token)
 
 
+async def off_loop(function: Callable[..., T], *args: Any) -> T:
+    with lending_the_loop():
+        return await asyncio.wrap_future(_start(lambda: function(*args)))
+
+
 def within(seconds: float, function: Callable[[], Any]) -> Any:
     """The result, awaited if need be, or TimeoutError. A blocking call that is late is left behind."""
-
-    def call() -> Any:
-        result = function()
-        if not inspect.isawaitable(result):
-            return result
-        if loop := _callers_loop.get():
-            return asyncio.run_coroutine_threadsafe(_awaited(result, seconds), loop).result()
-        return asyncio.run(_awaited(result, seconds))
-
-    return _start(call).result(seconds)
-
-
-async def _awaited(pending: Awaitable[T], seconds: float) -> T:
-    return await asyncio.wait_for(pending, seconds)
+    result = _start(function).result(seconds)
+    if not inspect.isawaitable(result):
+        return result
+    pending = asyncio.wait_for(result, seconds)
+    if (loop := _callers_loop.get()) and loop.is_running():
+        return asyncio.run_coroutine_threadsafe(pending, loop).result(seconds)
+    return wait_for(pending)
 
 
 def _start(function: Callable[[], T]) -> Future[T]:

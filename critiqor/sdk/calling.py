@@ -18,7 +18,7 @@ def call_agent(agent: Any, prompt: Any, /, *args: Any, **kwargs: Any) -> Any:
     """What the agent returns. A streamed answer is joined into one text."""
     result = (adapter_for(agent) or Adapter()).call(agent, prompt, *args, **kwargs)
     if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
-        return _wait_for(result)
+        return wait_for(result)
     return _joined(result)
 
 
@@ -57,13 +57,14 @@ class _Waiter:
 _thread = threading.local()
 
 
-def _wait_for(pending: Awaitable[Any] | AsyncIterator[Any]) -> Any:
+def wait_for(pending: Awaitable[Any] | AsyncIterator[Any]) -> Any:
+    """The result, from synchronous code."""
     waiter: _Waiter | None = getattr(_thread, "waiter", None)
     if waiter is None or waiter.process != os.getpid():
         waiter = _thread.waiter = _Waiter()
     context = contextvars.copy_context()
     if _in_event_loop():  # as in a notebook: this thread cannot enter a second loop
-        return waiter.helper.submit(context.run, _wait_for, pending).result()
+        return waiter.helper.submit(context.run, wait_for, pending).result()
     return waiter.runner.run(_settled(pending), context=context)
 
 

@@ -166,3 +166,8 @@ def test_a_bad_case_file_is_explained(tmp_path, store, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(CritiqorError, match=message):
         read_cases(tmp_path / name, store)
+
+
+def test_a_run_can_be_named_by_its_folder(run, tmp_path):
+    assert critiqor("eval", f"runs/{run.id}/", cwd=tmp_path).returncode == 0
+    assert statuses(run)["faithfulness"] == "failed"

@@ -203,3 +203,8 @@ def test_the_example_takes_a_real_endpoint(server):
     done = example("--scenario", "1", "--csv", "--model", "local/small", "--base-url", server.url)
     (row,) = csv.DictReader(done.stdout.splitlines())
     assert (row["answer"], row["verdict"]) == ("'=1+1", "failed")
+
+
+def test_guardrails_given_as_names_are_refused_with_the_right_form():
+    with pytest.raises(CritiqorError, match=r"Guardrails\(\["):
+        CriticLoop(Agent(), str, guardrails=["exposed_secret"])

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from critiqor.critic import Critic, Model, ModelError
+from critiqor.critic import Critic, CriticLoop, Model, ModelError, Reply, SelfCritiqueAgent
 from critiqor.errors import CritiqorError
 from tests.critic.endpoint import HANG, Raw, material, said, scripted_server, verdict
 
@@ -64,6 +64,30 @@ async def test_an_async_callable_runs_on_the_callers_loop():
 
     assert (await Critic(model).areview("Task", "Answer")).score == 8
     assert loops == [asyncio.get_running_loop()]
+
+
+def test_an_async_callable_keeps_one_event_loop_when_called_from_synchronous_code():
+    loops = set()  # a client's open connections work only on the loop that opened them
+
+    async def model(prompt):
+        loops.add(asyncio.get_running_loop())
+        return verdict(8) if "strict reviewer" in prompt else "Answer"
+
+    assert CriticLoop(model, model).run("Task").stopped == "passed"
+    assert SelfCritiqueAgent(model_name=model).run_batch(["One", "Two", "Three"]) == ["Answer"] * 3
+    assert len(loops) == 1
+
+
+def test_an_async_callable_has_a_deadline_too():
+    async def model(prompt):
+        await asyncio.Event().wait()
+
+    with pytest.raises(ModelError, match="timed out"):
+        Model(model, timeout=0.05, retries=0)("Hi")
+
+
+def test_a_reply_without_content_is_empty():
+    assert Model(lambda prompt: Reply(None, input_tokens=5))("Hi") == ""
 
 
 def test_one_providers_key_never_goes_to_another(server, monkeypatch):
@@ -212,3 +236,9 @@ def test_an_orchestrator_can_call_the_critic_as_a_tool(server):
     arguments = dict.fromkeys(critic.tool_schema()["function"]["parameters"]["required"], "Text")
     found = json.loads(critic.as_tool()(**arguments))
     assert (found["verdict"], found["scores"], found["suggestion"]) == ("failed", {"brevity": 6}, "Cut it.")
+
+
+def test_a_suggestion_copied_from_the_instructions_is_no_verdict(server):
+    copied = verdict(1, "The one concrete change that would help most")  # as SmolLM2-135M wrote it
+    found = Critic(server.model(copied, copied)).review("Task", "Answer")
+    assert (found.score, "repeats the instructions" in found.problem) == (None, True)

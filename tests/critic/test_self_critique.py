@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from critiqor.critic import InsightMemory, ModelError, SelfCritiqueAgent
 from critiqor.errors import CritiqorError
-from tests.critic.endpoint import Raw, verdict
+from tests.critic.endpoint import Raw, material, verdict
 
 
 def test_a_cycle_drafts_criticises_reflects_and_revises(server):
@@ -120,3 +120,30 @@ def test_memory_survives_a_restart_and_can_be_purged(tmp_path):
 def test_a_misspelt_kind_of_memory_is_refused():
     with pytest.raises(CritiqorError, match='"trace" and "lesson"'):
         InsightMemory().purge("lessons")
+
+
+def test_a_cycle_goes_on_from_the_last_one(server):
+    script = ("Draft.", verdict(5), "Lesson.", "Revised.", verdict(8), "Another lesson.", "Polished.")
+    agent = SelfCritiqueAgent(model_name=server.model(*script))
+    second = agent.cycle("Task", 1, agent.cycle("Task"))
+    assert (second["draft"], second["revised"]) == ("Revised.", "Polished.")
+
+
+def test_a_response_object_is_judged_by_its_text(server):
+    agent = SelfCritiqueAgent(model_name=server.model(verdict(5)))
+    assert agent.critique("Task", {"content": "Answer"}) == ("Add a source.", 0.5)
+    assert material(server.requests[0])["answer"] == "Answer"
+
+
+@pytest.mark.parametrize("task", [None, " ", {"task": "Task"}])
+def test_a_task_that_is_not_text_is_refused_before_any_call(server, task):
+    with pytest.raises(CritiqorError, match="text of a request"):
+        SelfCritiqueAgent(model_name=server.model()).run(task)
+    assert server.requests == []
+
+
+def test_memory_is_saved_in_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    InsightMemory(7).save("~/memory.json")
+    assert (tmp_path / "memory.json").is_file()
+    assert InsightMemory.load("~/memory.json").capacity == 7
