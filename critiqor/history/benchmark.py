@@ -4,6 +4,8 @@ import uuid
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from decimal import Decimal
+from numbers import Integral, Real
 from statistics import fmean
 from typing import Any
 
@@ -115,10 +117,17 @@ class CritiqorBenchmark:
         )
 
 
-def _task(pair: tuple[str, str | float]) -> Task:
+def _task(pair: object) -> Task:
     if not (isinstance(pair, tuple | list) and len(pair) == 2):
         raise InvalidInput("Give each task as a (question, answer) pair, so that its answer can be checked.")
-    return Task(*pair)
+    question, answer = pair
+    if not (isinstance(question, str) and question.strip()):
+        raise InvalidInput(f"A task's question is text, not {excerpt(repr(question), 40)}.")
+    if isinstance(answer, str | bool) and str(answer).strip():
+        return Task(question, str(answer).strip())
+    if isinstance(answer, Real | Decimal):
+        return Task(question, int(answer) if isinstance(answer, Integral) else float(answer))
+    raise InvalidInput(f'The task "{excerpt(question, 40)}" has no answer to check. Give text or a number.')
 
 
 def _attempt(evaluator: Critiqor, task: Task) -> TaskOutcome:

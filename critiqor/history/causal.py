@@ -24,6 +24,7 @@ from critiqor.sdk.causes import cause_type
 from critiqor.sdk.config import settings_in
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.values import JsonReady, as_text, first_of
+from critiqor.sdk.vocabulary import as_key
 from critiqor.wording import counted, excerpt
 
 GRAPHS_REMEMBERED = 1000
@@ -91,9 +92,9 @@ def explain_failure_chain(run_id: str) -> str:
 
 def _found_chain(diagnosis: Diagnosis, failure: str) -> list[Node]:
     for finding in diagnosis.findings:
-        if finding.incident and failure in ("", cause_type(finding), finding.mode, finding.detector):
+        if finding.incident and as_key(failure) in ("", cause_type(finding), finding.mode, finding.detector):
             links = {link.event: Node(link.event, "event", link.text) for link in finding.causal_chain}
-            kind = failure or cause_type(finding)
+            kind = as_key(failure) or cause_type(finding)
             return [*links.values(), Node("failure", kind, f"{_in_words(kind)}: {finding.summary}")]
     return []
 

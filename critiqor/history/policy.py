@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from critiqor.files import read_text
 from critiqor.sdk.errors import InvalidInput
@@ -21,18 +21,28 @@ def _not_a_flag(value: Any) -> Any:
     return value
 
 
+def _not_a_share(value: float) -> float:
+    if 0 < value < 1:  # meant as a share of 1, it would pass nearly everything
+        raise ValueError(f"scores run from 0 to 100, so write {value * 100:g} and not {value:g}")
+    return value
+
+
 Limit = Annotated[Annotated[float, Field(ge=0, le=100)] | None, BeforeValidator(_not_a_flag)]
+Score = Annotated[Limit, AfterValidator(_not_a_share)]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+]
 
 
 class Policy(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    minimum_trust_score: Limit = None
-    maximum_hallucination_risk: Limit = None
-    minimum_tool_reliability: Limit = None
-    minimum_evaluation_confidence: Limit = None
+    minimum_trust_score: Score = None
+    maximum_hallucination_risk: Score = None
+    minimum_tool_reliability: Score = None
+    minimum_evaluation_confidence: Score = None
     block_high_severity_failures: bool = False
-    required_evaluations: tuple[str, ...] = ()
+    required_evaluations: Names = ()
     maximum_regression: Limit = None
 
 

@@ -31,12 +31,11 @@ class Selection:
 def select(name: str, store: RunStore, *, agent_id: str | None = None, last: int | None = None) -> Selection:
     """`last` keeps only that many of each agent in a file, or that many runs of a folder."""
     path = Path(name)
+    folder = path.parent if path.name in ("diagnosis.json", "session.json") else path
+    if (folder / "run.json").is_file():
+        return _of_runs([RunFolder(folder.resolve())], agent_id, last)
     if path.is_file() or (path.suffix and not path.is_dir()):
-        if path.name == "diagnosis.json":
-            return _of_runs([RunFolder(path.resolve().parent)], agent_id, last)
         return _of_file(path, agent_id, last)
-    if (path / "run.json").is_file():
-        return _of_runs([RunFolder(path.resolve())], agent_id, last)
     if path.is_dir() or path == store.root:
         RunStore(path).latest()  # says so if there are none
         return _of_runs(RunStore(path).all(), agent_id, last)

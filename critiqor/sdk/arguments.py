@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
@@ -18,6 +19,12 @@ from critiqor.wording import did_you_mean, excerpt
 
 _AMOUNT: TypeAdapter[float] = TypeAdapter(Amount)
 _COUNT: TypeAdapter[int] = TypeAdapter(NonNegativeInt)
+_METRIC_KEYS = {
+    "latency": ("latency", "latency_seconds", "latency_ms"),
+    "token_usage": ("token_usage", "usage", "tokens"),
+    "retries": ("retries", "retry_count"),
+    "errors": ("errors", "error_count"),
+}
 
 
 def gather(
@@ -51,7 +58,7 @@ def _items(name: str, given: Any) -> list[tuple[str, Any]]:
         given = [given] if given else []
     if given is not None and (isinstance(given, str | bytes) or not isinstance(given, Iterable)):
         raise InvalidInput(f"{name} must be a list, not {type(given).__name__}.")
-    return [(f"{name}[{position}]", item) for position, item in enumerate(given or ())]
+    return [(f"{name}[{position}]", keyed(item) or item) for position, item in enumerate(given or ())]
 
 
 def _tool_name(item: Any, place: str) -> str:
@@ -98,25 +105,40 @@ def _metrics(given: Any) -> RuntimeMetrics:
     if not (given is None or isinstance(given, Mapping | RuntimeMetrics)):
         raise InvalidInput(f"metrics must be RuntimeMetrics or a dict, not {type(given).__name__}.")
     given = keyed(given) or given
+    _refuse_misspellings(keyed(given))
     try:
         latency = first_of(given, "latency", "latency_seconds")
         if latency is None and (milliseconds := first_of(given, "latency_ms")) is not None:
             latency = _AMOUNT.validate_python(milliseconds) / 1000
-        usage = first_of(given, "token_usage", "usage", "tokens", "total_tokens") or {}
+        counts = {key: value for key, value in keyed(given).items() if key.endswith("_tokens")}
+        usage = first_of(given, *_METRIC_KEYS["token_usage"]) or counts
         token_usage(usage)
-        errors = first_of(given, "errors", "error_count") or []
-        if isinstance(errors, str | Mapping | BaseException):
-            errors = [errors]
         return RuntimeMetrics(
             latency=None if latency is None else _AMOUNT.validate_python(latency),
             token_usage=usage,
-            retries=_COUNT.validate_python(first_of(given, "retries", "retry_count") or 0),
-            errors=[*map(as_text, errors)]
-            if isinstance(errors, Iterable)
-            else _COUNT.validate_python(errors),
+            retries=_COUNT.validate_python(first_of(given, *_METRIC_KEYS["retries"]) or 0),
+            errors=_errors(first_of(given, *_METRIC_KEYS["errors"]) or []),
         )
     except ValidationError as error:
         raise InvalidInput(
             f"metrics holds {excerpt(repr(error.errors()[0]['input']), 40)} in place of a count. "
             "Give latency in seconds, and counts for token_usage and retries."
         ) from error
+
+
+def _refuse_misspellings(given: dict[str, Any]) -> None:
+    """Other keys are the user's own, but misspelt retries or errors must not pass for none."""
+    absent = [name for name, keys in _METRIC_KEYS.items() if given.keys().isdisjoint(keys)]
+    for key in (key for key, value in given.items() if value):
+        if close := get_close_matches(key, absent, n=1, cutoff=0.75):
+            raise InvalidInput(f"metrics has the unknown key {excerpt(key, 40)}. Did you mean {close[0]}?")
+
+
+def _errors(given: Any) -> list[str] | int:
+    if isinstance(given, str) and given.strip().isdecimal():
+        return _COUNT.validate_python(given) or []
+    if isinstance(given, str | Mapping | BaseException):
+        return [as_text(given)]
+    if isinstance(given, Iterable):
+        return [as_text(error) for error in given if error is not None]
+    return _COUNT.validate_python(given)

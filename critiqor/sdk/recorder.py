@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from critiqor.diagnosis import Diagnosis
 from critiqor.sdk.config import PathLike
+from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.evidence import EvaluationEvidence
 from critiqor.sdk.recording import Recording, current_recording
 from critiqor.sdk.tools import End, Tool, watched
@@ -26,6 +27,11 @@ class EvidenceRecorder:
         agent: str | None = None,
         config: PathLike | None = None,
     ) -> None:
+        if not isinstance(agent, str | None):
+            raise InvalidInput(
+                f"monitor(agent=) takes a name, not a {type(agent).__name__}. To observe the agent, "
+                "call attach_critiqor(agent)."
+            )
         if live and runs_dir is None:
             runs_dir = os.environ.get("CRITIQOR_RUNS_DIR") or "runs"
         folder = None if runs_dir is None else Path(runs_dir).expanduser()

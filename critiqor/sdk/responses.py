@@ -13,6 +13,8 @@ def response_text(response: Any, _depth: int = 0) -> str:
     if response is None or isinstance(response, str | bytes) or _depth > DEEPEST:
         return as_text(response)
     if isinstance(response, list | tuple):
+        if response and _is_message(response[-1]):
+            return response_text(response[-1], _depth + 1)
         blocks = [block for block in response if first_of(block, "type") in ("text", "output_text")]
         return "".join(response_text(block, _depth + 1) for block in blocks) or as_text(response or None)
     fields = [
@@ -25,6 +27,12 @@ def response_text(response: Any, _depth: int = 0) -> str:
     if fields:
         return next((text for text in texts if text), "")
     return as_text(response)
+
+
+def _is_message(item: Any) -> bool:
+    """One turn of a conversation, in the usual form or in LangChain's."""
+    has_speaker = first_of(item, "role") is not None or first_of(item, "type") == "ai"
+    return has_speaker and first_of(item, "content") is not None
 
 
 def prompt_text(prompt: Any) -> str:

@@ -3,6 +3,7 @@ import hashlib
 import io
 import json
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -125,3 +126,18 @@ def test_a_contribution_holds_numbers_and_fixed_words_only():
     }
     assert saved["failure_counts"] == {"redundant_tool_calls": 1}
     assert all(isinstance(score, int) for score in saved["scores"].values())
+
+
+@pytest.mark.parametrize("task", [("Two and two?", ""), ("Two and two?", None), (" ", 4), (None, 4)])
+def test_a_task_that_cannot_be_checked_is_refused(task):
+    with pytest.raises(CritiqorError, match="task"):
+        CritiqorBenchmark(tasks=[task])
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"), [(" Lima\r\n", "Lima"), (Decimal("0.1"), "0.1"), (True, "true")]
+)
+def test_an_answer_from_a_spreadsheet_or_a_database_is_checked(answer, reply):
+    benchmark = CritiqorBenchmark(tasks=[("Which?", answer)])
+    assert benchmark.run(lambda prompt: f"Answer: {reply}").trust_score == 100
+    assert benchmark.run(lambda prompt: "Answer: 1").trust_score == 0

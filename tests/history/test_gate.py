@@ -249,3 +249,22 @@ def test_an_agent_id_that_is_a_number_and_a_path_in_the_home_folder(monkeypatch,
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     save_evaluation({"trust_score": 90}, "~/e.jsonl", agent_id=7)
     assert len(load_evaluations(tmp_path / "home" / "e.jsonl", agent_id=7)) == 1
+
+
+def test_a_limit_written_as_a_share_of_one_never_passes():
+    outcome = check_policy(evaluated(9), {"minimum_trust_score": 0.8})
+    assert (outcome.verdict, "write 80 and not 0.8" in outcome.reasons[0]) == ("cannot_tell", True)
+    assert check("--evaluations", saved("e.jsonl", evaluated(9)), "--minimum-trust-score", 0.8).exit_code == 2
+
+
+def test_one_required_evaluation_needs_no_list():
+    outcome = check_policy(evaluated(), {"required_evaluations": "routing"})
+    assert [found.rule for found in outcome.checks] == ["required_evaluations: routing"]
+
+
+@pytest.mark.parametrize(("calls", "exit_code"), [(1, 0), (9, 1)])
+def test_a_runs_files_stand_for_it_and_its_diagnosis_can_be_copied_out(calls, exit_code):
+    recorded(calls)
+    Path("diagnosis.json").write_bytes(Path("runs/run_001/diagnosis.json").read_bytes())
+    for name in ("diagnosis.json", "runs/run_001/diagnosis.json", "runs/run_001/session.json"):
+        assert check(name).exit_code == exit_code

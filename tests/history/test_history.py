@@ -129,3 +129,9 @@ def test_a_finding_gives_edges_that_are_causes():
     graph = critiqor.build_causal_graph(trace=step * 6, failure_event="redundant_tool_calls")
     assert {edge.relation for edge in graph.edges} == {"causes"}
     assert "called 6 times" in critiqor.explain_failure_chain(graph.run_id)
+
+
+def test_a_failure_is_found_however_its_name_is_spelled():
+    trace = [{"event": "tool_start", "tool": "search"}, {"event": "tool_end", "output": "Lima"}] * 9
+    graph = critiqor.build_causal_graph(trace, "Redundant tool calls")
+    assert (graph.failure_event, graph.edges[0].relation) == ("redundant_tool_calls", "causes")

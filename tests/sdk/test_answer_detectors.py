@@ -43,7 +43,7 @@ def test_a_reply_that_takes_nothing_from_its_lookup(result, reply, unused):
 @pytest.mark.parametrize(
     ("reply", "found"),
     [
-        ("Your order is on its way.", True),
+        ("Your order is in Leeds.", True),
         ("I could not reach the order system.", False),
         ("Which order do you mean?", False),
         ("Die order konnte nicht gefunden werden.", False),

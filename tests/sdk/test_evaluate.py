@@ -43,6 +43,7 @@ def test_the_agent_is_called_once_with_the_extras(method):
     [
         *({key: ANSWER} for key in ("content", "text", "answer", "output", "response")),
         SimpleNamespace(content=ANSWER),
+        [{"role": "user", "content": PROMPT}, {"role": "assistant", "content": ANSWER}],
         SimpleNamespace(content=None, text=ANSWER),
         {"choices": [{"message": {"content": ANSWER}}]},
         {"content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": ANSWER}]},
@@ -192,6 +193,24 @@ def test_what_trace_logs_and_metrics_all_tell_counts_once():
     assert "error_event" not in counts
 
 
+@pytest.mark.parametrize(
+    ("metrics", "same_as"),
+    [
+        ({"errors": "0"}, {}),
+        ({"errors": "3"}, {"errors": 3}),
+        ({"errors": [None, "timeout"]}, {"errors": ["timeout"]}),
+        ({"error": None, "error_rate": 0.5, "region": "north"}, {}),
+        ({"Input Tokens": 900}, {"token_usage": {"input_tokens": 900}}),
+    ],
+)
+def test_metrics_are_read_as_they_were_meant(metrics, same_as):
+    assert evaluate(metrics=metrics) == evaluate(metrics=same_as)
+
+
+def test_the_case_of_an_items_keys_does_not_matter():
+    assert types(evaluate(trace=[{"Event": "error", "Message": "offline"}])) == ["runtime_failures"]
+
+
 def test_outputs_are_paired_by_id_whatever_their_order():
     calls = [{"tool": "weather", "args": {"city": city}, "id": city} for city in ("Oslo", "Bergen")]
     outputs = [
@@ -231,6 +250,7 @@ def test_a_secret_never_reaches_a_cause():
         ({"trace": [{"event": "llm_call", "input_tokens": -1}]}, "invalid input"),
         ({"trace": [{"v": 2, "type": "message"}]}, "Upgrade"),
         ({"metrics": {"latency": "slow"}}, "'slow'"),
+        ({"metrics": {"retrys": 30}}, "Did you mean retries"),
         ({"evidence_level": "trace"}, "trace_available"),
     ],
 )

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from critiqor import Critiqor, monitor, wrap_tool
+from critiqor import Critiqor, CritiqorError, monitor, wrap_tool
 from critiqor.runs.evidence import read_events
 from critiqor.runs.folder import RunFolder
 from critiqor.sdk import stored_run, transcript
@@ -221,3 +221,8 @@ def test_evaluate_monitor_and_diagnose_give_the_same_findings(tmp_path):
     ]
     assert findings == [findings[0]] * 5
     assert {"tool_loop", "false_success"} <= {finding[0] for finding in findings[0]}
+
+
+def test_an_agent_given_in_place_of_its_name_is_refused():
+    with pytest.raises(CritiqorError, match="takes a name"):
+        monitor("Find it.", agent=search)
