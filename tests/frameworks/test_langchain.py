@@ -52,8 +52,9 @@ def test_a_plain_chain_is_observed():
     chain = ChatPromptTemplate([("user", "{question}")]) | model() | StrOutputParser()
     with attach_critiqor(chain) as tracer:
         chain.batch([{"question": shop.HEALTHY}])
-    assert tracer.evidence().metrics.token_usage["output_tokens"] == shop.OUTPUT_TOKENS
-    assert tracer.evidence().prompt == shop.HEALTHY
+    evidence = tracer.finish()
+    assert evidence.metrics.token_usage["output_tokens"] == shop.OUTPUT_TOKENS
+    assert evidence.prompt == shop.HEALTHY
     assert "invoke" not in vars(chain)
 
 

@@ -11,7 +11,8 @@ from tests import parts
 from tests.frameworks import shop
 from tests.support.program import PROGRAM, critiqor
 
-pytestmark = pytest.mark.real("node")
+# The first test's time includes installing Mastra.
+pytestmark = [pytest.mark.real("node"), pytest.mark.timeout(1800)]
 
 AGENT = Path(__file__).parent / "mastra" / "agent.mjs"
 

@@ -44,5 +44,5 @@ class TestOpenAIAgents(Contract):
         clerk = self.build(shop.find_order)
         with attach_critiqor(Agent(name="desk", handoffs=[handoff(clerk)])) as tracer:
             self.run_natively(clerk, shop.HEALTHY)
-        assert len(tracer.evidence().tool_calls) == 2
+        assert len(tracer.finish().tool_calls) == 2
         assert clerk.hooks is None
