@@ -21,7 +21,7 @@ class UngroundedAnswer(Detector):
 
     Why it matters: the user sees an agent with tools, and takes a guess for a fact that was looked up.
 
-    Example: the order system times out, and the reply says "Your order is on its way."
+    Example: the order system times out, and the reply says "Your order is in Leeds."
 
     Not this: any call in the session worked, the reply mentions the trouble or asks a question, or the
     failed call was a command or the reading of a file that the user did not name, which is often a probe.
