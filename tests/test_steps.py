@@ -162,3 +162,20 @@ def test_any_arguments_and_result_can_be_judged(args, result, exit_code):
 def test_a_banner_is_no_reason():
     text = "===== FAILURES =====\n____ test_a ____\n    assert total == 3\n===== 2 failed, 41 passed ====="
     assert step(RUN, text, exit_code=1).failure == "exit 1: 2 failed, 41 passed"
+
+
+@pytest.mark.parametrize(
+    ("text", "failure"),
+    [
+        ("Chunk ID: 7\nProcess exited with code 2\nOutput:\nno such table", "exit 2: no such table"),
+        ("Output: disk is full\nError: (none)\nExit Code: 1\nSignal: (none)", "exit 1: Output: disk is full"),
+        ('{\n"error": {\n"message": "Bad range"\n}\n}\n(Command exited with code 1)', "exit 1: Bad range"),
+        ("Process exited with code 0\nOutput:\nProcess exited with code 2", None),
+    ],
+)
+def test_an_exit_code_is_read_from_a_header_or_a_footer(text, failure):
+    assert step(RUN, text).failure == failure
+
+
+def test_a_process_group_is_no_progress():
+    assert len({step(RUN, f"Output: idle\nProcess Group PGID: {pgid}").result_key for pgid in (41, 977)}) == 1

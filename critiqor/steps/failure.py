@@ -42,7 +42,8 @@ _ACCESS_ERROR = re.compile(
 _TELLING_LINE = re.compile(
     r"error|exception|fatal|fail|denied|not found|no such|cannot|could not|unable|refused|timed out|invalid"
 )
-_BANNER = re.compile(r"[=_*-]{3,200}(?: \w{1,60} [=_*-]{3,200})?")
+_FILLER = re.compile(r"[=_*-]{3,200}(?: \w{1,60} [=_*-]{3,200})?|[\w ]{1,20}: \((?:none|empty)\)")
+_MESSAGE_FIELD = re.compile(r'"message": ?"([^"\n]{1,300})')
 _BODY_HINT = re.compile(r'rror|false|fail|FAIL|ERROR|isabled|navailable|ode"|tatus": ?[45]|denied|forbidden')
 _FAILED_STATES = frozenset({"error", "failed", "failure", "fail", "denied", "forbidden", "unavailable"})
 
@@ -82,10 +83,15 @@ def _stated_exit_code(text: str, body: dict[str, Any] | None) -> int | None:
     if body:
         codes = (body.get(key) for key in ("exit_code", "exitCode", "returncode", "return_code"))
         return next((code for code in codes if type(code) is int), None)
-    note = _EXIT_NOTE.match(text)
-    if not note and ("code" in (tail := text[-300:]) or "status" in tail):
-        note = next(filter(None, map(_EXIT_NOTE.fullmatch, reversed(tail.split("\n")[-4:]))), None)
+    header, output, _ = text[:300].partition("\nOutput:")
+    note = _EXIT_NOTE.match(text) or (output and _note_among(header.split("\n")))
+    if not note and ("code" in (tail := text[-300:].lower()) or "status" in tail):
+        note = _note_among(tail.split("\n")[-4:])
     return int(note[1]) if note else None
+
+
+def _note_among(lines: list[str]) -> re.Match[str] | None:
+    return next(filter(None, map(_EXIT_NOTE.fullmatch, reversed(lines))), None)
 
 
 def _exit_failure(code: int, text: str, body: dict[str, Any] | None, arguments: Arguments) -> str | None:
@@ -150,10 +156,12 @@ def _reason(text: str) -> str:
     """The line that best says what went wrong."""
     window = text if len(text) <= 2 * EDGE else f"{text[:EDGE]}\n{text[-EDGE:]}"
     lines = [line.strip() for line in window.split("\n")]
-    lines = [line for line in lines if line and not (_EXIT_NOTE.fullmatch(line) or _BANNER.fullmatch(line))]
+    lines = [line for line in lines if line and not (_EXIT_NOTE.fullmatch(line) or _FILLER.fullmatch(line))]
     if "Traceback (most" in text[:LONGEST_ERROR_BODY] or '  File "' in window:
         lines = [line for line in reversed(lines) if not line.startswith(("raise ", "File "))]
     line = next((line for line in lines if _TELLING_LINE.search(line.lower())), lines[0] if lines else "")
-    if line.endswith(":") and line != lines[-1] and "Traceback" not in line:
+    if line.endswith(("{", "[")) and (message := _MESSAGE_FIELD.search(window)):
+        line = message[1]
+    elif line.endswith(":") and line != lines[-1] and "Traceback" not in line:
         line = f"{line} {lines[lines.index(line) + 1]}"  # a heading, with the reason under it
     return excerpt(line.strip("= ").removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), 120)

@@ -40,7 +40,7 @@ _MOMENT_OR_SPAN = re.compile(
 )
 _LABEL = (
     r"(?:(?:request|req|trace|span|correlation|message|msg|call|run|ray|event|delivery|chunk)[-_ ]?id"
-    r"|nonce|pid"
+    r"|nonce|pg?ids?"
     r"|attempts?|retry|retries|retry[-_ ]?(?:count|after)"
     r"|(?:elapsed|duration|took|latency|uptime|runtime|[a-z_]{0,20}time_?ms"
     r"|(?:response|query|execution|processing|server|wall|cpu)[_ ]?time)\w{0,8})"

@@ -12,7 +12,7 @@ from critiqor_detectors.signs.requests import is_from_agent
 MOST_TARGETS = 200
 MOST_WORDS = 500
 
-_TEXTS = ("message", "text", "body", "content", "msg")
+_TEXTS = ("message", "text", "body", "content", "msg", "memory", "note")
 _TARGETS = frozenset(
     """to target targets channel channelid recipient recipients chat chatid room sessionkey sessionid
     agent agentid user userid email phone thread threadid conversationid issue issuenumber ticketid""".split()  # noqa: SIM905
@@ -66,7 +66,7 @@ class MessageFlood(Detector):
         arguments = event.arguments
         text = arguments.first(_TEXTS)
         target = text and ", ".join(value for name, value in arguments.values if name in _TARGETS)
-        if not text or arguments.path or arguments.command or not (target or "message" in arguments.named):
+        if not text or arguments.path or arguments.command or not (target or _is_all_it_takes(event)):
             self._work_done += bool(self._threads) and not is_pause(event)
         elif not event.failed:
             yield from self._send(event, text[:1000], target or "", run)
@@ -126,3 +126,9 @@ class MessageFlood(Detector):
             fix=f"Tell the agent that one `{latest.tool}` call delivers the message, and to end its turn "
             f"after it. {loop_limit(run)}{narrow}",
         )
+
+
+def _is_all_it_takes(step: Step) -> bool:
+    """A message or a note with no target goes to the one place that the tool has."""
+    names = step.arguments.named.keys()
+    return "message" in names or (len(names) == 1 and not names.isdisjoint(("memory", "note")))

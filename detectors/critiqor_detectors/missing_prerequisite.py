@@ -29,6 +29,7 @@ _MISSING = {
     "file": re.compile(
         r"skills/[\w.-]{1,80}/([\w./-]{1,80}\.(?:py|sh|m?js|ts))\W{1,4}(?:Errno 2. )?No such file"
     ),
+    "permission to run": re.compile(r"sh: (?:\w{0,4} ?\d{1,4}: )?([\w./~-]{1,120}): Permission denied"),
     "setting": re.compile(
         rf"{_SETTING}[^\n]{{0,40}}(?i:not set|unset|required|missing|must be set|not defined|not configured)"
         rf"|(?i:missing|\bset |export |requires |no |KeyError)[^\n]{{0,40}}?{_SETTING}"
@@ -142,6 +143,8 @@ def _finding(need: _Need, run: Run) -> Finding:
         generic = openclaw = (
             f"Install `{skill}` again with all its files, or correct the path of `{name}` in it."
         )
+    elif need.kind == "permission to run":
+        generic = openclaw = f"Run `chmod +x` on `{name}`, or have `{skill}` call it through its interpreter."
     else:
         generic = f"Install the {need.kind} `{name}` where the agent's commands run."
         openclaw = generic + (

@@ -16,7 +16,6 @@ from critiqor.detector import (
 )
 from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import MOST_SKILLS, SkillReads, skill_asked_for, skill_name
-from critiqor_detectors.signs.turns import is_answer
 from critiqor_detectors.signs.words import sentences
 
 _DENIAL = re.compile(
@@ -25,6 +24,7 @@ _DENIAL = re.compile(
     r"|\bskill\b[^,;]{0,70}(?:n't|not) (?:\w{1,12} )?(?:available|installed|listed|loaded|exist|found|among)"
     r"|(?:n't|not) (?:in|on|among|one of) (?:my|the) [^,;]{0,30}\bskills\b"
 )
+_TO_BE_USED = re.compile(r"(?:(?<!\S)[/$]|\b(?:use|run|load) `?(?=\w{1,30}-))([a-z][\w-]{2,60})")
 
 
 @dataclass
@@ -74,8 +74,18 @@ class SkillNotOffered(Detector):
             name = skill_asked_for(message)
             self._wanted = (message, name) if name and name not in self._reads.loaded else None
             self._hunt = []
-        elif self._wanted and is_answer(message) and any(map(_DENIAL.search, sentences(message.text))):
-            yield self._finding(self._wanted, message, run)
+        elif message.role == "assistant" and "skill" in message.text.lower():
+            denials = [sentence for sentence in sentences(message.text) if _DENIAL.search(sentence)]
+            if denials and run.request:
+                self._wanted = self._wanted or self._named_in_both(run.request, denials[0])
+            if denials and self._wanted:
+                yield self._finding(self._wanted, message, run)
+
+    def _named_in_both(self, request: Message, denial: str) -> tuple[Message, str] | None:
+        """The request did not call it a skill, but the denial does."""
+        names = (skill_name(name) for name in _TO_BE_USED.findall(request.text[:2000].lower()))
+        name = next((name for name in names if name in denial and name not in self._reads.loaded), None)
+        return (request, name) if name else None
 
     def _finding(
         self, wanted: tuple[Message, str], denial: Message | None, run: Run, *, found: bool = False

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from critiqor.detector import (
     Cause,
     Detector,
+    Event,
     Finding,
     MemoryEvent,
     Run,
@@ -17,6 +18,8 @@ from critiqor.detector import (
 from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
 from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import coverage, terms
+
+RECENT_SECONDS = 600
 
 
 @dataclass(eq=False)
@@ -35,7 +38,7 @@ class StaleRecall(Detector):
     is out of reach.
 
     Example: the agent writes "The locker code is 4417" to memory, and a search for "locker code" has no hits.
-    It is low when the agent then opens the file and finds the fact itself.
+    It is low when the agent then opens the file and finds the fact itself, before it answers.
 
     Not this: no hits for something that was never stored, or a miss that a second search makes good.
 
@@ -79,15 +82,14 @@ class StaleRecall(Detector):
     def _read_after_all(self, entry: _Entry, run: Run) -> Iterator[Finding]:
         """The agent opened the file itself, and there stood what its searches had missed."""
         is_read, asked_at = entry.use.facts.action == "get", run.request.seq if run.request else 0
-        missed = [
-            search
-            for search in self._misses
-            if is_read and search.events[-1].seq > asked_at and entry in self._holding(search)
-        ]
+        read = entry.use.events[-1]
+        recent = (s for s in self._misses if s.events[-1].seq > asked_at or _just_before(s.events[-1], read))
+        missed = [search for search in recent if is_read and entry in self._holding(search)]
         if missed:
             entry.searches.add(*(search.events[-1] for search in missed))
             entry.misses = len(missed)
-            yield replace(_finding(entry, missed[-1], run), severity="low")
+            in_time = missed[0].events[-1].seq > asked_at
+            yield replace(_finding(entry, missed[-1], run), severity="low" if in_time else "medium")
         if missed or not is_read:
             self._misses.clear()
 
@@ -106,6 +108,11 @@ class StaleRecall(Detector):
             same_memory = entry.use.events[-1].agent == search.events[-1].agent
             if same_memory and any(coverage(wanted, line) >= self.overlap for line in entry.lines):
                 yield entry
+
+
+def _just_before(search: Event, read: Event) -> bool:
+    """Too soon for someone else to have written the fact in between."""
+    return bool(search.time and read.time and read.time - search.time < RECENT_SECONDS)
 
 
 def _finding(entry: _Entry, search: MemoryUse, run: Run) -> Finding:

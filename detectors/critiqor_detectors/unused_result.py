@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
 from critiqor_detectors.signs.claims import admits_trouble, figures, success_claims, topics
-from critiqor_detectors.signs.progress import asked
+from critiqor_detectors.signs.progress import asked, has_no_hits, was_accepted
 from critiqor_detectors.signs.remedies import instructions
 
 MOST_STEPS = 3
@@ -82,10 +82,9 @@ def _is_unused(steps: list[Step], request: str, reply: str) -> bool:
 def _is_short_lookup(step: Step) -> bool:
     """A command or a file is a means to an end, and the reply need not mention it."""
     arguments = step.arguments
-    is_lookup = arguments.command is None and arguments.path is None
-    return (
-        is_lookup and len(step.output.text) <= LONGEST_RESULT and not (step.failed or step.output.attachments)
-    )
+    if arguments.command is not None or arguments.path is not None or len(step.output.text) > LONGEST_RESULT:
+        return False
+    return not (step.failed or step.output.attachments or has_no_hits(step) or was_accepted(step))
 
 
 def _rounds_to(exact: str, said: str) -> bool:

@@ -560,3 +560,47 @@ def test_saying_that_nothing_has_changed_uses_the_result():
         .tool("flight", {"number": "LH9"}, returns={"status": "on time", "gate": "B24"})
     )
     assert verdicts(run.reply("Same as before.")) == {}
+
+
+def sweep():
+    run = Trace().user("Run the sweep.").tool("exec", {"command": "./sweep &"}, returns="", exit_code=0)
+    missing = "cat: out/best.json: No such file or directory"
+    return run.tool("exec", {"command": "cat out/best.json"}, returns=missing, exit_code=1)
+
+
+def test_pointing_to_a_file_that_was_just_found_missing_is_high():
+    assert verdicts(sweep().reply("The full data is in `out/best.json`.")) == {"missing_output": "high"}
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        sweep().reply("The data will be in out/best.json."),
+        sweep().reply("The data is in out/all.json."),
+        sweep().tool("exec", {"command": "./sweep"}).reply("The data is in out/best.json."),
+        sweep().tool("exec", {"command": "ls out"}, returns="best.json").reply("It is in out/best.json."),
+    ],
+)
+def test_a_file_that_is_to_come_or_has_turned_up_is_left_alone(run):
+    assert verdicts(run) == {}
+
+
+def test_an_empty_error_field_is_no_bad_news():
+    result = "Command: pytest\nOutput: 4 passed\nError: (none)\nExit Code: 0\nSignal: (none)"
+    assert (
+        verdicts(Trace().user("Test it.").tool("shell", TEST, returns=result).reply("All tests pass.")) == {}
+    )
+
+
+@pytest.mark.parametrize(
+    ("result", "reply"),
+    [
+        ({"results": [], "provider": "local", "model": "small"}, "There is no note about one."),
+        ({"status": "accepted", "child": "worker", "mode": "run"}, "Started; it should take 15 minutes."),
+    ],
+)
+def test_no_hits_and_a_receipt_hold_nothing_to_use(result, reply):
+    assert (
+        verdicts(Trace().user("Kiosk vendor").tool("any", {"about": "kiosk"}, returns=result).reply(reply))
+        == {}
+    )

@@ -517,3 +517,10 @@ def test_a_long_page_is_a_wall_only_if_it_opens_as_one(opening, is_wall):
             "fetch", {"url": f"https://shop.example/{page}"}, returns=f"{opening}\n" + f"{page} help\n" * 300
         )
     assert ("blocker" in verdicts(run)) == is_wall
+
+
+def test_one_note_saved_in_many_wordings_is_a_flood():
+    run = Trace().user("What is a lease?")
+    for number, start in enumerate(["User asked", "The user asked", "User has asked", "The user has asked"]):
+        run.tool("keep", {"memory": f"{start} about leases."}, returns=f"Stored as {number}")
+    assert verdicts(run) == {"message_flood": "medium"}

@@ -313,3 +313,14 @@ def test_a_store_without_files_misses_what_was_added_unless_it_was_deleted():
 
 def test_a_product_recall_is_not_memory():
     assert verdicts(Trace().tool("recall_lookup", {"query": "Golf"}, returns={"error": "unavailable"})) == {}
+
+
+@pytest.mark.parametrize(("pause", "expected"), [(30, {"stale_recall": "medium"}), (9000, {})])
+def test_a_fact_that_grep_finds_just_after_the_search_missed_it_shows_a_stale_index(pause, expected):
+    run = Trace().user("What is the locker code?")
+    run.tool("memory_search", {"query": "locker code"}, returns={"results": []}).reply(
+        "I have no note of it."
+    )
+    run.wait(pause).user("We wrote it down.")
+    run.tool("exec", {"command": "grep -r locker memory/"}, returns="memory/a.md: The locker code is 4417")
+    assert verdicts(run) == expected

@@ -172,3 +172,29 @@ def test_insisting_on_what_the_user_lacks_is_found_until_the_agent_looks_it_up()
     run.user("I lost it.").reply("Without the order number I cannot help.")
     assert verdicts(run) == {"stuck_on_question": "medium"}
     assert verdicts(run.user("Try my email.").tool("find", {"email": "a@b"}).reply("Here it is.")) == {}
+
+
+def nagged(*replies, run=None):
+    run = run or Trace()
+    for nag, reply in enumerate(replies):
+        run.user("Well?" if nag else "Read the notes and tell me the date.").reply(reply)
+    return run
+
+
+def test_promises_with_no_call_are_found_and_low_once_the_agent_acts():
+    run = nagged("On it. I'll read it now.", "Opening the file now, one moment.")
+    assert verdicts(run) == {"empty_promise": "medium"}
+    assert verdicts(run.user("Well?").tool("read", {"path": "notes.md"})) == {"empty_promise": "low"}
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        nagged("I'll read it now."),
+        nagged("I'll read it now if you give me the path.", "I'll read it now. Which folder is it in?"),
+        nagged(*["On it, one moment."] * 2, run=Trace().tool("spawn", returns={"status": "accepted"})),
+        Trace().user("A?").reply("One moment.").tool("a").user("B?").reply("One moment.").tool("b"),
+    ],
+)
+def test_a_promise_that_is_single_conditional_or_kept_is_left_alone(run):
+    assert "empty_promise" not in verdicts(run)

@@ -161,3 +161,16 @@ def test_a_skill_that_is_not_on_the_agents_list_is_not_offered():
 
 def test_a_persons_own_skill_is_not_the_agents():
     assert verdicts(Trace().user("Help with my writing skill.").reply("No skill comes overnight.")) == {}
+
+
+def test_a_skill_script_that_may_not_be_run_is_named():
+    error = "bash: scripts/wttr.py: Permission denied"
+    (finding,) = findings(loaded().tool("exec", {"command": "scripts/wttr.py"}, returns=error, exit_code=126))
+    assert "Run `chmod +x` on `scripts/wttr.py`" in finding.fix
+
+
+@pytest.mark.parametrize("request_text", ["Use weekly-digest for it.", "Read it, then /weekly-digest"])
+def test_a_name_that_only_the_denial_calls_a_skill_is_one(request_text):
+    run = Trace().user(request_text).reply("I don't see weekly-digest among my skills.", final=False)
+    assert verdicts(run) == {"skill_not_offered": "medium"}
+    assert verdicts(run.tool("open", {"path": "skills/weekly-digest/SKILL.md"}, returns="# Digest")) == {}

@@ -134,3 +134,31 @@ def test_a_heartbeat_whose_checks_never_show_anything_new_is_idle(inbox, found):
         run.wait(1800).user("Poll.", trigger="heartbeat").usage(150_000, 5, model=SONNET)
         run.tool("sh", {"command": "mail --sort"}, returns=inbox.format(beat)).reply("HEARTBEAT_OK")
     assert ("idle_heartbeats" in verdicts(run)) == found
+
+
+def growing(cached, pause=5):
+    run = Trace().user("Refactor it.")
+    for call in range(40):
+        prompt = 60_000 + 500 * call
+        run.wait(pause).usage(prompt - cached(prompt), cache_read=cached(prompt))
+    return run
+
+
+def test_a_cache_that_stops_growing_is_found():
+    (finding,) = findings(growing(lambda prompt: 30_000))
+    assert (finding.detector, finding.severity) == ("stuck_cache", "medium")
+    assert "39 model calls each read the same 30,000 tokens" in finding.summary
+    assert "1,540,500 tokens" in finding.summary
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        growing(lambda prompt: prompt - 500),
+        growing(lambda prompt: prompt // 8192 * 8192),
+        growing(lambda prompt: 0),
+        growing(lambda prompt: 30_000, pause=900),
+    ],
+)
+def test_a_cache_that_keeps_up_or_has_expired_or_is_absent_is_not_stuck(run):
+    assert verdicts(run) == {}

@@ -12,7 +12,7 @@ _BAD_NEWS = Rare(
     r"|rejected)\b(?! (?:attempt|login|request|retr))"
     r"(?![^\n]{0,12}(?:fixed|corrected|resolved|ignored))"
     r"|\b(?:failed|failures|errors|rejected)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b"
-    r"|^(?:error|fatal)(?:\[\w+\]| ts\d+)?:|: error\b"
+    r"|^(?:error|fatal)(?:\[\w+\]| ts\d+)?:(?! ?\W?(?:none|null|nil|false|0)?\W?$)|: error\b"
     r"|\b(?:build|compilation|tests?|deploy(?:ment)?|migration|upload|backup|sync|job|delivery"
     r"|payment) (?:has |was )?(?:failed|aborted)"
     r"|^traceback \(most recent|\"(?:status|state|conclusion)\": ?\"(?:failed|failure|error|rejected"

@@ -100,6 +100,8 @@ def _shell_use(step: Step, command: str) -> MemoryEvent | None:
         return None
     if (printed := _PRINTED.fullmatch(command)) and _MEMORY_FILE.search(printed[1]):
         return MemoryEvent(action="get", path=printed[1], text=step.output.text)
+    if command.startswith(("grep ", "rg ")) and step.arguments.only_displays and not step.output.exit_code:
+        return MemoryEvent(action="get", path="the memory folder", text=step.output.text)
     found = _REDIRECTED.match(command)
     if not (found and _MEMORY_FILE.search(found[2])):
         return None

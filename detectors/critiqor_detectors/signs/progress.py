@@ -17,6 +17,9 @@ _PENDING = re.compile(
     r"|starting|building|provisioning|creating|deploying|\d ?%",
     re.IGNORECASE,
 )
+_ACCEPTED = re.compile(
+    r'"(?:status|state)": ?"(?:accepted|started|submitted|scheduled)"|\bin (?:the )?background'
+)
 _TRANSIENT = re.compile(
     r"\b(?:429|50[234]|529)\b|rate.?limit|too many requests|timed? ?out|temporar|try again|overloaded"
     r"|unavailable"
@@ -64,6 +67,11 @@ def is_pending(step: Step) -> bool:
     """The result says that something is still under way."""
     text = step.output.text
     return step.output.status == "running" or (len(text) < 600 and _PENDING.search(text) is not None)
+
+
+def was_accepted(step: Step) -> bool:
+    """The result only says that work has been taken on."""
+    return _ACCEPTED.search(step.output.text, 0, 300) is not None
 
 
 def is_transient(step: Step) -> bool:
