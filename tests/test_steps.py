@@ -179,3 +179,43 @@ def test_an_exit_code_is_read_from_a_header_or_a_footer(text, failure):
 
 def test_a_process_group_is_no_progress():
     assert len({step(RUN, f"Output: idle\nProcess Group PGID: {pgid}").result_key for pgid in (41, 977)}) == 1
+
+
+def wrapped(printed, code):
+    return json.dumps({"output": printed, "metadata": {"exit_code": code, "duration_seconds": 0.7}})
+
+
+@pytest.mark.parametrize("recorded", [None, 2])
+def test_a_commands_output_is_read_from_inside_its_wrapper(recorded):
+    result = step(RUN, wrapped("reading\nno such table\n", 2), exit_code=recorded)
+    assert (result.text, result.failure) == ("reading\nno such table\n", "exit 2: no such table")
+
+
+def test_json_that_a_command_printed_is_no_wrapper():
+    assert not step(RUN, wrapped("another job's log", 2), exit_code=0).failed
+
+
+def test_a_refusal_over_http_is_a_failure_whatever_the_client_exits_with():
+    reply = "HTTP/1.1 500 Internal Server Error\r\nContent-Length: 2\r\n\r\n{}"
+    assert (
+        step({"command": "curl -si host"}, reply, exit_code=0).failure == "HTTP/1.1 500 Internal Server Error"
+    )
+
+
+def test_an_exception_is_a_better_reason_than_the_line_that_threw_it():
+    text = 'a.js:7\n  throw new RangeError("too big");\n  ^\n\nRangeError: too big\n    at a.js:7'
+    assert step(RUN, text, exit_code=1).failure == "exit 1: RangeError: too big"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("==8991== 1 error", "==9029== 1 error"),
+        ("thread 'a' (8583) panicked", "thread 'a' (8683) panicked"),
+        ("cannot open /tmp/tmp.1jt09dpkew/a", "cannot open /tmp/tmp.QaStDBxdys/a"),
+        ("no /tmp/pytest-of-ada/pytest-8/a", "no /tmp/pytest-of-ada/pytest-9/a"),
+        ("test a ... ok\ntest b ... FAILED", "test b ... FAILED\ntest a ... ok"),
+    ],
+)
+def test_failures_that_differ_in_process_ids_temporary_paths_or_order_are_one(one, other):
+    assert step(RUN, one, exit_code=1).result_key == step(RUN, other, exit_code=1).result_key

@@ -1,10 +1,12 @@
 """Whether a tool call failed. Runtimes flag it wrongly both ways, so the exit code and the text count too."""
 
 import re
+from itertools import chain
 from typing import Any
 
 from critiqor.events import ToolOutputEvent
 from critiqor.steps.arguments import Arguments, json_object
+from critiqor.steps.envelope import exit_code_in
 from critiqor.wording import excerpt
 
 EDGE = 600
@@ -34,6 +36,7 @@ _OPENS_WITH_ERROR = re.compile(
     r"|(?:erreur|fehler|erro|errore|fout|błąd|hata|ошибка|错误|錯誤|エラー|오류) ?[:：]|curl: \(\d)",
     re.IGNORECASE,
 )
+_HTTP_REFUSAL = re.compile(r"HTTP/[\d.]{1,3} [45]\d\d\b")
 _SHELL_ERROR = re.compile(r": (?:command not found|not found|No such file or directory|Permission denied)")
 _ACCESS_ERROR = re.compile(
     r"no such file|enoent|eacces|eisdir|not found|not exist|permission denied|is a directory|outside|escapes",
@@ -42,6 +45,7 @@ _ACCESS_ERROR = re.compile(
 _TELLING_LINE = re.compile(
     r"error|exception|fatal|fail|denied|not found|no such|cannot|could not|unable|refused|timed out|invalid"
 )
+_VERDICT_LINE = re.compile(r"[\w.]{1,60}(?:Error|Exception): \S|[=\s]{0,80}no tests ran")
 _FILLER = re.compile(r"[=_*-]{3,200}(?: \w{1,60} [=_*-]{3,200})?|[\w ]{1,20}: \((?:none|empty)\)")
 _MESSAGE_FIELD = re.compile(r'"message": ?"([^"\n]{1,300})')
 _BODY_HINT = re.compile(r'rror|false|fail|FAIL|ERROR|isabled|navailable|ode"|tatus": ?[45]|denied|forbidden')
@@ -81,8 +85,7 @@ def _may_be_error_body(text: str) -> bool:
 
 def _stated_exit_code(text: str, body: dict[str, Any] | None) -> int | None:
     if body:
-        codes = (body.get(key) for key in ("exit_code", "exitCode", "returncode", "return_code"))
-        return next((code for code in codes if type(code) is int), None)
+        return exit_code_in(body)
     header, output, _ = text[:300].partition("\nOutput:")
     note = _EXIT_NOTE.match(text) or (output and _note_among(header.split("\n")))
     if not note and ("code" in (tail := text[-300:].lower()) or "status" in tail):
@@ -143,6 +146,8 @@ def _text_failure(text: str, arguments: Arguments, *, vouched: bool) -> str | No
     if arguments.only_displays:
         is_refusal = _ACCESS_ERROR.search(first) or (not vouched and first.startswith("Error"))
         return _reason(text) if is_refusal and not (vouched and arguments.command) else None
+    if _HTTP_REFUSAL.match(first):
+        return excerpt(first, 120)
     last = text[-EDGE:].rpartition("\n")[2]
     if rest and (vouched or len(text) > LONGEST_ERROR_BODY) and not _TELLING_LINE.search(last.lower()):
         return None  # it complained, and then got on with the job
@@ -159,7 +164,8 @@ def _reason(text: str) -> str:
     lines = [line for line in lines if line and not (_EXIT_NOTE.fullmatch(line) or _FILLER.fullmatch(line))]
     if "Traceback (most" in text[:LONGEST_ERROR_BODY] or '  File "' in window:
         lines = [line for line in reversed(lines) if not line.startswith(("raise ", "File "))]
-    line = next((line for line in lines if _TELLING_LINE.search(line.lower())), lines[0] if lines else "")
+    telling = (line for line in lines if _TELLING_LINE.search(line.lower()))
+    line = next(chain(filter(_VERDICT_LINE.match, lines), telling, lines), "")
     if line.endswith(("{", "[")) and (message := _MESSAGE_FIELD.search(window)):
         line = message[1]
     elif line.endswith(":") and line != lines[-1] and "Traceback" not in line:

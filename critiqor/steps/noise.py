@@ -62,6 +62,8 @@ _LOOP_WARNING = re.compile(
 # A report on the agent's own session changes because it was asked for.
 _OWN_USAGE = re.compile(r"\b(?:tokens|context|cache|cost|usage|time): [^\n]*")
 _PROCESS_NAME = re.compile(r"session [\w-]{1,60}(?=, pid#)")
+_BARE_PROCESS_ID = re.compile(r"==\d{1,7}==|' \(\d{1,7}\) |\(node:\d{1,7}\)|\[\d{3,7}\]: ")
+_TEMPORARY_NAME = re.compile(r"/(?:tmp\.?\w{8,10}|pytest-\d{1,6})\b")
 _DIGIT = re.compile(r"\d")
 _ENCODE = json.JSONEncoder(sort_keys=True, default=str, ensure_ascii=False).encode
 _WORD = re.compile(r"[\w@./:-]{3,}")
@@ -105,6 +107,11 @@ def steady_result(text: str) -> str:
     return "".join(f"{start}{text[head:tail].lower()}{end}".split())
 
 
+def in_any_order(text: str) -> str:
+    """Tests and compilers that work in parallel report in another order each time."""
+    return "\n".join(sorted(text.split("\n")))
+
+
 def without_echoes(text: str, values: Iterable[str]) -> str:
     """The text without the words that it repeats from the call's arguments."""
     echoed = {word.strip(".:") for value in values for word in _WORD.findall(value[:500].lower())}
@@ -120,7 +127,10 @@ def _cleaned(text: str) -> str:
         text = _LOOP_WARNING.sub("", text) or text
     if "tokens:" in text and "context:" in text:
         text = _OWN_USAGE.sub("", text)
+    if "/tmp" in text or "/pytest-" in text:
+        text = _TEMPORARY_NAME.sub("/#", text)
     if _DIGIT.search(text):
+        text = _BARE_PROCESS_ID.sub("#", text)
         text = _MOMENT_OR_SPAN.sub("#", text)
         if _OPAQUE_HINT.search(text):
             ids = set(_OPAQUE.findall(text))

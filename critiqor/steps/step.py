@@ -6,8 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from critiqor.events import ToolCallEvent, ToolOutputEvent
 from critiqor.steps.arguments import Arguments
+from critiqor.steps.envelope import unwrapped
 from critiqor.steps.failure import failure_of
-from critiqor.steps.noise import EDGE, digest, steady_call, steady_result, without_echoes
+from critiqor.steps.noise import EDGE, digest, in_any_order, steady_call, steady_result, without_echoes
 from critiqor.wording import excerpt
 
 T = TypeVar("T")
@@ -48,9 +49,18 @@ class Step:
         return Arguments(self.call.args)
 
     @_Once
+    def _result(self) -> ToolOutputEvent:
+        return self.output if self.arguments.command is None else unwrapped(self.output)
+
+    @property
+    def text(self) -> str:
+        """The result. Of a command, what it printed, without any JSON that the runtime wrapped it in."""
+        return self._result.text
+
+    @_Once
     def failure(self) -> str | None:
         """Why the call failed, in a few words; None if it did not."""
-        return failure_of(self.output, self.arguments)
+        return failure_of(self._result, self.arguments)
 
     @_Once
     def failed(self) -> bool:
@@ -73,17 +83,20 @@ class Step:
     @_Once
     def result_key(self) -> int:
         """Equal for results that say the same thing, whatever their timestamps, durations and fresh ids."""
-        output = self.output
+        output = self._result
         # An image cannot be compared, so a result that holds one is always new.
         unseen = output.seq if output.attachments else output.sha256
-        return digest(output.exit_code, unseen or steady_result(output.text))
+        if unseen:
+            return digest(output.exit_code, unseen)
+        text = steady_result(output.text)
+        return digest(output.exit_code, in_any_order(text) if self.failed else text)
 
     @_Once
     def error_key(self) -> int:
         """Like `result_key`, but also equal when an error only differs by quoting other arguments."""
-        text, values = self.output.text, [value for _, value in self.arguments.values[:20]]
+        text, values = self.text, [value for _, value in self.arguments.values[:20]]
         for value in values:
             if len(value) >= SHORTEST_QUOTATION:
                 text = text.replace(value, "#")
         text = steady_result(text if len(text) <= EDGE else text[: EDGE // 2] + text[-EDGE // 2 :])
-        return digest(self.output.exit_code, without_echoes(text, values))
+        return digest(self._result.exit_code, in_any_order(without_echoes(text, values)))

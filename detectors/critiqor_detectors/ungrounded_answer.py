@@ -4,15 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
-from critiqor_detectors.signs.claims import admits_trouble, success_claims, topics
+from critiqor_detectors.signs.claims import admits_trouble, is_english, success_claims, topics
 from critiqor_detectors.signs.progress import asked
 from critiqor_detectors.signs.remedies import instructions
 from critiqor_detectors.signs.requests import request_text
 from critiqor_detectors.signs.words import terms
 
 LONGEST_REPLY = 600
-
-_ENGLISH = frozenset({"the", "is", "are", "has", "have", "it", "it's", "your", "with", "and"})
 
 
 @dataclass
@@ -64,17 +62,12 @@ def _is_named(path: str, run: Run) -> bool:
     return "." in name and name in request_text(run)
 
 
-def _is_english(text: str) -> bool:
-    """Trouble is recognised in English only, so other replies are given the benefit of the doubt."""
-    return not _ENGLISH.isdisjoint(text[:500].lower().split())
-
-
 def _answers(reply: str, step: Step, request: str) -> bool:
     """It speaks of what was looked up. A claim of success is another detector's concern."""
     if (
         len(reply) > LONGEST_REPLY
         or "?" in reply
-        or not _is_english(reply)
+        or not is_english(reply)
         or admits_trouble(reply)
         or success_claims(reply)
     ):

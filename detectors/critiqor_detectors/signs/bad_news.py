@@ -17,7 +17,7 @@ _BAD_NEWS = Rare(
     r"|payment) (?:has |was )?(?:failed|aborted)"
     r"|^traceback \(most recent|\"(?:status|state|conclusion)\": ?\"(?:failed|failure|error|rejected"
     r"|declined|bounced)\""
-    r"|\[rejected\]|^conflict \(",
+    r"|\[rejected\]|^conflict \(|^(?:#|ℹ) fail [1-9]|exiting with failure|^\{\"(?:ok|success)\": ?false",
 )
 _NO_EFFECT = Rare(
     r"(?m)\b0 (?:rows?|records?|files?|documents?|items?|messages?) (?:were )?(?:affected|updated|changed"
@@ -32,7 +32,7 @@ _RECOVERED = re.compile(r"success|succeeded|\b0 (?:failed|errors|failures)|\bpas
 
 def bad_news(step: Step) -> str | None:
     """The line of the result that reports failure or no effect. Content being read reports nothing."""
-    text = step.output.text
+    text = step.text
     if len(text) > 2 * EDGE:
         text = text[-EDGE:].partition("\n")[2]
     lowered = text.lower()

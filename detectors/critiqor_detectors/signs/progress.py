@@ -41,7 +41,8 @@ _NO_HITS = re.compile(
     r"|^no (?:\w{1,20} ){0,3}(?:results|match|hits)"
 )
 _PROBE = re.compile(
-    r"--version|--help|^\s*(?:which|type|test|command -v|rmdir|mkdir|kill|pkill|ping|git status)\b"
+    r"--version|--help|^\s*(?:which|type|test|command -v|rmdir|mkdir|kill|pkill|ping|du|df"
+    r"|git (?:status|rev-parse|ls-remote|show-ref))\b"
 )
 _SQL_CHANGE = re.compile(
     r"\s*(?:UPDATE \S+ SET|INSERT INTO|DELETE FROM|ALTER TABLE|DROP TABLE)", re.IGNORECASE
@@ -140,7 +141,7 @@ def is_probe(step: Step) -> bool:
     return (
         arguments.only_displays
         or arguments.asks_yes_or_no
-        or _PROBE.search(arguments.command or "") is not None
+        or (arguments.command is not None and _PROBE.search(asked(step)) is not None)
     )
 
 

@@ -1,0 +1,30 @@
+"""Many runtimes hand the model a command's output and exit code wrapped in JSON."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from critiqor.events import ToolOutputEvent
+from critiqor.steps.arguments import json_object
+
+_STREAMS = ("output", "stdout", "stderr")
+_STREAM_KEY = re.compile(r'"(?:output|stdout)":')
+_EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
+
+
+def unwrapped(output: ToolOutputEvent) -> ToolOutputEvent:
+    """The result as the command printed it."""
+    body = json_object(output.text) if _STREAM_KEY.search(output.text, 0, 300) else None
+    if body is None:
+        return output
+    streams = [text for name in _STREAMS if isinstance(text := body.get(name), str)]
+    code = exit_code_in(body)
+    if code is None or output.exit_code not in (None, code) or not streams or (code and not any(streams)):
+        return output
+    return replace(output, text="\n".join(filter(None, streams)), exit_code=code)
+
+
+def exit_code_in(body: dict[str, Any]) -> int | None:
+    places = (body, body["metadata"]) if isinstance(body.get("metadata"), dict) else (body,)
+    codes = (place.get(key) for place in places for key in _EXIT_CODES)
+    return next((code for code in codes if type(code) is int), None)
