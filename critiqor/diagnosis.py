@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from critiqor.findings import Mode, Severity
 
@@ -12,7 +12,7 @@ Readiness = Literal["safe_to_deploy", "review_recommended", "unsafe_for_producti
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(defer_build=True)
+    """The base of what is stored."""
 
 
 class Source(Part):

@@ -3,7 +3,7 @@
 from dataclasses import field
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 EVENT_FORMAT_VERSION = 1
@@ -12,10 +12,10 @@ Count = Annotated[int, Field(ge=0, le=2**53)]
 Amount = Annotated[float, Field(ge=0, le=2**53)]
 
 # Dataclasses, because detectors read a model's attributes five times more slowly.
-_CONFIG = ConfigDict(defer_build=True)
+# No `defer_build`: threads that race to build a validator can be given the parent class's.
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class Event:
     """What every event carries. `None` always means unknown, never zero."""
 
@@ -43,7 +43,7 @@ class Event:
         return f"e{self.seq}"
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class Payload(Event):
     """An event whose content may have been masked or cut before it was written."""
 
@@ -55,7 +55,7 @@ class Payload(Event):
     """How many secrets were replaced."""
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class Message(Payload):
     """Text from a user, an agent or the system. Never the model's private reasoning."""
 
@@ -66,7 +66,7 @@ class Message(Payload):
     """False for assistant text that came together with a tool call."""
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class ToolCallEvent(Payload):
     type: Literal["tool_call"] = "tool_call"
     call_id: str = ""
@@ -74,7 +74,7 @@ class ToolCallEvent(Payload):
     args: Any = None
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class ToolOutputEvent(Payload):
     type: Literal["tool_output"] = "tool_output"
     call_id: str = ""
@@ -88,7 +88,7 @@ class ToolOutputEvent(Payload):
     """Images and other blocks that are not text."""
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class MemoryEvent(Event):
     """A use of long-term memory. It follows the tool output with the same `call_id`, if there is one."""
 
@@ -105,7 +105,7 @@ class MemoryEvent(Event):
     """What was written or read, or the reason for a failure."""
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class RetryEvent(Event):
     """The runtime sent a model request again, or fell back to another model."""
 
@@ -115,7 +115,7 @@ class RetryEvent(Event):
     model: str | None = None
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class ErrorEvent(Event):
     """A failure outside any tool. A failed tool call is a `ToolOutputEvent`."""
 
@@ -126,7 +126,7 @@ class ErrorEvent(Event):
     model: str | None = None
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class StateTransition(Event):
     """A change in the life of a run. docs/formats.md lists the states and their details."""
 
@@ -135,7 +135,7 @@ class StateTransition(Event):
     details: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class TokenUsage(Event):
     """One model call. It comes before the message and the tool calls that the call produced."""
 
@@ -161,7 +161,7 @@ class TokenUsage(Event):
         return self.prompt_tokens + self.output
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class ContextEvent(Payload):
     """The context was built for a turn (`prompt`), summarised (`compaction`) or cleared (`reset`)."""
 
@@ -178,7 +178,7 @@ class ContextEvent(Payload):
     summary: str | None = None
 
 
-@dataclass(kw_only=True, config=_CONFIG)
+@dataclass(kw_only=True)
 class SkillEvent(Event):
     """A skill was put on offer, or its instructions were read by the tool call `call_id`."""
 

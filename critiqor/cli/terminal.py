@@ -1,5 +1,7 @@
 """Printing. Agent text passes through here, so control characters are shown and never obeyed."""
 
+import os
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
@@ -8,7 +10,12 @@ from critiqor.wording import printable
 
 
 def say(text: str = "") -> None:
-    click.echo(printable(text))
+    """A reader that goes away, as `head` does, must not end a recording or change an exit code."""
+    try:
+        click.echo(printable(text))
+    except BrokenPipeError:
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 def warn(text: str) -> None:

@@ -35,7 +35,7 @@ Names = Annotated[
 
 
 class Policy(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     minimum_trust_score: Score = None
     maximum_hallucination_risk: Score = None

@@ -1,11 +1,13 @@
 import json
+import os
 import signal
+import subprocess
 
 import httpx
 import pytest
 
 from critiqor.testing import Trace
-from tests.support.program import critiqor, serving
+from tests.support.program import PROGRAM, critiqor, serving
 from tests.support.stories import OPENCLAW, finalized, healthy, looping
 
 
@@ -80,3 +82,14 @@ def test_verify_exits_with_one_for_changed_evidence(store, tmp_path):
     assert critiqor("verify", "run_001", cwd=tmp_path).returncode == 0
     folder.session_path.write_text(folder.session_path.read_text().replace("milk", "silk"))
     assert critiqor("verify", "run_001", cwd=tmp_path).returncode == 1
+
+
+def test_a_closed_pipe_does_not_cut_the_work_short(store, tmp_path):
+    folder = store.create(OPENCLAW, events=looping())
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*PROGRAM, "finalize", "--no-dashboard"], cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr, folder.status()) == (0, b"", "finalized")
