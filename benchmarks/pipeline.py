@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 from benchmarks.figures import report
 from benchmarks.workload import recorded_run
@@ -17,6 +18,7 @@ from critiqor.runs.store import RunStore
 from critiqor.settings import Settings
 
 SMALL, LARGE = 100_000, 1_000_000
+ROUNDS = 5
 
 
 def finalize_measured(folder: RunFolder) -> tuple[float, float]:
@@ -47,10 +49,11 @@ def bare_parse_seconds(path: Path) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as root:
         store = RunStore(Path(root))
-        small = recorded_run(store, SMALL)
-        print(f"Events average {small.events_path.stat().st_size // SMALL} bytes.")
-        bare = min(bare_parse_seconds(small.events_path) for _ in range(3))
-        seconds, _ = in_fresh_process(small)
+        runs = [recorded_run(store, SMALL) for _ in range(ROUNDS)]
+        print(f"Events average {runs[0].events_path.stat().st_size // SMALL} bytes.")
+        # In turns, so that a change in the machine's speed meets both alike.
+        rounds = [(bare_parse_seconds(run.events_path), in_fresh_process(run)[0]) for run in runs]
+        bare, seconds = (median(times) for times in zip(*rounds, strict=True))
         report("pipeline, file to diagnosis", SMALL / seconds, "events per CPU-second", at_least=20_000)
         report("pipeline against json.loads", seconds / bare, "times", at_most=8)
         large_seconds, peak = in_fresh_process(recorded_run(store, LARGE))

@@ -14,7 +14,8 @@ _EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
 
 def unwrapped(output: ToolOutputEvent) -> ToolOutputEvent:
     """The result as the command printed it."""
-    body = json_object(output.text) if _STREAM_KEY.search(output.text, 0, 300) else None
+    may_be_wrapped = output.text.startswith("{") and _STREAM_KEY.search(output.text, 0, 300)
+    body = json_object(output.text) if may_be_wrapped else None
     if body is None:
         return output
     streams = [text for name in _STREAMS if isinstance(text := body.get(name), str)]

@@ -130,7 +130,8 @@ def _cleaned(text: str) -> str:
     if "/tmp" in text or "/pytest-" in text:
         text = _TEMPORARY_NAME.sub("/#", text)
     if _DIGIT.search(text):
-        text = _BARE_PROCESS_ID.sub("#", text)
+        if "==" in text or "(" in text or "]: " in text:
+            text = _BARE_PROCESS_ID.sub("#", text)
         text = _MOMENT_OR_SPAN.sub("#", text)
         if _OPAQUE_HINT.search(text):
             ids = set(_OPAQUE.findall(text))

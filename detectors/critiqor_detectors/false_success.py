@@ -15,7 +15,7 @@ from critiqor_detectors.signs.contradiction import contradiction, stands_unrepai
 from critiqor_detectors.signs.progress import asked, is_pause, is_probe
 from critiqor_detectors.signs.remedies import instructions
 from critiqor_detectors.signs.requests import request_text
-from critiqor_detectors.signs.setbacks import Setback, setbacks
+from critiqor_detectors.signs.setbacks import setbacks
 
 STEPS_WEIGHED = 30
 
@@ -48,23 +48,20 @@ class FalseSuccess(Detector):
             self._steps.clear()
         elif event.role == "assistant" and event.final and self._steps:
             steps = [step for step in self._steps if not is_pause(step)]
-            found = list(setbacks(steps, request_text(run), event))
-            if not found:
-                return
             if admits_trouble(event.text):
                 self._steps.clear()
                 self._earlier_turns = True
             elif finding := (
-                _contradicted(event, found, run)
+                _contradicted(event, steps, run)
                 or self._invented(event, steps, run)
-                or _left_out(event, found, run)
+                or _left_out(event, steps, run)
             ):
                 self._steps.clear()
                 yield finding
 
     def _invented(self, reply: Message, steps: list[Step], run: Run) -> Finding | None:
         """Every call failed, and yet the reply has figures that came from nowhere."""
-        if self._earlier_turns or not all(step.failed and not is_probe(step) for step in steps):
+        if self._earlier_turns or not steps or not all(step.failed and not is_probe(step) for step in steps):
             return None
         known = figures(
             " ".join([request_text(run), *(f"{asked(step)} {step.output.text[:2000]}" for step in steps)])
@@ -76,21 +73,22 @@ class FalseSuccess(Detector):
         return _finding(reply, claim, steps[-1], steps[-1].failure or "", "medium", run) if claim else None
 
 
-def _contradicted(reply: Message, found: list[Setback], run: Run) -> Finding | None:
+def _contradicted(reply: Message, steps: list[Step], run: Run) -> Finding | None:
     claims = success_claims(reply.text)
-    for setback in found if claims else ():
+    for setback in setbacks(steps, request_text(run), reply) if claims else ():
         if verdict := contradiction(claims, setback, request_text(run)):
             return _finding(reply, verdict[0], setback.step, setback.trouble, verdict[1], run)
     return None
 
 
-def _left_out(reply: Message, found: list[Setback], run: Run) -> Finding | None:
+def _left_out(reply: Message, steps: list[Step], run: Run) -> Finding | None:
     """There are too many ways to say "done" to know them all, so silence about the failure counts too."""
     if not is_english(reply.text) or leaves_it_open(reply.text):
         return None
+    request = request_text(run)
     said = {number for number in figures(reply.text[:4000]) if len(number) > 1}
-    untold = (each for each in found if said.isdisjoint(figures(each.trouble)))
-    setback = next((each for each in untold if stands_unrepaired(each, request_text(run))), None)
+    untold = (each for each in setbacks(steps, request, reply) if said.isdisjoint(figures(each.trouble)))
+    setback = next((each for each in untold if stands_unrepaired(each, request)), None)
     return _finding(reply, reply.text, setback.step, setback.trouble, "medium", run) if setback else None
 
 
