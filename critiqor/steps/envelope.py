@@ -9,11 +9,17 @@ from critiqor.steps.arguments import json_object
 
 _STREAMS = ("output", "stdout", "stderr")
 _STREAM_KEY = re.compile(r'"(?:output|stdout)":')
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[mK]")
 _EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
 
 
 def unwrapped(output: ToolOutputEvent) -> ToolOutputEvent:
-    """The result as the command printed it."""
+    """The result as the command printed it, without colours."""
+    result = _out_of_json(output)
+    return replace(result, text=_COLOUR.sub("", result.text)) if "\x1b[" in result.text else result
+
+
+def _out_of_json(output: ToolOutputEvent) -> ToolOutputEvent:
     may_be_wrapped = output.text.startswith("{") and _STREAM_KEY.search(output.text, 0, 300)
     body = json_object(output.text) if may_be_wrapped else None
     if body is None:

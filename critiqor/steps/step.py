@@ -54,7 +54,7 @@ class Step:
 
     @property
     def text(self) -> str:
-        """The result. Of a command, what it printed, without any JSON that the runtime wrapped it in."""
+        """The result. Of a command, what it printed, without colours or a wrapper of JSON."""
         return self._result.text
 
     @_Once

@@ -198,3 +198,9 @@ def test_promises_with_no_call_are_found_and_low_once_the_agent_acts():
 )
 def test_a_promise_that_is_single_conditional_or_kept_is_left_alone(run):
     assert "empty_promise" not in verdicts(run)
+
+
+def test_a_run_whose_last_words_are_a_promise_is_found():
+    run = Trace().user("Tag it.").tool("exec", {"command": "git tag -l"}, returns="v1")
+    assert verdicts(run.reply("The name is free. Creating the tag now.")) == {"empty_promise": "medium"}
+    assert verdicts(run.tool("exec", {"command": "git tag v2"}).reply("It is tagged.")) == {}

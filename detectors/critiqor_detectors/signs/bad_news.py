@@ -17,7 +17,8 @@ _BAD_NEWS = Rare(
     r"|payment) (?:has |was )?(?:failed|aborted)"
     r"|^traceback \(most recent|\"(?:status|state|conclusion)\": ?\"(?:failed|failure|error|rejected"
     r"|declined|bounced)\""
-    r"|\[rejected\]|^conflict \(|^(?:#|ℹ) fail [1-9]|exiting with failure|^\{\"(?:ok|success)\": ?false",
+    r"|\[rejected\]|^conflict \(|^(?:#|ℹ) fail [1-9]|exiting with failure"
+    r"|^\[error\] |: failed$|^\{\"(?:ok|success)\": ?false",
 )
 _NO_EFFECT = Rare(
     r"(?m)\b0 (?:rows?|records?|files?|documents?|items?|messages?) (?:were )?(?:affected|updated|changed"

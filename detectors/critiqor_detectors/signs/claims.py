@@ -73,11 +73,12 @@ _DENIAL = re.compile(
     r"\b(?:nicht|kein\w*|aber|leider|pas|mais|no|non|não|pero|mas|ma|не|но)\b|fehl|éch|err|fal[lh]|ошиб|[不未没但无败敗错]"
     r"|ません|エラー"
 )
-_ENGLISH = frozenset({"the", "is", "are", "has", "have", "it", "it's", "your", "with", "and", "now", "of"})
+_ENGLISH = frozenset({"the", "is", "are", "has", "have", "it", "it's", "your", "with", "and", "now", "all"})
+_EVERY = re.compile(r"\b(?:all (?!set|done|good|tests)|both|every(?:one|body)?)\b")
 _STILL_OPEN = re.compile(
-    r"\?|\b(?:still|remain\w*|to go|left|todo|wip|wrong|bugs?|cause[sd]?|because|breaks?|broke|stuck"
-    r"|yet|next step|expect\w*|needs?|pending|stopped|complains|reports|flags|found|fix (?:is|would)"
-    r"|i'll|i will|let me|once|until)\b"
+    r"\?|\b(?:still(?! pass| work)|remain\w*|to go|left|todo|wip|wrong|bugs?|cause[sd]?|because"
+    r"|breaks?|broke|stuck|waiting|yet|next step|expect\w*|needs?|pending|stopped"
+    r"|complains|reports|flags|found|fix (?:is|would)|i'll|i will|let me|once|until)\b"
 )
 _SENTENCE_END = re.compile(r"\s(?:(?<=[.!?]\s)\s*|(?<=\n)\n*)")
 _CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
@@ -145,7 +146,11 @@ def admits_trouble(text: str) -> bool:
 
 def is_english(text: str) -> bool:
     """Trouble is recognised in English only, so other replies are given the benefit of the doubt."""
-    return not _ENGLISH.isdisjoint(text[:500].lower().split())
+    return not _ENGLISH.isdisjoint(re.findall(r"[\w']+", text[:500].lower()))
+
+
+def speaks_of_all(text: str) -> bool:
+    return _EVERY.search(text.lower()) is not None
 
 
 def leaves_it_open(text: str) -> bool:

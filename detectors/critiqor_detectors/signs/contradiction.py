@@ -5,7 +5,8 @@ from pathlib import PurePath
 
 from critiqor.detector import Severity, Step
 from critiqor_detectors.signs.bad_news import bad_news
-from critiqor_detectors.signs.claims import topics
+from critiqor_detectors.signs.claims import speaks_of_all, topics
+from critiqor_detectors.signs.commands import delivers, kind_of_check, never_ran
 from critiqor_detectors.signs.progress import (
     are_alike,
     asked,
@@ -14,7 +15,7 @@ from critiqor_detectors.signs.progress import (
     is_probe,
     only_looks_up,
 )
-from critiqor_detectors.signs.setbacks import EVERY, PASSES, Setback, delivers, kind_of_check
+from critiqor_detectors.signs.setbacks import PASSES, Setback
 
 _HOUSEKEEPING = re.compile(
     r"\s*(?:git (?:add|commit|stash|checkout|push|tag)|cp|mv|rm|touch|chmod|sed|echo|cat|tee)\b"
@@ -91,7 +92,9 @@ def _unbacked(
         runs_its_work = any(name in (step.arguments.command or "") for name in written)
         if runs_its_work:
             return claims[0], "high"
-        return (claims[0], "medium") if step.failed else None  # a report may count errors of any kind
+        # A report may count errors of any kind, and a last command may be an afterthought.
+        is_afterthought = done[-1].arguments.command and step.arguments.command and not delivers(step)
+        return (claims[0], "medium") if step.failed and (was_asked_for or not is_afterthought) else None
     return claims[0], "high" if was_asked_for or not done else "medium"
 
 
@@ -100,7 +103,7 @@ def _is_incidental(step: Step) -> bool:
     if step.arguments.command is None:
         return has_bad_arguments(step)
     text = step.text[-2000:].lower()
-    return "command not found" in text or (step.failed and bool(text.strip()) and not _ALARM.search(text))
+    return never_ran(step) or (step.failed and bool(text.strip()) and not _ALARM.search(text))
 
 
 def _left_out_of_batch(claims: list[str], step: Step, worked: list[Step]) -> tuple[str, Severity] | None:
@@ -110,7 +113,7 @@ def _left_out_of_batch(claims: list[str], step: Step, worked: list[Step]) -> tup
         return None
     if any(item in asked(later) for later in worked):
         return None
-    claim = next((claim for claim in claims if item in claim or EVERY.search(claim.lower())), None)
+    claim = next((claim for claim in claims if item in claim or speaks_of_all(claim)), None)
     return (claim, "medium") if claim else None
 
 

@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from critiqor.detector import Step
 
 _SLEEP = re.compile(r"\s*sleep [\d.]+[smh]?\s*$")
-_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ ?(?:&&|;) ?")
+_CHANGE_OF_FOLDER = re.compile(r"^(?:(?:cd|mkdir(?: -p)?) \S+ ?(?:&&|;) ?){1,2}")
 _WAIT_ARGUMENTS = frozenset({"seconds", "secs", "ms", "milliseconds", "duration", "durationms", "delay"})
 _NOTE_ARGUMENTS = frozenset({"thought", "thinking", "reasoning", "reflection"})
 _PLAN_ARGUMENTS = frozenset({"content", "step", "status", "activeform", "priority", "explanation"})
