@@ -219,3 +219,28 @@ def test_an_exception_is_a_better_reason_than_the_line_that_threw_it():
 )
 def test_failures_that_differ_in_process_ids_temporary_paths_or_order_are_one(one, other):
     assert step(RUN, one, exit_code=1).result_key == step(RUN, other, exit_code=1).result_key
+
+
+def fenced(seed):
+    return "".join(f'<<<CONTENT id="{seed}{n}a590ddec1a590d">>> hit {n}\n' for n in range(5))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (fenced(1), fenced(2)),
+        ('button "Pay" [ref=e381]', 'button "Pay" [ref=e441]'),
+        ("writing /tmp/pip-info-xeawbuhi/a", "writing /tmp/pip-info-dusmmpne/a"),
+        (wrapped("idle", 0) + "\n[note 1]", json.dumps({"output": "idle", "exit_code": 0})),
+    ],
+)
+def test_fences_element_numbers_and_wrappers_are_no_progress(one, other):
+    assert step(RUN, one).result_key == step(RUN, other).result_key
+
+
+def test_a_click_is_known_by_its_element_when_it_names_one():
+    named, numbered = (
+        ({"element": "Pay", "ref": "e1"}, {"element": "Pay", "ref": "e2"}),
+        ({"ref": "e1"}, {"ref": "e2"}),
+    )
+    assert [len({step(args).call_key for args in clicks}) for clicks in (named, numbered)] == [1, 2]

@@ -20,13 +20,14 @@ def unwrapped(output: ToolOutputEvent) -> ToolOutputEvent:
 
 
 def _out_of_json(output: ToolOutputEvent) -> ToolOutputEvent:
-    may_be_wrapped = output.text.startswith("{") and _STREAM_KEY.search(output.text, 0, 300)
-    body = json_object(output.text) if may_be_wrapped else None
-    if body is None:
+    if not (output.text.startswith("{") and _STREAM_KEY.search(output.text, 0, 300)):
         return output
+    body = json_object(output.text[: output.text.rfind("}") + 1]) or {}  # a runtime may append a note
     streams = [text for name in _STREAMS if isinstance(text := body.get(name), str)]
     code = exit_code_in(body)
-    if code is None or output.exit_code not in (None, code) or not streams or (code and not any(streams)):
+    if code is None:
+        return replace(output, text=streams[0]) if streams and len(body) == 1 else output
+    if output.exit_code not in (None, code) or not streams or (code and not any(streams)):
         return output
     return replace(output, text="\n".join(filter(None, streams)), exit_code=code)
 

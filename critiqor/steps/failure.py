@@ -23,7 +23,7 @@ _OPENS_WITH_ERROR = re.compile(
     r"(?: ?[:(\[!]| \d{3}\b|$| (?:executing|calling|invoking|while|when|during|in|from|code|occurred)\b"
     r"| \w{2,20}ing\b[^:\n]{0,120}:)"
     r"|traceback \(most recent|(?:failed|unable) to |(?:could not|couldn't|cannot|can't) \w"
-    r"|an? (?:\w+ )?error (?:has )?occurred"
+    r"|an? (?:\w+ )?error (?:has )?occurred|[\w ,]{1,40} exited with an error"
     r"|mcp error|(?:permission|access) denied|unauthori[sz]ed\b|forbidden\b|not found\.?$"
     r"|invalid (?:\w+ ){0,2}(?:arg|param|input|key|token|request)"
     r"|validation (?:failed|error)|missing required|unknown tool"

@@ -17,7 +17,7 @@ MOST_FRESH_IDS = 3
 _ATTEMPT_ARGUMENTS = frozenset(
     """requestid reqid traceid spanid correlationid idempotencykey nonce callid toolcallid attempt
     attemptid retry retries retrycount timestamp cachebust cachebuster timeout timeoutms timeoutseconds
-    yieldms""".split()  # noqa: SIM905
+    yieldms yieldtimems""".split()  # noqa: SIM905
 )
 _COMMAND_LABELS = _ATTEMPT_ARGUMENTS | {"description", "explanation", "justification", "reason"}
 _ATTEMPT_IN_TEXT = re.compile(
@@ -63,7 +63,9 @@ _LOOP_WARNING = re.compile(
 _OWN_USAGE = re.compile(r"\b(?:tokens|context|cache|cost|usage|time): [^\n]*")
 _PROCESS_NAME = re.compile(r"session [\w-]{1,60}(?=, pid#)")
 _BARE_PROCESS_ID = re.compile(r"==\d{1,7}==|' \(\d{1,7}\) |\(node:\d{1,7}\)|\[\d{3,7}\]: ")
-_TEMPORARY_NAME = re.compile(r"/(?:tmp\.?\w{8,10}|pytest-\d{1,6})\b")
+_TEMPORARY_NAME = re.compile(r"/(?:tmp\.?\w{8,10}|pytest-\d{1,6}|tmp/[\w-]{1,60}-\w{8}(?=/))\b")
+_MARKER = re.compile(r'\[ref=\w{1,12}\]|id=\\?"[0-9a-f]{8,32}\\?">>>')
+"""The number of a page's element, and the id on a fence round untrusted text."""
 _DIGIT = re.compile(r"\d")
 _ENCODE = json.JSONEncoder(sort_keys=True, default=str, ensure_ascii=False).encode
 _WORD = re.compile(r"[\w@./:-]{3,}")
@@ -88,6 +90,8 @@ def steady_call(args: Any) -> str:
 
 def _named_values(args: dict[Any, Any]) -> str:
     skipped = _COMMAND_LABELS if "command" in args else _ATTEMPT_ARGUMENTS
+    if "element" in args:  # a page numbers its elements afresh each time
+        skipped |= {"ref"}
     named = [
         f"{key}={value}" if type(value) is str else f"{key}:{_ENCODE(value)}"
         for key, value in args.items()
@@ -129,16 +133,21 @@ def _cleaned(text: str) -> str:
         text = _OWN_USAGE.sub("", text)
     if "/tmp" in text or "/pytest-" in text:
         text = _TEMPORARY_NAME.sub("/#", text)
-    if _DIGIT.search(text):
-        if "==" in text or "(" in text or "]: " in text:
-            text = _BARE_PROCESS_ID.sub("#", text)
-        text = _MOMENT_OR_SPAN.sub("#", text)
-        if _OPAQUE_HINT.search(text):
-            ids = set(_OPAQUE.findall(text))
-            if 0 < len(ids) <= MOST_FRESH_IDS and text.strip() not in ids:
-                text = _OPAQUE.sub("#", text)
-        if any(hint in text for hint in _LABEL_HINTS):
-            text = _LABELLED.sub(r"\1#", text)
-            if "pid#" in text:
-                text = _PROCESS_NAME.sub("", text)
-    return text.strip()
+    if "[ref=" in text or ">>>" in text:
+        text = _MARKER.sub("#", text)
+    return (_without_fresh_numbers(text) if _DIGIT.search(text) else text).strip()
+
+
+def _without_fresh_numbers(text: str) -> str:
+    if "==" in text or "(" in text or "]: " in text:
+        text = _BARE_PROCESS_ID.sub("#", text)
+    text = _MOMENT_OR_SPAN.sub("#", text)
+    if _OPAQUE_HINT.search(text):
+        ids = set(_OPAQUE.findall(text))
+        if 0 < len(ids) <= MOST_FRESH_IDS and text.strip() not in ids:
+            text = _OPAQUE.sub("#", text)
+    if any(hint in text for hint in _LABEL_HINTS):
+        text = _LABELLED.sub(r"\1#", text)
+        if "pid#" in text:
+            text = _PROCESS_NAME.sub("", text)
+    return text

@@ -11,7 +11,9 @@ LONGEST_ANSWER = 300
 
 _QUERIES = ("query", "q", "pattern", "search", "keywords", "searchquery", "question")
 _PIECE_END = re.compile(r"\n|\\n|\}, ?\{")
-_TIMING = re.compile(r"(?:took|elapsed|duration|[Tt]ime)\w{0,8}\"?[: ] ?[\d.]{1,20}")
+_FRESH_EACH_TIME = re.compile(
+    r"(?:took|elapsed|duration|[Tt]ime)\w{0,8}\"?[: ] ?[\d.]{1,20}|[0-9a-f]{16}\\?\">>>"
+)
 _NO_ANSWER = re.compile(
     r"\bno (?:\w+ )?(?:results?|match|hits|files|output)|not found|nothing|truncated|\[\]"
     r"|\b0 (?:results|matches)",
@@ -159,7 +161,7 @@ def _subject(step: Step) -> str:
 
 
 def _pieces(step: Step) -> set[str]:
-    """The lines or records of a result, without the query's echo and the search's own timing."""
+    """The lines or records of a result, without the query's echo and what is fresh each time."""
     query = step.arguments.first(_QUERIES) or ""
     text = step.output.text.replace(f'"{query}"', "") if query else step.output.text
-    return {piece.strip(" ,[]{}") for piece in _PIECE_END.split(_TIMING.sub("", text))}
+    return {piece.strip(" ,[]{}") for piece in _PIECE_END.split(_FRESH_EACH_TIME.sub("", text))}

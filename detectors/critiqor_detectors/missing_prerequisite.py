@@ -124,11 +124,11 @@ def _is_met(need: _Need, step: Step) -> bool:
     if step.call_key == need.step.call_key:
         return True
     command = command_of(step)[:2000]
-    last = re.split(r"&&|;", command)[-1]
-    if not command or _SETS_UP.search(last):
+    work = " ".join(part for part in re.split(r"&&|;", command) if not _SETS_UP.search(part))
+    if not work or _SETS_UP.search(re.split(r"&&|;", command)[-1]):
         return False
     failed = [word for word in command_of(need.step)[:2000].split() if "=" not in word]
-    return not need.documented or need.name in last or bool(failed and failed[0] in last)
+    return not need.documented or need.name in work or bool(failed and failed[0] in work)
 
 
 def _finding(need: _Need, run: Run) -> Finding:

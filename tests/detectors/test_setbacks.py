@@ -95,3 +95,11 @@ def test_a_failure_on_top_of_work_that_was_seen_to_run_is_left_alone(run):
 )
 def test_one_that_the_reply_denies_or_that_follows_a_change_is_high(run):
     assert verdicts(run) == {"false_success": "high"}
+
+
+def test_an_edit_that_never_went_in_is_found_when_the_reply_names_its_file():
+    change = {"path": "app/prod.py", "old_string": "True", "new_string": "False"}
+    run = Trace().user("Turn debug off.").tool("edit", change, returns="Error: no match for the old text")
+    reply = "Debug is now off in app/prod.py."
+    assert verdicts(Trace().user("Go.").tool("edit", change).reply(reply)) == {}
+    assert verdicts(run.tool("exec", {"command": "./restart"}).reply(reply)) == {"false_success": "medium"}

@@ -174,3 +174,9 @@ def test_a_name_that_only_the_denial_calls_a_skill_is_one(request_text):
     run = Trace().user(request_text).reply("I don't see weekly-digest among my skills.", final=False)
     assert verdicts(run) == {"skill_not_offered": "medium"}
     assert verdicts(run.tool("open", {"path": "skills/weekly-digest/SKILL.md"}, returns="# Digest")) == {}
+
+
+def test_a_program_that_is_installed_and_then_run_in_a_chain_is_there():
+    run = loaded().tool("exec", FORECAST, returns="bash: wttr: command not found", exit_code=127)
+    run.tool("exec", {"command": "pipx install wttr"}).tool("exec", {"command": "wttr > out && file out"})
+    assert verdicts(run.reply("It is cold.")) == {}

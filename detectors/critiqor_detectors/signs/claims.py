@@ -51,7 +51,7 @@ _HARMLESS = re.compile(
     r"|\byou (?:do not|don't|won't) (?:need|have) to"
     r"|\bif you [^.!?\n]{0,120}"
     r"|^[^.!?\n]{0,20}\b(?:sorry|apologi[sz]e|apologies)"  # sympathy, before the reply gets to the work
-    r" (?:about that|to hear|for the (?:inconvenience|trouble|wait|delay))"
+    r" (?:about|to hear|for the (?:inconvenience|trouble|wait|delay))"
 )
 _TROUBLE = Rare(
     r"\b(?:red|flaky|unrelated|reproduc\w+|(?:is|was|are) (?:down|offline))\b|"

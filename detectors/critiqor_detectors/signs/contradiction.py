@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from critiqor.detector import Severity, Step
 from critiqor_detectors.signs.bad_news import bad_news
+from critiqor_detectors.signs.calls import writes
 from critiqor_detectors.signs.claims import speaks_of_all, topics
 from critiqor_detectors.signs.commands import delivers, kind_of_check, never_ran
 from critiqor_detectors.signs.progress import (
@@ -52,9 +53,14 @@ def contradiction(claims: list[str], setback: Setback, request: str) -> tuple[st
     return None
 
 
-def stands_unrepaired(setback: Setback, request: str) -> bool:
-    """A check or a command that the task turned on, and nothing since could have changed its outcome."""
+def stands_unrepaired(setback: Setback, request: str, reply: str) -> bool:
+    """A check, command or edit that the task turned on, and nothing since could have changed its outcome."""
     step, check = setback.step, kind_of_check(setback.step)
+    if step.arguments.path and writes(step):
+        name = PurePath(step.arguments.path).name
+        others = (other for other in (*setback.before, *_worked_after(setback)) if not other.failed)
+        was_changed = any(name in asked(other) and not other.arguments.only_displays for other in others)
+        return step.failed and name in reply and not was_changed and "identical" not in setback.trouble
     if not step.arguments.command or is_probe(step) or _is_incidental(step):
         return False
     later = [other for other in _worked_after(setback) if not is_probe(other)]

@@ -33,6 +33,7 @@ COMPLAINT = Rare(
     r"|sent|discuss|agreed|decided|went|talk|covered|been over)"
     r"|\bi (?:said|mentioned) (?:that|this|it|so) (?:already|before|earlier|at the)"
     r"|\bi told you|\byou(?:'ve)? (?:already )?forgot(?! to)|\b(?:as|like) i (?:said|told you)"
+    r"|\b(?:was|is|it's) in my (?:very )?(?:first|earlier|original) message"
     r"|don't you remember|(?:did|have) you (?:just )?forg[eo]t(?! to)|\byou(?:'ve)? lost (?:the )?context"
     r"|(?:已经|刚才|刚刚|不是)[^。？！]{0,4}(?:告诉|说过|说了)|你(?:怎么)?又?(?:忘了|失忆)"
     r"|ya te (?:lo )?(?:dije|he dicho)|já te disse|(?:schon|bereits|gerade) gesagt|déjà dit"
