@@ -10,16 +10,11 @@ from critiqor.wording import printable
 
 
 def say(text: str = "") -> None:
-    """A reader that goes away, as `head` does, must not end a recording or change an exit code."""
-    try:
-        click.echo(printable(text))
-    except BrokenPipeError:
-        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+    _print(printable(text))
 
 
 def warn(text: str) -> None:
-    click.echo(printable(text), err=True)
+    _print(printable(text), err=True)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -37,4 +32,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         console.width = 10_000  # one row stays one line in a pipe
     with console.capture() as drawn:
         console.print(grid)
-    click.echo("\n".join(line.rstrip() for line in drawn.get().rstrip("\n").split("\n")))
+    _print("\n".join(line.rstrip() for line in drawn.get().rstrip("\n").split("\n")))
+
+
+def _print(text: str, *, err: bool = False) -> None:
+    """A reader that goes away, as `head` does, must not end a recording or change an exit code."""
+    try:
+        click.echo(text, err=err)
+    except BrokenPipeError:
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())

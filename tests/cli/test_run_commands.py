@@ -93,3 +93,15 @@ def test_a_closed_pipe_does_not_cut_the_work_short(store, tmp_path):
     )
     os.close(writer)
     assert (done.returncode, done.stderr, folder.status()) == (0, b"", "finalized")
+
+
+def test_a_warning_into_a_closed_pipe_does_not_either(store, tmp_path):
+    (tmp_path / "a.json").write_text("{ damaged")
+    (tmp_path / "b.json").write_text('[{"role": "user", "content": "Hi"}]')
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*PROGRAM, "diagnose", "a.json", "b.json"], cwd=tmp_path, stdout=writer, stderr=writer
+    )
+    os.close(writer)
+    assert (done.returncode, len(store.all())) == (2, 1)
