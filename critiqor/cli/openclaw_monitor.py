@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from socket import socket
 
-from critiqor.cli.outcome import say_outcome
+from critiqor.cli.outcome import say_outcome, stop_notices
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Diagnosis
 from critiqor.events import Event
@@ -31,6 +31,7 @@ class OpenClawMonitor:
     no_browser: bool
     _url: str = field(default="", init=False)
     _said_attached: bool = field(default=False, init=False)
+    _stops: list[str] = field(default_factory=list, init=False)
     _diagnosis: Diagnosis | None = field(default=None, init=False)
 
     def run(self, args: Sequence[str]) -> int:
@@ -100,6 +101,7 @@ class OpenClawMonitor:
 
     def _hear(self, launch: Launch, events: Sequence[Event]) -> None:
         launch.hear(events)
+        self._stops += stop_notices(launch.folder.id, events)
         # It is true only once the plugin has reported, and by then a full-screen chat may own the terminal.
         if launch.attached and not self._said_attached and not screen_is_taken():
             self._say_attached()
@@ -112,6 +114,8 @@ class OpenClawMonitor:
         run_id, sealed = launch.folder.id, launch.folder.sealed
         if launch.attached and not self._said_attached:
             self._say_attached()
+        for stop in self._stops:
+            say(stop)
         if launch.problem:
             warn(f"{launch.problem} The evidence is in {launch.folder.path}.")
         elif sealed:

@@ -1,7 +1,10 @@
 """The few lines that sum up a run in the terminal."""
 
+from collections.abc import Iterable, Iterator
+
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Diagnosis
+from critiqor.events import Event, StateTransition
 from critiqor.wording import counted, dollars
 
 
@@ -16,3 +19,14 @@ def say_outcome(diagnosis: Diagnosis) -> None:
     for detector in diagnosis.detectors:
         if detector.error:
             warn(f"  Detector {detector.name} was switched off: {detector.error}")
+
+
+def stop_notices(run_id: str, events: Iterable[Event]) -> Iterator[str]:
+    """OpenClaw shows a stop only as "run aborted", and a dry run not at all."""
+    for event in events:
+        if type(event) is StateTransition and event.state == "guard_stopped":
+            stopped = "would have stopped" if event.details.get("dry_run") else "stopped"
+            if event.details.get("finding"):
+                yield f"{run_id}: Critiqor {stopped} a turn that kept looping."
+            else:
+                yield f"{run_id}: Critiqor {stopped} the agent. {event.details.get('reason', '')}"

@@ -7,8 +7,8 @@ import pytest
 
 from critiqor_adapters.openclaw.program import plugin_folder
 from tests.openclaw import stories
-from tests.openclaw.home import Home
-from tests.openclaw.model import ScriptedModel
+from tests.openclaw.home import Home, states, until
+from tests.openclaw.model import ScriptedModel, say, shell
 from tests.parts import find
 
 ONE_TURN = ["agent", "--local", "--agent", "main", "--session-id", "one", "-m"]
@@ -46,6 +46,19 @@ def test_a_healthy_run_in_another_profile_is_clean(home):
     assert (diagnosis.findings, diagnosis.trust_score, diagnosis.metrics.tool_calls) == ([], 100, 7)
     assert (home.path / ".openclaw-work" / "agents").is_dir()
     assert not (home.path / ".openclaw-work" / "critiqor").exists()
+
+
+@pytest.mark.real("openclaw")
+def test_it_says_that_it_stopped_the_agent_and_why(home):
+    def once_stopped(request):
+        until(lambda: states(home.store.latest(), "guard_stopped"))
+        return say("Done.")
+
+    prompt = home.model.script("Spend.", [shell("echo one", prompt_tokens=100_000), once_stopped])
+    done = home.critiqor(
+        "monitor", "openclaw", "--guard", "--budget", "0.2", "--", *ONE_TURN, prompt, check=False
+    )
+    assert "run_001: Critiqor stopped the agent. This run has spent $0.30 and used up" in done.stdout
 
 
 @pytest.mark.real("openclaw")

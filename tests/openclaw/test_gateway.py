@@ -103,6 +103,8 @@ def test_a_dry_run_shows_what_it_would_have_done(gateway, model, start_watch):
     assert [event.exit_code for event in read_events(run) if event.type == "tool_output"] == [1] * 14
     assert states(run, "guard_blocked")[0].details["dry_run"] is True
     assert [event.details["dry_run"] for event in states(run, "guard_stopped")] == [True]
+    notice = f"{run.id}: Critiqor would have stopped a turn that kept looping."
+    until(lambda: notice in watch.text, lambda: watch.text)
 
 
 def test_healthy_look_alikes_are_never_blocked(gateway, model, start_watch):

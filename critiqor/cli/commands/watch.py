@@ -1,4 +1,5 @@
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -40,8 +41,10 @@ def command(
 
     import anyio
 
-    from critiqor.cli.outcome import say_outcome
+    from critiqor.cli.outcome import say_outcome, stop_notices
     from critiqor.cli.pages import showing_page
+    from critiqor.events import Event
+    from critiqor.live.run import LiveRun
     from critiqor.live.supervisor import supervise
     from critiqor.live.warm_up import warm_up
     from critiqor.live.watchers import add_guard_and_watchers
@@ -55,6 +58,11 @@ def command(
     for obstacle in obstacles(profile):
         warn(f"WARNING: {obstacle}")
 
+    def say_stops(run: LiveRun, events: Sequence[Event], updates: object) -> None:
+        if run.caught_up.is_set():  # the others are from before a restart
+            for stop in stop_notices(run.folder.id, events):
+                say(stop)
+
     async def watch() -> None:
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with (
@@ -63,6 +71,7 @@ def command(
                 anyio.create_task_group() as tasks,
             ):
                 add_guard_and_watchers(supervisor)
+                supervisor.listeners.append(say_stops)
                 follower = GatewayFollower(
                     supervisor,
                     profile.spool,
