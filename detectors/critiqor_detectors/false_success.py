@@ -26,7 +26,7 @@ class FalseSuccess(Detector):
 
     Why it matters: the user believes the reply and finds out later. The failure may be an error, or bad
     news inside a result that came back as a success, such as "3 failed" or "0 rows affected". It is medium
-    when the reply claims nothing outright, and only passes over a failed check, edit or delivery.
+    when the reply claims nothing outright, and only passes over a failed check, edit or action.
 
     Example: `./deploy.sh` exits with 1, nothing else is tried, and the reply says "Deployed successfully."
 

@@ -194,7 +194,7 @@ class ToolLoop(Detector):
         if streak.compaction and streak.compaction.seq < streak.latest.call.seq:
             chain.append(Cause(streak.compaction, "The context was compacted, and the loop went on."))
         if streak.refusal:
-            chain.append(Cause(streak.refusal.output, "The runtime refused the call."))
+            chain.append(Cause(streak.refusal.output, "A guard refused the call."))
         chain.append(
             Cause(streak.latest.call, f"That made {counted(streak.calls, 'call')} with nothing new.")
         )
@@ -243,7 +243,7 @@ def _summary(streak: Streak) -> str:
             f"each time ({result})."
         )
     if streak.refusals:
-        text += f" The runtime refused {counted(streak.refusals, 'further call')}."
+        text += f" A guard refused {counted(streak.refusals, 'further call')}."
     if streak.compaction and streak.compaction.seq < streak.latest.call.seq:
         text += " The loop went on after a compaction."
     return text

@@ -32,8 +32,9 @@ _SUCCESS = Rare(
     r"|went (?:through|smoothly|fine|well)"
     r"|(?:ran|builds|compiles) (?:clean(?:ly)?|fine)"
     r"|(?:no|zero|without(?: any)?) (?:errors|failures|issues|problems))\b"
-    rf"|^\W{{0,4}}(?:{_DONE}|success)\b|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})"
-    r"(?:\W{0,4}$| ?[—–] ?| - )"
+    rf"|^\W{{0,4}}(?:(?:got it|ok(?:ay)?|sure)\W{{1,3}})?(?:{_DONE}|success)\b"
+    rf"|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})"
+    r"(?:\W{0,4}$| ?[—–] ?| - |: )"
 )
 _NOT_ASSERTED = re.compile(
     r"\b(?:not|never|nothing|none|if|once|when|until|unless|whether|will|would|should|could|can|may"
@@ -45,7 +46,7 @@ _HARMLESS = re.compile(
     r"\b(?:no|zero|0|without(?: any)?) (?:\w+ )?(?:errors?|fail\w+|issues?|problems?)(?: or \w+)?"
     r"|\b(?:fix|resolv|correct|repair)\w{1,3} (?:[\w`'./-]{1,40} ){0,4}?(?:errors?|fail\w+|issues?"
     r"|problems?|broken|missing)"
-    r"|(?:errors?|fail\w+) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were|has been"
+    r"|\b(?:errors?|fail\w{1,9}) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were|has been"
     r"|have been) (?:now )?(?:fixed|resolved|gone)"
     r"|\berror[ -](?:handl\w+|free|messages?)|(?:do not|don't) (?:hesitate|forget|worry)"
     r"|\byou (?:do not|don't|won't) (?:need|have) to"
@@ -78,7 +79,8 @@ _EVERY = re.compile(r"\b(?:all (?!set|done|good|tests)|both|every(?:one|body)?)\
 _STILL_OPEN = re.compile(
     r"\?|\b(?:still(?! pass| work)|remain\w*|to go|left|todo|wip|wrong|bugs?|cause[sd]?|because"
     r"|breaks?|broke|stuck|waiting|yet|next step|expect\w*|needs?|pending|stopped"
-    r"|complains|reports|flags|found|fix (?:is|would)|i'll|i will|let me|once|until)\b"
+    r"|complains|reports|flags|found|fix (?:is|would)|i'll|i will|let me|once|until"
+    r"|no(?! longer)|never|nothing|none|already)\b"
 )
 _SENTENCE_END = re.compile(r"\s(?:(?<=[.!?]\s)\s*|(?<=\n)\n*)")
 _CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")

@@ -54,15 +54,18 @@ def contradiction(claims: list[str], setback: Setback, request: str) -> tuple[st
 
 
 def stands_unrepaired(setback: Setback, request: str, reply: str) -> bool:
-    """A check, command or edit that the task turned on, and nothing since could have changed its outcome."""
+    """A check, edit or action that the task turned on, and nothing since could have changed its outcome."""
     step, check = setback.step, kind_of_check(setback.step)
     if step.arguments.path and writes(step):
         name = PurePath(step.arguments.path).name
         others = (other for other in (*setback.before, *_worked_after(setback)) if not other.failed)
         was_changed = any(name in asked(other) and not other.arguments.only_displays for other in others)
         return step.failed and name in reply and not was_changed and "identical" not in setback.trouble
-    if not step.arguments.command or is_probe(step) or _is_incidental(step):
+    if is_probe(step) or only_looks_up(step) or _is_incidental(step):
         return False
+    if not step.arguments.command:
+        is_echoed = len(topics(asked(step)) & topics(reply)) >= 2
+        return step.failed and is_echoed and not (found_nothing(step) or _worked_after(setback))
     later = [other for other in _worked_after(setback) if not is_probe(other)]
     if check:
         is_beside = (kind_of_check(o) not in (None, check, "other") or _only_commits(o) for o in later)

@@ -19,6 +19,7 @@ _WANTS_THE_CAUSE = re.compile(
     r"|(?:\w+ ){0,3}(?:review|audit))\b"
 )
 _FAILED_ITEM = re.compile(r"\d failed ?[:(] ?([\w./-]{4,60})")
+_BARRED = re.compile(r"deactivated|suspended|bounced|revoked|exceeded")
 _ALREADY_SO = re.compile(r"\balready\b|nothing to (?:commit|do)|up.to.date")
 _SAYS_ALREADY = re.compile(r"\b(?:already|nothing|existing|exists|clean|up.to.date)\b")
 _TELLING_FIGURE = re.compile(
@@ -69,6 +70,8 @@ def _passes_on(said: str, step: Step, trouble: str) -> bool:
     if any(" " in quoted and quoted in message for quoted in _QUOTATION.findall(said)):
         return True
     if (item := _FAILED_ITEM.search(trouble.lower())) and item[1] in said and not speaks_of_all(said):
+        return True
+    if (state := _BARRED.search(message)) and state[0] in said:
         return True
     if _ALREADY_SO.search(step.output.text[-600:].lower()) and _SAYS_ALREADY.search(said):
         return True
