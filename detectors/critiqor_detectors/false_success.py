@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, excerpt
+from critiqor_detectors.signs.bad_news import bad_news
 from critiqor_detectors.signs.claims import (
     admits_trouble,
     figures,
@@ -48,6 +49,8 @@ class FalseSuccess(Detector):
             self._steps.clear()
         elif event.role == "assistant" and event.final and self._steps:
             steps = [step for step in self._steps if not is_pause(step)]
+            if not (any(step.failed for step in steps) or any(map(bad_news, steps))):
+                return
             if admits_trouble(event.text):
                 self._steps.clear()
                 self._earlier_turns = True
@@ -61,7 +64,7 @@ class FalseSuccess(Detector):
 
     def _invented(self, reply: Message, steps: list[Step], run: Run) -> Finding | None:
         """Every call failed, and yet the reply has figures that came from nowhere."""
-        if self._earlier_turns or not steps or not all(step.failed and not is_probe(step) for step in steps):
+        if self._earlier_turns or not all(step.failed and not is_probe(step) for step in steps):
             return None
         known = figures(
             " ".join([request_text(run), *(f"{asked(step)} {step.output.text[:2000]}" for step in steps)])
