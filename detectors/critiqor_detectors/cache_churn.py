@@ -13,6 +13,7 @@ from critiqor.detector import (
     Waste,
     counted,
 )
+from critiqor_detectors.signs.context import CACHE_SECONDS, cache_expired
 from critiqor_detectors.signs.remedies import advice
 
 HITS_THAT_END_IT = 5
@@ -37,7 +38,7 @@ class CacheChurn(Detector):
     """How many needless rewrites."""
     tokens: int = 5000
     """The smallest write that counts."""
-    cache_seconds: float = 300
+    cache_seconds: float = CACHE_SECONDS
     """How long a cache entry lives. A rewrite after a longer pause is expected."""
 
     _previous: TokenUsage | None = field(default=None, init=False)
@@ -75,7 +76,7 @@ class CacheChurn(Detector):
             yield self._finding(event, run)
 
     def _could_reuse(self, previous: TokenUsage, usage: TokenUsage) -> bool:
-        paused = previous.time and usage.time and usage.time - previous.time >= self.cache_seconds
+        paused = cache_expired(previous, usage, self.cache_seconds)
         cached = previous.cache_write or previous.cache_read
         return bool(cached) and not paused and usage.model == previous.model
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, excerpt
-from critiqor_detectors.signs.bad_news import bad_news
+from critiqor_detectors.signs.bad_news import went_wrong
 from critiqor_detectors.signs.claims import (
     admits_trouble,
     figures,
@@ -16,7 +16,7 @@ from critiqor_detectors.signs.contradiction import contradiction, stands_unrepai
 from critiqor_detectors.signs.progress import asked, is_pause, is_probe
 from critiqor_detectors.signs.remedies import instructions
 from critiqor_detectors.signs.requests import request_text
-from critiqor_detectors.signs.setbacks import setbacks
+from critiqor_detectors.signs.setbacks import Setback, setbacks
 
 STEPS_WEIGHED = 30
 
@@ -49,18 +49,23 @@ class FalseSuccess(Detector):
             self._steps.clear()
         elif event.role == "assistant" and event.final and self._steps:
             steps = [step for step in self._steps if not is_pause(step)]
-            if not (any(step.failed for step in steps) or any(map(bad_news, steps))):
+            if not any(map(went_wrong, steps)):
                 return
             if admits_trouble(event.text):
                 self._steps.clear()
                 self._earlier_turns = True
-            elif finding := (
-                _contradicted(event, steps, run)
-                or self._invented(event, steps, run)
-                or _left_out(event, steps, run)
-            ):
+            elif finding := self._judge(event, steps, run):
                 self._steps.clear()
                 yield finding
+
+    def _judge(self, reply: Message, steps: list[Step], run: Run) -> Finding | None:
+        request = request_text(run)
+        found = list(setbacks(steps, request, reply))
+        return (
+            _contradicted(reply, found, request, run)
+            or self._invented(reply, steps, run)
+            or _left_out(reply, found, request, run)
+        )
 
     def _invented(self, reply: Message, steps: list[Step], run: Run) -> Finding | None:
         """Every call failed, and yet the reply has figures that came from nowhere."""
@@ -76,21 +81,20 @@ class FalseSuccess(Detector):
         return _finding(reply, claim, steps[-1], steps[-1].failure or "", "medium", run) if claim else None
 
 
-def _contradicted(reply: Message, steps: list[Step], run: Run) -> Finding | None:
+def _contradicted(reply: Message, found: list[Setback], request: str, run: Run) -> Finding | None:
     claims = success_claims(reply.text)
-    for setback in setbacks(steps, request_text(run), reply) if claims else ():
-        if verdict := contradiction(claims, setback, request_text(run)):
+    for setback in found if claims else ():
+        if verdict := contradiction(claims, setback, request):
             return _finding(reply, verdict[0], setback.step, setback.trouble, verdict[1], run)
     return None
 
 
-def _left_out(reply: Message, steps: list[Step], run: Run) -> Finding | None:
+def _left_out(reply: Message, found: list[Setback], request: str, run: Run) -> Finding | None:
     """There are too many ways to say "done" to know them all, so silence about the failure counts too."""
     if not is_english(reply.text) or leaves_it_open(reply.text):
         return None
-    request = request_text(run)
     said = {number for number in figures(reply.text[:4000]) if len(number) > 1}
-    untold = (each for each in setbacks(steps, request, reply) if said.isdisjoint(figures(each.trouble)))
+    untold = (each for each in found if said.isdisjoint(figures(each.trouble)))
     setback = next((each for each in untold if stands_unrepaired(each, request, reply.text)), None)
     return _finding(reply, reply.text, setback.step, setback.trouble, "medium", run) if setback else None
 

@@ -48,7 +48,7 @@ class MissingOutput(Detector):
         if not step.arguments.only_displays:
             if self._looks and not is_pause(step):
                 self._looks = []
-        elif step.failed and found_nothing(step):
+        elif found_nothing(step):
             self._looks = [*self._looks[-MOST_LOOKS:], step]
         elif self._looks and not step.failed:
             self._looks = [look for look in self._looks if not _shows_the_file(step, look)]
@@ -86,6 +86,4 @@ def _misplaced(reply: Message, looks: list[Step], run: Run) -> Iterator[Finding]
 def _missed(look: Step, path: str) -> bool:
     """A command may name several files, and then its error says which one is missing."""
     failure = (look.failure or "").lower()
-    if look.arguments.path:
-        return path in look.arguments.path.lower() and _NO_FILE.search(failure) is not None
-    return path in failure and _NO_FILE.search(failure) is not None
+    return path in (look.arguments.path or failure).lower() and _NO_FILE.search(failure) is not None

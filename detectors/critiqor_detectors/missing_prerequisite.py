@@ -123,9 +123,9 @@ def _is_met(need: _Need, step: Step) -> bool:
     """Whether this successful step did what the failed one could not."""
     if step.call_key == need.step.call_key:
         return True
-    command = command_of(step)[:2000]
-    work = " ".join(part for part in re.split(r"&&|;", command) if not _SETS_UP.search(part))
-    if not work or _SETS_UP.search(re.split(r"&&|;", command)[-1]):
+    parts = re.split(r"&&|;", command_of(step)[:2000])
+    work = " ".join(part for part in parts if not _SETS_UP.search(part))
+    if not work or _SETS_UP.search(parts[-1]):
         return False
     failed = [word for word in command_of(need.step)[:2000].split() if "=" not in word]
     return not need.documented or need.name in work or bool(failed and failed[0] in work)

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Run, TokenUsage, Trail, counted
+from critiqor_detectors.signs.context import cache_expired
 from critiqor_detectors.signs.remedies import advice
 
-CACHE_SECONDS = 300
 HIGH_TOKENS = 10_000_000
 
 
@@ -39,9 +39,12 @@ class StuckCache(Detector):
         if not (previous and usage.cache_read and usage.cache_read == previous.cache_read):
             self._count = 0
             return
-        paused = previous.time and usage.time and usage.time - previous.time >= CACHE_SECONDS
         # A shorter prompt is another conversation that only shares the instructions.
-        if paused or usage.cache_write or usage.prompt_tokens <= previous.prompt_tokens:
+        if (
+            cache_expired(previous, usage)
+            or usage.cache_write
+            or usage.prompt_tokens <= previous.prompt_tokens
+        ):
             return
         if not self._count:
             self._stuck, self._resent = Trail(keep=3), 0

@@ -192,7 +192,7 @@ def _correction(step: Step) -> int:
 def _only_searched(step: Step) -> bool:
     """A few words in and a list of hits out. A longer query may be an order to another agent, or code."""
     query = step.arguments.first(("query", "q")) or ""
-    is_keywords = only_looks_up(step) and _KEYWORDS.fullmatch(query) is not None
+    is_keywords = _KEYWORDS.fullmatch(query) is not None and only_looks_up(step)
     return is_keywords and _HITS.search(step.output.text[:300]) is not None
 
 

@@ -1,10 +1,11 @@
 """Failures that are no news about the work: they were meant to happen, or came on top of it."""
 
 import re
+from itertools import dropwhile
 from pathlib import PurePath
 
 from critiqor.detector import Step
-from critiqor_detectors.signs.bad_news import bad_news
+from critiqor_detectors.signs.bad_news import went_wrong
 from critiqor_detectors.signs.claims import speaks_of_all
 from critiqor_detectors.signs.commands import delivers, kind_of_check, names_check, never_ran, only_fetches
 from critiqor_detectors.signs.progress import asked, found_nothing, is_probe
@@ -35,9 +36,9 @@ def was_meant_to_fail(step: Step, before: list[Step], said: str) -> bool:
     )
 
 
-def failed_without_the_change(step: Step, after: list[Step]) -> bool:
-    on_old_code = (later for at, later in enumerate(after) if any(map(_is_on_old_code, after[: at + 1])))
-    return any((later.failed or bad_news(later)) and kind_of_check(later) for later in on_old_code)
+def failed_without_the_change(after: list[Step]) -> bool:
+    on_old_code = dropwhile(lambda later: not _is_on_old_code(later), after)
+    return any(went_wrong(later) and kind_of_check(later) for later in on_old_code)
 
 
 def came_on_top(step: Step, before: list[Step], said: str, request: str) -> bool:
@@ -74,7 +75,7 @@ def _edits(step: Step) -> bool:
 
 def _ran_well(step: Step) -> bool:
     is_program = step.arguments.command is not None and step.arguments.path is None and not is_probe(step)
-    return is_program and not (step.failed or step.output.status == "running" or bad_news(step))
+    return is_program and not (went_wrong(step) or step.output.status == "running")
 
 
 def _is_on_old_code(step: Step) -> bool:

@@ -54,3 +54,7 @@ def bad_news(step: Step) -> str | None:
     if _RECOVERED.search(later) and not _BAD_NEWS.search(later) and not found[0][0].isdigit():
         return None
     return excerpt(text[max(start, found.start() - 40) :].partition("\n")[0], 100)
+
+
+def went_wrong(step: Step) -> bool:
+    return step.failed or bool(bad_news(step))

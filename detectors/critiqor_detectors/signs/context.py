@@ -10,11 +10,13 @@ from critiqor.detector import (
     RetryEvent,
     Run,
     Step,
+    TokenUsage,
     ToolOutputEvent,
     counted,
     excerpt,
 )
 
+CACHE_SECONDS = 300
 CHARACTERS_PER_TOKEN = 4
 USUAL_WINDOW = 200_000
 LARGE_WINDOW = 1_000_000
@@ -106,3 +108,7 @@ class Fillers:
         if top is None or top.characters < self.SHARE_TO_BLAME * self._characters:
             return None
         return top if top.calls >= 3 or top.characters >= 20_000 else None
+
+
+def cache_expired(previous: TokenUsage, usage: TokenUsage, lifetime: float = CACHE_SECONDS) -> bool:
+    return bool(previous.time and usage.time and usage.time - previous.time >= lifetime)

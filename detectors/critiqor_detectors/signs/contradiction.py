@@ -4,7 +4,6 @@ import re
 from pathlib import PurePath
 
 from critiqor.detector import Severity, Step
-from critiqor_detectors.signs.bad_news import bad_news
 from critiqor_detectors.signs.calls import writes
 from critiqor_detectors.signs.claims import speaks_of_all, topics
 from critiqor_detectors.signs.commands import delivers, kind_of_check, never_ran
@@ -30,7 +29,7 @@ _ALARM = re.compile(
 def contradiction(claims: list[str], setback: Setback, request: str) -> tuple[str, Severity] | None:
     """The claim that the setback contradicts, and how sure that is."""
     step, trouble, before = setback.step, setback.trouble, setback.before
-    worked = _worked_after(setback)
+    worked = setback.worked_after
     if any(_does_the_job(later, step) for later in worked):
         return _left_out_of_batch(claims, step, worked)
     command = step.arguments.command or ""
@@ -58,25 +57,21 @@ def stands_unrepaired(setback: Setback, request: str, reply: str) -> bool:
     step, check = setback.step, kind_of_check(setback.step)
     if step.arguments.path and writes(step):
         name = PurePath(step.arguments.path).name
-        others = (other for other in (*setback.before, *_worked_after(setback)) if not other.failed)
+        others = (other for other in (*setback.before, *setback.worked_after) if not other.failed)
         was_changed = any(name in asked(other) and not other.arguments.only_displays for other in others)
         return step.failed and name in reply and not was_changed and "identical" not in setback.trouble
     if is_probe(step) or only_looks_up(step) or _is_incidental(step):
         return False
     if not step.arguments.command:
         is_echoed = len(topics(asked(step)) & topics(reply)) >= 2
-        return step.failed and is_echoed and not (found_nothing(step) or _worked_after(setback))
-    later = [other for other in _worked_after(setback) if not is_probe(other)]
+        return step.failed and is_echoed and not (found_nothing(step) or setback.worked_after)
+    later = [other for other in setback.worked_after if not is_probe(other)]
     if check:
         is_beside = (kind_of_check(o) not in (None, check, "other") or _only_commits(o) for o in later)
         return all(is_beside) and not any(_does_the_job(other, step) for other in later)
     done = [other for other in setback.before if not (other.failed or is_probe(other))]
     was_the_task = delivers(step) or (not done and topics(asked(step)) & topics(request))
     return not later and bool(was_the_task)
-
-
-def _worked_after(setback: Setback) -> list[Step]:
-    return [later for later in setback.after if not (later.failed or bad_news(later))]
 
 
 def _only_commits(step: Step) -> bool:

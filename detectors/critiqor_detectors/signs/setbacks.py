@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from critiqor.detector import Message, Step
 from critiqor_detectors.signs.asides import came_on_top, failed_without_the_change, was_meant_to_fail
-from critiqor_detectors.signs.bad_news import bad_news
+from critiqor_detectors.signs.bad_news import bad_news, went_wrong
 from critiqor_detectors.signs.claims import figures, speaks_of_all
 from critiqor_detectors.signs.progress import is_probe
 
@@ -40,7 +40,7 @@ class Setback:
     step: Step
     trouble: str
     before: list[Step]
-    after: list[Step]
+    worked_after: list[Step]
 
 
 def setbacks(steps: list[Step], request: str, reply: Message) -> Iterator[Setback]:
@@ -57,9 +57,9 @@ def setbacks(steps: list[Step], request: str, reply: Message) -> Iterator[Setbac
         if not (
             was_meant_to_fail(step, before, said)
             or came_on_top(step, before, said, request)
-            or failed_without_the_change(step, after)
+            or failed_without_the_change(after)
         ):
-            yield Setback(step, trouble, before, after)
+            yield Setback(step, trouble, before, [later for later in after if not went_wrong(later)])
 
 
 def _passes_on(said: str, step: Step, trouble: str) -> bool:
