@@ -1,9 +1,10 @@
 """The detector plugin API: the one import that an author needs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
+from critiqor.agent import Profile
 from critiqor.events import (
     ContextEvent,
     ErrorEvent,
@@ -57,7 +58,7 @@ class Run:
     """What is known so far about the session of the event in hand. Detectors only read it."""
 
     framework: str = "generic"
-    """`openclaw`, `claude-code`, an SDK framework's name, or `generic`. It picks the wording of a fix."""
+    """The name of the agent or of the SDK framework, or `generic`."""
     session: str = ""
     parent: str | None = None
     trigger: str | None = None
@@ -69,6 +70,8 @@ class Run:
     context_window: int | None = None
     spent: float | None = None
     """Dollars spent in this session on calls with a known price."""
+    profile: Profile = field(default_factory=Profile)
+    """What is particular to this agent, its fixes included."""
 
 
 class Detector:

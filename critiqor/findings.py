@@ -58,6 +58,8 @@ class Finding:
     tool: str | None = None
     certainty: float = 1.0
     """Above 0 and at most 1. It scales the points that the finding costs."""
+    challenge: str | None = None
+    """What to say to an agent that is about to finish on this fault. The guard sends it back with this."""
 
     def __post_init__(self) -> None:
         # Copied, so that a detector can go on adding to its own lists.
@@ -75,6 +77,8 @@ class Finding:
             yield "summary and fix must be text"
         if not (isinstance(self.key, str) and isinstance(self.tool, str | None)):
             yield "key and tool must be text"
+        if self.challenge is not None and not _is_text(self.challenge):
+            yield "challenge must be text"
         if not self.evidence or not all(isinstance(event, Event) for event in self.evidence):
             yield "evidence must be one or more events"
         if not all(

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 from stevedore import ExtensionManager
 
+from critiqor.agent import AGENT_GROUP, Profile
 from critiqor.detector import Detector
 from critiqor.events import Event
 from critiqor.steps import Step
@@ -80,6 +81,21 @@ def installed_detectors() -> tuple[Plugin[type[Detector]], ...]:
 
 def detector_named(name: str) -> type[Detector] | None:
     return next((plugin.target for plugin in installed_detectors() if plugin.name == name), None)
+
+
+@cache
+def installed_profiles() -> tuple[Plugin[Profile], ...]:
+    return tuple(load_plugins(AGENT_GROUP, _check_profile))
+
+
+def profile_of(framework: str) -> Profile:
+    return next((p.target for p in installed_profiles() if p.name == framework and p.target), Profile())
+
+
+def _check_profile(candidate: Any) -> Profile:
+    if not (isinstance(candidate, type) and issubclass(candidate, Profile)):
+        raise TypeError("the entry point must name a subclass of critiqor.agent.Profile")
+    return candidate()
 
 
 def check_detector(candidate: Any) -> type[Detector]:

@@ -4,6 +4,7 @@ from dataclasses import fields
 
 from critiqor.detector import Run
 from critiqor.events import Event, Message, TokenUsage, ToolCallEvent, ToolOutputEvent
+from critiqor.plugins import profile_of
 from critiqor.steps import Step
 
 MOST_AWAITED_CALLS = 1000
@@ -12,7 +13,7 @@ _PLACE = [field.name for field in fields(Event) if field.name != "type"]
 
 class Session:
     def __init__(self, first: Event, framework: str) -> None:
-        self.run = Run(framework=framework, session=first.session)
+        self.run = Run(framework=framework, session=first.session, profile=profile_of(framework))
         self.agent: str | None = None
         self.events = 0
         self._awaited: list[ToolCallEvent] = []

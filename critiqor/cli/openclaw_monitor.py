@@ -16,8 +16,8 @@ from critiqor.events import Event
 from critiqor.live.child import screen_is_taken
 from critiqor.runs.store import RunStore
 from critiqor.settings import Settings
+from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.launch import Launch
-from critiqor_adapters.openclaw.profile import Profile
 from critiqor_adapters.openclaw.program import OpenClaw
 
 
@@ -36,7 +36,7 @@ class OpenClawMonitor:
 
     def run(self, args: Sequence[str]) -> int:
         """Gives OpenClaw's exit code."""
-        program, profile = OpenClaw.find(), Profile.locate(os.environ, args)
+        program, profile = OpenClaw.find(), Home.locate(os.environ, args)
         say("✓ OpenClaw detected")
         self._check_alerts()
         with self._listen() or nullcontext() as listener:

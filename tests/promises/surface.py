@@ -30,6 +30,7 @@ from scripts.command_docs import commands
 PIN = Path(__file__).with_name("surface.txt")
 MODULES = [
     "critiqor",
+    "critiqor.agent",
     "critiqor.critic",
     "critiqor.critic.evaluator",
     "critiqor.detector",

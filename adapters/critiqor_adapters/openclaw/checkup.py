@@ -11,9 +11,9 @@ from typing import Any, Literal
 from critiqor.errors import CritiqorError
 from critiqor.runs.evidence import read_events
 from critiqor.runs.folder import RunFolder
+from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.installation import is_installed, obstacles
 from critiqor_adapters.openclaw.overlay import launch_environment, overlay_for
-from critiqor_adapters.openclaw.profile import Profile
 from critiqor_adapters.openclaw.program import PLUGIN_ID, TESTED_VERSION, OpenClaw
 
 NEEDED_HOOKS = {"before_message_write", "before_tool_call", "after_tool_call", "llm_input", "agent_end"}
@@ -36,7 +36,7 @@ def check_openclaw(env: Mapping[str, str]) -> Iterator[Check]:
         name = "version"
         yield _version_check(program)
         name = "config"
-        profile = Profile.locate(env)
+        profile = Home.locate(env)
         overlay = overlay_for(profile)
         if profile.config.exists():
             yield Check(name, "ok", f"{profile.config} lets the plugin in")
@@ -63,7 +63,7 @@ def _version_check(program: OpenClaw) -> Check:
     )
 
 
-def _load_plugin(program: OpenClaw, profile: Profile, overlay: dict[str, Any]) -> None:
+def _load_plugin(program: OpenClaw, profile: Home, overlay: dict[str, Any]) -> None:
     with tempfile.TemporaryDirectory(prefix="critiqor-") as scratch:
         folder = RunFolder(Path(scratch))
         folder.append([])

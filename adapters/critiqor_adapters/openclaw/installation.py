@@ -8,22 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from critiqor.errors import CritiqorError
+from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.overlay import PLUGIN_ENTRY, refuse_if_barred
-from critiqor_adapters.openclaw.profile import Profile
 from critiqor_adapters.openclaw.program import PLUGIN_ID, OpenClaw, copy_plugin, plugin_folder
 
 _ENTRY_KEY = f"plugins.entries.{PLUGIN_ID}"
 
 
-def installed_folder(profile: Profile) -> Path:
+def installed_folder(profile: Home) -> Path:
     return profile.state / "extensions" / PLUGIN_ID
 
 
-def is_installed(profile: Profile) -> bool:
+def is_installed(profile: Home) -> bool:
     return (installed_folder(profile) / "index.js").is_file()
 
 
-def install(program: OpenClaw, profile: Profile) -> None:
+def install(program: OpenClaw, profile: Home) -> None:
     """Over an earlier copy, it is the upgrade."""
     refuse_if_barred(profile.plugin_settings(), profile)
     with tempfile.TemporaryDirectory() as scratch:
@@ -35,7 +35,7 @@ def install(program: OpenClaw, profile: Profile) -> None:
         program.ask(["config", "set", _ENTRY_KEY, json.dumps(PLUGIN_ENTRY), "--strict-json", "--merge"])
 
 
-def uninstall(program: OpenClaw, profile: Profile) -> None:
+def uninstall(program: OpenClaw, profile: Home) -> None:
     if installed_folder(profile).exists():
         program.ask(["plugins", "uninstall", PLUGIN_ID, "--force"])
     plugins = profile.plugin_settings()
@@ -45,11 +45,11 @@ def uninstall(program: OpenClaw, profile: Profile) -> None:
         )
 
 
-def remove_spool(profile: Profile) -> None:
+def remove_spool(profile: Home) -> None:
     shutil.rmtree(profile.spool.parent, ignore_errors=True)
 
 
-def obstacles(profile: Profile) -> Iterator[str]:
+def obstacles(profile: Home) -> Iterator[str]:
     """What keeps a Gateway from being recorded in full, each with its remedy."""
     plugins = profile.plugin_settings()
     try:
@@ -67,7 +67,7 @@ def obstacles(profile: Profile) -> Iterator[str]:
         yield "The installed plugin is from another Critiqor. Run `critiqor plugin install` again."
 
 
-def _entry(profile: Profile) -> dict[str, Any]:
+def _entry(profile: Home) -> dict[str, Any]:
     entries = profile.plugin_settings().get("entries")
     entry = entries.get(PLUGIN_ID) if isinstance(entries, dict) else None
     return entry if isinstance(entry, dict) else {}

@@ -13,15 +13,15 @@ from critiqor.events import Event, StateTransition
 from critiqor.live.child import exit_code, on_terminal
 from critiqor.live.logs import logging_to
 from critiqor.runs.store import RunStore
+from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.overlay import launch_environment, overlay_for
-from critiqor_adapters.openclaw.profile import Profile
 from critiqor_adapters.openclaw.program import SOURCE, OpenClaw
 
 log = logging.getLogger(__name__)
 
 
 class Launch:
-    def __init__(self, store: RunStore, profile: Profile) -> None:
+    def __init__(self, store: RunStore, profile: Home) -> None:
         """Opens the run, unless the user's config would keep the plugin out."""
         overlay = overlay_for(profile)
         self.folder = store.create(SOURCE)

@@ -8,13 +8,13 @@ from typing import Any
 
 from critiqor.errors import CritiqorError
 from critiqor.files import write_atomically
-from critiqor_adapters.openclaw.profile import Profile
+from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.program import PLUGIN_ID, copy_plugin
 
 PLUGIN_ENTRY = {"enabled": True, "hooks": {"allowConversationAccess": True}}
 
 
-def overlay_for(profile: Profile) -> dict[str, Any]:
+def overlay_for(profile: Home) -> dict[str, Any]:
     """OpenClaw merges it over what it includes, and joins the lists of the two."""
     theirs = profile.plugin_settings()
     refuse_if_barred(theirs, profile)
@@ -25,7 +25,7 @@ def overlay_for(profile: Profile) -> dict[str, Any]:
     return {**included, "plugins": plugins}
 
 
-def refuse_if_barred(plugins: Mapping[str, Any], profile: Profile) -> None:
+def refuse_if_barred(plugins: Mapping[str, Any], profile: Home) -> None:
     if plugins.get("enabled") is False:
         raise CritiqorError(
             f"{profile.config} turns all plugins off, so nothing can be recorded. Remove plugins.enabled, or "
@@ -35,7 +35,7 @@ def refuse_if_barred(plugins: Mapping[str, Any], profile: Profile) -> None:
         raise CritiqorError(f"{profile.config} bars the plugin. Remove {PLUGIN_ID} from plugins.deny.")
 
 
-def launch_environment(overlay: Mapping[str, Any], profile: Profile, folder: Path) -> dict[str, str]:
+def launch_environment(overlay: Mapping[str, Any], profile: Home, folder: Path) -> dict[str, str]:
     """Writes overlay and plugin into `folder`, and gives the environment in which OpenClaw records there."""
     path = folder.absolute() / "launch" / "openclaw.json"
     path.parent.mkdir(mode=0o700, exist_ok=True)

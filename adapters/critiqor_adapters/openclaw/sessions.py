@@ -11,7 +11,7 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Transcript
 from critiqor_adapters.merging import in_time_order
-from critiqor_adapters.openclaw.profile import Profile
+from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.sessions_database import MAGIC, Database, StoredSession, opened, unreadable
 from critiqor_adapters.openclaw.sessions_entries import Entries, SessionFacts
 from critiqor_adapters.values import label, mapping, objects
@@ -48,7 +48,7 @@ class OpenClawSessions(Importer):
         return name.endswith(_COMPANION_ENDINGS) or ".sqlite." in name.removesuffix(".gz")
 
     def locate(self) -> list[Path]:
-        agents = Profile.locate(os.environ).state / "agents"
+        agents = Home.locate(os.environ).state / "agents"
         found = [*agents.glob("*/agent/openclaw-agent.sqlite"), *agents.glob("*/sessions/*.jsonl")]
         found += agents.glob("*/sessions/*.jsonl.reset.*")
         if sessions := [path for path in found if ".trajectory." not in path.name]:

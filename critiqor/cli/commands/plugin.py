@@ -20,10 +20,10 @@ def command() -> None:
 def install(runs_dir: Path) -> None:
     """Install or upgrade the plugin, and let it see conversations."""
     from critiqor_adapters.openclaw import installation
-    from critiqor_adapters.openclaw.profile import Profile
+    from critiqor_adapters.openclaw.home import Home
     from critiqor_adapters.openclaw.program import OpenClaw
 
-    program, profile = OpenClaw.find(), Profile.locate(os.environ)
+    program, profile = OpenClaw.find(), Home.locate(os.environ)
     say("Installing through `openclaw plugins install`...")
     installation.install(program, profile)
     say(f"✓ Plugin installed in {installation.installed_folder(profile)}")
@@ -44,10 +44,10 @@ def uninstall(runs_dir: Path, config_path: Path | None) -> None:
     from critiqor.settings_file import load_settings
     from critiqor_adapters.openclaw import installation
     from critiqor_adapters.openclaw.gateway import GatewayFollower, sole_reader
-    from critiqor_adapters.openclaw.profile import Profile
+    from critiqor_adapters.openclaw.home import Home
     from critiqor_adapters.openclaw.program import OpenClaw
 
-    program, profile, settings = OpenClaw.find(), Profile.locate(os.environ), load_settings(config_path)
+    program, profile, settings = OpenClaw.find(), Home.locate(os.environ), load_settings(config_path)
     if not profile.state.is_dir():
         say(f"There is no OpenClaw in {profile.state}, so there is nothing to remove.")
         return
@@ -76,9 +76,9 @@ def status(runs_dir: Path, as_json: bool) -> None:
     from critiqor.wording import counted
     from critiqor_adapters.openclaw import installation
     from critiqor_adapters.openclaw.gateway import is_watched, spooled_files
-    from critiqor_adapters.openclaw.profile import Profile
+    from critiqor_adapters.openclaw.home import Home
 
-    profile = Profile.locate(os.environ)
+    profile = Home.locate(os.environ)
     installed, problems = installation.is_installed(profile), list(installation.obstacles(profile))
     watched, sessions = is_watched(profile.spool), len(spooled_files(profile.spool))
     if as_json:

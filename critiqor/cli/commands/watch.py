@@ -50,11 +50,11 @@ def command(
     from critiqor.live.watchers import add_guard_and_watchers
     from critiqor.runs.store import RunStore
     from critiqor_adapters.openclaw.gateway import GatewayFollower, sole_reader
+    from critiqor_adapters.openclaw.home import Home
     from critiqor_adapters.openclaw.installation import obstacles
-    from critiqor_adapters.openclaw.profile import Profile
 
     settings = guarding.settings_for(config_path, budget, guard, dry_run)
-    profile = Profile.locate(os.environ)
+    profile = Home.locate(os.environ)
     for obstacle in obstacles(profile):
         warn(f"WARNING: {obstacle}")
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from critiqor.errors import CritiqorError
+from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.overlay import overlay_for
-from critiqor_adapters.openclaw.profile import Profile
 
 
 def profile_with(home, config, **others):
@@ -12,7 +12,7 @@ def profile_with(home, config, **others):
     state.mkdir()
     for name, content in {"openclaw": config, **others}.items():
         (state / f"{name}.json").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return Profile.locate({"HOME": str(home)})
+    return Home.locate({"HOME": str(home)})
 
 
 @pytest.mark.parametrize(
@@ -30,14 +30,12 @@ def profile_with(home, config, **others):
     ],
 )
 def test_the_profile_is_found_as_openclaw_finds_it(tmp_path, env, args, state, config):
-    assert Profile.locate({"HOME": str(tmp_path), **env}, args) == Profile(
-        tmp_path / state, tmp_path / config
-    )
+    assert Home.locate({"HOME": str(tmp_path), **env}, args) == Home(tmp_path / state, tmp_path / config)
 
 
 def test_a_profile_name_cannot_be_a_path():
     with pytest.raises(CritiqorError, match="not a profile name"):
-        Profile.locate({}, ["--profile", "../other"])
+        Home.locate({}, ["--profile", "../other"])
 
 
 @pytest.mark.parametrize("config", ["{}", "{plugins: {allow: []}}", "[]", "{plugins: null}"])

@@ -1,0 +1,36 @@
+"""What is particular to Claude Code."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from critiqor.agent import Profile, ToolKind
+from critiqor_adapters.claude_code import files
+
+
+class ClaudeCodeProfile(Profile):
+    title = "Claude Code"
+    instructions = "CLAUDE.md"
+    tools: ClassVar[dict[str, ToolKind]] = {
+        "Bash": "shell",
+        "Read": "read",
+        "NotebookRead": "read",
+        "BashOutput": "wait",
+        "TaskOutput": "wait",
+        "LS": "search",
+        "Glob": "search",
+        "Grep": "search",
+        "WebSearch": "search",
+        "WebFetch": "fetch",
+        "Write": "edit",
+        "Edit": "edit",
+        "MultiEdit": "edit",
+        "NotebookEdit": "edit",
+        "TodoWrite": "plan",
+        "TaskCreate": "plan",
+        "TaskUpdate": "plan",
+        "Task": "delegate",
+        "Agent": "delegate",
+    }
+
+    def sessions(self) -> list[Path]:
+        return [path for project in files.projects_folder().glob("*") for path in files.sessions_in(project)]
