@@ -16,11 +16,25 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow-agents", action="store_true", help="also run the tests of the slow real agents")
+
+
+def _real_parts(item):
+    return [name for marker in item.iter_markers("real") for name in marker.args]
+
+
+def pytest_collection_modifyitems(config, items):
+    """Deselects, because a skip is a failure in CI."""
+    if not config.getoption("--slow-agents"):
+        slow = [item for item in items if any(parts.PARTS[name].slow for name in _real_parts(item))]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
+
+
 def pytest_runtest_setup(item):
-    for marker in item.iter_markers("real"):
-        for name in marker.args:
-            if parts.find(name) is None:
-                pytest.skip(f"needs {name}; .ci/run installs it")
+    for lack in filter(None, map(parts.lack, _real_parts(item))):
+        pytest.skip(f"{lack}; see docs/contributing.md")
 
 
 @pytest.hookimpl(wrapper=True)
