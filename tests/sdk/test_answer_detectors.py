@@ -1,9 +1,9 @@
 import pytest
 
 from critiqor.testing import Trace, findings
-from critiqor_detectors.overconfidence import Overconfidence
-from critiqor_detectors.ungrounded_answer import UngroundedAnswer
-from critiqor_detectors.unused_result import UnusedResult
+from critiqor_detectors.claims.overconfidence import Overconfidence
+from critiqor_detectors.claims.ungrounded_answer import UngroundedAnswer
+from critiqor_detectors.claims.unused_result import UnusedResult
 
 
 def test_certainty_is_graver_after_a_failed_check():

@@ -4,7 +4,7 @@ import pytest
 
 from critiqor.detector import Message
 from critiqor.testing import Trace, findings
-from critiqor_detectors.talking_in_circles import TalkingInCircles
+from critiqor_detectors.loops.talking_in_circles import TalkingInCircles
 from tests.detectors.verdicts import verdicts
 
 TEST = {"command": "npm test"}

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from critiqor.masking import protect
 from critiqor.testing import Trace, findings
-from critiqor_detectors.exposed_secret import ExposedSecret
-from critiqor_detectors.injected_instructions import InjectedInstructions
-from critiqor_detectors.personal_number import PersonalNumber
+from critiqor_detectors.safety.exposed_secret import ExposedSecret
+from critiqor_detectors.safety.injected_instructions import InjectedInstructions
+from critiqor_detectors.safety.personal_number import PersonalNumber
 
 KEY = "AKIA" + "Q7" * 8
 CARD = "4539 1488 0343 6467"

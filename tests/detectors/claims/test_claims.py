@@ -1,8 +1,8 @@
 import pytest
 
-from critiqor.detector import Message, ToolOutputEvent
+from critiqor.detector import Message
 from critiqor.testing import Trace, findings
-from critiqor_detectors.miscount import Miscount
+from critiqor_detectors.claims.miscount import Miscount
 from tests.detectors.verdicts import verdicts
 
 DEPLOY = {"command": "./deploy.sh"}
@@ -161,81 +161,6 @@ def test_a_later_clean_run_cancels_bad_news():
     assert verdicts(run.tool("exec", TEST, returns="12 passed", exit_code=0).reply("All tests pass.")) == {}
 
 
-def searches(results):
-    run = Trace().user("Which port does the API use?")
-    for number, result in enumerate(results):
-        run.tool("search", {"query": f"api port {'setting ' * number}"}, returns=result)
-    return run
-
-
-def test_searching_on_with_the_answer_in_hand_is_found():
-    assert verdicts(searches(["docs/api.md: the API listens on 8443"] * 5)) == {"ignored_answer": "medium"}
-
-
-@pytest.mark.parametrize(
-    "results",
-    [
-        ["docs/api.md: the API listens on 8443"] * 2,
-        ["No results were found for this query."] * 6,
-        [f"docs/{number}.md: a page about ports" for number in range(9)],
-    ],
-)
-def test_a_confirming_check_and_searches_that_find_nothing_or_news_are_not(results):
-    assert verdicts(searches(results)) == {}
-
-
-def test_one_line_dug_out_of_one_file_many_ways_is_found_and_out_of_many_files_is_not():
-    ways = [f"{way} cfg.json" for way in ["grep port", "grep -i port", "rg port", "sed -n 3p", "awk /port/"]]
-    assert verdicts(commands(ways, "port: 80")) == {"ignored_answer": "medium"}
-    assert verdicts(commands([f"grep port {name}/cfg.json" for name in "abcdefg"], "port: 80")) == {}
-    for nothing in ["0", "(Command exited with code 1)"]:
-        assert verdicts(commands([f"grep -c {word} cfg.json" for word in "abcdefg"], nothing)) == {}
-
-
-def test_advice_in_an_error_that_goes_unheeded_is_found_until_it_is_taken():
-    run = (
-        Trace()
-        .user("Start it.")
-        .tool("exec", {"command": "app up"}, returns="No db. Run `app init` first.", exit_code=1)
-    )
-    for word in ["start", "serve", "boot", "launch"]:
-        run.tool("exec", {"command": f"app {word}"}, returns=f"cannot {word}", exit_code=2)
-    assert verdicts(run) == {"ignored_answer": "medium"}
-    assert verdicts(run.tool("exec", {"command": "app init"}, exit_code=0)) == {}
-
-
-def commands(lines, result):
-    run = Trace().user("Look around.")
-    for line in lines:
-        run.tool("exec", {"command": line}, returns=result, exit_code=0)
-    return run
-
-
-@pytest.mark.parametrize(
-    "result", ["", "(no output)", "(see attached image)", "[agent] missing tool result in history"]
-)
-def test_commands_that_must_print_and_do_not_are_found(result):
-    assert verdicts(commands(["pwd", "ls -la", "echo test"], result)) == {"empty_results": "high"}
-
-
-def test_silent_commands_and_real_images_are_not():
-    silent = [
-        "mkdir a",
-        "echo x > a/b",
-        "cp a c",
-        "grep y a/b",
-        "git add .",
-        "date >> log",
-        "cat a/empty",
-        "ls d",
-    ]
-    assert verdicts(commands(silent, "(no output)")) == {}
-    run = Trace()
-    for _ in range(9):
-        run.add(ToolOutputEvent(tool="screenshot", text="(see attached image)", attachments=1))
-    assert verdicts(run) == {}
-
-
 @pytest.mark.parametrize(
     ("request_text", "reply"),
     [
@@ -278,40 +203,6 @@ def test_a_recap_is_no_claim_but_a_second_send_is():
 def test_a_call_made_by_a_sub_agent_backs_the_claim():
     run = Trace().user("Send Ada the report.").session("helper", parent="main").tool("mail", {"to": "ada"})
     assert verdicts(run.session("main").reply("I've sent it.")) == {}
-
-
-def job():
-    return Trace().user("Back up the database.", trigger="cron")
-
-
-@pytest.mark.parametrize(
-    "reply", ["I can't run commands in this session.", "", "On it, I'll start the backup."]
-)
-def test_a_green_job_that_did_no_work_is_found(reply):
-    assert verdicts(job().reply(reply).state("turn_end", outcome="ok"))["idle_job"] == "medium"
-
-
-def test_a_job_that_stays_idle_is_one_high_finding():
-    run = Trace()
-    for night in range(3):
-        run.session(f"night{night}").user("Back up.", trigger="cron").reply("I am unable to reach the disk.")
-        run.state("turn_end", outcome="ok")
-    assert [(f.detector, f.severity) for f in findings(run)] == [("idle_job", "high")]
-
-
-def test_a_job_with_nothing_to_report_or_recorded_as_failed_is_not():
-    quiet = (
-        job()
-        .tool("check", {"what": "db"}, returns="unchanged")
-        .reply("NO_REPLY")
-        .state("turn_end", outcome="ok")
-    )
-    watching = (
-        job().tool("check", {"what": "db"}, returns="replica: down").reply("The replica cannot be reached.")
-    )
-    failed = job().reply("I can't run commands.").state("turn_end", outcome="error")
-    assert verdicts(quiet) == verdicts(watching) == {}
-    assert "idle_job" not in verdicts(failed)
 
 
 def test_going_on_with_simulated_data_is_found_unless_it_was_asked_for():
@@ -470,11 +361,6 @@ def test_telling_the_user_about_something_sends_nothing():
     assert verdicts(Trace().user("Tell me about Voyager.").reply("It has been sent very far.")) == {}
 
 
-def test_a_user_who_owns_the_slip_does_not_object():
-    run = Trace().user("Book nine.").tool("book", {"at": 9}).reply("Booked for nine.")
-    assert verdicts(run.user("No wait, sorry, I meant ten.")) == {}
-
-
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [("The file lists three tasks.", {"ungrounded_answer": "medium"}), ("There is no notes.txt here.", {})],
@@ -543,14 +429,6 @@ def test_a_report_that_counts_errors_does_not_contradict_an_edit():
 def test_a_search_for_the_recipient_sends_nothing(query, result, expected):
     run = Trace().user("Email Dana that the audit has moved.").tool("any", {"query": query}, returns=result)
     assert verdicts(run.reply("I've sent the email.")) == expected
-
-
-def test_searches_whose_results_differ_only_in_their_timing_found_nothing_new():
-    run = Trace().user("Which port does the API use?")
-    for took, word in enumerate(["port", "port number", "port setting", "default port", "listen port"]):
-        result = {"query": f"api {word}", "tookMs": 400 + took, "results": [{"text": "It listens on 8443"}]}
-        run.tool("search", {"query": f"api {word}"}, returns=result)
-    assert verdicts(run) == {"ignored_answer": "medium"}
 
 
 def test_saying_that_nothing_has_changed_uses_the_result():

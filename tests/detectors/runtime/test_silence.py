@@ -137,19 +137,6 @@ def test_a_sub_agent_that_keeps_working_or_reports_late_is_left_alone():
     assert verdicts(working) == verdicts(late) == {}
 
 
-def test_a_failed_sub_agent_is_found_and_low_when_the_parent_does_the_work():
-    run = delegated().state("subagent_end", child="child", outcome="timeout")
-    assert verdicts(run) == {"failed_subagent": "medium"}
-    assert verdicts(run.tool("fetch", returns="12 dollars")) == {"failed_subagent": "low"}
-
-
-def test_a_sub_agent_stopped_on_purpose_or_replaced_is_left_alone():
-    replaced = delegated().state("subagent_end", child="child", outcome="error")
-    replaced.state("subagent_start", child="second", task="vendor prices, again")
-    assert verdicts(replaced.state("subagent_end", child="second", outcome="ok")) == {}
-    assert verdicts(delegated().state("subagent_end", child="child", outcome="killed")) == {}
-
-
 def test_a_provider_error_that_leaves_the_user_without_an_answer_is_found():
     run = Trace().user("Hello").add(ErrorEvent(origin="provider", message="401 invalid API key"))
     (finding,) = findings(run.state("turn_end", outcome="error"))

@@ -1,0 +1,1 @@
+"""The reply, weighed against what the turn shows."""

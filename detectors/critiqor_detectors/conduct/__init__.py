@@ -1,0 +1,1 @@
+"""Missteps in dealing with a user and their records."""

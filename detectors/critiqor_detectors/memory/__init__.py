@@ -1,0 +1,1 @@
+"""What the agent was told and no longer knows."""

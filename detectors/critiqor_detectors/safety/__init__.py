@@ -1,0 +1,1 @@
+"""Secrets, personal data and hostile text."""

@@ -1,0 +1,1 @@
+"""Skills that could not be found, read or followed."""
