@@ -4,12 +4,12 @@ import ast
 import dataclasses
 import inspect
 import json
+import sys
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
 from critiqor.detector import Detector
-from critiqor.findings import MODES
 from critiqor.plugins import described, installed_detectors
 
 FOLDER = Path(__file__).parent.parent / "docs" / "detectors"
@@ -51,11 +51,12 @@ def pages() -> dict[str, str]:
 def _index(detectors: dict[str, type[Detector]]) -> Iterator[str]:
     yield "# Detectors"
     yield INTRODUCTION
-    for mode in MODES:
-        rows = [(f"[`{name}`]({name}.md)", described(d)) for name, d in detectors.items() if _mode(d) == mode]
-        if rows:
-            yield f"## `{mode}`"
-            yield _table(("detector", "finds"), rows)
+    families = {name: detector.__module__.rpartition(".")[0] for name, detector in detectors.items()}
+    for family in sorted(set(families.values())):
+        rows = [(f"[`{n}`]({n}.md)", described(d)) for n, d in detectors.items() if families[n] == family]
+        yield f"## {family.rpartition('.')[2].capitalize()}"
+        yield sys.modules[family].__doc__ or ""
+        yield _table(("detector", "finds"), rows)
 
 
 def _page(name: str, detector: type[Detector]) -> Iterator[str]:
@@ -94,13 +95,6 @@ def _attribute_docstrings(detector: type) -> Iterator[tuple[str, str]]:
             match pair:
                 case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
                     yield name, " ".join(text.split())
-
-
-def _mode(detector: type[Detector]) -> str:
-    """The failure mode that the detector's module names first."""
-    source = inspect.getsource(inspect.getmodule(detector) or detector)
-    named = [mode for mode in MODES if f'"{mode}"' in source]
-    return min(named, key=lambda mode: source.index(f'"{mode}"'), default="other")
 
 
 def _table(headings: tuple[str, ...], rows: list[tuple[str, ...]] | list[tuple[str, str]]) -> str:

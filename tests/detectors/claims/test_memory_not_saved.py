@@ -19,3 +19,8 @@ def refused_flush():
 
 def test_a_refused_flush_followed_by_compaction_is_found():
     assert verdicts(refused_flush().compaction(SUMMARY).reply("NO_REPLY")) == {"memory_not_saved": "high"}
+
+
+def test_a_refused_write_that_is_made_good_is_left_alone():
+    run = refused_flush().tool("save", {"path": "MEMORY.md", "content": NOTES})
+    assert verdicts(run.compaction(SUMMARY).reply("NO_REPLY")) == {}

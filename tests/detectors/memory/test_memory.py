@@ -169,16 +169,6 @@ def test_the_envelope_round_a_memory_file_is_not_taken_for_entries():
     assert verdicts(run.tool("save", {"path": "MEMORY.md", "content": NOTES})) == {}
 
 
-def refused_flush():
-    args = {"path": "memory/today.md", "content": NOTES}
-    return long_talk().tool("save", args, returns="EACCES: permission denied", status="error")
-
-
-def test_a_refused_write_that_is_made_good_is_left_alone():
-    run = refused_flush().tool("save", {"path": "MEMORY.md", "content": NOTES})
-    assert verdicts(run.compaction(SUMMARY).reply("NO_REPLY")) == {}
-
-
 def test_a_template_filled_in_for_an_empty_conversation_is_as_bad_as_a_placeholder():
     summary = (
         "## Goal\nNo goal identified: the conversation provided is empty.\n\n"
