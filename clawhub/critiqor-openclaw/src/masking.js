@@ -13,7 +13,7 @@ const VALUE_END = raw`${SPACE}"'\\,;&`;
 
 /**
  * Applied in order. Group 1 is the secret, and the match ends with it.
- * @type {[kind: string, pattern: string][]}
+ * @type {[kind: string, pattern: string, flags?: string][]}
  */
 const PATTERNS = [
   [
@@ -29,17 +29,21 @@ const PATTERNS = [
   ["api_key", raw`\b((?:hf|npm|gsk)_[A-Za-z0-9]{30,})`],
   ["telegram_token", raw`(?<!\d)(\d{8,10}:AA[\w-]{33})`],
   ["jwt", raw`(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)`],
-  ["authorization", raw`(?i:bearer) ([\w.~+/=-]{16,})`],
-  ["authorization", raw`(?i:authorization[\\"']{0,2}: ?[\\"']{0,2}(?:basic|token|bearer)) ([\w.~+/=-]{8,})`],
+  ["authorization", raw`bearer ([\w.~+/=-]{16,})`, "i"],
+  ["authorization", raw`authorization[\\"']{0,2}: ?[\\"']{0,2}(?:basic|token|bearer) ([\w.~+/=-]{8,})`, "i"],
   ["url_password", raw`://[^${SPACE}/:@[]{0,100}:([^${SPACE}/@]{1,200})(?=@)`],
   [
     "assignment",
     // After a bare colon or a spaced sign, a value without a digit is a word or a variable.
-    raw`(?i:${SECRET_NAME})(?:=|\\?["']? {0,3}[:=] {0,3}(?:\\?["']|(?=[^${VALUE_END}(]{0,80}\d)))` +
+    raw`${SECRET_NAME}(?:=|\\?["']? {0,3}[:=] {0,3}(?:\\?["']|(?=[^${VALUE_END}(]{0,80}\d)))` +
       raw`([^${VALUE_END}=][^${VALUE_END}]{5,})`,
+    "i",
   ],
 ];
-const RULES = PATTERNS.map(([kind, pattern]) => ({ marker: `[masked:${kind}]`, pattern: new RegExp(pattern, "g") }));
+const RULES = PATTERNS.map(([kind, pattern, flags = ""]) => ({
+  marker: `[masked:${kind}]`,
+  pattern: new RegExp(pattern, `g${flags}`),
+}));
 
 /** Masks any number of values, and counts the secrets in them. */
 export class Masker {
