@@ -1,12 +1,14 @@
 """What `critiqor.toml` can hold."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from critiqor.errors import CritiqorError
 from critiqor.findings import Severity
+from critiqor.wording import counted, dollars
 
 
 def _web_address(text: str) -> str:
@@ -73,9 +75,22 @@ class Budget(Section):
             raise ValueError("give either dollars or tokens")
         return self
 
+    def __str__(self) -> str:
+        limit = counted(self.tokens, "token") if self.tokens else dollars(self.dollars)
+        whose = self.agent or ("each agent" if self.per == "agent" else None)
+        return f"{limit} a {'run' if self.per == 'run' else 'day'}" + (f" for {whose}" if whose else "")
+
 
 class Guard(Section):
     mode: Annotated[Literal["off", "dry-run", "on"], AnyCase] = "off"
+    loops: bool = True
+    """Refuse looping calls, and end a turn that loops on."""
+    budgets: bool = True
+    """Stop a run whose budget is spent."""
+    send_back: bool = True
+    """Refuse, once, a finish that the evidence does not bear out."""
+    irreversible: bool = True
+    """Hold, once, a call that would destroy work."""
 
 
 class Alerts(Section):
@@ -108,10 +123,12 @@ class Settings(Section):
     index: Index = Field(default_factory=Index)
 
 
-def with_budget(settings: Settings, text: str | None) -> Settings:
-    """Adds a budget written as on the command line: `5`, `20/day`, `500k tokens`, `2m tokens/agent`."""
-    if text is None:
-        return settings
+def with_budgets(settings: Settings, texts: Iterable[str]) -> Settings:
+    """Adds budgets written as on the command line: `5`, `20/day`, `500k tokens`, `2m tokens/agent`."""
+    return settings.model_copy(update={"budgets": [*settings.budgets, *map(_budget, texts)]})
+
+
+def _budget(text: str) -> Budget:
     match = _BUDGET.fullmatch(text.strip().lower())
     amount = float(match["amount"]) * {"k": 1e3, "m": 1e6}.get(match["scale"], 1) if match else 0
     if not match or amount <= 0 or (match["tokens"] and amount < 1):
@@ -119,5 +136,4 @@ def with_budget(settings: Settings, text: str | None) -> Settings:
             f"Cannot read the budget {text!r}. Give dollars or tokens above zero: 5, 20/day or '500k tokens'."
         )
     limit = {"tokens": round(amount)} if match["tokens"] else {"dollars": amount}
-    budget = Budget.model_validate({"per": match["per"] or "run", **limit})
-    return settings.model_copy(update={"budgets": [*settings.budgets, budget]})
+    return Budget.model_validate({"per": match["per"] or "run", **limit})

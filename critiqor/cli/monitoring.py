@@ -10,6 +10,7 @@ import anyio
 from anyio.abc import TaskStatus
 
 from critiqor.analysis.board import FindingUpdate
+from critiqor.cli.guarding import say_protection
 from critiqor.cli.outcome import say_outcome
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Source
@@ -19,7 +20,7 @@ from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor, supervise
 from critiqor.live.watchers import add_watchers
 from critiqor.runs.store import RunStore
-from critiqor.settings import with_budget
+from critiqor.settings import with_budgets
 from critiqor.settings_file import load_settings
 from critiqor.wording import counted
 
@@ -31,7 +32,7 @@ class Monitor:
     """The options that the commands have in common."""
 
     live: bool
-    budget: str | None
+    budget: tuple[str, ...]
     runs_dir: Path
     config_path: Path | None
     port: int
@@ -42,7 +43,8 @@ class Monitor:
         return anyio.run(self._run, source, listen) or 0
 
     async def _run(self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]]) -> int | None:
-        settings = with_budget(load_settings(self.config_path), self.budget)
+        settings = with_budgets(load_settings(self.config_path), self.budget)
+        say_protection(settings, can_guard=False)
         async with (
             supervise(RunStore(self.runs_dir), settings, self.config_path) as supervisor,
             AsyncExitStack() as page,

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from socket import socket
 
+from critiqor.cli.guarding import say_protection
 from critiqor.cli.outcome import say_outcome, stop_notices
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Diagnosis
@@ -47,6 +48,7 @@ class OpenClawMonitor:
                 self._url = f"http://{host}:{port}/?run_id={launch.folder.id}"
                 say(f"Dashboard run: {launch.folder.id}")
                 say(f"Critiqor dashboard: {self._url}")
+            say_protection(self.settings)
             say("Launching OpenClaw...")
             exit_code = launch.hand_over(program, args, partial(self._analyse, launch, listener))
         self._sum_up(launch)

@@ -28,5 +28,6 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 budget = click.option(
     "--budget",
     metavar="AMOUNT",
-    help="Warn near this spend and report passing it: 5, 20/day or '500k tokens'.",
+    multiple=True,
+    help="Warn near this spend and report passing it: 5, 20/day or '500k tokens'. Repeat it for several.",
 )

@@ -7,7 +7,7 @@ from critiqor.live.supervisor import supervise
 from critiqor.live.watchers import add_watchers
 from critiqor.runs.evidence import read_events
 from critiqor.runs.finalize import finalize
-from critiqor.settings import Budget, Settings, with_budget
+from critiqor.settings import Budget, Settings, with_budgets
 from critiqor.testing import Trace
 from tests.support.listening import until
 from tests.support.stories import OPENCLAW
@@ -24,7 +24,7 @@ async def watch(store, budget, story, folder=None):
     """One life of a monitor. Gives the run's folder, its budget states and the reasons it was stopped for."""
     folder = folder or store.create(OPENCLAW)
     stops = []
-    async with supervise(store, with_budget(Settings(), budget)) as supervisor:
+    async with supervise(store, with_budgets(Settings(), budget.split(" and "))) as supervisor:
         add_watchers(supervisor, stop=lambda run, reason: stops.append(reason))
         run = supervisor.record(folder)
         await run.caught_up.wait()
@@ -50,6 +50,17 @@ async def test_calls_that_are_read_together_still_get_their_warning(store):
 
 async def test_a_run_within_its_budget_is_left_alone(store):
     assert (await watch(store, "5", calls(1, 1, 1)))[1:] == ([], [])
+
+
+@pytest.mark.parametrize("budgets", ["1 and 3/day", "3/day and 1"])
+async def test_each_of_several_budgets_holds(store, budgets):
+    assert (await watch(store, budgets, calls(2)))[2] == [
+        "This run has spent $2.00 and used up the budget of $1.00."
+    ]
+    await watch(store, budgets, calls(0.5))
+    assert (await watch(store, budgets, calls(0.5)))[2] == [
+        "Today the agents have spent $3.00 and used up the budget of $3.00."
+    ]
 
 
 async def test_tokens_can_be_budgeted(store):
@@ -90,10 +101,10 @@ async def test_yesterday_and_other_agents_do_not_count_against_an_agent(store):
     ],
 )
 def test_budgets_as_people_type_them(text, budget):
-    assert with_budget(Settings(), text).budgets == [budget]
+    assert with_budgets(Settings(), [text]).budgets == [budget]
 
 
 @pytest.mark.parametrize("text", ["0", "-1", "five", "5k", "1,5", "nan", "5/week"])
 def test_an_unclear_budget_is_refused(text):
     with pytest.raises(CritiqorError, match="Give dollars or tokens"):
-        with_budget(Settings(), text)
+        with_budgets(Settings(), [text])

@@ -26,7 +26,7 @@ from critiqor.cli.terminal import say, warn
 def command(
     guard: bool | None,
     dry_run: bool,
-    budget: str | None,
+    budget: tuple[str, ...],
     idle_minutes: float,
     runs_dir: Path,
     config_path: Path | None,
@@ -80,7 +80,8 @@ def command(
                     on_finalized=say_outcome,
                 )
                 tasks.start_soon(follower.follow)
-                say(f"Watching the OpenClaw in {profile.state}. Guard: {settings.guard.mode}. Ctrl-C stops.")
+                say(f"Watching the OpenClaw in {profile.state}. Ctrl-C stops.")
+                guarding.say_protection(settings)
                 await anext(signals)
                 tasks.cancel_scope.cancel()
 

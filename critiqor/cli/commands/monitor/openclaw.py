@@ -21,7 +21,7 @@ def command(
     live: bool,
     guard: bool | None,
     dry_run: bool,
-    budget: str | None,
+    budget: tuple[str, ...],
     runs_dir: Path,
     config_path: Path | None,
     port: int,
