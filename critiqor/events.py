@@ -147,8 +147,19 @@ class TokenUsage(Event):
     output: Count = 0
     cache_read: Count | None = None
     cache_write: Count | None = None
+    cache_write_1h: Count | None = None
+    """The part of `cache_write` that is kept for an hour, which costs more."""
+    web_searches: Count | None = None
+    file_searches: Count | None = None
+    """Uses of the provider's hosted tools, which have a fee each."""
+    tier: str | None = None
+    """The service, if it is not the standard one: `fast`, `priority`, `flex` or `batch`."""
+    summed: bool | None = None
+    """True when it adds up several calls, or what they left out, and so tells nothing of a prompt's size."""
     cost: Amount | None = None
     """Dollars, as the source reported them."""
+    cost_so_far: Amount | None = None
+    """Dollars that the source states for the whole run up to here. This one costs what the others leave."""
     duration_ms: Amount | None = None
     context_window: Count | None = None
 

@@ -1,14 +1,25 @@
 """Values as logs write them: names, counts, times and JSON inside strings."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
-_SLASHED_DATE = re.compile(r"(\d{4})/(\d\d)/(\d\d)")
+from critiqor.reading.numbers import amount, count, integer, seconds
+
+__all__ = [
+    "amount",
+    "count",
+    "decoded",
+    "first",
+    "integer",
+    "keyword",
+    "label",
+    "mapping",
+    "objects",
+    "seconds",
+    "under",
+]
 
 
 def first(fields: Mapping[str, Any], *names: str) -> Any:
@@ -39,50 +50,6 @@ def label(value: Any) -> str:
 
 def keyword(value: Any) -> str:
     return label(value).strip().lower()
-
-
-def amount(value: Any) -> float | None:
-    number = _number(value)
-    return number if number is not None and 0 <= number <= 2**53 else None
-
-
-def count(value: Any) -> int | None:
-    return None if (number := amount(value)) is None else int(number)
-
-
-def integer(value: Any) -> int | None:
-    """Also from `1.0` or `"1"`, as a spreadsheet or another language writes it."""
-    if (number := _number(value)) is None or type(value) is bool:
-        return None
-    return int(number) if number.is_integer() and abs(number) < 2**53 else None
-
-
-def seconds(value: Any) -> float | None:
-    """Unix time, from a date or from a number of seconds, milliseconds, microseconds or nanoseconds."""
-    if (number := _number(value)) is None:
-        return _date(value) if isinstance(value, str) else None
-    for scale in (1, 1e3, 1e6, 1e9):
-        if 0 < number < 1e11 * scale:
-            return number / scale
-    return None
-
-
-def _number(value: Any) -> float | None:
-    try:
-        return None if value is None else float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
-def _date(text: str) -> float | None:
-    text = _SLASHED_DATE.sub(r"\1-\2-\3", text.strip()[:64]).upper().removesuffix(" UTC")
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
-        try:
-            moment = parse(text)
-            return amount((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
-        except (ValueError, OverflowError):
-            continue
-    return None
 
 
 def decoded(value: Any) -> Any:

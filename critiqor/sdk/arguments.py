@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from critiqor.events import Amount
+from critiqor.reading.usage import token_usage
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.evidence import EvaluationEvidence, RuntimeMetrics, ToolCall, ToolOutput
 from critiqor.sdk.responses import prompt_text, response_text
-from critiqor.sdk.trace import has_failed, seconds
-from critiqor.sdk.usage import token_usage
+from critiqor.sdk.trace import has_failed, time_of
 from critiqor.sdk.values import as_text, first_of
 from critiqor.sdk.vocabulary import EvidenceLevel, keyed
 from critiqor.wording import did_you_mean, excerpt
@@ -74,7 +74,7 @@ def _call_id(item: Any) -> str | None:
 def _tool_call(item: Any, place: str) -> ToolCall:
     call = first_of(item, "function") or item  # as OpenAI nests it
     args = first_of(call, "args", "arguments", "input", "parameters")
-    moment = seconds(first_of(item, "timestamp", "time"))
+    moment = time_of(first_of(item, "timestamp", "time"))
     return ToolCall(
         _tool_name(call, place), {} if args is None else args, call_id=_call_id(item), timestamp=moment
     )
@@ -89,7 +89,7 @@ def _tool_output(item: Any, place: str) -> ToolOutput:
         first_of(item, "output", "result", "content", "text"),
         call_id=_call_id(item),
         error=reason if has_failed(item) else None,
-        timestamp=seconds(first_of(item, "timestamp", "time")),
+        timestamp=time_of(first_of(item, "timestamp", "time")),
     )
 
 
@@ -112,7 +112,7 @@ def _metrics(given: Any) -> RuntimeMetrics:
             latency = _AMOUNT.validate_python(milliseconds) / 1000
         counts = {key: value for key, value in keyed(given).items() if key.endswith("_tokens")}
         usage = first_of(given, *_METRIC_KEYS["token_usage"]) or counts
-        token_usage(usage)
+        token_usage(usage, strict=True)
         return RuntimeMetrics(
             latency=None if latency is None else _AMOUNT.validate_python(latency),
             token_usage=usage,

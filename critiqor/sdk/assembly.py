@@ -16,10 +16,10 @@ from critiqor.events import (
     ToolOutputEvent,
 )
 from critiqor.masking import protect
+from critiqor.reading.usage import token_usage
 from critiqor.sdk.evidence import EvaluationEvidence, RuntimeMetrics
 from critiqor.sdk.trace import events_of
 from critiqor.sdk.transcript import errors_in
-from critiqor.sdk.usage import token_usage
 from critiqor.sdk.values import plain
 
 MOST_FROM_A_COUNT = 1000
@@ -121,6 +121,7 @@ def _unseen(metrics: RuntimeMetrics, events: Sequence[Event]) -> Iterator[Event]
         errors = ["an error of unknown cause"] * min(errors, MOST_FROM_A_COUNT)
     unseen = list((Counter(errors) - Counter(seen)).elements())[: max(0, len(errors) - len(seen))]
     yield from (ErrorEvent(message=message) for message in unseen)
-    if metrics.token_usage and not any(isinstance(event, TokenUsage) for event in events):
-        # A run's total is not one call's prompt, so it stays out of the conversation.
-        yield token_usage(metrics.token_usage, session=TOTALS_SESSION)
+    # A run's total is not one call's prompt, so it stays out of the conversation.
+    total = token_usage(metrics.token_usage, strict=True, session=TOTALS_SESSION, summed=True)
+    if total and not any(isinstance(event, TokenUsage) for event in events):
+        yield total

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from datetime import datetime
 from typing import Any
 
 from pydantic import ValidationError
@@ -15,13 +14,15 @@ from critiqor.events import (
     Message,
     RetryEvent,
     StateTransition,
+    TokenUsage,
     ToolCallEvent,
     ToolOutputEvent,
 )
+from critiqor.reading.numbers import seconds
+from critiqor.reading.usage import token_usage
 from critiqor.runs.normalizer import parse_event
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.responses import prompt_text, response_text
-from critiqor.sdk.usage import token_usage
 from critiqor.sdk.values import as_arguments, as_text, first_of, plain
 from critiqor.sdk.vocabulary import as_key
 
@@ -80,7 +81,7 @@ def events_of(item: Item) -> list[Event]:
 
 
 def _translated(name: str, item: Item) -> list[Event]:
-    common: dict[str, Any] = {"time": seconds(first_of(item, "time", "timestamp"))}
+    common: dict[str, Any] = {"time": time_of(first_of(item, "time", "timestamp"))}
     common |= {key: as_text(item[key]) for key in ("agent", "session", "parent") if item.get(key)}
     if translate := _TRANSLATIONS.get(_NAMES.get(name, name)):
         return translate(item, common)
@@ -96,14 +97,9 @@ def _parsed(fields: Item) -> Event | None:
     return parse_event(json.dumps({**fields, "seq": 0}).encode())
 
 
-def seconds(moment: Any) -> float | None:
-    """Seconds since the epoch, from a number, a datetime or ISO 8601 text."""
-    if isinstance(moment, str):
-        try:
-            moment = datetime.fromisoformat(moment)
-        except ValueError:
-            return None
-    return moment.timestamp() if isinstance(moment, datetime) else moment
+def time_of(moment: Any) -> Any:
+    """A caller's clock is this machine's. What is neither a time nor text is left for validation to name."""
+    return seconds(moment, zone=None) or (None if isinstance(moment, str) else moment)
 
 
 def _agent_start(item: Item, common: dict[str, Any]) -> list[Event]:
@@ -162,7 +158,8 @@ def _llm_call(item: Item, common: dict[str, Any]) -> list[Event]:
     if usage is None:  # beside the counts, `input` and `output` may be the texts
         usage = {key: value for key, value in item.items() if not isinstance(value, str | list)}
     names = {key: as_text(item.get(key)) or None for key in ("model", "provider")}
-    return [token_usage(usage, cost=item.get("cost"), duration_ms=item.get("duration_ms"), **names, **common)]
+    fields = {"cost": item.get("cost"), "duration_ms": item.get("duration_ms"), **names, **common}
+    return [token_usage(usage, strict=True, **fields) or TokenUsage(**fields)]
 
 
 def _retry(item: Item, common: dict[str, Any]) -> list[Event]:

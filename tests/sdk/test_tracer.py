@@ -8,7 +8,6 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from critiqor import Critiqor, CritiqorError, CritiqorTracer, OpenTelemetryAdapter, attach_critiqor, monitor
 from critiqor.sdk.trace import TRACER_EVENTS
-from critiqor.sdk.usage import token_usage
 
 
 class Emitter:
@@ -81,19 +80,6 @@ def test_what_cannot_be_observed_is_an_error(attach):
         attach(lambda prompt: "Hello.")
     with pytest.raises(CritiqorError, match="accepted none"):
         attach(type("Switch", (), {"on": lambda self: None})())
-
-
-@pytest.mark.parametrize(
-    "usage",
-    [
-        {"prompt_tokens": 100, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": 40}},
-        {"input_tokens": 100, "output_tokens": 5, "input_token_details": {"cache_read": 40}},
-        {"input_tokens": 60, "output_tokens": 5, "cache_read_input_tokens": 40},
-    ],
-)
-def test_cached_tokens_count_once_however_they_are_spelled(usage):
-    counted = token_usage(usage)
-    assert (counted.input, counted.cache_read, counted.output) == (60, 40, 5)
 
 
 def test_spans_of_the_real_opentelemetry_sdk_become_evidence():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from critiqor.importer import TokenUsage
-from critiqor_adapters.usage import token_usage
+from critiqor.reading.usage import token_usage
 from critiqor_adapters.values import amount, decoded, first, label, mapping, objects
 
 ROLES = {

@@ -17,12 +17,12 @@ from critiqor.importer import (
     ToolCallEvent,
     ToolOutputEvent,
 )
+from critiqor.reading.usage import token_usage
 from critiqor_adapters.chat.conversation import Conversation
 from critiqor_adapters.claude_code.prompts import prompt_events
 from critiqor_adapters.claude_code.tools import result_events
 from critiqor_adapters.content import text_of
 from critiqor_adapters.recent import Recent
-from critiqor_adapters.usage import token_usage
 from critiqor_adapters.values import amount, count, first, integer, keyword, label, mapping, seconds
 
 MOST_HELD_EVENTS = 1000
