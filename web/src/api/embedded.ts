@@ -1,5 +1,5 @@
 import type { RunSource } from "./source";
-import type { Report, RowDetail, RowQuery } from "./types";
+import type { Asked, Report, RowDetail, RowQuery } from "./types";
 
 /** Answers from the data inside an exported file. */
 export function embedded(report: Report): RunSource {
@@ -27,7 +27,7 @@ export function embedded(report: Report): RunSource {
   };
 }
 
-function filterFor(query: RowQuery, report: Report): (detail: RowDetail) => boolean {
+function filterFor(query: Asked<RowQuery>, report: Report): (detail: RowDetail) => boolean {
   const { kind, session, finding, failed } = query;
   const text = query.q?.trim().toLowerCase();
   if (!(text || kind || session || finding || failed)) {

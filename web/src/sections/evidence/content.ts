@@ -31,7 +31,8 @@ const FACT_NAMES: Record<string, string> = {
 /** The long parts of an event: what was said, asked for or returned. */
 export function blocksOf(event: RawEvent): Block[] {
   const title =
-    { tool_call: "Arguments", tool_output: "Result", state_transition: "Details" }[event.type] ?? "Text";
+    { tool_call: "Arguments", tool_output: "Result", state_transition: "Details" }[String(event.type)] ??
+    "Text";
   const content = event.args ?? event.details ?? event.text ?? event.summary ?? event.message ?? "";
   const text = event.type === "tool_output" ? laidOut(String(content)) : asText(content);
   const hasNoDetails = event.type === "state_transition" && !hasParts(content);
