@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AsyncExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from filelock import FileLock, Timeout
 from critiqor.diagnosis import Diagnosis
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
-from critiqor.live.supervisor import Supervisor
+from critiqor.live.supervisor import Supervisor, supervise
 from critiqor.runs.folder import RunFolder
+from critiqor.runs.store import RunStore
 from critiqor_adapters.openclaw.spool import TAKEN, Relay
 
 SCAN_SECONDS = 0.1
@@ -28,6 +29,12 @@ def spooled_files(spool: Path) -> list[Path]:
     return [path for path in spool.glob("*") if path.suffix in (".jsonl", TAKEN)]
 
 
+def runs_folder_of(spooled: Path) -> Path | None:
+    """Where an earlier reader left this session's run open."""
+    link = spooled.with_suffix(".control")
+    return link.resolve().parent.parent if link.exists() else None
+
+
 @contextmanager
 def sole_reader(spool: Path) -> Iterator[None]:
     """Two readers would each take files from the other."""
@@ -36,7 +43,9 @@ def sole_reader(spool: Path) -> Iterator[None]:
     try:
         held = FileLock(spool / ".lock", mode=0o600).acquire(timeout=1)
     except Timeout:
-        raise CritiqorError("`critiqor watch` is already following this OpenClaw. Stop it first.") from None
+        raise CritiqorError(
+            "`critiqor watch` or the service is already following this OpenClaw. Stop it first."
+        ) from None
     with held:
         yield
 
@@ -74,18 +83,25 @@ class GatewayFollower:
     async def drain(self) -> None:
         """Turns all that is spooled into finalized runs."""
         for path in sorted(spooled_files(self.spool), key=lambda path: path.stat().st_mtime):
-            await self._relay(path).relay(wait=False)
+            await self._relay(path, wait=False)
 
     async def _keep_relaying(self, path: Path, session: str) -> None:
         try:
             is_old = time.time() - path.stat().st_mtime > self.idle_seconds  # noqa: ASYNC240
             async with self._backlog if is_old else nullcontext():
-                await self._relay(path).relay()
+                await self._relay(path, wait=True)
         except (OSError, CritiqorError) as error:  # the file stays, and the other sessions go on
             log.error("Cannot follow %s for now: %s", path, error)
             await anyio.sleep(RETRY_SECONDS)
         finally:
             self._relayed.discard(session)
 
-    def _relay(self, path: Path) -> Relay:
-        return Relay(path, self.supervisor, self.idle_seconds, self.on_opened, self.on_finalized)
+    async def _relay(self, path: Path, *, wait: bool) -> None:
+        async with AsyncExitStack() as held:
+            supervisor, earlier = self.supervisor, runs_folder_of(path)
+            if earlier and earlier != supervisor.store.root.resolve():
+                log.warning("A run left open in %s is finalized there. Its session goes on here.", earlier)
+                supervisor = await held.enter_async_context(supervise(RunStore(earlier), supervisor.settings))
+                wait = False
+            relay = Relay(path, supervisor, self.idle_seconds, self.on_opened, self.on_finalized)
+            await relay.relay(wait=wait)

@@ -49,12 +49,14 @@ def command(
     from critiqor.live.warm_up import warm_up
     from critiqor.live.watchers import add_guard_and_watchers
     from critiqor.runs.store import RunStore
-    from critiqor_adapters.openclaw.gateway import GatewayFollower, sole_reader
+    from critiqor_adapters.openclaw.gateway import GatewayFollower, runs_folder_of, sole_reader, spooled_files
     from critiqor_adapters.openclaw.home import Home
     from critiqor_adapters.openclaw.installation import obstacles
 
     settings = guarding.settings_for(config_path, budget, guard, dry_run)
     profile = Home.locate(os.environ)
+    if options.is_default("runs_dir"):  # a restart from another directory takes up its open runs
+        runs_dir = next(filter(None, map(runs_folder_of, spooled_files(profile.spool))), runs_dir)
     for obstacle in obstacles(profile):
         warn(f"WARNING: {obstacle}")
 
@@ -80,7 +82,7 @@ def command(
                     on_finalized=say_outcome,
                 )
                 tasks.start_soon(follower.follow)
-                say(f"Watching the OpenClaw in {profile.state}. Ctrl-C stops.")
+                say(f"Watching the OpenClaw in {profile.state}, into {runs_dir.absolute()}. Ctrl-C stops.")
                 guarding.say_protection(settings)
                 await anext(signals)
                 tasks.cancel_scope.cancel()

@@ -15,6 +15,7 @@ from critiqor.live.supervisor import supervise
 from critiqor.runs.evidence import read_events
 from critiqor.runs.finalize import finalize
 from critiqor.runs.normalizer import event_line
+from critiqor.runs.store import RunStore
 from critiqor.settings import Settings
 from critiqor_adapters.openclaw.gateway import (
     SCAN_SECONDS,
@@ -24,6 +25,7 @@ from critiqor_adapters.openclaw.gateway import (
     spooled_files,
 )
 from tests.support.listening import until
+from tests.support.program import eventually, serving
 
 
 @pytest.fixture
@@ -115,6 +117,34 @@ async def test_after_a_finalize_from_elsewhere_the_session_goes_on_in_a_new_run(
     async with following(store, spool):
         append(spool, turn("c"))
         await until(lambda: texts(store) == [["a"], ["b", "c"]])
+
+
+async def test_a_run_left_open_in_another_runs_folder_is_finalized_there(store, spool, tmp_path):
+    async with following(store, spool):
+        append(spool, turn("a"))
+        await until(lambda: texts(store) == [["a"]])
+    append(spool, turn("b"))
+    other = RunStore(tmp_path / "other")
+    async with following(other, spool):
+        await until(lambda: not spooled_files(spool))
+        append(spool, turn("c"))
+        await until(lambda: texts(other) == [["c"]])
+    assert (texts(store), store.latest().status()) == ([["a", "b"]], "finalized")
+
+
+def test_watch_restarted_from_another_directory_takes_up_its_open_runs(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path))
+    spool, elsewhere = tmp_path / "critiqor" / "spool", tmp_path / "elsewhere"
+    spool.mkdir(parents=True)
+    elsewhere.mkdir()
+    with serving("watch", cwd=tmp_path):
+        append(spool, turn("a"))
+        eventually(lambda: texts(store) == [["a"]])
+    with serving("watch", cwd=elsewhere):
+        append(spool, turn("b"))
+        eventually(lambda: texts(store) == [["a", "b"]])
+        assert store.latest().status() == "live"
+    assert list(elsewhere.iterdir()) == []
 
 
 async def test_a_file_from_a_newer_plugin_is_kept_and_stops_no_other(store, spool, caplog):
