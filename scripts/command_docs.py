@@ -15,8 +15,8 @@ INTRODUCTION = """\
 <!-- Written by scripts/command_docs.py from the commands' own help. -->
 
 Exit code 0 is success, 1 a failed check or gate, and 2 bad input or usage. Output into a pipe has no colour,
-and neither has any under `NO_COLOR`. `CRITIQOR_RUNS_DIR` and `CRITIQOR_CONFIG` stand in for `--runs-dir` and
-`--config`.
+and neither has any under `NO_COLOR`. `CRITIQOR_RUNS_DIR`, `CRITIQOR_CONFIG` and `CRITIQOR_PRIVATE=1` stand in
+for `--runs-dir`, `--config` and `--private`.
 
 For shell completion, add one line to your shell's start-up file:
 
@@ -27,7 +27,7 @@ _CRITIQOR_COMPLETE=fish_source critiqor | source
 
 These options mean the same wherever they appear:
 """
-COMMON = ("--runs-dir", "--config", "--port", "--no-browser", "--live", "--budget", "--json")
+COMMON = ("--runs-dir", "--config", "--port", "--private", "--no-browser", "--live", "--budget", "--json")
 
 
 def commands(group: click.Group = cli, parent: click.Context | None = None) -> Iterator[click.Context]:

@@ -9,13 +9,16 @@ from functools import partial
 from pathlib import Path
 from socket import socket
 
+from critiqor import places
 from critiqor.cli.guarding import say_protection
+from critiqor.cli.options import wants_private
 from critiqor.cli.outcome import say_outcome, stop_notices
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Diagnosis
 from critiqor.events import Event
 from critiqor.live.child import screen_is_taken
 from critiqor.runs.store import RunStore
+from critiqor.server.address import Dashboard
 from critiqor.settings import Settings
 from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.launch import Launch
@@ -30,7 +33,7 @@ class OpenClawMonitor:
     port: int | None
     """None: no page."""
     no_browser: bool
-    _url: str = field(default="", init=False)
+    _page: Dashboard | None = field(default=None, init=False)
     _said_attached: bool = field(default=False, init=False)
     _stops: list[str] = field(default_factory=list, init=False)
     _diagnosis: Diagnosis | None = field(default=None, init=False)
@@ -44,10 +47,9 @@ class OpenClawMonitor:
             launch = Launch(RunStore(self.runs_dir), profile)
             say("✓ Event collection active")
             if listener:
-                host, port = listener.getsockname()
-                self._url = f"http://{host}:{port}/?run_id={launch.folder.id}"
+                self._page = Dashboard.at(listener.getsockname()[1], private=wants_private())
                 say(f"Dashboard run: {launch.folder.id}")
-                say(f"Critiqor dashboard: {self._url}")
+                say(f"Critiqor dashboard: {self._page.url(launch.folder.id)}")
             say_protection(self.settings)
             say("Launching OpenClaw...")
             exit_code = launch.hand_over(program, args, partial(self._analyse, launch, listener))
@@ -86,14 +88,13 @@ class OpenClawMonitor:
             add_guard_and_watchers(supervisor)
             supervisor.listeners.append(lambda run, events, updates: self._hear(launch, events))
             run = record_with_controls(supervisor, launch.folder)
-            if listener:
+            if listener and self._page:
                 from critiqor.server.app import create_app
-                from critiqor.server.dashboard import open_browser
                 from critiqor.server.serving import serve
 
-                await page.enter_async_context(serve(create_app(supervisor), listener))
+                await page.enter_async_context(serve(create_app(supervisor, self._page.token), listener))
                 if not self.no_browser:
-                    open_browser(self._url)
+                    self._page.open(store, launch.folder.id)
             warm_up(self.settings)
             await to_thread.run_sync(wait)
             await supervisor.release(run)
@@ -131,5 +132,6 @@ class OpenClawMonitor:
             warn("WARNING: the plugin never loaded, so nothing was recorded. Run `critiqor doctor`.")
         elif self._diagnosis:
             say_outcome(self._diagnosis)
-        elsewhere = "" if self.runs_dir == Path("runs") else f" --runs-dir {shlex.quote(str(self.runs_dir))}"
+        is_usual = self.runs_dir == places.runs_folder()
+        elsewhere = "" if is_usual else f" --runs-dir {shlex.quote(str(self.runs_dir))}"
         say(f"Next: critiqor {'dashboard' if sealed else 'finalize'} {run_id}{elsewhere}")

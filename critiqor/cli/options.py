@@ -1,26 +1,39 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
+
+from critiqor import places
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 runs_dir = click.option(
     "--runs-dir",
     type=click.Path(file_okay=False, path_type=Path),
-    default="runs",
+    default=places.runs_folder,
     envvar="CRITIQOR_RUNS_DIR",
-    show_default=True,
-    help="Where runs are stored.",
+    help="Where runs are stored.  [default: ./runs, or your own folder after `critiqor setup`]",
 )
 config = click.option(
     "--config",
     "config_path",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     envvar="CRITIQOR_CONFIG",
-    help="Settings file.  [default: ./critiqor.toml, if there is one]",
+    help="Settings file.  [default: ./critiqor.toml, or your own after `critiqor setup`]",
 )
-port = click.option(
+port_alone = click.option(
     "--port", type=click.IntRange(0, 65535), default=0, help="Port for the page.  [default: a free one]"
+)
+_private = click.option(
+    "--private",
+    is_flag=True,
+    envvar="CRITIQOR_PRIVATE",
+    expose_value=False,
+    callback=lambda context, option, wanted: context.meta.update({"critiqor.private": wanted}),
+    help="Keep other accounts out of the page, with a token in its address.",
 )
 no_browser = click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
 live = click.option("--live", is_flag=True, help="Show findings in the browser as they appear.")
@@ -31,3 +44,16 @@ budget = click.option(
     multiple=True,
     help="Warn near this spend and report passing it: 5, 20/day or '500k tokens'. Repeat it for several.",
 )
+
+
+def port(command: Command) -> Command:
+    """With --private, so that no command can serve a page and lack it."""
+    return port_alone(_private(command))
+
+
+def wants_private() -> bool:
+    return bool(click.get_current_context().meta.get("critiqor.private"))
+
+
+def is_default(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.DEFAULT

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import anyio
 
+from critiqor.cli.options import wants_private
 from critiqor.cli.terminal import say
 from critiqor.live.supervisor import Supervisor, supervise
 from critiqor.runs.store import RunStore
-from critiqor.server.dashboard import open_browser, serve_dashboard
+from critiqor.server.dashboard import serve_dashboard
 from critiqor.settings_file import load_settings
 
 
@@ -19,13 +20,13 @@ async def showing_page(
     supervisor: Supervisor, run_id: str | None, *, port: int, no_browser: bool
 ) -> AsyncIterator[str]:
     """Serves the dashboard, prints its address and opens it."""
-    async with serve_dashboard(supervisor, port) as dashboard:
+    async with serve_dashboard(supervisor, port, private=wants_private()) as dashboard:
         url = dashboard.url(run_id)
         if run_id:
             say(f"Dashboard run: {run_id}")
         say(f"Critiqor dashboard: {url}")
         if not no_browser:
-            open_browser(url)
+            dashboard.open(supervisor.store, run_id)
         yield url
 
 

@@ -20,8 +20,8 @@ from critiqor.server.protection import Protection
 from critiqor.server.routes import changes, evidence, history, index, run, stream
 
 
-def create_app(supervisor: Supervisor) -> Starlette:
-    token = secrets.token_urlsafe(32)
+def create_app(supervisor: Supervisor, private_token: str | None = None) -> Starlette:
+    token = private_token or secrets.token_urlsafe(32)
     for_the_page = [
         Route("/session", _session),
         Route("/runs/{run_id}", run.record),
@@ -39,7 +39,7 @@ def create_app(supervisor: Supervisor) -> Starlette:
             Mount("/api", routes=for_the_page),
             Mount("/static", StaticFiles(directory=STATIC)),
         ],
-        middleware=[Middleware(Protection, token=token)],
+        middleware=[Middleware(Protection, token=token, private=bool(private_token))],
         exception_handlers=dict.fromkeys((HTTPException, CritiqorError, OSError), _refusal),
     )
     app.state.supervisor = supervisor

@@ -10,8 +10,8 @@ import uvicorn
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from critiqor.errors import CritiqorError, sole_error
+from critiqor.server.address import LOOPBACK
 
-LOOPBACK = "127.0.0.1"
 FAREWELL_SECONDS = 0.2
 
 

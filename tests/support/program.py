@@ -14,9 +14,9 @@ def critiqor(*args, cwd, **options):
 
 
 @contextmanager
-def serving(*args, cwd):
+def serving(*args, cwd, browser=False):
     """Starts a command that serves a page. Gives the process, the page's origin and the lines before it."""
-    command = [*PROGRAM, *map(str, args), "--no-browser"]
+    command = [*PROGRAM, *map(str, args), *([] if browser else ["--no-browser"])]
     with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, text=True) as process:
         try:
             lines = []

@@ -41,7 +41,7 @@ def command(otlp_port: int | None, **common: Any) -> None:
         listener = serving.listen(otlp_port)
     except CritiqorError as error:
         raise CritiqorError(str(error).replace("--port", "--otlp-port")) from error
-    endpoint = f"http://{serving.LOOPBACK}:{listener.getsockname()[1]}"
+    endpoint = "http://{}:{}".format(*listener.getsockname())
 
     @cache
     def complain(reason: str) -> None:
