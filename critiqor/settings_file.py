@@ -8,21 +8,20 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from critiqor import places
 from critiqor.errors import CritiqorError
 from critiqor.files import read_text, write_atomically
 from critiqor.plugins import detector_fields, installed_detectors
 from critiqor.settings import Settings, Silence
 from critiqor.wording import did_you_mean
 
-DEFAULT_PATH = Path("critiqor.toml")
 SIZE_LIMIT = 2**20
 
 
 def load_settings(path: Path | None = None) -> Settings:
-    """The settings in `path`; without one, those in ./critiqor.toml or the defaults."""
-    if path is None and not DEFAULT_PATH.is_file():
+    """The settings in `path`; without one, those in the usual place or the defaults."""
+    if path is None and not (path := places.settings_file()).is_file():
         return Settings()
-    path = path or DEFAULT_PATH
     try:
         settings = Settings.model_validate(tomllib.loads(read_text(path, SIZE_LIMIT)))
     except ValidationError as error:
@@ -38,7 +37,7 @@ def add_silence(path: Path | None, rule: Silence) -> None:
     """Appends a rule, keeping the user's comments and layout."""
     import tomlkit
 
-    path = (path or DEFAULT_PATH).resolve()
+    path = (path or places.settings_file()).resolve()
     if path.exists() and rule in load_settings(path).silence:
         return
     document = tomlkit.parse(read_text(path, SIZE_LIMIT).rstrip("\n") + "\n" if path.exists() else "")

@@ -46,10 +46,13 @@ def pytest_runtest_makereport():
     return report
 
 
-@pytest.fixture(autouse=True)
-def _away_from_the_users_settings(monkeypatch):
-    for name in ("CRITIQOR_CONFIG", "CRITIQOR_RUNS_DIR"):
-        monkeypatch.delenv(name, raising=False)
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_settings(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("CRITIQOR_CONFIG", "CRITIQOR_PRIVATE", "CRITIQOR_RUNS_DIR"):
+            patch.delenv(name, raising=False)
+        patch.setenv("CRITIQOR_HOME", str(tmp_path_factory.mktemp("never-set-up")))
+        yield
 
 
 @pytest.fixture

@@ -16,11 +16,16 @@ from critiqor.testing import Trace
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "critiqor-force-push"
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+
+pytestmark = pytest.mark.slow
+
+
+def environment():
+    return {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
 
 
 def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=cwd, env=environment(), capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -57,7 +62,7 @@ def test_its_finding_is_in_the_live_stream_and_in_the_diagnosis(programs, tmp_pa
     log.write_text(lines[0])
     command = [programs / "critiqor", "monitor", "file", log, "--live", "--no-browser"]
     with subprocess.Popen(
-        command, cwd=tmp_path, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True
+        command, cwd=tmp_path, env=environment(), stdout=subprocess.PIPE, text=True
     ) as monitor:
         try:
             origin = next(

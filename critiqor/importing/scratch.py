@@ -14,7 +14,7 @@ from critiqor.runs.store import RunStore
 @contextmanager
 def scratch_folder(store: RunStore) -> Iterator[Path]:
     """Inside the runs folder, so that evidence is moved, not copied. Killed imports' are removed."""
-    store.root.mkdir(parents=True, exist_ok=True, mode=0o700)
+    store.prepare()
     with FileLock(store.root / ".lock", mode=0o600):
         for abandoned in store.root.glob(".import-*"):
             with suppress(Timeout), _occupied(abandoned).acquire(blocking=False):

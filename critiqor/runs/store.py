@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,12 @@ _RUN_ID = re.compile(r"run_[0-9]{3,12}")
 class RunStore:
     root: Path
 
+    def prepare(self) -> None:
+        """Makes the folder, out of git's sight. One that is there already is its maker's to commit."""
+        with suppress(FileExistsError):
+            self.root.mkdir(parents=True, mode=0o700)
+            (self.root / ".gitignore").write_text("*\n")
+
     def create(
         self,
         source: Source,
@@ -39,7 +46,7 @@ class RunStore:
 
         `evidence` is a finished `events.jsonl` on the same file system, which is moved in.
         """
-        self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.prepare()
         draft = RunFolder(Path(tempfile.mkdtemp(dir=self.root, prefix=".draft-")))
         try:
             if evidence:

@@ -10,6 +10,6 @@ PathLike = str | os.PathLike[str]
 
 
 def settings_in(config: PathLike | None = None) -> Settings:
-    """As on the command line: the file given, or else $CRITIQOR_CONFIG, or else ./critiqor.toml."""
+    """As on the command line: the file given, or else $CRITIQOR_CONFIG, or else the usual one."""
     path = config or os.environ.get("CRITIQOR_CONFIG")
     return load_settings(Path(path).expanduser() if path else None)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from critiqor.diagnosis import Diagnosis
+from critiqor.places import runs_folder
 from critiqor.sdk.config import PathLike
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.evidence import EvaluationEvidence
@@ -33,7 +34,7 @@ class EvidenceRecorder:
                 "call attach_critiqor(agent)."
             )
         if live and runs_dir is None:
-            runs_dir = os.environ.get("CRITIQOR_RUNS_DIR") or "runs"
+            runs_dir = os.environ.get("CRITIQOR_RUNS_DIR") or runs_folder()
         folder = None if runs_dir is None else Path(runs_dir).expanduser()
         self._recording = Recording(prompt, runs_dir=folder, agent=agent, config=config)
 

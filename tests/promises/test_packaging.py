@@ -33,7 +33,8 @@ def installed(tmp_path_factory):
 
 
 def test_the_demo_runs_from_the_wheel_without_node(installed, tmp_path):
-    printed = run(installed / "critiqor", "demo", "--no-browser", cwd=tmp_path, env={"PATH": str(installed)})
+    bare = {"PATH": str(installed), "HOME": str(tmp_path)}
+    printed = run(installed / "critiqor", "demo", "--no-browser", cwd=tmp_path, env=bare)
     assert "Critiqor dashboard: http://127.0.0.1:" in printed
     diagnosis = json.loads((tmp_path / "runs" / "run_001" / "diagnosis.json").read_text())
     assert diagnosis["failures"][0]["mode"] == "infinite_tool_loop"
