@@ -20,6 +20,7 @@ from critiqor.events import (
     ToolOutputEvent,
 )
 from critiqor.reading.log import Log
+from critiqor.reading.omissions import UnknownRecord
 from critiqor.reading.records import Record
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "ToolCallEvent",
     "ToolOutputEvent",
     "Transcript",
+    "UnknownRecord",
 ]
 
 IMPORTER_GROUP = "critiqor.importers"

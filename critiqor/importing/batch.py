@@ -22,7 +22,6 @@ from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 from critiqor.runs.summary import summarize
 from critiqor.settings import Settings
-from critiqor.wording import counted
 
 
 @dataclass(frozen=True)
@@ -100,10 +99,7 @@ class Batch:
         for draft in drafted.drafts:
             yield _Due(adopt(draft, self._store, self._taken), draft.source)
             draft.evidence.unlink(missing_ok=True)
-        if drafted.unreadable:
-            yield Notice(f"{file.name}: {counted(drafted.unreadable, 'unreadable line')} left out.")
-        if drafted.notice:
-            yield Notice(drafted.notice)
+        yield from map(Notice, drafted.notices)
         if drafted.problem:
             yield Problem(drafted.problem)
 

@@ -36,9 +36,8 @@ class Drafted:
     """A file that fails half way keeps the runs that were whole by then."""
 
     drafts: list[Draft] = field(default_factory=list)
-    unreadable: int = 0
     skipped: bool = False
-    notice: str | None = None
+    notices: list[str] = field(default_factory=list)
     problem: str | None = None
 
 
@@ -68,7 +67,7 @@ def draft_runs(file: LogFile, scratch: Path) -> Drafted:
         raise
     except (Exception, SystemExit) as error:
         drafted.problem = f"The importer {name} failed on {log.name}: {describe_failure(error)}."
-    drafted.unreadable = log.unreadable
+    drafted.notices += (f"{file.name}: {notice}" for notice in log.omissions.notices())
     return drafted
 
 
@@ -76,7 +75,7 @@ def _unrecognized(log: Log, refusal: CritiqorError) -> Drafted:
     if not is_named_like_a_log(log, refusal):
         return Drafted(skipped=True)
     if is_other_json(log):
-        return Drafted(notice=f"Skipped {log.name}: it is JSON, but no agent log that Critiqor knows.")
+        return Drafted(notices=[f"Skipped {log.name}: it is JSON, but no agent log that Critiqor knows."])
     return Drafted(problem=str(refusal))
 
 
@@ -108,8 +107,8 @@ def _write(transcript: Transcript, place: int, log: Log, scratch: Path) -> tuple
         for event in transcript.events:
             try:
                 line = event_line(protect(event))
-            except MALFORMED:
-                log.unreadable += 1
+            except MALFORMED as error:
+                log.omissions.reject(f"at {event.source_ref}", error)
                 continue
             digest.update(line)
             file.write(line)

@@ -1,6 +1,6 @@
 """Splitting a stream of bytes into lines, however it was chunked."""
 
-_OVERLONG = b"overlong"
+OVERLONG = b"overlong"
 
 
 class LineSplitter:
@@ -16,7 +16,7 @@ class LineSplitter:
         *lines, rest = chunk.split(b"\n")
         may_be_overlong = len(self._partial) + len(chunk) > self._longest
         if lines and (self._partial or self._overlong):
-            lines[0] = _OVERLONG if self._overlong else bytes(self._partial) + lines[0]
+            lines[0] = OVERLONG if self._overlong else bytes(self._partial) + lines[0]
             self._partial.clear()
             self._overlong = False
         self._partial += rest
@@ -25,7 +25,7 @@ class LineSplitter:
         if len(self._partial) > self._longest:
             self._partial.clear()
             self._overlong = True
-        return [line if len(line) <= self._longest else _OVERLONG for line in lines]
+        return [line if len(line) <= self._longest else OVERLONG for line in lines]
 
     @property
     def is_mid_line(self) -> bool:

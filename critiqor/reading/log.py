@@ -10,7 +10,16 @@ from typing import Any, TypeVar
 from critiqor.files import decode
 from critiqor.reading.content import Content
 from critiqor.reading.lines import LineSplitter
-from critiqor.reading.records import LONGEST_LINE, MALFORMED, Record, parse_document, parse_line
+from critiqor.reading.omissions import Omissions, UnknownRecord
+from critiqor.reading.records import (
+    LONGEST_LINE,
+    MALFORMED,
+    Damage,
+    Record,
+    parse_document,
+    parse_line,
+    read_line,
+)
 
 SAMPLE_SIZE = 50
 
@@ -31,8 +40,17 @@ class Log:
         """What messages call it."""
         self.most_recent = most_recent
         """If set, a store of many sessions should give only this many, the latest."""
-        self.unreadable = 0
+        self.omissions = Omissions()
+        self._unit = "line"
         self._content = Content(path, self.name)
+
+    @property
+    def unreadable(self) -> int:
+        return self.omissions.unreadable
+
+    @unreadable.setter
+    def unreadable(self, count: int) -> None:
+        self.omissions.unreadable = count
 
     @property
     def head(self) -> bytes:
@@ -44,24 +62,32 @@ class Log:
         """The values of the first records."""
         if not self._content.is_text:
             return []
-        return [record.value for record in islice(self._parsed(), SAMPLE_SIZE) if record]
+        return [record.value for record in islice(self._parsed(), SAMPLE_SIZE) if isinstance(record, Record)]
 
     def records(self) -> Iterator[Record]:
         for record in self._parsed():
-            if record:
+            if isinstance(record, Record):
                 yield record
             else:
-                self.unreadable += 1
+                self.omissions.reject(*record)
 
     def convert(
-        self, conversion: Callable[[Record], Iterable[T]], records: Iterable[Record] | None = None
+        self,
+        conversion: Callable[[Record], Iterable[T]],
+        records: Iterable[Record] | None = None,
+        unit: str = "",
     ) -> Iterator[T]:
-        """Applies `conversion` to each record. One that it chokes on counts as unreadable."""
+        """Applies `conversion` to each record. One that it chokes on counts as unreadable.
+
+        `unit` names what the `ref` of the given records counts, such as "message" or "row".
+        """
         for record in self.records() if records is None else records:
             try:
                 yield from conversion(record)
-            except MALFORMED:
-                self.unreadable += 1
+            except UnknownRecord as kind:
+                self.omissions.pass_over(str(kind))
+            except MALFORMED as error:
+                self.omissions.reject(f"{unit or self._unit} {record.ref}", error)
 
     def lines(self) -> Iterator[bytes]:
         """Every line as UTF-8, blank ones included."""
@@ -73,17 +99,17 @@ class Log:
         """The content, decompressed, with UTF-16 turned into UTF-8."""
         return self._content.chunks()
 
-    def _parsed(self) -> Iterator[Record | None]:
-        """None stands for something unreadable."""
+    def _parsed(self) -> Iterator[Record | Damage]:
         if self._document is not None:
-            yield from self._document
+            records, self._unit = self._document
+            yield from records
             return
         for number, line in enumerate(self.lines(), 1):
             if line and not line.isspace():
-                yield parse_line(line, number)
+                yield read_line(line, number)
 
     @cached_property
-    def _document(self) -> list[Record | None] | None:
+    def _document(self) -> tuple[list[Record | Damage], str] | None:
         """The records of a file that does not hold one to a line. Such a file is read whole."""
         self._content.refuse_bomb()
         return None if self._holds_lines() else parse_document(self.chunks(), self.name)

@@ -84,7 +84,7 @@ def test_what_claude_code_writes_under_the_users_name_is_no_request(tmp_path):
     assert (compaction.tokens_before, compaction.summary) == (150_000, "The summary")
     assert [event.details for event in of_type(events, "state_transition")] == [
         {"command": "ls"},
-        {"outcome": "aborted"},
+        {"outcome": "aborted", "reason": "interrupted"},
     ]
 
 
@@ -138,7 +138,7 @@ def test_notes_around_a_request_are_no_part_of_it(tmp_path):
     [
         (None, {"subtype": "success"}, [{"outcome": "ok"}]),
         ("end_turn", {"subtype": "success"}, [{"outcome": "ok"}]),
-        (None, {"subtype": "error_max_turns"}, [{"outcome": "aborted", "reason": "max turns"}]),
+        (None, {"subtype": "error_max_turns"}, [{"outcome": "aborted", "reason": "limit of max turns"}]),
         (None, {"is_error": True, "result": "No credit"}, [{"outcome": "error", "reason": "No credit"}]),
     ],
 )

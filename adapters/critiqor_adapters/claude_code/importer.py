@@ -88,7 +88,7 @@ def _events(log: Log, main: Log) -> Iterator[Event]:
     yield from log.convert(convert)
     yield from lines.flush()
     if log is not main:
-        main.unreadable += log.unreadable
+        main.omissions.add(log.omissions, log.path.name)
 
 
 def _flat_sub_agents(project: Path) -> dict[str, list[Path]]:

@@ -16,6 +16,7 @@ from critiqor.importer import (
     TokenUsage,
     ToolCallEvent,
     ToolOutputEvent,
+    UnknownRecord,
 )
 from critiqor.reading.usage import token_usage
 from critiqor_adapters.chat.conversation import Conversation
@@ -23,12 +24,20 @@ from critiqor_adapters.claude_code.prompts import prompt_events
 from critiqor_adapters.claude_code.tools import result_events
 from critiqor_adapters.content import text_of
 from critiqor_adapters.recent import Recent
-from critiqor_adapters.values import amount, count, first, integer, keyword, label, mapping, seconds
+from critiqor_adapters.values import amount, count, first, integer, keyword, label, mapping, objects, seconds
 
 MOST_HELD_EVENTS = 1000
 
 _API_STATUS = re.compile(r"API Error:? \(?([45]\d\d)\b")
 _SYSTEM_ACTIVITY = ("compact_boundary", "api_error", "api_retry")
+_BOOKKEEPING = frozenset(
+    {
+        *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch"),
+        *("call-started", "tools-used", "cost-state", "last-prompt", "queue-operation", "summary"),
+        *("file-history-snapshot", "ai-title", "custom-title", "agent-name", "mode", "permission-mode"),
+        *("progress", "pr-link", "rate_limit_event", "stream_event", "tool_progress"),
+    }
+)
 
 
 @dataclass
@@ -60,11 +69,13 @@ class TranscriptLines:
 
     def take(self, line: dict[str, Any], ref: int | str) -> Iterator[Event]:
         """The events that this line completes."""
-        if uuid := label(line.get("uuid")):  # a resumed session can repeat its history
-            if uuid in self._seen:
+        if identity := identity_of(line):  # a resumed session can repeat its history
+            if identity in self._seen:
                 return
-            self._seen[uuid] = None
+            self._seen[identity] = None
         kind = keyword(line.get("type"))
+        if kind in _BOOKKEEPING:
+            return
         starts_reply = kind == "assistant" and _reply_id(line) not in self._replies
         if starts_reply or len(self._held) > MOST_HELD_EVENTS:
             yield from self.flush()
@@ -78,11 +89,12 @@ class TranscriptLines:
             "attachment": _attachment,
         }
         if _is_mislabelled(kind, line):
-            raise ValueError("the line's type does not fit what it holds")
-        if reader := readers.get(kind):
-            for event in reader(line, common):
-                self._held.append(event)
-                self._ended = event.details.get("outcome") if isinstance(event, StateTransition) else None
+            raise ValueError(f"its type, {kind!r}, does not fit what it holds" if kind else "it has no type")
+        if kind not in readers:
+            raise UnknownRecord(kind)
+        for event in readers[kind](line, common):
+            self._held.append(event)
+            self._ended = event.details.get("outcome") if isinstance(event, StateTransition) else None
 
     def flush(self) -> list[Event]:
         for reply in self._unwritten:
@@ -161,8 +173,8 @@ class TranscriptLines:
         for event in self._conversation.events({"role": "user", "content": content}, **common):
             if isinstance(event, ToolOutputEvent):
                 yield from result_events(event, self._calls.pop(event.call_id, None), line, common)
-            elif isinstance(event, Message) and not first(line, "isMeta", "isSynthetic"):
-                yield from prompt_events(event.text, common)
+            elif isinstance(event, Message):
+                yield from prompt_events(event.text, common, typed=not first(line, "isMeta", "isSynthetic"))
 
     def _result(self, line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
         """The last line of a turn in `stream-json`, and all that `--output-format json` prints."""
@@ -177,7 +189,12 @@ class TranscriptLines:
                 yield Message(role="assistant", text=text, **common)
         details = {"outcome": "ok"}
         if subtype.startswith("error_max"):
-            details = {"outcome": "aborted", "reason": subtype.removeprefix("error_").replace("_", " ")}
+            limit = subtype.removeprefix("error_").replace("_", " ")
+            details = {"outcome": "aborted", "reason": f"limit of {limit}"}
+        elif label(line.get("terminal_reason")).startswith("aborted"):
+            details = {"outcome": "aborted", "reason": "interrupted"}
+        elif line.get("terminal_reason") == "hook_stopped":
+            details = {"outcome": "aborted", "reason": "stopped by a hook"}
         elif failed:
             details = {"outcome": "error", "reason": text or text_of(line.get("errors") or subtype)}
         if self._ended != details["outcome"]:
@@ -209,6 +226,14 @@ class TranscriptLines:
             yield ContextEvent(action="prompt", tools=list(map(label, line["tools"])), **common)
 
 
+def identity_of(line: dict[str, Any]) -> str:
+    """The same for every copy of a line. `stream-json` can give all blocks of a reply one uuid."""
+    if not (uuid := label(line.get("uuid"))):
+        return ""
+    blocks = objects(mapping(line.get("message")).get("content"))
+    return " ".join([uuid, *(label(first(block, "id", "tool_use_id", "type")) for block in blocks)])
+
+
 def session_of(line: dict[str, Any]) -> str:
     return label(first(line, "sessionId", "session_id"))
 
@@ -221,7 +246,8 @@ def _is_mislabelled(kind: str, line: dict[str, Any]) -> bool:
     if kind in ("system", "attachment"):
         return False
     holds_activity = "role" in message or "attachment" in line or line.get("subtype") in _SYSTEM_ACTIVITY
-    return holds_activity or not kind
+    # A record can quote a message. Only a link in the conversation's chain is one.
+    return not kind or (holds_activity and not line.keys().isdisjoint(("parentUuid", "parent_tool_use_id")))
 
 
 def _reply_id(line: dict[str, Any]) -> str:

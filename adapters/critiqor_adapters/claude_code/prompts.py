@@ -7,18 +7,23 @@ from typing import Any
 from critiqor.importer import ContextEvent, Event, Message, StateTransition
 
 _LOCAL_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>")
+_FROM_THE_RUNTIME = re.compile(r"<task-notification>|\w{1,30} hook feedback:")
 _INSERTED_NOTE = re.compile(r"^<(system-reminder|ide_[a-z_]{1,30})>", re.MULTILINE)
 
 
-def prompt_events(written: str, common: dict[str, Any]) -> Iterator[Event]:
+def prompt_events(written: str, common: dict[str, Any], *, typed: bool = True) -> Iterator[Event]:
     text = _without_notes(written.strip())
     if text.startswith("[Request interrupted by user"):
-        yield StateTransition(state="turn_end", details={"outcome": "aborted"}, **common)
+        yield StateTransition(
+            state="turn_end", details={"outcome": "aborted", "reason": "interrupted"}, **common
+        )
+    elif _FROM_THE_RUNTIME.match(text):
+        yield Message(role="system", text=text, **common)
+    elif not typed:
+        return
     elif text.startswith("<bash-input>"):
         command = _inside("bash-input", text)
         yield StateTransition(state="user_command", details={"command": command}, **common)
-    elif text.startswith("<task-notification>"):
-        yield Message(role="system", text=text, **common)
     elif text.startswith("<command-name>"):  # a command that runs locally, and asks nothing of the model
         if _inside("command-name", text) == "/clear":
             yield ContextEvent(action="reset", **common)
