@@ -9,6 +9,7 @@ from filelock import FileLock
 from critiqor.errors import CritiqorError
 from critiqor.files import write_atomically
 from critiqor.importing.drafts import Draft
+from critiqor.importing.ending import is_ending
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 
@@ -41,17 +42,12 @@ def _outgrown(draft: Draft, store: RunStore, pointer: Path) -> RunFolder | None:
             return None
         # Sub-agents' events fall in between the old ones, so a session need not grow only at its end.
         same_session = draft.has_session and info.source == draft.source
-        grown = draft.evidence.stat().st_size >= earlier.events_path.stat().st_size
-        return (
-            earlier if grown and (same_session or _begins_with(draft.evidence, earlier.events_path)) else None
-        )
+        grown = same_session and draft.evidence.stat().st_size >= earlier.events_path.stat().st_size
+        return earlier if grown or _begins_with(draft.evidence, earlier.events_path) else None
     except (FileNotFoundError, CritiqorError):
         return None
 
 
 def _begins_with(whole: Path, start: Path) -> bool:
     with whole.open("rb") as longer, start.open("rb") as shorter:
-        while chunk := shorter.read(2**18):
-            if longer.read(len(chunk)) != chunk:
-                return False
-    return True
+        return all(line == longer.readline() or is_ending(line) for line in shorter)

@@ -10,6 +10,7 @@ from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.importer import Importer, Transcript
 from critiqor.importing.bystanders import is_named_like_a_log, is_other_json
+from critiqor.importing.ending import with_ending
 from critiqor.importing.formats import is_companion, recognize
 from critiqor.importing.inputs import STDIN, LogFile
 from critiqor.masking import protect
@@ -104,7 +105,7 @@ def _write(transcript: Transcript, place: int, log: Log, scratch: Path) -> tuple
     )
     digest = hashlib.sha256(identity)
     with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
-        for event in transcript.events:
+        for event in with_ending(transcript.events):
             try:
                 line = event_line(protect(event))
             except MALFORMED as error:

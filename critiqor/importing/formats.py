@@ -10,6 +10,7 @@ from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.files import decode
 from critiqor.importer import IMPORTER_GROUP, Importer
+from critiqor.importing.ending import with_ending
 from critiqor.masking import protect
 from critiqor.plugins import Plugin, describe_failure, load_plugins
 from critiqor.reading.log import Log
@@ -71,7 +72,7 @@ def read_file(path: Path) -> Iterator[list[Event]]:
     """The numbered events of each run in a file, as they would be stored. Nothing is written."""
     log = Log(path)
     for transcript in recognize(log)[1].read(log):
-        events = [protect(event) for event in transcript.events]
+        events = [protect(event) for event in with_ending(transcript.events)]
         for seq, event in enumerate(events, 1):
             event.seq = seq
         if events:

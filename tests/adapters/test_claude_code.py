@@ -162,3 +162,30 @@ def test_unnamed_sub_agents_that_work_at_once_are_kept_apart(tmp_path):
         transcript.user("Go", uuid=uuid, parentUuid=parent)
     events = events_in(write_lines(tmp_path / "s1.jsonl", transcript.lines))
     assert [event.session for event in events] == ["agent-a1", "agent-b1"] * 2
+
+
+def test_blocks_that_share_a_uuid_are_all_read(tmp_path):
+    transcript = parallel_calls()
+    for line in transcript.lines:
+        line["uuid"] = (
+            "same" if line["type"] == "assistant" and line["message"]["id"] == "m" else line["uuid"]
+        )
+    assert [call.tool for call in of_type(read(tmp_path, transcript), "tool_call")] == ["Read", "Grep"]
+
+
+def test_a_call_of_a_reply_that_broke_off_gives_way_to_the_one_that_ran(tmp_path):
+    transcript = ClaudeLines()
+    for reply in ("broken", "whole"):
+        transcript.block(reply, {"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": reply}})
+    events = read(tmp_path, transcript.result("a", "ok"))
+    assert story(events) == [("call", "Bash", {"command": "whole"}), ("result", "Bash", "ok")]
+
+
+def test_records_that_quote_a_message_are_no_turns_and_no_damage(tmp_path):
+    quoted = {"message": {"role": "user", "content": "Quoted"}}
+    transcript = ClaudeLines().user("Go").user("Stop hook feedback:\nRun the tests", isMeta=True)
+    lines = [*transcript.lines, {"type": "api-request-blob", **quoted}, {"type": "next-month", **quoted}]
+    log = Log(write_lines(tmp_path / "s1.jsonl", lines))
+    (run,) = ClaudeCode().read(log)
+    assert story(run.events) == [("user", "Go"), ("system", "Stop hook feedback:\nRun the tests")]
+    assert list(log.omissions.notices()) == ["1 record of unknown type passed over (next-month)."]

@@ -2,6 +2,7 @@
 
 import json
 
+from critiqor.importing.ending import LOG_ENDS
 from critiqor.importing.formats import read_file, recognize
 from critiqor.reading.log import Log
 
@@ -22,8 +23,9 @@ def write_lines(path, values, mode="w"):
 
 
 def events_in(path):
+    """Without the ending that an import gives to a log that stops in the middle of a turn."""
     (events,) = read_file(path)
-    return events
+    return [event for event in events if getattr(event, "details", None) != {"reason": LOG_ENDS}]
 
 
 def format_of(path):

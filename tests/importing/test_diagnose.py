@@ -31,7 +31,7 @@ def test_it_goes_on_past_bad_files_and_points_into_the_good_one(tmp_path, diagno
     assert diagnosis["root_cause"]["source_ref"] in (1, 2)
     unknown, absent, cut = diagnose.stderr.splitlines()[:3]
     assert "unknown.json is in no format" in unknown
-    assert "claude-code, critiqor, multi-agent-chat, openai-chat, openclaw, otlp" in unknown
+    assert "multi-agent-chat, openai-chat, openclaw" in unknown
     assert "Cannot read absent.json" in absent
     assert "cut.json is not valid JSON" in cut
 

@@ -7,7 +7,7 @@ from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor_adapters.atif.steps import Steps, usage_in
 from critiqor_adapters.chat.handover import with_answers_handed_over
 from critiqor_adapters.merging import in_time_order
-from critiqor_adapters.values import keyword, label, mapping, objects
+from critiqor_adapters.values import keyword, label, mapping, objects, seconds
 
 
 class Atif(Importer):
@@ -51,6 +51,8 @@ def _events(log: Log, trajectory: dict[str, Any], place: dict[str, Any]) -> Iter
         if usage := usage_in({name.removeprefix("total_"): totals[name] for name in totals}, model, place):
             yield usage
     steps = Steps(model, place)
-    own = (Record(step, number) for number, step in enumerate(listed, 1) if not step.get("is_copied_context"))
+    own = [Record(step, number) for number, step in enumerate(listed, 1) if not step.get("is_copied_context")]
+    if all(seconds(step.get("timestamp")) for step in listed):  # Harbor lists calls that never ran last
+        own.sort(key=lambda record: seconds(record.value["timestamp"]) or 0)
     yield from log.convert(steps.take, own, "step")
     yield from steps.end_turn()

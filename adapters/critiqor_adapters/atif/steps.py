@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import ContextEvent, Event, Message, Record, StateTransition, TokenUsage, ToolCallEvent
+from critiqor.reading.usage import token_usage
 from critiqor_adapters.atif.observations import observed
 from critiqor_adapters.chat.handover import place_of
 from critiqor_adapters.claude_code.prompts import prompt_events
 from critiqor_adapters.content import text_of, without_reasoning
-from critiqor_adapters.usage import token_usage
 from critiqor_adapters.values import amount, decoded, first, keyword, label, mapping, objects, seconds
 
 _CACHE_WRITES = ("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens")

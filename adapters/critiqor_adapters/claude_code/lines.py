@@ -77,7 +77,7 @@ class TranscriptLines:
         if kind in _BOOKKEEPING:
             return
         starts_reply = kind == "assistant" and _reply_id(line) not in self._replies
-        if starts_reply or len(self._held) > MOST_HELD_EVENTS:
+        if (starts_reply and not self._calls) or len(self._held) > MOST_HELD_EVENTS:
             yield from self.flush()
         time = seconds(first(line, "timestamp", "written_at"))
         common = {**self._place(line), "time": time, "source_ref": ref}
@@ -139,6 +139,9 @@ class TranscriptLines:
                 reply.texts.append(event)
             elif isinstance(event, ToolCallEvent):
                 reply.has_calls = True
+                # A reply that broke off is asked for again. Its call never ran, and gives way to the new one.
+                if event.call_id and (abandoned := self._calls.get(event.call_id)):
+                    self._held = [held for held in self._held if held is not abandoned]
                 self._calls[event.call_id] = event
             yield event
         for text_event in reply.texts:

@@ -1,4 +1,4 @@
-"""The importer for mini-swe-agent. Version 1 writes commands into the reply; version 2 can also call a tool."""
+"""The importer for mini-swe-agent, whose commands stand in the reply or, from version 2, in tool calls."""
 
 import re
 from collections.abc import Iterator
