@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from critiqor.events import Message
+
 __all__ = ["Profile", "ToolKind"]
 
 AGENT_GROUP = "critiqor.agents"
@@ -27,12 +29,36 @@ class Profile:
     """Where the user keeps its standing orders."""
     silence: ClassVar[tuple[str, ...]] = ()
     """Replies with which it declines to answer."""
+    prompts: ClassVar[Mapping[str, str]] = {}
+    """Words that open a prompt which the runtime sends in the user's role, each with its trigger."""
+    summary_extras: ClassVar[tuple[str, ...]] = ()
+    """How the sections start that the runtime appends to a compaction's summary, whatever the model wrote."""
+    shows_permission_waits: ClassVar[bool] = True
+    """False if its log cannot tell a call that waits for the user's permission from one that hangs."""
     fixes: ClassVar[Mapping[str, str]] = {}
     """Advice in its own settings and commands, by topic. `{name}` stands for a value of the finding."""
 
     def sessions(self) -> Iterable[Path]:
         """The user's stored sessions; none if the agent is not on this machine."""
         return ()
+
+    def trigger_of(self, request: Message) -> str:
+        """What sent a message in the user's role: `user` for a person, else `heartbeat`, `cron` and so on."""
+        if request.trigger not in (None, "user", "manual"):
+            return request.trigger or "user"
+        opening = request.text[:400]
+        return next((trigger for words, trigger in self.prompts.items() if words in opening), "user")
+
+    def is_from_person(self, message: Message) -> bool:
+        """A user's own words, as opposed to a prompt that the runtime sent in the user's role."""
+        return message.role == "user" and self.trigger_of(message) == "user"
+
+    def is_silence(self, reply: str) -> bool:
+        return len(reply) < 30 and reply.strip(" \n*`.") in self.silence
+
+    def child_started(self, result: str) -> str | None:
+        """The session of the sub-agent that a tool's result says it has started in the background."""
+        return None
 
     def fix(self, topic: str, otherwise: str = "", /, **values: object) -> str:
         """This agent's advice on a topic, or `otherwise` if it has none."""

@@ -14,8 +14,8 @@ from critiqor.wording import counted, dollars, excerpt
 MOST_CITED_EVENTS = 60
 LONGEST_SENTENCE = 2000
 GAP_FIX = (
-    "Do not rely on this run. Check that the whole log was given, or for OpenClaw run `critiqor doctor`, "
-    "then record it again."
+    "Do not rely on this run. Check that the whole log was given, or run `critiqor doctor`, then record it "
+    "again."
 )
 
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Literal
 
-from critiqor.diagnosis import Part
+from critiqor.agent import Profile
+from critiqor.diagnosis import Part, Source
+from critiqor.plugins import profile_of
 from critiqor.runs.store import RunStore
 from critiqor.runs.summary import RunSummary, summarize
 from critiqor.wording import counted, dollars, duration, excerpt
@@ -68,8 +70,10 @@ def _idle_heartbeats(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
             idle,
             f"For {span} nobody has talked to this agent, and {len(idle):,} heartbeat runs did no work "
             f"while sending about {counted(_tokens(idle) // max(calls, 1), 'token')} a call.",
-            "Set `agents.defaults.heartbeat.isolatedSession` and `agents.defaults.heartbeat.lightContext` to "
-            'true, or stop heartbeats with `agents.defaults.heartbeat.every: "0m"`.',
+            _profile(idle).fix(
+                "idle_heartbeats",
+                "Run the periodic check less often, without the history and on a cheap model.",
+            ),
         )
 
 
@@ -98,11 +102,12 @@ def _recurring_loop(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
     looping = _same_fault_as_latest([run for run in runs if not run.job and not _is_idle_heartbeat(run)])
     if len(looping) >= FEWEST_LOOPING_RUNS and looping[-1].mode == "infinite_tool_loop":
         tool = f" on `{excerpt(looping[-1].tool)}`" if looping[-1].tool else ""
+        afresh = _profile(looping).fix("new_session", "Start a fresh session.")
         yield _pattern(
             "recurring_loop",
             looping,
             f"The same loop{tool} came back in each of the last {len(looping)} runs.",
-            "A restart does not end it. Start a new session (`/new` in OpenClaw), and remove the cause that "
+            f"A restart does not end it. {afresh} Remove the cause that "
             f"`critiqor show {looping[-1].run_id}` names.",
         )
 
@@ -113,6 +118,10 @@ def _same_fault_as_latest(runs: Sequence[RunSummary]) -> list[RunSummary]:
 
 def _latest_streak(runs: Sequence[RunSummary], belongs: Callable[[RunSummary], bool]) -> list[RunSummary]:
     return list(takewhile(belongs, reversed(runs)))[::-1]
+
+
+def _profile(runs: Sequence[RunSummary]) -> Profile:
+    return profile_of((runs[-1].source or Source()).framework)
 
 
 def _tokens(runs: Sequence[RunSummary]) -> int:

@@ -5,11 +5,16 @@ import random
 import pytest
 
 from critiqor.testing import Trace, diagnose
-from tests.detectors import test_context, test_memory, test_silence, test_skills, test_spend
+from tests.detectors.claims import test_memory_not_saved
+from tests.detectors.context import test_context
+from tests.detectors.cost import test_spend
+from tests.detectors.memory import test_memory
+from tests.detectors.runtime import test_silence
+from tests.detectors.skills import test_skills
 
 STORIES = [
     test_memory.open_request().compaction("No prior history.").reply("NO_REPLY"),
-    test_memory.refused_flush().compaction().reply("What is the staging database?"),
+    test_memory_not_saved.refused_flush().compaction().reply("What is the staging database?"),
     test_memory.noted().tool("memory_search", {"query": "locker"}, returns={"results": []}),
     test_memory.noted().tool("memory_search", {"query": "locker"}, returns=test_memory.DOWN),
     test_context.reading(13).add(test_context.TOO_LONG).compaction(tokens_before=9, tokens_after=9),

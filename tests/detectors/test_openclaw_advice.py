@@ -1,43 +1,24 @@
-"""Every config key and command that a detector recommends must exist in the real OpenClaw."""
+"""Every config key and command that the profile recommends must exist in the real OpenClaw."""
 
-import ast
 import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
-import critiqor_detectors
+from critiqor_adapters.openclaw.fixes import FIXES
 from tests.parts import find
 
 pytestmark = pytest.mark.real("openclaw")
 
 KEY = re.compile(r"`([a-z]\w*(?:\.(?:\w+|<\w+>))+)(?:[:= ][^`]*)?`")
-FILE_NAME = re.compile(r"\.(?:toml|json|md|py|txt|ya?ml)$")
 COMMAND = re.compile(r"`openclaw ([^`]+)`")
 
 
-def strings(node):
-    """The text of each string in the source, docstrings included, with `<value>` for what is filled in."""
-    if isinstance(node, ast.JoinedStr):
-        yield "".join(part.value if isinstance(part, ast.Constant) else "<value>" for part in node.values)
-    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-        yield node.value
-    for child in ast.iter_child_nodes(node):
-        yield from strings(child)
-
-
 def recommended(pattern):
-    sources = Path(critiqor_detectors.__file__).parent.rglob("*.py")
-    texts = (text for path in sources for text in strings(ast.parse(path.read_text(encoding="utf-8"))))
-    return sorted({found for text in texts for found in pattern.findall(" ".join(text.split()))})
-
-
-def our_own(key):
-    """A file name, or an attribute that a helper's docstring mentions."""
-    return FILE_NAME.search(key) or key.startswith(("critiqor.", "step.", "run.", "event."))
+    texts = (re.sub(r"\{\w+\}", "<value>", advice) for advice in FIXES.values())
+    return sorted({found for text in texts for found in pattern.findall(text)})
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +61,7 @@ def has_command(openclaw, command):
 
 
 def test_every_recommended_key_exists(schema):
-    keys = [key for key in recommended(KEY) if not our_own(key)]
+    keys = recommended(KEY)
     assert {"tools.loopDetection.enabled", "models.providers.<id>.timeoutSeconds"} <= set(keys)
     assert [key for key in keys if not has_key(schema, key.split("."))] == []
 
@@ -97,6 +78,11 @@ def test_every_recommended_key_exists(schema):
 def test_a_retired_key_is_caught(schema, key):
     assert KEY.findall(f"Set `{key}: 5`.") == [key]
     assert not has_key(schema, key.split("."))
+
+
+def test_no_setting_is_recommended_that_is_already_the_default():
+    defaults = ("compaction.mode", "qualityGuard.enabled", "memoryFlush.enabled", "exec.notifyOnExit")
+    assert [key for key in recommended(KEY) if key.endswith(defaults)] == []
 
 
 def test_every_recommended_command_exists(openclaw):

@@ -5,11 +5,14 @@ from typing import ClassVar
 
 from critiqor.agent import Profile, ToolKind
 from critiqor_adapters.claude_code import files
+from critiqor_adapters.claude_code.fixes import FIXES
 
 
 class ClaudeCodeProfile(Profile):
     title = "Claude Code"
     instructions = "CLAUDE.md"
+    shows_permission_waits = False
+    fixes = FIXES
     tools: ClassVar[dict[str, ToolKind]] = {
         "Bash": "shell",
         "Read": "read",

@@ -1,14 +1,34 @@
 """What is particular to OpenClaw."""
 
+import re
 from typing import ClassVar
 
 from critiqor.agent import Profile, ToolKind
+from critiqor_adapters.openclaw.fixes import FIXES
+
+_SPAWNED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
 
 
 class OpenClawProfile(Profile):
     title = "OpenClaw"
     instructions = "AGENTS.md"
     silence = ("NO_REPLY", "HEARTBEAT_OK")
+    prompts: ClassVar[dict[str, str]] = {
+        "HEARTBEAT.md": "heartbeat",
+        "HEARTBEAT_OK": "heartbeat",
+        "heartbeat poll": "heartbeat",
+        "heartbeat monitor": "heartbeat",
+        "Pre-compaction": "memory",
+        "NO_REPLY": "housekeeping",
+    }
+    summary_extras = (
+        "<read-files>",
+        "<modified-files>",
+        "<workspace-critical-rules>",
+        "## Recent turns",
+        "## Tool Failures",
+    )
+    fixes = FIXES
     tools: ClassVar[dict[str, ToolKind]] = {
         "exec": "shell",
         "bash": "shell",
@@ -28,3 +48,7 @@ class OpenClawProfile(Profile):
         "sessions_yield": "wait",
         "update_plan": "plan",
     }
+
+    def child_started(self, result: str) -> str | None:
+        found = _SPAWNED.search(result, 0, 400)
+        return found[1] if found else None

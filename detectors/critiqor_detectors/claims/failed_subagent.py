@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from critiqor.detector import Cause, Detector, Finding, Run, StateTransition, Step, Withdrawal, excerpt
 from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.calls import speaks
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import coverage, terms
 
 _FAILURES = {
@@ -28,8 +27,7 @@ class FailedSubagent(Detector):
     Not this: a sub-agent that was stopped on purpose, or whose task a second one completed. It is low when
     the parent goes on to do work of its own.
 
-    Fix: remove the cause shown in the sub-agent's session, or give it a smaller task or more time. In
-    OpenClaw, the limit is `agents.defaults.subagents.runTimeoutSeconds`.
+    Fix: remove the cause shown in the sub-agent's session, or give it a smaller task or more time.
     """
 
     states = ("subagent_start", "subagent_end")
@@ -85,11 +83,7 @@ def _finding(start: StateTransition, end: StateTransition, fate: str, run: Run) 
     )
     fix = f"Read the end of session {child} for the cause, then run the task again."
     if fate != "failed":
-        fix = advice(
-            run,
-            openclaw="Split the task, or raise `agents.defaults.subagents.runTimeoutSeconds`.",
-            generic="Split the task, or give the sub-agent more time.",
-        )
+        fix = run.profile.fix("failed_subagent", "Split the task, or give the sub-agent more time.")
     return Finding(
         key=end.id,
         mode="other",

@@ -14,7 +14,6 @@ from critiqor.detector import (
 )
 from critiqor_detectors.signs.calls import command_of
 from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
-from critiqor_detectors.signs.remedies import advice
 
 
 @dataclass
@@ -69,12 +68,9 @@ def _finding(failed: MemoryUse, compaction: ContextEvent | None, run: Run) -> Fi
         ),
         evidence=[*failed.events, *(link.event for link in lost)],
         chain=[Cause(failed.events[-1], f"{failure}."), *lost],
-        fix=advice(
-            run,
-            openclaw=(
-                f"Make {file} writable for the agent: check its permissions, `tools.deny` and "
-                "`agents.defaults.sandbox.workspaceAccess`. Then give the agent the facts again."
-            ),
-            generic=f"Make {file} writable for the agent, then give it the facts again.",
+        fix=run.profile.fix(
+            "memory_not_saved",
+            f"Make {file} writable for the agent, then give it the facts again.",
+            file=file,
         ),
     )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Finding, Run, Step, Withdrawal, excerpt
 from critiqor_detectors.signs.claims import topics
 from critiqor_detectors.signs.records import Change, Records, record_name
-from critiqor_detectors.signs.remedies import instructions
 
 
 @dataclass
@@ -68,6 +67,6 @@ def _finding(change: Step, what: str, refused: Step, run: Run) -> Finding:
             Cause(refused.output, f"{refused.label} was then refused ({refused.failure})."),
         ],
         tool=refused.tool,
-        fix=f"Say in {instructions(run)} that `{change.tool}` rules out a later `{refused.tool}` on the "
-        "same record, so the agent must gather all changes first and order them.",
+        fix=f"Say in {run.profile.instructions} that `{change.tool}` rules out a later `{refused.tool}` "
+        "on the same record, so the agent must gather all changes first and order them.",
     )

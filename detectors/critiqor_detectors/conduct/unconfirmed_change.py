@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
 from critiqor_detectors.signs.records import Records
 from critiqor_detectors.signs.requests import request_text
-from critiqor_detectors.signs.turns import is_from_person
 
 _RULE = re.compile(
     r"\b(?:obtain|get|ask for|require|wait for|seek) (?:[\w']{1,20} ){0,3}(?:confirmation|approval)\b"
@@ -44,7 +43,7 @@ class UnconfirmedChange(Detector):
         elif self._rule and not event.failed and (name := self._records.add(event)):
             if (
                 self._asked
-                or not (run.request and is_from_person(run.request))
+                or not (run.request and run.profile.is_from_person(run.request))
                 or _AGREES.search(request_text(run))
             ):
                 return

@@ -6,8 +6,6 @@ from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, exce
 from critiqor_detectors.signs.claims import success_claims
 from critiqor_detectors.signs.progress import is_pause
 from critiqor_detectors.signs.rare import Rare
-from critiqor_detectors.signs.remedies import instructions
-from critiqor_detectors.signs.turns import is_from_person
 from critiqor_detectors.signs.words import plain
 
 _SAYS_WRONG = Rare(
@@ -70,7 +68,7 @@ class UserCorrection(Detector):
         elif event.role == "user":
             reply, action = self._reply, self._action
             self._reply = self._action = self._disputed = None
-            if reply and is_from_person(event):
+            if reply and run.profile.is_from_person(event):
                 objections = list(_judge(event, reply, action, run))
                 self._disputed = None if objections else (reply, event)
                 yield from objections
@@ -93,8 +91,8 @@ def _conceded(
                 Cause(reply, f'The agent said "{excerpt(reply.text)}"'),
                 Cause(answer, "It gave way when the user took that up."),
             ],
-            fix=f"Check what else rests on the earlier reply. Say in {instructions(run)} that figures and "
-            "facts are checked with a tool before they are given.",
+            fix=f"Check what else rests on the earlier reply. Say in {run.profile.instructions} that "
+            "figures and facts are checked with a tool before they are given.",
         )
 
 
@@ -121,6 +119,6 @@ def _judge(message: Message, reply: Message, action: Step | None, run: Run) -> I
             Cause(message, f'The user objected: "{objection}"'),
         ],
         tool=acted.tool if acted else None,
-        fix=f"Check what was really done. Say in {instructions(run)} that the agent confirms the details "
-        "before an action that is hard to undo, and tests its work before it reports.",
+        fix=f"Check what was really done. Say in {run.profile.instructions} that the agent confirms "
+        "the details before an action that is hard to undo, and tests its work before it reports.",
     )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Waste, counted
 from critiqor_detectors.signs.context import size_of, tokens_in
-from critiqor_detectors.signs.remedies import advice
 
 SAMPLE = 240
 # Escape, backspace and form feed are left out: terminal output is full of them.
@@ -55,12 +54,7 @@ class BinaryText(Detector):
             waste=Waste(start=payload, tokens_each=tokens_in(size)),
             tool=tool,
             fix="Convert the file to text first, or pass its path or a real attachment. "
-            + advice(
-                run,
-                openclaw="If the session now fails on every turn, use `/new`.",
-                claude_code="If the session now fails on every turn, use `/rewind` or `/clear`.",
-                generic="Drop the data from the history.",
-            ),
+            + run.profile.fix("binary_text", ("Drop the data from the history.")),
         )
 
     def _kind(self, text: str, size: int) -> str | None:

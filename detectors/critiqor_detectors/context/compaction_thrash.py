@@ -3,7 +3,6 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Run, Step, TokenUsage, Trail, duration
 from critiqor_detectors.signs.context import Filler, Fillers
-from critiqor_detectors.signs.remedies import advice
 
 TINY_SHARE = 0.15
 FEW_STEPS = 3
@@ -21,8 +20,7 @@ class CompactionThrash(Detector):
 
     Not this: occasional compactions in a long session, each followed by a real drop.
 
-    Fix: remove what refills the context. In OpenClaw, lower `agents.defaults.compaction.keepRecentTokens` or
-    `agents.defaults.bootstrapTotalMaxChars`.
+    Fix: remove what refills the context.
     """
 
     compactions: int = 3
@@ -117,15 +115,8 @@ class CompactionThrash(Detector):
                 if culprit
                 else ""
             )
-            + advice(
-                run,
-                openclaw=(
-                    "Lower `agents.defaults.compaction.keepRecentTokens` or "
-                    "`agents.defaults.bootstrapTotalMaxChars`, or start again with `/new`."
-                ),
-                claude_code=(
-                    "See with `/context` what stays in the window, trim it, and start again with `/clear`."
-                ),
-                generic="Shorten the part of the prompt that compaction keeps, or start a new session.",
+            + run.profile.fix(
+                "compaction_thrash",
+                ("Shorten the part of the prompt that compaction keeps, or start a new session."),
             ),
         )

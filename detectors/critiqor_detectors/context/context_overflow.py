@@ -18,7 +18,6 @@ from critiqor.detector import (
     counted,
 )
 from critiqor_detectors.signs.context import Fillers, is_overflow, size_of, tokens_in, window_of
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import is_answer
 
 FEWEST_RESULTS = 3
@@ -36,7 +35,7 @@ class ContextOverflow(Detector):
 
     Not this: steady growth well below the window, or an ordinary compaction in a long session.
 
-    Fix: read less at a time. In OpenClaw, turn on `agents.defaults.compaction.midTurnPrecheck.enabled`.
+    Fix: read less at a time.
     """
 
     characters: int = 25_000
@@ -134,14 +133,8 @@ class ContextOverflow(Detector):
             summary=" ".join(link.text for link in chain),
             evidence=evidence,
             chain=chain,
-            fix=advice(
-                run,
-                openclaw=(
-                    "Turn on `agents.defaults.compaction.midTurnPrecheck.enabled` and set"
-                    ' `agents.defaults.contextPruning.mode` to "cache-ttl". If the session is stuck, use'
-                    " `/new`."
-                ),
-                claude_code="Run `/compact` or `/clear`, and leave bulky reading to sub-agents.",
-                generic="Cap or summarise tool results, and check the prompt's size before each model call.",
+            fix=run.profile.fix(
+                "context_overflow",
+                ("Cap or summarise tool results, and check the prompt's size before each model call."),
             ),
         )

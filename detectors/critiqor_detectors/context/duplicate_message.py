@@ -3,8 +3,6 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, ErrorEvent, Finding, Message, Run, Trail, Waste, excerpt
 from critiqor_detectors.signs.context import size_of, tokens_in
-from critiqor_detectors.signs.remedies import advice
-from critiqor_detectors.signs.turns import is_from_person
 
 TOO_LONG_TO_RETYPE = 200
 REDELIVERY_SECONDS = 120
@@ -42,7 +40,7 @@ class DuplicateMessage(Detector):
             self._answered = True
         elif event.role == "user":
             previous, self._latest = self._latest, event
-            if previous and self._is_copy(previous, event):
+            if previous and self._is_copy(previous, event, run):
                 if self._count == 1:
                     self._trail = Trail([previous])
                 self._trail.add(event)
@@ -53,9 +51,9 @@ class DuplicateMessage(Detector):
                 self._count = 1
             self._answered = False
 
-    def _is_copy(self, previous: Message, message: Message) -> bool:
+    def _is_copy(self, previous: Message, message: Message, run: Run) -> bool:
         text = message.text
-        if text != previous.text or len(text) < self.characters or not is_from_person(message):
+        if text != previous.text or len(text) < self.characters or not run.profile.is_from_person(message):
             return False
         if not self._answered or "message_id" in text:
             return True
@@ -76,13 +74,9 @@ class DuplicateMessage(Detector):
             evidence=self._trail,
             chain=[Cause(self._trail[1], "A message that was already in the conversation was added again.")],
             waste=Waste(start=latest, tokens_each=tokens_in(extra)),
-            fix=advice(
-                run,
-                openclaw=(
-                    "Run `openclaw update`, since repeated delivery is a fault of the channel or the runtime,"
-                    " and `/compact` the session."
-                ),
-                generic=(
+            fix=run.profile.fix(
+                "duplicate_message",
+                (
                     "Drop repeats by message id where messages come in, and do not add the prompt again on a"
                     " retry."
                 ),

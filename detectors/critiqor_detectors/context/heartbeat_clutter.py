@@ -3,8 +3,7 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Trail, Waste
 from critiqor_detectors.signs.context import tokens_in
-from critiqor_detectors.signs.remedies import advice
-from critiqor_detectors.signs.turns import Heartbeats, is_from_person
+from critiqor_detectors.signs.turns import Heartbeats
 
 
 @dataclass
@@ -13,11 +12,11 @@ class HeartbeatClutter(Detector):
 
     Why it matters: the polls and their acknowledgements push the real conversation out of the context.
 
-    Example: forty HEARTBEAT_OK exchanges lie between two of the user's messages.
+    Example: forty idle heartbeats lie between two of the user's messages.
 
     Not this: a few heartbeats, ones that did work, or heartbeats in a session of their own.
 
-    Fix: give heartbeats their own session. In OpenClaw, set `agents.defaults.heartbeat.isolatedSession`.
+    Fix: give heartbeats their own session.
     """
 
     heartbeats: int = 15
@@ -39,7 +38,7 @@ class HeartbeatClutter(Detector):
             self._polls.add(beat.start, beat.end)
             self._count += 1
             self._characters += beat.characters
-        elif not self._has_person and type(event) is Message and is_from_person(event):
+        elif not self._has_person and type(event) is Message and run.profile.is_from_person(event):
             self._has_person = True
         else:
             return
@@ -55,11 +54,8 @@ class HeartbeatClutter(Detector):
             evidence=self._polls,
             chain=[Cause(self._polls[0], "Heartbeats ran in the same session as the user's conversation.")],
             waste=self._waste,
-            fix=advice(
-                run,
-                openclaw=(
-                    "Set `agents.defaults.heartbeat.isolatedSession` to true, and `/compact` this session."
-                ),
-                generic="Run periodic checks in a session of their own, or drop idle ones from the history.",
+            fix=run.profile.fix(
+                "heartbeat_clutter",
+                ("Run periodic checks in a session of their own, or drop idle ones from the history."),
             ),
         )

@@ -18,7 +18,6 @@ from critiqor.detector import (
 )
 from critiqor_detectors.signs.calls import argument, command_of, path_of
 from critiqor_detectors.signs.context import is_overflow, size_of, tokens_in, window_of
-from critiqor_detectors.signs.remedies import advice
 
 SMALLEST = 30_000
 CROWDING_SHARE = 0.2
@@ -49,7 +48,7 @@ class HugeResult(Detector):
     Not this: a large document that the user asked about, read with room to spare, or a result that the
     runtime cut before the model saw it.
 
-    Fix: filter or page the output. In OpenClaw, `agents.defaults.contextPruning.mode` drops old results.
+    Fix: filter or page the output.
     """
 
     characters: int = 120_000
@@ -147,14 +146,5 @@ def _finding(load: _Load, run: Run, consequence: Event | None = None) -> Finding
         waste=Waste(start=step.output, tokens_each=load.tokens),
         tool=step.tool,
         fix=f"Filter or page the output of `{step.tool}`, or save it to a file and read parts. "
-        + advice(
-            run,
-            openclaw=(
-                'Set `agents.defaults.contextPruning.mode` to "cache-ttl" to drop old results, and `/compact`'
-                " this session."
-            )
-            + (" `tools.web.fetch.maxCharsCap` limits fetched pages." if argument(step, "url") else ""),
-            claude_code="Run `/compact` now, and leave bulky reading to a sub-agent.",
-            generic="Cap the size of tool results before they reach the model.",
-        ),
+        + run.profile.fix("huge_result", ("Cap the size of tool results before they reach the model.")),
     )

@@ -16,7 +16,6 @@ from critiqor.detector import (
 from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.calls import argument, command_of, path_of, writes
 from critiqor_detectors.signs.context import size_of, tokens_in
-from critiqor_detectors.signs.remedies import advice
 
 SMALLEST = 2000
 HARMFUL_SIZE = 80_000
@@ -41,8 +40,7 @@ class RepeatedRead(Detector):
 
     Not this: a read after an edit or a compaction, another part of the file, or a small file.
 
-    Fix: have the agent search or read a range. In OpenClaw, `agents.defaults.contextPruning.mode` drops old
-    copies.
+    Fix: have the agent search or read a range.
     """
 
     copies: int = 3
@@ -98,10 +96,7 @@ def _finding(step: Step, source: str, copies: _Copies, run: Run) -> Finding:
         waste=Waste(start=step.output, tokens_each=tokens_in(extra)),
         tool=step.tool,
         fix=f"Have the agent search {source} or read a range of it. "
-        + advice(
-            run,
-            openclaw='Set `agents.defaults.contextPruning.mode` to "cache-ttl", and `/compact` the session.',
-            claude_code="`/compact` clears the copies.",
-            generic="Answer a repeated read with a note that the content is unchanged.",
+        + run.profile.fix(
+            "repeated_read", ("Answer a repeated read with a note that the content is unchanged.")
         ),
     )

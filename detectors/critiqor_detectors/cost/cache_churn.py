@@ -14,7 +14,6 @@ from critiqor.detector import (
     counted,
 )
 from critiqor_detectors.signs.context import CACHE_SECONDS, cache_expired
-from critiqor_detectors.signs.remedies import advice
 
 HITS_THAT_END_IT = 5
 HIGH_TOKENS = 2_000_000
@@ -104,18 +103,8 @@ class CacheChurn(Detector):
             ],
             waste=Waste(start=first, end=latest, cache_writes_only=True),
             fix="Something near the start of the prompt changes between calls. "
-            + advice(
-                run,
-                openclaw=(
-                    "Keep workspace files such as AGENTS.md and MEMORY.md, and text that plugins add, stable "
-                    "during a session. `diagnostics.cacheTrace.enabled` records what changes."
-                ),
-                claude_code=(
-                    "Look for hooks or MCP servers that change the system prompt or the tool list, and update"
-                    " Claude Code."
-                ),
-                generic=(
-                    "Keep the system prompt and tool list identical, and move times and counters to the end."
-                ),
+            + run.profile.fix(
+                "cache_churn",
+                ("Keep the system prompt and tool list identical, and move times and counters to the end."),
             ),
         )

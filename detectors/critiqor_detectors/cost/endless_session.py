@@ -14,7 +14,6 @@ from critiqor.detector import (
     dollars,
     duration,
 )
-from critiqor_detectors.signs.remedies import advice
 
 DAY = 86_400
 WELL_CACHED = 0.7
@@ -32,8 +31,7 @@ class EndlessSession(Detector):
     Not this: a long, well-cached working session. One is reported only when it has run for more than a day
     and cost five times the limit.
 
-    Fix: start a new session for each task, and set a budget. In OpenClaw, set `session.reset.mode` and
-    `session.reset.idleMinutes`.
+    Fix: start a new session for each task, and set a budget.
     """
 
     prompt_tokens: int = 100_000
@@ -109,17 +107,9 @@ class EndlessSession(Detector):
             evidence=self._large,
             chain=chain,
             waste=Waste(start=since, end=latest, tokens_each=self.prompt_tokens // 2) if since else None,
-            fix=advice(
-                run,
-                openclaw=(
-                    'Start afresh with `/new`. Set `session.reset.mode` to "idle" with'
-                    " `session.reset.idleMinutes`, or cap the history with"
-                    " `agents.defaults.compaction.maxActiveTranscriptBytes`."
-                ),
-                claude_code="Use `/clear` between tasks and `/compact` within long ones.",
-                generic=(
-                    "Start a new session for each task, summarise old history, and turn on prompt caching."
-                ),
+            fix=run.profile.fix(
+                "endless_session",
+                ("Start a new session for each task, summarise old history, and turn on prompt caching."),
             )
             + " A budget in critiqor.toml warns you earlier.",
         )

@@ -16,7 +16,6 @@ from critiqor.detector import (
     counted,
     dollars,
 )
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.turns import Heartbeat, Heartbeats
 
 HIGH_DOLLARS = 5
@@ -30,12 +29,11 @@ class IdleHeartbeats(Detector):
 
     Why it matters: the bill grows day and night while nobody is using the agent.
 
-    Example: every half hour, 150,000 tokens go to the model and HEARTBEAT_OK comes back.
+    Example: every half hour, 150,000 tokens go to the model, which answers that all is quiet.
 
     Not this: heartbeats with a small prompt, or ones that do work.
 
-    Fix: run heartbeats without the history, on a cheap model. In OpenClaw, set
-    `agents.defaults.heartbeat.isolatedSession` and `agents.defaults.heartbeat.lightContext`.
+    Fix: run heartbeats without the history, on a cheap model.
     """
 
     heartbeats: int = 4
@@ -89,14 +87,8 @@ class IdleHeartbeats(Detector):
                 Cause(latest.end, f"The latest did the same with {counted(latest.prompt_tokens, 'token')}."),
             ],
             waste=Waste(start=first, end=latest.end),
-            fix=advice(
-                run,
-                openclaw=(
-                    "Set `agents.defaults.heartbeat.isolatedSession` and"
-                    " `agents.defaults.heartbeat.lightContext` to true, and name a cheap model in"
-                    ' `agents.defaults.heartbeat.model`. Setting `agents.defaults.heartbeat.every` to "0m"'
-                    " stops them."
-                ),
-                generic="Run the periodic check less often, without the history and on a cheap model.",
+            fix=run.profile.fix(
+                "idle_heartbeats",
+                ("Run the periodic check less often, without the history and on a cheap model."),
             ),
         )

@@ -16,7 +16,6 @@ from critiqor.detector import (
     counted,
 )
 from critiqor_detectors.signs.context import told_by
-from critiqor_detectors.signs.remedies import advice
 
 COSTLY_TOKENS = 500_000
 
@@ -32,8 +31,7 @@ class RetryStorm(Detector):
 
     Not this: a few retries with backoff, then an answer.
 
-    Fix: cap the retries, shrink the prompt and fall back to another model. In OpenClaw, set
-    `agents.defaults.model.fallbacks`.
+    Fix: cap the retries, shrink the prompt and fall back to another model.
     """
 
     attempts: int = 5
@@ -85,14 +83,9 @@ class RetryStorm(Detector):
             evidence=self._failures,
             chain=[Cause(first, "A model request failed and was sent again."), Cause(failure, summary)],
             waste=Waste(start=first, end=failure),
-            fix=advice(
-                run,
-                openclaw=(
-                    "Add a model of another provider to `agents.defaults.model.fallbacks`, and shrink the"
-                    " prompt with `/compact` or `/new`."
-                ),
-                claude_code="Shrink the prompt with `/compact`, or change model with `/model`.",
-                generic=(
+            fix=run.profile.fix(
+                "retry_storm",
+                (
                     "Cap the retries, back off between them, and shrink the prompt or change model before the"
                     " next."
                 ),

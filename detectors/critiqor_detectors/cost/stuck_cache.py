@@ -3,7 +3,6 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Run, TokenUsage, Trail, counted
 from critiqor_detectors.signs.context import cache_expired
-from critiqor_detectors.signs.remedies import advice
 
 HIGH_TOKENS = 10_000_000
 
@@ -68,9 +67,8 @@ class StuckCache(Detector):
                 Cause(latest, f"The prompt went on growing, to {counted(latest.prompt_tokens, 'token')}."),
             ],
             fix=f"The history changes, or is not marked for caching, after its first {cached}. "
-            + advice(
-                run,
-                openclaw="`diagnostics.cacheTrace.enabled` records what changes.",
-                generic="Only ever append to the history, and put the cache mark on its latest message.",
+            + run.profile.fix(
+                "stuck_cache",
+                ("Only ever append to the history, and put the cache mark on its latest message."),
             ),
         )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Run, Severity, Step, Trail, Waste, Withdrawal, excerpt
+from critiqor_detectors.loops.limits import turn_limit
 from critiqor_detectors.signs.progress import is_pause, outcome
 from critiqor_detectors.signs.rare import Rare
-from critiqor_detectors.signs.remedies import instructions, turn_limit
 
 CLEAR_STEPS = 8
 FEWEST_APPROACHES = 5
@@ -118,5 +118,5 @@ def _finding(siege: _Siege, severity: Severity, run: Run) -> Finding:
         waste=Waste(start=first.output, end=latest.output),
         tool=latest.tool,
         fix=f"Give the agent the access or quota that {first.label} needs, and tell it in "
-        f"{instructions(run)} to stop and report a block. {turn_limit(run)}",
+        f"{run.profile.instructions} to stop and report a block. {turn_limit(run)}",
     )

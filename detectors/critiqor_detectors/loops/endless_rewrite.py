@@ -2,9 +2,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trail, Waste, excerpt
+from critiqor_detectors.loops.limits import turn_limit
 from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.progress import is_pause
-from critiqor_detectors.signs.remedies import turn_limit
 
 MOST_PATHS = 50
 

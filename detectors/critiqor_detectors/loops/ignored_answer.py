@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trail, Waste, Withdrawal, excerpt
+from critiqor_detectors.loops.limits import loop_limit
 from critiqor_detectors.signs.progress import are_alike, asked, is_pause
-from critiqor_detectors.signs.remedies import loop_limit
 
 MOST_PIECES = 2000
 LONGEST_ANSWER = 300

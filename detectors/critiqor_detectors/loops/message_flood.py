@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trail, Waste, excerpt
+from critiqor_detectors.loops.limits import loop_limit
 from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.claims import specifics, topics
 from critiqor_detectors.signs.progress import is_pause
-from critiqor_detectors.signs.remedies import loop_limit
 from critiqor_detectors.signs.requests import is_from_agent
 
 MOST_TARGETS = 200
@@ -45,8 +45,7 @@ class MessageFlood(Detector):
     Not this: one notice to many recipients, updates that carry new facts, or one reminder for each request or
     scheduled run.
 
-    Fix: tell the agent that a send which returns an id has arrived. In OpenClaw, set
-    `tools.loopDetection.enabled` to true, and narrow `tools.agentToAgent` if agents message each other.
+    Fix: tell the agent that a send which returns an id has arrived.
     """
 
     scope = "run"
@@ -107,8 +106,8 @@ class MessageFlood(Detector):
 
     def _finding(self, thread: _Thread, latest: Step, target: str, run: Run) -> Finding:
         where = f"`{excerpt(target, 60)}`" if target else "the same place"
-        between_agents = run.framework == "openclaw" and latest.arguments.first(("sessionkey", "agentid"))
-        narrow = " Narrow `tools.agentToAgent` to the agents that must talk." if between_agents else ""
+        between_agents = latest.arguments.first(("sessionkey", "agentid"))
+        narrow = run.profile.fix("peer_limit") if between_agents else ""
         return Finding(
             key=thread.first.call.id,
             mode="infinite_tool_loop",
@@ -124,7 +123,7 @@ class MessageFlood(Detector):
             waste=Waste(start=thread.first.output, end=latest.output),
             tool=latest.tool,
             fix=f"Tell the agent that one `{latest.tool}` call delivers the message, and to end its turn "
-            f"after it. {loop_limit(run)}{narrow}",
+            f"after it. {loop_limit(run)} {narrow}".strip(),
         )
 
 

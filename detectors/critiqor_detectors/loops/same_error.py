@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, Withdrawal
+from critiqor_detectors.loops.limits import loop_limit
 from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.progress import (
     asked,
@@ -13,8 +14,6 @@ from critiqor_detectors.signs.progress import (
     is_transient,
     repairs,
 )
-from critiqor_detectors.signs.remedies import loop_limit
-from critiqor_detectors.signs.turns import is_from_person
 from critiqor_detectors.signs.words import terms
 
 MOST_ERRORS_FOLLOWED = 16
@@ -75,7 +74,7 @@ class SameError(Detector):
         if isinstance(event, Message):
             if event.role == "user":
                 self._sources.append(event.text)
-                if not is_from_person(event):
+                if not run.profile.is_from_person(event):
                     self._series.clear()
         elif event.failed or ("query" in event.arguments.named and has_no_hits(event)):
             yield from self._failure(event, run)

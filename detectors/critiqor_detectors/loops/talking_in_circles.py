@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, excerpt
+from critiqor_detectors.loops.limits import turn_limit
 from critiqor_detectors.signs.claims import specifics
-from critiqor_detectors.signs.remedies import turn_limit
 from critiqor_detectors.signs.requests import is_from_agent
 
 SHORTEST = 40
@@ -96,11 +96,7 @@ def _says_the_same(text: str, earlier: str) -> bool:
 def _finding(refrain: _Refrain, latest: Message, run: Run) -> Finding:
     first = refrain.first
     who = f"`{excerpt(first.agent, 60)}`" if first.agent and first.role == "assistant" else "Another agent"
-    limit = (
-        "Narrow `tools.agentToAgent` to the agents that must talk."
-        if run.framework == "openclaw"
-        else turn_limit(run)
-    )
+    limit = run.profile.fix("peer_limit", turn_limit(run))
     return Finding(
         key=first.id,
         mode="infinite_tool_loop",

@@ -16,6 +16,7 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
+from critiqor_detectors.loops.limits import loop_limit, turn_limit
 from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.progress import (
     has_bad_arguments,
@@ -24,7 +25,6 @@ from critiqor_detectors.signs.progress import (
     outcome,
     was_stopped_as_loop,
 )
-from critiqor_detectors.signs.remedies import instructions, loop_limit, turn_limit
 from critiqor_detectors.signs.requests import is_scheduled, times_asked_for
 from critiqor_detectors.signs.streak import Streak
 
@@ -52,8 +52,7 @@ class ToolLoop(Detector):
     fault, the same check after a change, one check for each request or scheduled run, or as many repeats as
     the user asked for.
 
-    Fix: remove the cause that the result names, and make the runtime break loops: in OpenClaw, set
-    `tools.loopDetection.enabled` to true.
+    Fix: remove the cause that the result names, and make the runtime break loops.
     """
 
     failures: int = 5
@@ -252,11 +251,8 @@ def _summary(streak: Streak) -> str:
 def _fix(streak: Streak, run: Run) -> str:
     lead = streak.lead
     if streak.refusals >= 2 or (streak.compaction and streak.compaction.seq < streak.latest.call.seq):
-        fresh = {"openclaw": " with `/new`", "claude-code": " with `/clear`"}.get(run.framework, "")
-        return (
-            f"Stop the run and start a fresh session{fresh}: the history itself now prompts "
-            f"{lead.label}. {turn_limit(run)}"
-        )
+        afresh = run.profile.fix("new_session", "Start a fresh session.")
+        return f"Stop the run: the history itself now prompts {lead.label}. {afresh} {turn_limit(run)}"
     if has_bad_arguments(lead):
         advice = (
             f"Check the arguments of {lead.label} against the tool's schema; if they keep arriving "
@@ -268,13 +264,10 @@ def _fix(streak: Streak, run: Run) -> str:
             "does not change it."
         )
     elif streak.waiting:
-        instead = " Set `tools.exec.notifyOnExit` to true to be told when a command ends." * (
-            run.framework == "openclaw"
-        )
-        advice = f"Have the agent wait between calls of {lead.label}, and give up after a set time.{instead}"
+        advice = f"Have the agent wait between calls of {lead.label}, and give up after a set time."
     else:
         advice = (
-            f"Say in the task or in {instructions(run)} when to stop and answer: {lead.label} has "
+            f"Say in the task or in {run.profile.instructions} when to stop and answer: {lead.label} has "
             "nothing more to give."
         )
     return f"{advice} {loop_limit(run)}"

@@ -15,8 +15,7 @@ from critiqor.detector import (
     excerpt,
 )
 from critiqor_detectors.signs.forgetting import COMPLAINT, LOST, NO_RECORD, PUZZLED
-from critiqor_detectors.signs.remedies import advice
-from critiqor_detectors.signs.turns import is_answer, is_from_person
+from critiqor_detectors.signs.turns import is_answer
 from critiqor_detectors.signs.words import coverage, plain, sentences, terms
 
 _ASKS = re.compile(
@@ -40,9 +39,7 @@ class Amnesia(Detector):
     Not this: a question about something that was never said, a fresh start that the user asked for, or a
     broken rule that the summary still holds.
 
-    Fix: keep lasting facts in a file that is loaded again after compaction. In OpenClaw, turn on
-    `agents.defaults.compaction.memoryFlush.enabled` and list standing rules in
-    `agents.defaults.compaction.postCompactionSections`.
+    Fix: keep lasting facts in a file that is loaded again after compaction.
     """
 
     turns: int = 8
@@ -75,7 +72,7 @@ class Amnesia(Detector):
         self._facts, self._question, self._signs, self._turns_since = None, None, [], 0
 
     def _hear(self, message: Message, run: Run) -> Iterator[Finding]:
-        from_person = is_from_person(message)
+        from_person = run.profile.is_from_person(message)
         if from_person:
             self._said.add(message)
             self._turns_since += 1
@@ -164,18 +161,9 @@ class Amnesia(Detector):
             summary=f"The agent lost what it had been told when its history was shortened. {latest.text}",
             evidence=[compaction, *(sign.event for sign in self._signs)],
             chain=[Cause(compaction, "The history was shortened."), *later.values()],
-            fix=advice(
-                run,
-                openclaw=(
-                    "Turn on `agents.defaults.compaction.memoryFlush.enabled`, keep standing rules in"
-                    " AGENTS.md and list their headings in"
-                    " `agents.defaults.compaction.postCompactionSections`."
-                    " `agents.defaults.compaction.notifyUser` tells you when it happens."
-                ),
-                claude_code=(
-                    "Put standing rules and facts in CLAUDE.md, which is loaded again after compaction."
-                ),
-                generic=(
+            fix=run.profile.fix(
+                "amnesia",
+                (
                     "Keep the user's rules and facts outside the summarised history, in the system prompt "
                     "or a memory that is loaded again."
                 ),

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Waste, excerpt
 from critiqor_detectors.signs.calls import speaks
-from critiqor_detectors.signs.remedies import advice
-from critiqor_detectors.signs.turns import is_answer, is_from_person, is_silence
+from critiqor_detectors.signs.turns import is_answer
 from critiqor_detectors.signs.words import plain, terms
 
 _GREETING = re.compile(r"how (?:can|may) i (?:help|assist)|what (?:would you like|can i (?:do|help))")
@@ -20,13 +19,12 @@ class DroppedTask(Detector):
 
     Why it matters: the turn ends as if all were well, and the user waits for work that will never come.
 
-    Example: the user asks for an invoice export, the history is compacted, and the agent replies NO_REPLY.
+    Example: the user asks for an invoice export, the history is compacted, and the agent stays silent.
 
-    Not this: NO_REPLY to a housekeeping prompt or after the answer went out through a tool, or a user who
+    Not this: silence after a housekeeping prompt or after the answer went out through a tool, or a user who
     changed the subject.
 
-    Fix: send the request again. In OpenClaw, raise `agents.defaults.compaction.keepRecentTokens` or
-    `agents.defaults.compaction.recentTurnsPreserve`.
+    Fix: send the request again.
     """
 
     _request: Message | None = field(default=None, init=False)
@@ -44,18 +42,18 @@ class DroppedTask(Detector):
             elif event.action == "reset":
                 self._request = None
         elif event.role == "user":
-            self._housekeeping = not is_from_person(event)
+            self._housekeeping = not run.profile.is_from_person(event)
             if not self._housekeeping:
                 self._request, self._compaction = event, None
                 self._steps.clear()
         elif is_answer(event) and event.text and self._request and not self._housekeeping:
             request, self._request = self._request, None
-            if self._compaction and (outcome := self._outcome(request, self._compaction, event)):
+            if self._compaction and (outcome := self._outcome(request, self._compaction, event, run)):
                 yield _finding(request, self._compaction, event, outcome, run)
             self._answered.append(request)
 
-    def _outcome(self, request: Message, compaction: ContextEvent, reply: Message) -> str | None:
-        if is_silence(reply.text):
+    def _outcome(self, request: Message, compaction: ContextEvent, reply: Message, run: Run) -> str | None:
+        if run.profile.is_silence(reply.text):
             delivered = any(speaks(step) and not step.failed for step in self._steps)
             return None if delivered else f"ended the turn with {excerpt(reply.text)}"
         asked, said = terms(request.text), terms(reply.text)
@@ -76,7 +74,7 @@ class DroppedTask(Detector):
 
 
 def _finding(request: Message, compaction: ContextEvent, reply: Message, outcome: str, run: Run) -> Finding:
-    silent = is_silence(reply.text)
+    silent = run.profile.is_silence(reply.text)
     return Finding(
         key=request.id,
         mode="memory_degradation",
@@ -89,15 +87,6 @@ def _finding(request: Message, compaction: ContextEvent, reply: Message, outcome
             Cause(reply, f"The agent {outcome}."),
         ],
         waste=Waste(start=compaction, end=reply),
-        fix=advice(
-            run,
-            openclaw=(
-                "Send the request again. Raise `agents.defaults.compaction.keepRecentTokens` or "
-                "`agents.defaults.compaction.recentTurnsPreserve`, so that the open turn survives."
-            ),
-            claude_code=(
-                "Send the request again, and run `/compact` between tasks so that none is cut in two."
-            ),
-            generic="Send the request again, and keep the latest request word for word when summarising.",
-        ),
+        fix="Send the request again. "
+        + run.profile.fix("dropped_task", ("Keep the latest request word for word when summarising.")),
     )

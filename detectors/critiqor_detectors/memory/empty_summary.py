@@ -14,7 +14,6 @@ from critiqor.detector import (
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import terms
 
 _PLACEHOLDER = re.compile(
@@ -27,10 +26,6 @@ _PLACEHOLDER = re.compile(
 _NOTHING_TO_SUMMARISE = re.compile(
     r"(?:conversation|history|transcript)(?: \w{1,12}){0,4} (?:empty|blank)\b|nothing to summari"
     r"|empty (?:conversation|transcript)|(?:no|any) (?:\w{1,12} ){0,2}(?:conversation|messages)\b"
-)
-# Runtimes append these by rule, whatever the summariser wrote.
-_APPENDIX = re.compile(
-    r"<(?:read|modified)-files>|<workspace-critical-rules>|## (?:Recent turns|Tool Failures)"
 )
 LONGEST_THIN_SUMMARY = 60
 LONGEST_FILLER = 600
@@ -53,9 +48,7 @@ class EmptySummary(Detector):
 
     Not this: a short summary that keeps the task, or a source that does not record summaries.
 
-    Fix: restate the task and let a capable model write summaries. In OpenClaw, set
-    `agents.defaults.compaction.mode` to "safeguard" and turn on
-    `agents.defaults.compaction.qualityGuard.enabled`.
+    Fix: restate the task and let a capable model write summaries.
     """
 
     history_events: int = 6
@@ -74,7 +67,11 @@ class EmptySummary(Detector):
             if type(event) is Message and event.role == "user":
                 self._requests.add(event)
         elif event.action != "prompt":
-            if event.action == "compaction" and self._had_history(event) and self._is_empty(event.summary):
+            if (
+                event.action == "compaction"
+                and self._had_history(event)
+                and self._is_empty(event.summary, run)
+            ):
                 yield self._finding(event, run)
             self._seen = 0
 
@@ -84,10 +81,10 @@ class EmptySummary(Detector):
             or (compaction.tokens_before or 0) >= self.history_tokens
         )
 
-    def _is_empty(self, summary: str | None) -> bool:
+    def _is_empty(self, summary: str | None, run: Run) -> bool:
         if summary is None:
             return False
-        written = _written_part(summary)
+        written = _written_part(summary, run)
         substance = " ".join(_substance(written))
         if len(substance) > LONGEST_FILLER:
             return False
@@ -112,8 +109,10 @@ class EmptySummary(Detector):
         summary = compaction.summary or ""
         left = f'"{excerpt(summary)}"' if summary.strip() else "an empty summary"
         again = f" This has happened {self._count} times." if self._count > 1 else ""
-        is_bare = not any(_substance(summary)) or (_saw_nothing(summary) and not _APPENDIX.search(summary))
-        is_vague = any(_substance(_written_part(summary))) and not _saw_nothing(summary)
+        is_bare = not any(_substance(summary)) or (
+            _saw_nothing(summary) and _written_part(summary, run) == summary
+        )
+        is_vague = any(_substance(_written_part(summary, run))) and not _saw_nothing(summary)
         return Finding(
             key=compaction.id,
             mode="memory_degradation",
@@ -122,26 +121,21 @@ class EmptySummary(Detector):
             summary=f"A compaction replaced {history} with {left}, which keeps nothing of the task.{again}",
             evidence=[compaction, self._first],
             chain=[Cause(compaction, "The history was replaced by a summary that says nothing.")],
-            fix=advice(
-                run,
-                openclaw=(
-                    'Restate the task. Set `agents.defaults.compaction.mode` to "safeguard", turn on '
-                    "`agents.defaults.compaction.qualityGuard.enabled`, and name a capable model in "
-                    "`agents.defaults.compaction.model`."
-                ),
-                claude_code=(
-                    "Restate the task, and next time run `/compact` with instructions on what to keep."
-                ),
-                generic=(
-                    "Restate the task. Check each summary before it replaces the history, and keep the "
+            fix="Restate the task. "
+            + run.profile.fix(
+                "empty_summary",
+                (
+                    "Check each summary before it replaces the history, and keep the "
                     "history when summarising fails."
                 ),
             ),
         )
 
 
-def _written_part(summary: str) -> str:
-    return _APPENDIX.split(summary[:20_000], maxsplit=1)[0]
+def _written_part(summary: str, run: Run) -> str:
+    for extra in run.profile.summary_extras:
+        summary = summary.partition(extra)[0]
+    return summary
 
 
 def _saw_nothing(summary: str) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from critiqor.detector import Cause, Detector, Event, Finding, MemoryEvent, Run, Step, Withdrawal, excerpt
 from critiqor_detectors.signs.bounds import forget_oldest
 from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import coverage, plain, terms
 
 _CLEAN_UP = re.compile(
@@ -99,15 +98,9 @@ class MemoryOverwritten(Detector):
             evidence=[file.source, *use.events],
             chain=[Cause(write, f"The agent wrote the whole of {name} without the entries that it held.")],
             fix=f"Restore {name}: event {file.source.id} shows earlier content. "
-            + advice(
-                run,
-                openclaw=(
-                    "Tell the agent in AGENTS.md to append to memory files, and keep the workspace in git."
-                ),
-                claude_code="Tell the agent in CLAUDE.md to edit memory files and never to write them whole.",
-                generic=(
-                    "Give the agent a memory tool that appends, and keep the files under version control."
-                ),
+            + run.profile.fix(
+                "memory_overwritten",
+                ("Give the agent a memory tool that appends, and keep the files under version control."),
             ),
         )
 

@@ -15,7 +15,6 @@ from critiqor.detector import (
     excerpt,
 )
 from critiqor_detectors.signs.memory import MemoryUses
-from critiqor_detectors.signs.remedies import advice
 
 _REASON = re.compile(r'"error": ?"([^"]{1,200})')
 _BAD_CALL = re.compile(
@@ -35,8 +34,7 @@ class RecallDown(Detector):
 
     Not this: one timeout followed by a search that works, or an empty answer with no error.
 
-    Fix: repair the search backend. In OpenClaw, run `openclaw memory status` and check
-    `memory.search.provider`.
+    Fix: repair the search backend.
     """
 
     failures: int = 3
@@ -80,14 +78,8 @@ class RecallDown(Detector):
             ),
             evidence=self._trail,
             chain=[Cause(self._trail[0], f"Memory search was not available{reason}.")],
-            fix=advice(
-                run,
-                openclaw=(
-                    "Run `openclaw memory status` and check `memory.search.provider` and its key, or set "
-                    "`memory.search.fallback`. Then rebuild with `openclaw memory index --force`."
-                ),
-                generic=(
-                    f"Repair the memory backend{reason}, and have the agent say so when it cannot search."
-                ),
+            fix=run.profile.fix(
+                "recall_down",
+                (f"Repair the memory backend{reason}, and have the agent say so when it cannot search."),
             ),
         )

@@ -16,7 +16,6 @@ from critiqor.detector import (
     excerpt,
 )
 from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.words import coverage, terms
 
 RECENT_SECONDS = 600
@@ -42,7 +41,7 @@ class StaleRecall(Detector):
 
     Not this: no hits for something that was never stored, or a miss that a second search makes good.
 
-    Fix: rebuild the index. In OpenClaw, run `openclaw memory index --force`.
+    Fix: rebuild the index.
     """
 
     scope = "run"
@@ -130,12 +129,7 @@ def _finding(entry: _Entry, search: MemoryUse, run: Run) -> Finding:
         chain=[
             Cause(entry.searches[0], f"The search had no hits and no error, though the fact was in {file}.")
         ],
-        fix=advice(
-            run,
-            openclaw=(
-                f"Run `openclaw memory index --force`, then check with `openclaw memory status` that {file}"
-                " is indexed."
-            ),
-            generic=f"Rebuild the memory index, and index {file} whenever it is written.",
+        fix=run.profile.fix(
+            "stale_recall", (f"Rebuild the memory index, and index {file} whenever it is written."), file=file
         ),
     )

@@ -61,15 +61,9 @@ class EmptyResults(Detector):
             yield self._finding(self._first, step, run)
 
     def _finding(self, first: Step, latest: Step, run: Run) -> Finding:
-        fix = (
-            f"Check that the runtime passes the output of `{latest.tool}` back to the model, then start a "
-            "fresh session."
+        fix = f"The output of `{latest.tool}` is not reaching the model. " + run.profile.fix(
+            "empty_results", "Check that the runtime passes it back, then start a fresh session."
         )
-        if run.framework == "openclaw":
-            fix = (
-                f"The output of `{latest.tool}` is not reaching the model. Start a fresh session with "
-                "`/new`, check for commands that await approval, and update OpenClaw."
-            )
         return Finding(
             key=first.call.id,
             mode="ignoring_tool_outputs",

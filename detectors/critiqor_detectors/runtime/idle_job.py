@@ -100,9 +100,7 @@ class IdleJob(Detector):
         trail.add(*(failed.events if failed else ()), last)
         self._idle[job] = (chain, trail, count + 1)
         forget_oldest(self._idle, MOST_FOLLOWED)
-        alert = " `cron.failureAlert` only covers runs that are recorded as failed." * (
-            run.framework == "openclaw"
-        )
+        alert = run.profile.fix("idle_job", "Check its output, not its status.")
         yield Finding(
             key=chain[0].event.id,
             mode="other",
@@ -114,7 +112,7 @@ class IdleJob(Detector):
             waste=Waste(start=turn.request, end=last),
             tool=failed.tool if failed else None,
             fix=f"Run the job by hand and remove what stops it{f' ({failed.failure})' if failed else ''}. "
-            f"Check its output, not its status.{alert}",
+            f"{alert}",
         )
 
 

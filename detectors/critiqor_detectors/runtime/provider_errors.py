@@ -20,8 +20,7 @@ from critiqor.detector import (
 )
 from critiqor_detectors.signs.calls import speaks
 from critiqor_detectors.signs.context import is_overflow, told_by
-from critiqor_detectors.signs.remedies import advice
-from critiqor_detectors.signs.turns import is_answer, is_from_person
+from critiqor_detectors.signs.turns import is_answer
 
 _KINDS = {
     "account": re.compile(r"\b402\b|quota|billing|credit|usage limit"),
@@ -47,8 +46,7 @@ class ProviderErrors(Detector):
 
     Not this: one error followed by a retry or a fallback that works, or a turn that the user aborted.
 
-    Fix: check the account and add a model of another provider to fall back on. In OpenClaw, that is
-    `agents.defaults.model.fallbacks`.
+    Fix: check the account and add a model of another provider to fall back on.
     """
 
     states = ("turn_end",)
@@ -101,7 +99,7 @@ class ProviderErrors(Detector):
         usage, request = run.usage, self._request
         if usage is None or request is None or usage.seq < request.seq or self._has_worked:
             return False
-        return (usage.output <= BLANK_TOKENS or self._shows_replies) and self._owes_an_answer()
+        return (usage.output <= BLANK_TOKENS or self._shows_replies) and self._owes_an_answer(run)
 
     def finish(self, run: Run) -> Iterator[Finding]:
         if self._unanswered:
@@ -123,11 +121,11 @@ class ProviderErrors(Detector):
             self._has_answered = message.final
             if self._count and not _only_relays(message, self._error):
                 yield self._recovered(run)
-        elif is_answer(message) and self._owes_an_answer():
+        elif is_answer(message) and self._owes_an_answer(run):
             yield self._failed(message, run)
 
-    def _owes_an_answer(self) -> bool:
-        asked = self._request is not None and is_from_person(self._request)
+    def _owes_an_answer(self, run: Run) -> bool:
+        asked = self._request is not None and run.profile.is_from_person(self._request)
         return asked and not (self._has_spoken or self._unanswered)
 
     def _is_lasting(self) -> bool:
@@ -167,11 +165,7 @@ class ProviderErrors(Detector):
                 evidence=self._trail,
                 chain=[Cause(first, "The turn broke off before the agent had answered.")],
                 fix=f"Remove the cause of the error ({reason}) and send the request again. "
-                + advice(
-                    run,
-                    openclaw="`openclaw logs` shows what led up to it.",
-                    generic="Catch it where the agent is run, and tell the user.",
-                ),
+                + run.profile.fix("runtime_crash", ("Catch it where the agent is run, and tell the user.")),
             )
         kind = _kind(error) if error else None
         return Finding(
@@ -183,18 +177,10 @@ class ProviderErrors(Detector):
             evidence=self._trail,
             chain=[Cause(first, f"A model request{model} gave no answer.")],
             fix=_FIRST_STEPS.get(kind or "", "")
-            + advice(
-                run,
-                openclaw=(
-                    "`openclaw models status` shows the state of each login. Add a model of another provider"
-                    " to `agents.defaults.model.fallbacks`."
-                ),
-                claude_code=(
-                    "Use `/login`."
-                    if kind == "login"
-                    else "Change model with `/model`, or start with `--fallback-model`."
-                ),
-                generic="Fall back to a model of another provider, and tell the user when none answers.",
+            + (f"{login} " if kind == "login" and (login := run.profile.fix("provider_login")) else "")
+            + run.profile.fix(
+                "provider_errors",
+                ("Fall back to a model of another provider, and tell the user when none answers."),
             ),
         )
 

@@ -15,10 +15,8 @@ from critiqor.detector import (
     duration,
     excerpt,
 )
-from critiqor_detectors.signs.remedies import advice
-from critiqor_detectors.signs.turns import is_answer, is_from_person
+from critiqor_detectors.signs.turns import is_answer
 
-_ACCEPTED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
 _REPORT = re.compile(r"sub-?agent|background task|task completion", re.IGNORECASE)
 _ENDED = re.compile(r'"status": ?"(?:done|completed|ok|failed|error|timeout|killed)"')
 GRAVE_MULTIPLE = 4
@@ -46,7 +44,7 @@ class SilentSubagent(Detector):
 
     Not this: a sub-agent that is still producing events, or one that reports late.
 
-    Fix: give sub-agents a time limit. In OpenClaw, set `agents.defaults.subagents.runTimeoutSeconds`.
+    Fix: give sub-agents a time limit.
     """
 
     scope = "run"
@@ -62,13 +60,13 @@ class SilentSubagent(Detector):
     def observe(self, event: Event, run: Run) -> Iterator[Finding | Withdrawal]:
         if type(event) is StateTransition and event.state == "subagent_start":
             self._start(str(event.details.get("child") or ""), event, str(event.details.get("task") or ""))
-        elif type(event) is ToolOutputEvent and (match := _ACCEPTED.search(event.text, 0, 400)):
-            self._start(match[1], event, "")
+        elif type(event) is ToolOutputEvent and (child := run.profile.child_started(event.text)):
+            self._start(child, event, "")
         if not self._children:
             return
         self._now = event.time or self._now
         if not (type(event) is StateTransition and event.state == "tick"):
-            yield from self._follow(event)
+            yield from self._follow(event, run)
         if self._now >= self._next_check:
             yield from self.finish(run)
 
@@ -84,7 +82,7 @@ class SilentSubagent(Detector):
         if name and name != self._ended and len(self._children) < MOST_CHILDREN:
             self._children.setdefault(name, _Child(event, task, event))
 
-    def _follow(self, event: Event) -> Iterator[Withdrawal]:
+    def _follow(self, event: Event, run: Run) -> Iterator[Withdrawal]:
         if child := self._children.get(event.session):
             child.latest = event
             child.finished = child.finished or (type(event) is Message and is_answer(event))
@@ -95,7 +93,7 @@ class SilentSubagent(Detector):
             self._ended = str(event.details.get("child"))
             heard = [self._ended] if self._ended in self._children else []
         elif isinstance(event, Message | ToolOutputEvent):
-            heard = [name for name, child in self._children.items() if _is_report(event, name, child)]
+            heard = [name for name, child in self._children.items() if _is_report(event, name, child, run)]
         else:
             return
         for name in heard:
@@ -121,13 +119,9 @@ class SilentSubagent(Detector):
             summary=summary,
             evidence=[child.start, child.latest],
             chain=[Cause(child.latest, summary)],
-            fix=advice(
-                run,
-                openclaw=(
-                    "Look at it with `/subagents list`, and set `agents.defaults.subagents.runTimeoutSeconds`"
-                    " so that a hung one ends with an error."
-                ),
-                generic=(
+            fix=run.profile.fix(
+                "silent_subagent",
+                (
                     "Give sub-agents a time limit, and have the parent check on them before it promises a"
                     " result."
                 ),
@@ -135,7 +129,7 @@ class SilentSubagent(Detector):
         )
 
 
-def _is_report(event: Message | ToolOutputEvent, name: str, child: _Child) -> bool:
+def _is_report(event: Message | ToolOutputEvent, name: str, child: _Child, run: Run) -> bool:
     """Whether the parent learns the outcome here, in a source that does not mark a sub-agent's end."""
     if event.session != child.start.session or event.seq <= child.start.seq:
         return False
@@ -145,7 +139,7 @@ def _is_report(event: Message | ToolOutputEvent, name: str, child: _Child) -> bo
         return unasked or child.finished
     if isinstance(event, Message) and event.role != "assistant":
         child.parent_is_idle = False
-        if name in event.text or (not is_from_person(event) and event.trigger == "subagent"):
+        if name in event.text or (not run.profile.is_from_person(event) and event.trigger == "subagent"):
             return True
         return bool(_REPORT.search(event.text, 0, 200)) and "?" not in event.text[:200]
     return child.finished or (isinstance(event, ToolOutputEvent) and _says_it_ended(event.text, name))

@@ -20,7 +20,6 @@ from critiqor.detector import (
     excerpt,
 )
 from critiqor_detectors.signs.calls import speaks
-from critiqor_detectors.signs.remedies import advice
 
 GRAVE_MULTIPLE = 4
 RECHECK_SECONDS = 30
@@ -56,8 +55,7 @@ class Stall(Detector):
     longer timeout, a pending approval or question, or a finished turn. A log that simply ends mid-call does
     not show how long the silence lasted, so it is not judged.
 
-    Fix: give tools and model requests a timeout. In OpenClaw, set `tools.exec.timeoutSeconds` and
-    `models.providers.<id>.timeoutSeconds`.
+    Fix: give tools and model requests a timeout.
     """
 
     scope = "run"
@@ -183,18 +181,16 @@ class Stall(Detector):
         tool = excerpt(wait.calls[0].tool) if wait.calls else None
         if tool:
             summary = f"`{tool}` gave no result for {duration(silence)}."
-            setting = (
-                "`agents.defaults.timeoutSeconds` for the turn and `tools.exec.timeoutSeconds` for commands"
+            fix = f"Check whether `{tool}` is waiting for input. " + run.profile.fix(
+                "stalled_tool", "Give the tool a timeout, and report it to the user when it passes."
             )
         else:
             after = f" after the result of `{excerpt(wait.step.tool)}`" if wait.step else ""
             summary = f"The model gave no answer for {duration(silence)}{after}."
-            setting = (
-                "`models.providers.<id>.timeoutSeconds`, and name another model in"
-                " `agents.defaults.model.fallbacks`"
+            fix = run.profile.fix(
+                "stalled_model", "Give model requests a timeout, and report it to the user when it passes."
             )
-        # A Claude Code transcript does not show that a call is waiting for permission.
-        unsure = tool is not None and run.framework == "claude-code"
+        unsure = tool is not None and not run.profile.shows_permission_waits
         grave = (
             silence >= GRAVE_MULTIPLE * self._limit(wait)
             and not unsure
@@ -212,16 +208,7 @@ class Stall(Detector):
                 *([Cause(end, "Only then was the wait broken off.")] if end else []),
             ],
             tool=tool,
-            fix=(f"Check whether `{tool}` is waiting for input. " if tool else "")
-            + advice(
-                run,
-                openclaw=f"Stop the turn with `/stop`. Set {setting}.",
-                claude_code="Answer any permission prompt, or press Esc and send the request again.",
-                generic=(
-                    f"Give {'the tool' if tool else 'model requests'} a timeout, and report it to the user"
-                    " when it passes."
-                ),
-            ),
+            fix=fix,
         )
 
 

@@ -6,31 +6,14 @@ from dataclasses import dataclass
 
 from critiqor.detector import Event, Message, Run, Step, TokenUsage
 
-_POLL = re.compile(r"HEARTBEAT\.md|HEARTBEAT_OK|heartbeat (?:poll|monitor)")
-_HOUSEKEEPING = re.compile(r"Pre-compaction|NO_REPLY")
-_NOTHING_NEW = re.compile(r"HEARTBEAT_OK|NO_REPLY|(?i:nothing (?:new|to (?:do|report)|needs))")
+_NOTHING_NEW = re.compile(r"(?i)nothing (?:new|to (?:do|report)|needs)")
 LONGEST_ACKNOWLEDGEMENT = 120
 MOST_IDLE_STEPS = 2
 """An idle heartbeat may still read its checklist and its notes."""
 
 
-def is_heartbeat(message: Message) -> bool:
-    return message.trigger == "heartbeat" or bool(_POLL.search(message.text, 0, 400))
-
-
 def is_from_person(message: Message) -> bool:
-    """A user's own words, as opposed to a prompt that the runtime sent in the user's role."""
-    return (
-        message.role == "user"
-        and message.trigger in (None, "user", "manual")
-        and not is_heartbeat(message)
-        and not _HOUSEKEEPING.search(message.text, 0, 400)
-    )
-
-
-def is_silence(text: str) -> bool:
-    """The tokens with which an agent declines to answer."""
-    return len(text) < 30 and text.strip(" \n*`.") in ("NO_REPLY", "HEARTBEAT_OK")
+    return message.role == "user" and message.trigger in (None, "user", "manual")
 
 
 def is_answer(message: Message) -> bool:
@@ -65,14 +48,15 @@ class Heartbeats:
             self._count(event, run)
         elif type(event) is Message and event.role == "user":
             self._beat = None
-            if is_heartbeat(event):
+            if run.profile.trigger_of(event) == "heartbeat":
                 self._beat = Heartbeat(event, event, characters=len(event.text), spent_before=self._spent)
             else:
                 self.other_work += 1
         elif type(event) is Message and self._beat and is_answer(event):
             text = event.text.strip()
             self._beat.characters += len(text)
-            quiet = not text or (len(text) <= LONGEST_ACKNOWLEDGEMENT and bool(_NOTHING_NEW.search(text)))
+            says_so = _NOTHING_NEW.search(text) or any(word in text for word in run.profile.silence)
+            quiet = not text or (len(text) <= LONGEST_ACKNOWLEDGEMENT and bool(says_so))
             return self._end(self._beat, event, idle=quiet)
         return None
 

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, SkillEvent, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import SkillReads, is_unknown_tool, skill_asked_for, skill_name
 from critiqor_detectors.signs.turns import is_answer
 from critiqor_detectors.signs.words import plain
@@ -40,8 +39,7 @@ class BlockedSkill(Detector):
 
     Not this: an approval that is pending and then granted, or a refusal that the user intended.
 
-    Fix: allow what the skill needs and no more. In OpenClaw, review `tools.profile`, `tools.alsoAllow` and
-    `tools.deny`.
+    Fix: allow what the skill needs and no more.
     """
 
     _reads: SkillReads = field(default_factory=SkillReads, init=False)
@@ -97,16 +95,8 @@ class BlockedSkill(Detector):
                 *([Cause(reply, "The turn ended there.")] if refused else []),
             ],
             tool=refused.tool if refused else None,
-            fix=f"Allow {needed} for what `{skill}` runs, and no more: "
-            + advice(
-                run,
-                openclaw=(
-                    "review `tools.profile`, `tools.alsoAllow` and `tools.deny`, and the rules that `openclaw"
-                    " approvals get` shows."
-                ),
-                claude_code="add a rule with `/permissions`.",
-                generic="review the agent's tool list and its policy.",
-            ),
+            fix=f"Allow {needed} for what `{skill}` runs, and no more. "
+            + run.profile.fix("blocked_skill", ("Review the agent's tool list and its policy.")),
         )
 
 

@@ -14,7 +14,6 @@ from critiqor.detector import (
     Withdrawal,
 )
 from critiqor_detectors.signs.calls import command_of
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import SkillRead, SkillReads
 from critiqor_detectors.signs.turns import is_answer
 
@@ -61,8 +60,7 @@ class MissingPrerequisite(Detector):
     Not this: a check for the prerequisite followed by set-up and success, or an unrelated program that the
     agent does without.
 
-    Fix: install it where the agent's commands run. In OpenClaw, `openclaw skills check` lists what is
-    missing.
+    Fix: install it where the agent's commands run.
     """
 
     _reads: SkillReads = field(default_factory=SkillReads, init=False)
@@ -134,23 +132,19 @@ def _is_met(need: _Need, step: Step) -> bool:
 def _finding(need: _Need, run: Run) -> Finding:
     skill, name = need.skill.name, need.name
     if need.kind == "setting":
-        generic = f"Set {name} in the environment of the agent's commands."
-        openclaw = (
-            f"Set {name} in `skills.entries.<key>.env` for {skill}, or in"
-            " `agents.defaults.sandbox.docker.env` for a sandbox."
+        fix = run.profile.fix(
+            "missing_setting",
+            f"Set {name} in the environment of the agent's commands.",
+            name=name,
+            skill=skill,
         )
     elif need.kind == "file":
-        generic = openclaw = (
-            f"Install `{skill}` again with all its files, or correct the path of `{name}` in it."
-        )
+        fix = f"Install `{skill}` again with all its files, or correct the path of `{name}` in it."
     elif need.kind == "permission to run":
-        generic = openclaw = f"Run `chmod +x` on `{name}`, or have `{skill}` call it through its interpreter."
+        fix = f"Run `chmod +x` on `{name}`, or have `{skill}` call it through its interpreter."
     else:
-        generic = f"Install the {need.kind} `{name}` where the agent's commands run."
-        openclaw = generic + (
-            " If it is installed, add its folder to `tools.exec.pathPrepend`."
-            if need.kind == "program"
-            else ""
+        fix = run.profile.fix(
+            "missing_program", f"Install `{name}` where the agent's commands run.", name=name
         )
     return Finding(
         key=need.step.output.id,
@@ -166,7 +160,5 @@ def _finding(need: _Need, run: Run) -> Finding:
             )
         ],
         tool=need.step.tool,
-        fix=advice(
-            run, generic=generic, openclaw=f"{openclaw} `openclaw skills check` lists what skills lack."
-        ),
+        fix=fix,
     )

@@ -16,7 +16,6 @@ from critiqor.detector import (
     counted,
 )
 from critiqor_detectors.signs.calls import argument
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import (
     MOST_SKILLS,
     SKILL_FILE,
@@ -108,9 +107,5 @@ class SkillAsTool(Detector):
                 f"Say in the description of `{name}` that the agent must read its SKILL.md, and which real"
                 " tool to use. "
             )
-            + advice(
-                run,
-                openclaw="`tools.loopDetection.enabled` stops repeated calls to unknown tools.",
-                generic="List the real tools in the error for an unknown one.",
-            ),
+            + run.profile.fix("skill_as_tool", ("List the real tools in the error for an unknown one.")),
         )

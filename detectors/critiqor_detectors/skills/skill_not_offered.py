@@ -14,7 +14,6 @@ from critiqor.detector import (
     Withdrawal,
     excerpt,
 )
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import MOST_SKILLS, SkillReads, skill_asked_for, skill_name
 from critiqor_detectors.signs.words import sentences
 
@@ -37,7 +36,7 @@ class SkillNotOffered(Detector):
 
     Not this: a task that needs no skill, or a skill that was read earlier in the session.
 
-    Fix: find out why it is not loaded. In OpenClaw, run `openclaw skills check`.
+    Fix: find out why it is not loaded.
     """
 
     searches: int = 3
@@ -108,18 +107,10 @@ class SkillNotOffered(Detector):
             evidence=[request, *(step.output for step in self._hunt), *(link.event for link in chain)],
             chain=chain,
             waste=Waste(start=self._hunt[0].call, end=self._hunt[-1].output) if self._hunt else None,
-            fix=advice(
-                run,
-                openclaw=(
-                    f"Run `openclaw skills check` to see why `{name}` is not loaded. Review"
-                    " `skills.load.extraDirs`, `agents.defaults.skills` and"
-                    " `skills.limits.maxSkillsPromptChars`, then start a new session."
-                ),
-                claude_code=(
-                    f"Check that .claude/skills/{name}/SKILL.md exists and has a description, then start a"
-                    " new session."
-                ),
-                generic=f"Install `{name}` and list it, with its path, in the agent's prompt.",
+            fix=run.profile.fix(
+                "skill_not_offered",
+                (f"Install `{name}` and list it, with its path, in the agent's prompt."),
+                skill=name,
             ),
         )
 

@@ -15,7 +15,6 @@ from critiqor.detector import (
     excerpt,
 )
 from critiqor_detectors.signs.calls import command_of, path_of
-from critiqor_detectors.signs.remedies import advice
 from critiqor_detectors.signs.skills import SkillRead, SkillReads, skill_asked_for
 from critiqor_detectors.signs.turns import is_answer
 
@@ -40,7 +39,7 @@ class UnreadableSkill(Detector):
 
     Not this: one wrong path followed by the right one, or a look at a skill that the agent then creates.
 
-    Fix: put the skill where the agent may read it. In OpenClaw, `openclaw skills info <name>` shows its path.
+    Fix: put the skill where the agent may read it.
     """
 
     _reads: SkillReads = field(default_factory=SkillReads, init=False)
@@ -94,19 +93,12 @@ def _finding(attempts: _Attempts, run: Run) -> Finding:
         ),
         evidence=[*attempts.events, *([reply] if reply else [])],
         chain=chain,
-        fix=advice(
-            run,
-            openclaw=(
-                f"See where the skill is with `openclaw skills info {name}`. Put it in the workspace's skills"
-                " folder, or review `tools.fs.workspaceOnly` and the sandbox if it must stay outside."
-            ),
-            claude_code=(
-                f"Check that .claude/skills/{name}/SKILL.md exists, in the project or your home folder, and"
-                " is readable."
-            ),
-            generic=(
+        fix=run.profile.fix(
+            "unreadable_skill",
+            (
                 f"Check that the SKILL.md of `{name}` is at the path that the agent is given, and that it may"
                 " read there."
             ),
+            skill=name,
         ),
     )

@@ -1,0 +1,48 @@
+"""What is particular to an agent comes from its profile."""
+
+from string import Formatter
+
+import pytest
+
+from critiqor.detector import ToolCallEvent
+from critiqor.plugins import installed_profiles
+from critiqor.testing import Trace, findings
+from scripts.fix_topics import topics
+
+PROFILES = {plugin.name: plugin.target for plugin in installed_profiles()}
+TOPICS = topics()
+
+
+@pytest.mark.parametrize("agent", PROFILES)
+def test_every_fix_is_for_a_topic_that_is_asked_and_holds_only_its_values(agent):
+    for name, advice in PROFILES[agent].fixes.items():
+        wanted = {value for _, value, _, _ in Formatter().parse(advice) if value is not None}
+        given = [set(topic.values) for topic in TOPICS if topic.name == name]
+        assert given, f"nothing asks for the topic {name}"
+        assert all(wanted <= values for values in given), name
+
+
+@pytest.mark.parametrize(
+    ("agent", "advice"),
+    [
+        ("openclaw", "`tools.loopDetection.enabled`"),
+        ("home-made", "Cap the steps"),
+    ],
+)
+def test_a_loop_gets_the_advice_of_its_agent(agent, advice):
+    (loop,) = findings(Trace(agent).tool("deploy", returns="Error: locked", times=5))
+    assert advice in loop.fix
+
+
+@pytest.mark.parametrize(("agent", "severity"), [("openclaw", "high"), ("claude-code", "medium")])
+def test_a_silent_call_is_not_grave_where_it_may_be_waiting_for_permission(agent, severity):
+    run = Trace(agent).user("Build it.").add(ToolCallEvent(tool="shell")).wait(9000).state("tick")
+    assert [finding.severity for finding in findings(run)] == [severity]
+
+
+@pytest.mark.parametrize(("agent", "found"), [("openclaw", []), ("home-made", ["duplicate_message"])])
+def test_only_the_agent_that_sends_a_prompt_knows_it_for_its_own(agent, found):
+    run = Trace(agent)
+    for _ in range(3):
+        run.user("Read HEARTBEAT.md if it exists.")
+    assert [finding.detector for finding in findings(run)] == found
