@@ -18,14 +18,26 @@ from critiqor.events import (
     ToolCallEvent,
     ToolOutputEvent,
 )
+from critiqor.facts.action import Action
+from critiqor.facts.arguments import Arguments
+from critiqor.facts.check import Check
+from critiqor.facts.deed import Deed
+from critiqor.facts.pattern import Pattern
+from critiqor.facts.prose import Prose
+from critiqor.facts.step import Step
+from critiqor.facts.turn import Turn
+from critiqor.facts.workspace import Workspace
 from critiqor.findings import Cause, Finding, Mode, Severity, Trail, Waste, Withdrawal
 from critiqor.masking import masked_kinds
-from critiqor.steps import Step
 from critiqor.wording import counted, dollars, duration, excerpt
 
 __all__ = [
+    "Action",
+    "Arguments",
     "Cause",
+    "Check",
     "ContextEvent",
+    "Deed",
     "Detector",
     "ErrorEvent",
     "Event",
@@ -33,6 +45,8 @@ __all__ = [
     "MemoryEvent",
     "Message",
     "Mode",
+    "Pattern",
+    "Prose",
     "RetryEvent",
     "Run",
     "Severity",
@@ -43,6 +57,7 @@ __all__ = [
     "ToolCallEvent",
     "ToolOutputEvent",
     "Trail",
+    "Turn",
     "Waste",
     "Withdrawal",
     "counted",
@@ -72,12 +87,16 @@ class Run:
     """Dollars spent in this session on calls with a known price."""
     profile: Profile = field(default_factory=Profile)
     """What is particular to this agent, its fixes included."""
+    workspace: Workspace = field(default_factory=Workspace)
+    """What has been done to files. Sub-agents share their parent's."""
+    turn: Turn = field(default_factory=lambda: Turn(Event(type=""), Workspace()))
+    """The turn that is under way, or else the latest."""
 
 
 class Detector:
     """Subclass this as a dataclass. Its init fields are its keys in `critiqor.toml`.
 
-    The annotation of `observe`'s event picks what it is given: any event type, `Step`, or a union of them.
+    The annotation of `observe`'s event picks what it is given: any event type, `Step`, `Turn`, or a union.
     """
 
     scope: ClassVar[Literal["session", "run"]] = "session"

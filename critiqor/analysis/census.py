@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from critiqor.diagnosis import Metrics, SessionInfo
 from critiqor.events import EVENT_TYPES, Event, Message, Payload, StateTransition
-from critiqor.steps import Step
+from critiqor.facts import Step
 from critiqor.wording import counted, excerpt
 
 TOLERATED_SHARE_UNREADABLE = 0.1

@@ -10,8 +10,8 @@ from critiqor.analysis.waste import CallLog, Wasted
 from critiqor.detector import Run
 from critiqor.diagnosis import CostAnalysis, Tokens
 from critiqor.events import ContextEvent, Event, Message, TokenUsage
+from critiqor.facts import Step
 from critiqor.findings import Waste
-from critiqor.steps import Step
 
 __all__ = ["Ledger", "Wasted"]
 

@@ -8,12 +8,12 @@ from types import FrameType
 from typing import Any
 
 from critiqor.analysis.board import Board, FindingUpdate
-from critiqor.detector import Detector, Run
+from critiqor.detector import Detector, Run, Turn
 from critiqor.diagnosis import DetectorStatus
 from critiqor.events import Event, StateTransition
+from critiqor.facts import Step
 from critiqor.findings import Finding, Withdrawal
 from critiqor.plugins import Plugin, describe_failure, observed_types
-from critiqor.steps import Step
 
 MOST_OPEN_SESSIONS = 200
 
@@ -38,6 +38,10 @@ class _Scope:
     run: Run
     detectors: dict[str, Detector] = field(default_factory=dict)
     routes: dict[type | str, _Route] = field(default_factory=dict)
+    judged: tuple[str, str | None] | None = None
+    """The turn that was last judged, and who was speaking in it."""
+    said_of_it: set[tuple[str, str]] = field(default_factory=set)
+    """The detector and the key of each finding that came of that."""
 
 
 class Dispatcher:
@@ -69,7 +73,7 @@ class Dispatcher:
             holdings[name] += [scope.detectors.get(name) for scope in self._scopes()]
         return holdings
 
-    def observe(self, subject: Event | Step, run: Run, seq: int, updates: list[FindingUpdate]) -> None:
+    def observe(self, subject: Event | Step | Turn, run: Run, seq: int, updates: list[FindingUpdate]) -> None:
         if run is not self._current.run:
             self._turn_to(run, seq, updates)
         kind: type | str = type(subject)
@@ -84,6 +88,20 @@ class Dispatcher:
                     self._post(name, run, report, seq, updates)
             except _FAULTS as error:
                 self.switch_off(name, f"{describe_failure(error)} (at event e{seq})")
+
+    def judge(self, run: Run, seq: int, updates: list[FindingUpdate]) -> None:
+        """Hands over the turn. What detectors say of it replaces what they said of it before."""
+        turn, start = run.turn, len(updates)
+        self.observe(turn, run, seq, updates)
+        scope, subject = self._current, (turn.key, turn.last_words.agent if turn.last_words else None)
+        said = {(u.entry.detector, u.entry.finding.key) for u in updates[start:] if u.change != "withdrawn"}
+        for name, key in sorted(scope.said_of_it - said) if scope.judged == subject else ():
+            if name in self._classes:
+                self._post(name, run, Withdrawal(key), seq, updates)
+        scope.judged, scope.said_of_it = subject, said
+
+    def is_open(self, run: Run) -> bool:
+        return run.session in self._sessions
 
     def finish(self, seq: int, updates: list[FindingUpdate]) -> None:
         for scope in self._scopes():
@@ -106,7 +124,10 @@ class Dispatcher:
         self._current = self._sessions[run.session] = scope or self._open(run, "session")
         self._sessions.move_to_end(run.session)
         if len(self._sessions) > MOST_OPEN_SESSIONS:
-            self._close(self._sessions.popitem(last=False)[1], seq, updates)
+            oldest = self._sessions.popitem(last=False)[1]
+            self._close(oldest, seq, updates)
+            blank = Run()
+            oldest.run.turn, oldest.run.workspace = blank.turn, blank.workspace
 
     def _open(self, run: Run, which: str) -> _Scope:
         scope = _Scope(run)
@@ -127,7 +148,7 @@ class Dispatcher:
             except _FAULTS as error:
                 self.switch_off(name, f"{describe_failure(error)} (at the end of the run)")
 
-    def _route(self, subject: Event | Step) -> _Route:
+    def _route(self, subject: Event | Step | Turn) -> _Route:
         detectors = (self._whole_run.detectors if self._whole_run else {}) | self._current.detectors
         return [
             (detectors[name].observe, name) for name, kind in self._classes.items() if _wants(kind, subject)
@@ -144,7 +165,7 @@ class Dispatcher:
             updates.append(update)
 
 
-def _wants(detector: type[Detector], subject: Event | Step) -> bool:
+def _wants(detector: type[Detector], subject: Event | Step | Turn) -> bool:
     if isinstance(subject, StateTransition) and detector.states and subject.state not in detector.states:
         return False
     return isinstance(subject, observed_types(detector))

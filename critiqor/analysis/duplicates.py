@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 
-from critiqor.steps import Step
+from critiqor.facts import Step
 
 REMEMBERED_STEPS = 100_000
 KEPT_CALLS = 200

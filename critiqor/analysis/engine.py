@@ -13,7 +13,7 @@ from critiqor.analysis.standing import difficulty_tier
 from critiqor.analysis.verdict import Verdict
 from critiqor.detector import Detector
 from critiqor.diagnosis import Benchmark, Diagnosis, SessionInfo, Source
-from critiqor.events import Event
+from critiqor.events import Event, Message
 from critiqor.plugins import Plugin, installed_detectors
 from critiqor.settings import Settings
 from critiqor.wording import counted
@@ -49,15 +49,24 @@ class Engine:
         self.seq = seq = event.seq
         session = self._sessions.get(event.session)
         if session is None:
-            session = self._sessions[event.session] = Session(event, self._source.framework)
+            parent = self._sessions.get(event.parent) if event.parent else None
+            session = self._sessions[event.session] = Session(event, self._source.framework, parent)
+        updates: list[FindingUpdate] = []
+        if not session.is_judged and type(event) is Message and event.role == "user":
+            self._judge(session, updates)
         step = session.follow(event)
         self._census.count(event, step)
         self._ledger.record(event, step, session.run)
-        updates: list[FindingUpdate] = []
         self.dispatcher.observe(event, session.run, seq, updates)
         if step:
             self.dispatcher.observe(step, session.run, seq, updates)
+        if session.is_due:
+            self._judge(session, updates)
         return updates
+
+    def _judge(self, session: Session, updates: list[FindingUpdate]) -> None:
+        session.is_due, session.is_judged = False, True
+        self.dispatcher.judge(session.run, self.seq, updates)
 
     def note_unreadable(self, lines: int) -> None:
         self._census.unreadable_lines += lines
@@ -65,6 +74,9 @@ class Engine:
     def finish(self) -> Diagnosis:
         if not self._final:
             self._final = True
+            for session in self._sessions.values():
+                if not session.is_judged and self.dispatcher.is_open(session.run):
+                    self._judge(session, [])
             self.dispatcher.finish(self.seq, [])
         return self.snapshot()
 

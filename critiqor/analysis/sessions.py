@@ -2,20 +2,36 @@
 
 from dataclasses import fields
 
-from critiqor.detector import Run
-from critiqor.events import Event, Message, TokenUsage, ToolCallEvent, ToolOutputEvent
+from critiqor.detector import Run, Turn
+from critiqor.events import (
+    ErrorEvent,
+    Event,
+    Message,
+    StateTransition,
+    TokenUsage,
+    ToolCallEvent,
+    ToolOutputEvent,
+)
+from critiqor.facts import Step
 from critiqor.plugins import profile_of
-from critiqor.steps import Step
 
 MOST_AWAITED_CALLS = 1000
+_ENDINGS = ("turn_end", "session_end")
 _PLACE = [field.name for field in fields(Event) if field.name != "type"]
 
 
 class Session:
-    def __init__(self, first: Event, framework: str) -> None:
-        self.run = Run(framework=framework, session=first.session, profile=profile_of(framework))
+    def __init__(self, first: Event, framework: str, parent: "Session | None" = None) -> None:
+        self.run = run = Run(framework=framework, session=first.session, profile=profile_of(framework))
+        if parent:
+            run.workspace = parent.run.workspace
+        run.turn = Turn(first, run.workspace)
         self.agent: str | None = None
         self.events = 0
+        self.is_due = False
+        """Whether the latest event was a reply or an ending, so that the turn is to be judged."""
+        self.is_judged = True
+        """Whether detectors have seen the turn as it stands."""
         self._awaited: list[ToolCallEvent] = []
 
     def follow(self, event: Event) -> Step | None:
@@ -28,14 +44,37 @@ class Session:
         if type(event) is ToolCallEvent:
             self._awaited.append(event)
             del self._awaited[:-MOST_AWAITED_CALLS]
+            self._tell(event)
         elif type(event) is ToolOutputEvent:
-            return Step(self._call_of(event), event)
+            step = Step(self._call_of(event), event, run.profile)
+            run.workspace.follow(step)
+            self._tell(step)
+            return step
         elif type(event) is TokenUsage:
             run.usage = event
             run.context_window = event.context_window or run.context_window
-        elif type(event) is Message and event.role == "user":
-            run.request = event
+        elif type(event) is Message:
+            self._hear(event)
+        elif type(event) is ErrorEvent:
+            self._tell(event)
+        elif type(event) is StateTransition and event.state in _ENDINGS and run.turn.end is None:
+            # A reply has been judged already, and a plain ending adds nothing to it.
+            is_plain = run.turn.reply and event.details.get("outcome", "ok") == "ok"
+            self.is_due = not (is_plain and self.is_judged and "submission" not in event.details)
+            run.turn.follow(event)
         return None
+
+    def _hear(self, message: Message) -> None:
+        run = self.run
+        if message.role == "user":
+            run.request, run.turn = message, Turn(message, run.workspace, run.turn)
+        elif message.role == "assistant":
+            self._tell(message)
+            self.is_due = message.final
+
+    def _tell(self, subject: Event | Step) -> None:
+        self.run.turn.follow(subject)
+        self.is_judged = False
 
     def _call_of(self, output: ToolOutputEvent) -> ToolCallEvent:
         for position, call in enumerate(self._awaited):

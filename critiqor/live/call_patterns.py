@@ -6,8 +6,8 @@ from collections import defaultdict
 
 from critiqor.diagnosis import Part
 from critiqor.events import ToolCallEvent, ToolOutputEvent
+from critiqor.facts import Step
 from critiqor.findings import Finding
-from critiqor.steps import Step
 
 _WORD = re.compile(r"[\w.:-]*")
 

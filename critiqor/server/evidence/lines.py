@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from critiqor import events
-from critiqor.steps import Step
+from critiqor.facts import Step
 from critiqor.wording import counted, excerpt
 
 LONGEST_TEXT = 200

@@ -5,8 +5,8 @@ from itertools import chain
 from typing import Any
 
 from critiqor.events import ToolOutputEvent
-from critiqor.steps.arguments import Arguments, json_object
-from critiqor.steps.envelope import exit_code_in
+from critiqor.facts.arguments import Arguments, json_object
+from critiqor.facts.envelope import exit_code_in
 from critiqor.wording import excerpt
 
 EDGE = 600

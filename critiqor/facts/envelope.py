@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from critiqor.events import ToolOutputEvent
-from critiqor.steps.arguments import json_object
+from critiqor.facts.arguments import json_object
 
 _STREAMS = ("output", "stdout", "stderr")
 _STREAM_KEY = re.compile(r'"(?:output|stdout)":')

@@ -132,7 +132,7 @@ def test_an_error_that_quotes_its_arguments_is_still_one_error():
 
 
 def test_keys_are_the_same_in_every_process():
-    code = "from tests.test_steps import step; s = step({'a': 1}, 'b'); print(s.call_key, s.result_key)"
+    code = "from tests.facts.test_step import step; s = step({'a': 1}, 'b'); print(s.call_key, s.result_key)"
     printed = subprocess.check_output([sys.executable, "-c", code], env={**os.environ, "PYTHONHASHSEED": "7"})
     here = step({"a": 1}, "b")
     assert printed.decode().split() == [str(here.call_key), str(here.result_key)]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any
 
-from critiqor.steps.arguments import plain_name
+from critiqor.facts.arguments import plain_name
 
 EDGE = 4000
 """Of a longer text, only this many characters at each end are cleaned. The middle counts as it is."""

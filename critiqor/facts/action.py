@@ -1,0 +1,40 @@
+"""One thing that a call does."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+ActionKind = Literal[
+    "read",
+    "search",
+    "fetch",
+    "edit",
+    "delete",
+    "revert",
+    "check",
+    "deliver",
+    "send",
+    "wait",
+    "plan",
+    "delegate",
+    "setup",
+    "run",
+    "unknown",
+]
+CheckKind = Literal["tests", "types", "style", "build", "other"]
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    kind: ActionKind
+    paths: tuple[str, ...] = ()
+    """As the call spells them, behind any `cd`. Empty if it names none, or none can be told."""
+    words: tuple[str, ...] = ()
+    """Of a shell command: the program's name and its arguments."""
+    check: CheckKind | None = None
+    removed: str | None = None
+    """Of an edit: the text that it takes out. None if it writes the file whole."""
+    added: str | None = None
+
+    @property
+    def program(self) -> str:
+        return self.words[0] if self.words else ""

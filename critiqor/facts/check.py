@@ -1,0 +1,68 @@
+"""A run of tests, a type checker, a linter or a build: what it covered and how it came out."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from critiqor.facts.action import Action, CheckKind
+from critiqor.facts.runners import check_by, filters, targets
+from critiqor.facts.tallies import failing_tests, tally
+
+CheckResult = Literal["passed", "failed", "not_run", "unknown"]
+
+_STRONGEST_FIRST: tuple[CheckKind, ...] = ("tests", "types", "build", "style", "other")
+_NO_TESTS = re.compile(
+    r"no tests (?:ran|found|were|to run)|^ran 0 tests|collected 0 items(?! / \d+ err)"
+    r"|error: (?:file or directory )?not found",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    kind: CheckKind
+    result: CheckResult
+    """`not_run`: the runner is missing or found nothing. `unknown`: it is still running."""
+    targets: tuple[str, ...] = ()
+    """The files and tests that it was given. Empty: the whole project."""
+    filters: tuple[str, ...] = ()
+    """Options that pick tests by name or leave some out."""
+    passed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
+    failing: frozenset[str] = frozenset()
+    """The tests that failed, as the runner names them."""
+
+    def covers(self, other: "Check") -> bool:
+        """Whether it asks again all that the other found wrong, or all that the other asked."""
+        if self.kind != other.kind or not {*self.filters} <= {*other.filters}:
+            return False
+        wanted = [name for name in other.failing if "::" in name] or other.targets
+        return not self.targets or (
+            bool(wanted)
+            and all(any(name.startswith(own.rstrip("/")) for own in self.targets) for name in wanted)
+        )
+
+
+def checks_in(actions: tuple[Action, ...], text: str, result: CheckResult) -> tuple[Check, ...]:
+    """The checks of one call, strongest first. They share its output, and so its result."""
+    found = {action.check: action for action in reversed(actions) if action.check}
+    return tuple(_check(kind, found[kind], text, result) for kind in _STRONGEST_FIRST if kind in found)
+
+
+def _check(kind: CheckKind, action: Action, text: str, result: CheckResult) -> Check:
+    runner = check_by(action.words)
+    arguments = runner[1] if runner else ()
+    scope = tuple(targets(arguments)) if runner else action.paths, tuple(filters(arguments))
+    if kind != "tests":
+        return Check(kind, result, *scope)
+    counts = tally(text)
+    if counts["failed"]:
+        result = "failed"
+    elif not counts["passed"] and _NO_TESTS.search(text[-2000:]):
+        result = "not_run"
+    elif counts["passed"] and result == "unknown":
+        result = "passed"
+    figures = (counts[name] if counts else None for name in ("passed", "failed", "skipped"))
+    failing = failing_tests(text) if result == "failed" else frozenset()
+    return Check(kind, result, *scope, *figures, failing=failing)  # type: ignore[arg-type,misc]
