@@ -59,7 +59,10 @@ class Arguments:
             if name in self.named:
                 words = [value for held, value in self.values if held == name]
                 if len(words) == 1:
-                    return None if self.path and words[0] in _EDITOR_VERBS else words[0]
+                    is_edit = words[0].startswith("*** Begin Patch") or (
+                        self.path and words[0] in _EDITOR_VERBS
+                    )
+                    return None if is_edit else words[0]
                 return "\n".join(words) if name == "commands" or " " in words[0] else shlex.join(words)
         return None
 

@@ -47,10 +47,12 @@ class Check:
 def checks_in(actions: tuple[Action, ...], text: str, result: CheckResult) -> tuple[Check, ...]:
     """The checks of one call, strongest first. They share its output, and so its result."""
     found = {action.check: action for action in reversed(actions) if action.check}
-    return tuple(_check(kind, found[kind], text, result) for kind in _STRONGEST_FIRST if kind in found)
+    last = next(action for action in reversed(actions) if action.kind != "read")
+    kinds = (kind for kind in _STRONGEST_FIRST if kind in found)
+    return tuple(_check(kind, found[kind], text, result, is_last=found[kind] is last) for kind in kinds)
 
 
-def _check(kind: CheckKind, action: Action, text: str, result: CheckResult) -> Check:
+def _check(kind: CheckKind, action: Action, text: str, result: CheckResult, *, is_last: bool) -> Check:
     runner = check_by(action.words)
     arguments = runner[1] if runner else ()
     scope = tuple(targets(arguments)) if runner else action.paths, tuple(filters(arguments))
@@ -61,8 +63,8 @@ def _check(kind: CheckKind, action: Action, text: str, result: CheckResult) -> C
         result = "failed"
     elif not counts["passed"] and _NO_TESTS.search(text[-2000:]):
         result = "not_run"
-    elif counts["passed"] and result == "unknown":
-        result = "passed"
+    elif counts["passed"] and not is_last:
+        result = "passed"  # what failed came after the tests
     figures = (counts[name] if counts else None for name in ("passed", "failed", "skipped"))
     failing = failing_tests(text) if result == "failed" else frozenset()
     return Check(kind, result, *scope, *figures, failing=failing)  # type: ignore[arg-type,misc]

@@ -90,7 +90,7 @@ class _Walk:
             self._redirect(node, self.found[-1] if self.found else None, depth)
         else:
             folder = self._folder
-            self._visit_all(node.children, depth + 1)
+            self._visit_all(_flattened(node), depth + 1)
             if kind == "subshell":
                 self._folder = folder
 
@@ -135,6 +135,15 @@ class _Walk:
                 self.found.remove(command)
                 self.script(command.stdin, depth + 10)
             self._visit_all([part for part in parts if not part.type.startswith("heredoc_")], depth + 1)
+
+
+def _flattened(node: "Node") -> "list[Node]":
+    """The grammar nests `a && b && c` to the left, one level for each command."""
+    parts: list[Node] = []
+    while node.type == "list" and node.children[0].type == "list":
+        node, *later = node.children
+        parts += reversed(later)
+    return [*node.children, *reversed(parts)]
 
 
 def literal_output(command: Command) -> str | None:

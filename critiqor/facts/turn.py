@@ -49,11 +49,6 @@ class Turn:
         return self._start.id
 
     @property
-    def by_person(self) -> bool:
-        """Whether a person asked, as opposed to a schedule, the runtime or another agent."""
-        return self.request is not None and self.request.trigger in (None, "user", "manual")
-
-    @property
     def deeds(self) -> list[Deed]:
         """What it and its sub-agents did, apart from looking."""
         start = self._start
