@@ -31,6 +31,8 @@ class Impact(Part):
     """What the finding takes off the trust score."""
     tokens: int = 0
     dollars: float | None = None
+    lower_bound: bool = False
+    """Whether `dollars` leaves out calls with no price."""
     description: str = ""
 
 
@@ -68,6 +70,8 @@ class Incident(Part):
     impact_score: int
     wasted_tokens: int = 0
     wasted_dollars: float | None = None
+    lower_bound: bool = False
+    """Whether `wasted_dollars` leaves out calls with no price."""
     fix: str
 
 
@@ -112,6 +116,8 @@ class Share(Part):
     calls: int = 0
     tokens: int = 0
     dollars: float | None = None
+    lower_bound: bool = False
+    """Whether `dollars` leaves out calls with no price."""
 
 
 class CostPoint(Part):
@@ -134,6 +140,7 @@ class CostAnalysis(Part):
     unpriced_models: list[str] = []
     extra_cost: float | None = None
     """Dollars attributed to findings."""
+    extra_cost_is_lower_bound: bool = False
     wasted_tokens: int = 0
     duplicate_calls: int = 0
     redundancy_score: float = 0.0

@@ -40,6 +40,8 @@ class Price(Section):
     output: Rate
     cache_read: Rate | None = None
     cache_write: Rate | None = None
+    cache_write_1h: Rate | None = None
+    """For writes that are kept for an hour. Left out, it is `cache_write`."""
 
 
 class Silence(Section):

@@ -23,10 +23,12 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def dollars(amount: float | None) -> str:
+def dollars(amount: float | None, *, at_least: bool = False) -> str:
+    """`at_least` is for a sum that leaves out calls with no price."""
     if amount is None:
         return "unknown"
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+    figure = f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+    return f"at least {figure}" if at_least else figure
 
 
 def duration(seconds: float) -> str:

@@ -19,12 +19,19 @@ class Total:
     calls: int = 0
     tokens: int = 0
     dollars: float | None = None
+    unpriced: bool = False
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.unpriced and self.dollars is not None
 
     def add(self, calls: int, tokens: int, dollars: float | None) -> None:
         self.calls += calls
         self.tokens += tokens
         if dollars is not None:
             self.dollars = (self.dollars or 0) + dollars
+        elif tokens:
+            self.unpriced = True
 
 
 class Breakdown:
@@ -43,9 +50,17 @@ class Breakdown:
         shown = dict(nlargest(MOST_SHARES, named, key=lambda item: (item[1].tokens, item[1].calls)))
         for name, total in self._totals.items():
             if name == OTHERS or name not in shown:
-                shown.setdefault(OTHERS, Total()).add(total.calls, total.tokens, total.dollars)
+                others = shown.setdefault(OTHERS, Total())
+                others.add(total.calls, total.tokens, total.dollars)
+                others.unpriced |= total.unpriced
         return [
-            Share(name=label(name), calls=total.calls, tokens=to_tokens(total.tokens), dollars=total.dollars)
+            Share(
+                name=label(name),
+                calls=total.calls,
+                tokens=to_tokens(total.tokens),
+                dollars=total.dollars,
+                lower_bound=total.is_lower_bound,
+            )
             for name, total in shown.items()
         ]
 
@@ -56,12 +71,16 @@ class Timeline:
     def __init__(self) -> None:
         self._points: list[CostPoint] = []
         self._stride = 1
+        self._seen = self._prompt_tokens = 0
         self._pending: tuple[TokenUsage, Total] | None = None
 
     def add(self, usage: TokenUsage, so_far: Total) -> None:
+        if not usage.summed:
+            self._prompt_tokens = usage.prompt_tokens
         self._pending = usage, so_far
-        if (so_far.calls - 1) % self._stride == 0:
-            self._points.append(_point(usage, so_far))
+        self._seen += 1
+        if (self._seen - 1) % self._stride == 0:
+            self._points.append(self._point(usage, so_far))
             self._pending = None
             if len(self._points) == MOST_POINTS:
                 del self._points[1::2]
@@ -69,18 +88,17 @@ class Timeline:
                 self._pending = usage, so_far
 
     def points(self) -> list[CostPoint]:
-        return [*self._points, _point(*self._pending)] if self._pending else list(self._points)
+        return [*self._points, self._point(*self._pending)] if self._pending else list(self._points)
+
+    def _point(self, usage: TokenUsage, so_far: Total) -> CostPoint:
+        return CostPoint(
+            event=usage.id,
+            time=usage.time,
+            tokens=so_far.tokens,
+            dollars=so_far.dollars,
+            prompt_tokens=self._prompt_tokens,
+        )
 
 
 def label(name: str) -> str:
     return printable(excerpt(name, 200))
-
-
-def _point(usage: TokenUsage, so_far: Total) -> CostPoint:
-    return CostPoint(
-        event=usage.id,
-        time=usage.time,
-        tokens=so_far.tokens,
-        dollars=so_far.dollars,
-        prompt_tokens=usage.prompt_tokens,
-    )

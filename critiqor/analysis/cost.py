@@ -5,26 +5,25 @@ from collections.abc import Sequence
 
 from critiqor.analysis.breakdown import MOST_SHARES, Breakdown, Timeline, Total, label
 from critiqor.analysis.duplicates import Duplicates
-from critiqor.analysis.prices import PriceList
-from critiqor.analysis.waste import CallLog, Wasted
+from critiqor.analysis.prices import Bill, PriceList, calls_in
+from critiqor.analysis.waste import CallLog, Wasted, summed
 from critiqor.detector import Run
 from critiqor.diagnosis import CostAnalysis, Tokens
 from critiqor.events import ContextEvent, Event, Message, TokenUsage
 from critiqor.facts import Step
 from critiqor.findings import Waste
 
-__all__ = ["Ledger", "Wasted"]
-
 CHARACTERS_PER_TOKEN = 4
 MOST_UNREAD_RESULTS = 100
 UNKNOWN = "unknown"
 NO_TOOL = "(no tool)"
+STATED = "(rest of the stated total)"
 AUTHORS = {"user": "user messages", "assistant": "agent replies", "system": "system messages"}
 
 
 class Ledger:
     def __init__(self, prices: PriceList) -> None:
-        self._prices = prices
+        self._bill = Bill(prices)
         self._logs: dict[str, CallLog] = defaultdict(CallLog)
         self._total = Total()
         self._input = self._output = 0
@@ -45,7 +44,7 @@ class Ledger:
             self._record_step(step)
         elif type(event) is TokenUsage:
             # A provider that counts nothing reports zeros, and those are not a free call.
-            if event.total_tokens or event.cost:
+            if event.total_tokens or event.cost or event.cost_so_far or event.web_searches:
                 self._record_call(event, run)
         elif type(event) is Message:
             self._characters[AUTHORS[event.role]].add(1, event.size or len(event.text), None)
@@ -72,11 +71,11 @@ class Ledger:
             context=self._characters.shares(lambda size: -(-size // CHARACTERS_PER_TOKEN)),
         )
         total = self._total
-        if not total.calls:
+        if not total.tokens and total.dollars is None:
             return analysis
-        wasted_tokens = sum(part.tokens for part in wasted)
-        priced = [part.dollars for part in wasted if part.dollars is not None]
-        is_known = priced or (total.dollars is not None and not wasted_tokens)
+        wasted_tokens, extra_cost, is_lower_bound = summed(wasted)
+        if total.dollars is not None and not wasted_tokens:
+            extra_cost = extra_cost or 0.0
         return analysis.model_copy(
             update={
                 "tokens": Tokens(
@@ -89,7 +88,8 @@ class Ledger:
                 "total_cost": None if self._unpriced else total.dollars,
                 "known_cost": total.dollars,
                 "unpriced_models": sorted(map(label, self._unpriced)),
-                "extra_cost": sum(priced, 0.0) if is_known else None,
+                "extra_cost": extra_cost,
+                "extra_cost_is_lower_bound": is_lower_bound,
                 "wasted_tokens": wasted_tokens,
                 "cost_efficiency": 1 - wasted_tokens / total.tokens if total.tokens else None,
                 "cache_hit_rate": (self._cache_read or 0) / self._cacheable if self._cacheable else None,
@@ -101,8 +101,11 @@ class Ledger:
         )
 
     def _record_call(self, usage: TokenUsage, run: Run) -> None:
-        quote = self._prices.quote(usage)
+        quote = self._bill.quote(usage)
         tokens, dollars = usage.total_tokens, quote.dollars if quote else None
+        calls = calls_in(usage)
+        if usage.cost_so_far:
+            self._unpriced.clear()
         if dollars is not None:
             run.spent = (run.spent or 0) + dollars
         elif len(self._unpriced) < MOST_SHARES:
@@ -115,12 +118,13 @@ class Ledger:
             self._cacheable += tokens - usage.output
         if usage.cache_write is not None:
             self._cache_write = (self._cache_write or 0) + usage.cache_write
-        self._total.add(1, tokens, dollars)
+        self._total.add(calls, tokens, dollars)
         self._timeline.add(usage, self._total)
-        self._by_model[usage.model or UNKNOWN].add(1, tokens, dollars)
-        self._by_trigger[run.trigger or UNKNOWN].add(1, tokens, dollars)
-        self._by_session[usage.session or UNKNOWN].add(1, tokens, dollars)
-        self._charge_tools(self._unread.pop(usage.session, [NO_TOOL]), tokens, dollars)
+        self._by_model[usage.model or UNKNOWN].add(calls, tokens, dollars)
+        self._by_trigger[run.trigger or UNKNOWN].add(calls, tokens, dollars)
+        self._by_session[usage.session or UNKNOWN].add(calls, tokens, dollars)
+        unread = self._unread.pop(usage.session, [NO_TOOL])
+        self._charge_tools(unread if calls else [STATED], tokens, dollars)
 
     def _charge_tools(self, tools: list[str], tokens: int, dollars: float | None) -> None:
         """A model call is charged, in equal parts, to the tools whose results it was made to read."""

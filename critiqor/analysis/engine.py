@@ -13,7 +13,7 @@ from critiqor.analysis.standing import difficulty_tier
 from critiqor.analysis.verdict import Verdict
 from critiqor.detector import Detector
 from critiqor.diagnosis import Benchmark, Diagnosis, SessionInfo, Source
-from critiqor.events import Event, Message
+from critiqor.events import Event, Message, TokenUsage
 from critiqor.plugins import Plugin, installed_detectors
 from critiqor.settings import Settings
 from critiqor.wording import counted
@@ -57,6 +57,8 @@ class Engine:
         step = session.follow(event)
         self._census.count(event, step)
         self._ledger.record(event, step, session.run)
+        if type(event) is TokenUsage and event.summed:  # a detector would take it for one huge prompt
+            return updates
         self.dispatcher.observe(event, session.run, seq, updates)
         if step:
             self.dispatcher.observe(step, session.run, seq, updates)

@@ -51,7 +51,7 @@ class Session:
             self._tell(step)
             return step
         elif type(event) is TokenUsage:
-            run.usage = event
+            run.usage = run.usage if event.summed else event
             run.context_window = event.context_window or run.context_window
         elif type(event) is Message:
             self._hear(event)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from critiqor.analysis import score
 from critiqor.analysis.board import OpenFinding
 from critiqor.analysis.causes import Cluster, chain_of, cluster, origin_of
-from critiqor.analysis.cost import Ledger, Wasted
+from critiqor.analysis.cost import Ledger
+from critiqor.analysis.waste import Wasted, summed
 from critiqor.diagnosis import Impact, Incident, Link, ReportedFinding, RootCause
 from critiqor.findings import Cause
 from critiqor.settings import Silence
@@ -95,7 +96,7 @@ class Verdict:
         if not self.incidents:
             return f"No fault was found in {activity}."
         first = self.incidents[0]
-        waste = _impact(Wasted(first.wasted_tokens, first.wasted_dollars)).description
+        waste = _impact(Wasted(first.wasted_tokens, first.wasted_dollars, first.lower_bound)).description
         return f"{counted(len(self.incidents), 'incident')} in {activity}. {first.summary} {waste}".strip()
 
 
@@ -129,7 +130,7 @@ def _incident(found: Cluster, reports: Sequence[ReportedFinding], points: int) -
     lead.impact.points = points
     for member in reports:
         member.incident = lead.id
-    priced = [member.impact.dollars for member in reports if member.impact.dollars is not None]
+    wasted = summed(Wasted(r.impact.tokens, r.impact.dollars, r.impact.lower_bound) for r in reports)
     return Incident(
         id=lead.id,
         mode=lead.mode,
@@ -141,8 +142,9 @@ def _incident(found: Cluster, reports: Sequence[ReportedFinding], points: int) -
         ),
         causal_chain=_links(found.chain()),
         impact_score=points,
-        wasted_tokens=sum(member.impact.tokens for member in reports),
-        wasted_dollars=sum(priced) if priced else None,
+        wasted_tokens=wasted.tokens,
+        wasted_dollars=wasted.dollars,
+        lower_bound=wasted.lower_bound,
         fix=lead.fix,
     )
 
@@ -150,9 +152,13 @@ def _incident(found: Cluster, reports: Sequence[ReportedFinding], points: int) -
 def _impact(wasted: Wasted) -> Impact:
     if not wasted.tokens:
         return Impact()
-    price = "price unknown" if wasted.dollars is None else dollars(wasted.dollars)
+    price = (
+        "price unknown" if wasted.dollars is None else dollars(wasted.dollars, at_least=wasted.lower_bound)
+    )
     description = f"It wasted {counted(wasted.tokens, 'token')} ({price})."
-    return Impact(tokens=wasted.tokens, dollars=wasted.dollars, description=description)
+    return Impact(
+        tokens=wasted.tokens, dollars=wasted.dollars, lower_bound=wasted.lower_bound, description=description
+    )
 
 
 def _links(chain: Sequence[Cause]) -> list[Link]:

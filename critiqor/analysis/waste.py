@@ -3,11 +3,13 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
-from critiqor.analysis.prices import Quote, Rates, token_counts
+from critiqor.analysis.list_prices import Rates
+from critiqor.analysis.prices import Quote, token_counts
 from critiqor.events import TokenUsage
 from critiqor.findings import Waste
 
@@ -15,10 +17,18 @@ from critiqor.findings import Waste
 class Wasted(NamedTuple):
     tokens: int = 0
     dollars: float | None = None
+    lower_bound: bool = False
+    """Whether `dollars` leaves out calls with no price."""
 
-    def plus(self, tokens: int, dollars: float | None) -> "Wasted":
+    def plus(self, tokens: int, dollars: float | None, lower_bound: bool = False) -> "Wasted":
         total = self.dollars if dollars is None else (self.dollars or 0) + dollars
-        return Wasted(self.tokens + tokens, total)
+        unpriced = (tokens and dollars is None) or (self.tokens and self.dollars is None)
+        lower_bound = lower_bound or self.lower_bound or bool(unpriced and total is not None)
+        return Wasted(self.tokens + tokens, total, lower_bound)
+
+
+def summed(parts: Iterable[Wasted]) -> Wasted:
+    return reduce(lambda total, part: total.plus(*part), parts, Wasted())
 
 
 class Portion(NamedTuple):
@@ -45,7 +55,7 @@ class CallLog:
     def add(self, usage: TokenUsage, quote: Quote | None) -> None:
         self._seqs.append(usage.seq)
         self._counts.extend(token_counts(usage))
-        self._dollars.append(quote.dollars if quote else 0)
+        self._dollars.append(max(0, quote.dollars) if quote else 0)
         self._rates.append(quote.rates if quote else None)
 
     def note_fresh_start(self, seq: int) -> None:

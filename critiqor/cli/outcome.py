@@ -10,7 +10,8 @@ from critiqor.wording import counted, dollars
 
 def say_outcome(diagnosis: Diagnosis) -> None:
     cost = diagnosis.cost_analysis
-    spend = f", {counted(cost.tokens.total, 'token')}, cost {dollars(cost.total_cost)}" if cost.tokens else ""
+    price = dollars(cost.known_cost, at_least=cost.total_cost is None)
+    spend = f", {counted(cost.tokens.total, 'token')}, cost {price}" if cost.tokens else ""
     readiness = diagnosis.readiness.replace("_", " ")
     say(f"{diagnosis.run_id}: trust {diagnosis.trust_score}/100, {readiness}{spend}")
     say(f"  {diagnosis.executive_summary}")

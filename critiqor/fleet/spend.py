@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
-from critiqor.analysis.prices import PriceList
+from critiqor.analysis.prices import Bill, PriceList, calls_in
 from critiqor.errors import CritiqorError
 from critiqor.events import TokenUsage
 from critiqor.fleet.repeats import LiveCalls
@@ -30,6 +30,11 @@ class Spend:
     """For the calls that have a price."""
     unpriced_calls: int = 0
 
+    @property
+    def known_dollars(self) -> float | None:
+        """None if no call has a price."""
+        return None if self.unpriced_calls >= max(1, self.calls) and not self.dollars else self.dollars
+
     def add(self, other: "Spend") -> None:
         self.calls += other.calls
         self.tokens += other.tokens
@@ -38,9 +43,9 @@ class Spend:
 
 
 def spend_of(usage: TokenUsage, prices: PriceList) -> Spend:
-    charge = prices.charge(usage)
-    unpriced = charge is None and usage.total_tokens > 0
-    return Spend(1, usage.total_tokens, charge.total if charge else 0.0, int(unpriced))
+    quote = prices.quote(usage)
+    unpriced = quote is None and usage.total_tokens > 0
+    return Spend(calls_in(usage), usage.total_tokens, quote.dollars if quote else 0.0, int(unpriced))
 
 
 def day_of(time: float) -> str:
@@ -70,12 +75,11 @@ def spend_by(store: RunStore, settings: Settings, by: Dimension, since: float = 
     with closing(LiveCalls()) as live_calls:
         for folder, info in sorted(runs, key=lambda run: run[1].is_imported):
             try:
-                for usage, time in _model_calls(folder, info.created_at):
-                    if not live_calls.is_repeat(usage, info) and time >= since:
-                        name = day_of(time) if by == "day" else getattr(usage, by)
-                        rows[name or ("none" if by == "job" else UNKNOWN)].add(
-                            spend_of(replace(usage, time=time), prices)
-                        )
+                calls = (
+                    (usage, time, not live_calls.is_repeat(usage, info) and time >= since)
+                    for usage, time in _model_calls(folder, info.created_at)
+                )
+                _add_run(rows, by, calls, Bill(prices))
             except CritiqorError as error:
                 problems.append(str(error))
     if by == "day":
@@ -83,6 +87,22 @@ def spend_by(store: RunStore, settings: Settings, by: Dimension, since: float = 
     return SpendReport(
         dict(sorted(rows.items(), key=lambda row: (-row[1].dollars, -row[1].tokens))), problems
     )
+
+
+def _add_run(
+    rows: defaultdict[str, Spend], by: Dimension, calls: Iterator[tuple[TokenUsage, float, bool]], bill: Bill
+) -> None:
+    """Each call comes with its time and whether it counts. All go on the bill, for a stated total's sake."""
+    unpriced: list[Spend] = []
+    for usage, time, counts in calls:
+        spend = spend_of(replace(usage, time=time), bill)
+        if counts:
+            name = day_of(time) if by == "day" else getattr(usage, by)
+            row = rows[name or ("none" if by == "job" else UNKNOWN)]
+            row.add(spend)
+            unpriced += [row] * spend.unpriced_calls
+        while usage.cost_so_far and unpriced:
+            unpriced.pop().unpriced_calls -= 1
 
 
 def _model_calls(folder: RunFolder, time: float) -> Iterator[tuple[TokenUsage, float]]:

@@ -39,6 +39,8 @@ class RunSummary(Part):
     tool_calls: int | None = None
     tokens: int | None = None
     cost: float | None = None
+    known_cost: float | None = None
+    """For the calls that have a price: a lower bound when `cost` is None."""
     problem: str | None = None
     """Why the run's files cannot be read."""
 
@@ -68,6 +70,7 @@ def summary_of(diagnosis: Diagnosis, status: Status, created_at: float) -> RunSu
         tool_calls=diagnosis.metrics.tool_calls,
         tokens=tokens.total if tokens else None,
         cost=diagnosis.cost_analysis.total_cost,
+        known_cost=diagnosis.cost_analysis.known_cost,
     )
 
 

@@ -122,6 +122,6 @@ def _unseen(metrics: RuntimeMetrics, events: Sequence[Event]) -> Iterator[Event]
     unseen = list((Counter(errors) - Counter(seen)).elements())[: max(0, len(errors) - len(seen))]
     yield from (ErrorEvent(message=message) for message in unseen)
     # A run's total is not one call's prompt, so it stays out of the conversation.
-    total = token_usage(metrics.token_usage, strict=True, session=TOTALS_SESSION, summed=True)
+    total = token_usage(metrics.token_usage, strict=True, session=TOTALS_SESSION)
     if total and not any(isinstance(event, TokenUsage) for event in events):
         yield total

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from critiqor.analysis.cost import Ledger
 from critiqor.analysis.prices import PriceList
 from critiqor.analysis.sessions import Session
+from critiqor.analysis.waste import Wasted
 from critiqor.detector import ContextEvent, TokenUsage, Waste
 from critiqor.settings import Price
 from critiqor.testing import Trace
@@ -91,12 +92,12 @@ def test_a_long_run_has_a_short_timeline_and_few_shares_that_reach_the_total(cal
 def test_waste_without_an_end_stops_at_the_next_compaction_of_its_own_session():
     run = Trace().user("go").usage(10, 0, model="m").session("other").compaction().usage(99, 0, model="m")
     run.session("main").usage(10, 0, model="m").compaction().usage(10, 0, model="m")
-    assert ledger_of(run).attribute([None, Waste(start=run.events[0])]) == [(0, None), (20, 20)]
+    assert ledger_of(run).attribute([None, Waste(start=run.events[0])]) == [Wasted(), Wasted(20, 20)]
 
 
 def test_tokens_that_ride_along_are_priced_as_cache_reads_first():
     run = Trace().usage(50, 5, cache_read=100, model="m")
-    assert ledger_of(run).attribute([Waste(start=run.events[0], tokens_each=120)]) == [(120, 45)]
+    assert ledger_of(run).attribute([Waste(start=run.events[0], tokens_each=120)]) == [Wasted(120, 45)]
 
 
 def test_a_rewritten_cache_wastes_the_premium_and_a_later_claim_gets_the_rest():
@@ -104,13 +105,13 @@ def test_a_rewritten_cache_wastes_the_premium_and_a_later_claim_gets_the_rest():
     claims = [Waste(start=run.events[0], cache_writes_only=True), Waste(start=run.events[0])]
     ledger = ledger_of(run)
     wasted = ledger.attribute(claims)
-    assert wasted == [(100, 175), (11, 45)]
+    assert wasted == [Wasted(100, 175), Wasted(11, 45)]
     assert (ledger.analysis(wasted).extra_cost, ledger.analysis(wasted).cost_efficiency) == (220, 0)
 
 
 def test_waste_is_a_share_of_the_reported_cost():
     run = Trace().usage(100, 10, model="m", cost=2)
-    assert ledger_of(run).attribute([Waste(start=run.events[0], tokens_each=50)]) == [(50, 0.5)]
+    assert ledger_of(run).attribute([Waste(start=run.events[0], tokens_each=50)]) == [Wasted(50, 0.5)]
 
 
 counts = st.integers(0, 500)

@@ -78,3 +78,35 @@ def test_tiered_dated_and_off_peak_prices_agree_with_the_price_library(model, un
 def test_the_price_library_is_not_imported_until_a_price_is_needed():
     code = "import sys, critiqor.analysis.engine; sys.exit('genai_prices' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "dollars"),
+    [
+        ({"model": "claude-opus-4-7", "cache_write": 100_000, "cache_write_1h": 100_000}, 1.0),
+        ({"model": "claude-opus-4-7", "cache_write": 100_000, "cache_write_1h": 20_000}, 0.7),
+        ({"model": "claude-opus-4-8", "output": 10_000, "tier": "fast"}, 0.5),
+        ({"model": "claude-opus-4-7", "output": 10_000, "tier": "fast"}, 1.5),
+        ({"model": SONNET, "output": 10_000, "tier": "fast"}, 0.15),
+        ({"model": "gpt-5", "output": 10_000, "tier": "flex", "time": 1_760_000_000}, 0.05),
+        ({"model": "gpt-5", "output": 10_000, "web_searches": 3, "file_searches": 2}, 0.135),
+        ({"model": "gemini-2.5-pro", "input": 400_000, "time": 1_760_000_000}, 1.0),
+        ({"model": "gemini-2.5-pro", "input": 400_000, "time": 1_760_000_000, "summed": True}, 0.5),
+        ({"model": "global.anthropic.claude-sonnet-4-5-20250929-v1:0", "input": 100_000}, 0.3),
+        (
+            {
+                "model": "arn:aws:bedrock:::profile/us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+                "input": 100_000,
+            },
+            0.33,
+        ),
+        ({"model": "deepseek/deepseek-r1:free", "input": 1000}, 0),
+        ({"model": "gemma-3", "provider": "google", "input": 1000}, 0),
+    ],
+)
+def test_a_call_costs_what_it_is_billed(fields, dollars):
+    assert LISTED.quote(TokenUsage(**fields)).dollars == pytest.approx(dollars)
+
+
+def test_what_its_maker_gives_away_is_not_free_at_another_host():
+    assert LISTED.quote(TokenUsage(provider="some-host", model="google/gemma-3", input=1000)) is None

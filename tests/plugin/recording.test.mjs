@@ -67,6 +67,7 @@ test("a harness with its own transcript is recorded from the hooks, and not agai
   rig.reply([{ type: "toolCall", id: "c1", name: "exec", arguments: call.params }], { usage: {} });
   rig.write({ role: "toolResult", toolCallId: "c1", toolName: "exec", ...text("denied") });
   assert.deepEqual(kinds(rig.events()), ["tool_call", "tool_output", "token_usage", "message"]);
+  assert.equal(rig.events("token_usage")[0].summed, true);
 });
 
 test("a retry repeats neither the request nor any tokens", (t) => {

@@ -42,6 +42,7 @@ export function usageEvents({ usage, model, provider }, call) {
       output,
       cache_read: read,
       cache_write: written,
+      cache_write_1h: count(usage.cacheWrite1h) || undefined,
       cost: usage.cost?.total > 0 ? usage.cost.total : undefined,
       duration_ms: count(call.durationMs),
       context_window: count(call.contextTokenBudget),

@@ -32,6 +32,7 @@ export class Session {
   /** @type {Event[]} a Gateway stores a request before the turn that it belongs to begins */ #waiting = [];
   #attempts = 1;
   #heardReply = false;
+  #usedTools = false;
   #restarted = false;
   #request = "";
 
@@ -57,6 +58,7 @@ export class Session {
     if (again && wasBusy) return [];
     this.outcome = "ok";
     this.#heardReply = false;
+    this.#usedTools = false;
     this.#restarted = again;
     if (!again) {
       this.turn = context.runId;
@@ -152,13 +154,14 @@ export class Session {
   }
 
   /**
-   * A harness that keeps its own transcript reports only the whole turn.
+   * A harness that keeps its own transcript reports only the whole turn, which with tools is several calls.
    * @param {Loose} output of `llm_output`
    * @returns {Event[]}
    */
   summarizeTurn(output) {
     if (this.#heardReply || output.harnessId === "openclaw") return [];
-    return [...usageEvents(output, output), ...messageEvents("assistant", output.assistantTexts?.at(-1) ?? "")];
+    const usage = usageEvents(output, output).map((event) => ({ ...event, summed: this.#usedTools || undefined }));
+    return [...usage, ...messageEvents("assistant", output.assistantTexts?.at(-1) ?? "")];
   }
 
   /**
@@ -215,6 +218,7 @@ export class Session {
    * @param {boolean} inTranscript
    */
   #announce(call, inTranscript) {
+    this.#usedTools = true;
     this.#calls.set(call.id, { call, inTranscript });
     if (!inTranscript) this.#fromHooks.add(call.id);
     if (this.#calls.size > REMEMBERED_CALLS) {

@@ -64,7 +64,7 @@ def _figures(spend: "Spend") -> dict[str, object]:
         "calls": spend.calls,
         "tokens": spend.tokens,
         "dollars": None if spend.unpriced_calls else known,
-        "known_dollars": known if spend.unpriced_calls < spend.calls else None,
+        "known_dollars": None if spend.known_dollars is None else known,
         "unpriced_calls": spend.unpriced_calls,
     }
 
@@ -91,12 +91,12 @@ def _print_table(by: str, rows: dict[str, "Spend"]) -> None:
         (name, f"{s.calls:,}", f"{s.tokens:,}", _cost(s)) for name, s in [*rows.items(), ("total", total)]
     ]
     table((by.capitalize(), "Model calls", "Tokens", "Cost"), lines)
+    say("Dollars are list prices, which a subscription does not pay.")
     if total.unpriced_calls:
         say("`--by model` names the models with no price. Give them one under [prices] in critiqor.toml.")
 
 
 def _cost(spend: "Spend") -> str:
-    if spend.unpriced_calls == spend.calls:
-        return "unknown"
-    unknown = f" + {counted(spend.unpriced_calls, 'unpriced call')}" if spend.unpriced_calls else ""
-    return dollars(spend.dollars) + unknown
+    if spend.known_dollars is None or not spend.unpriced_calls:
+        return dollars(spend.known_dollars)
+    return f"{dollars(spend.dollars)} + {counted(spend.unpriced_calls, 'unpriced call')}"

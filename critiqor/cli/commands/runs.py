@@ -41,4 +41,5 @@ def _row(run: "RunSummary") -> tuple[object, ...]:
     if run.trust_score is None:
         return run.run_id, run.status, started, "", "", run.problem or f"Next: critiqor finalize {run.run_id}"
     summary = excerpt(run.primary_diagnosis or "No fault found.", 100)
-    return run.run_id, run.status, started, run.trust_score, dollars(run.cost), summary
+    cost = dollars(run.known_cost, at_least=True) if run.cost is None else dollars(run.cost)
+    return run.run_id, run.status, started, run.trust_score, cost, summary
