@@ -222,6 +222,8 @@ class Diagnosis(Part):
     benchmark: Benchmark
     metrics: Metrics
     detectors: list[DetectorStatus]
+    switched_off: list[str] = []
+    """The detectors that the settings kept from running."""
 
     @model_validator(mode="after")
     def _lost_points_are_traceable(self) -> Self:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -59,7 +60,9 @@ class Silence(Section):
         return self
 
     def matches(self, detector: str, tool: str | None, agent: str | None) -> bool:
-        return self.detector in (None, detector) and self.tool in (None, tool) and self.agent in (None, agent)
+        """In any letter case: one agent's `Bash` is another's `bash`."""
+        pairs = (self.detector, detector), (self.tool, tool), (self.agent, agent)
+        return all(wanted is None or wanted.casefold() == (name or "").casefold() for wanted, name in pairs)
 
 
 class Budget(Section):
@@ -123,6 +126,16 @@ class Settings(Section):
     alerts: Alerts = Field(default_factory=Alerts)
     retention: Retention = Field(default_factory=Retention)
     index: Index = Field(default_factory=Index)
+    _file: Path | None = None
+
+    @property
+    def file(self) -> Path | None:
+        """Where they were read from."""
+        return self._file
+
+    def read_from(self, file: Path) -> Self:
+        self._file = file.resolve()
+        return self
 
 
 def with_budgets(settings: Settings, texts: Iterable[str]) -> Settings:

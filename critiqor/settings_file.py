@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -30,14 +30,14 @@ def load_settings(path: Path | None = None) -> Settings:
         raise CritiqorError(f"{path} is not valid TOML: {error}. Correct it and try again.") from error
     if mistakes := list(_detector_mistakes(settings)):
         raise _mistakes(path, mistakes)
-    return settings
+    return settings.read_from(path)
 
 
-def add_silence(path: Path | None, rule: Silence) -> None:
+def add_silence(path: Path, rule: Silence) -> None:
     """Appends a rule, keeping the user's comments and layout."""
     import tomlkit
 
-    path = (path or places.settings_file()).resolve()
+    path = path.resolve()
     if path.exists() and rule in load_settings(path).silence:
         return
     document = tomlkit.parse(read_text(path, SIZE_LIMIT).rstrip("\n") + "\n" if path.exists() else "")
@@ -48,6 +48,18 @@ def add_silence(path: Path | None, rule: Silence) -> None:
         entry[key] = tomlkit.value(json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f"))
     rules.append(entry)
     write_atomically(path, tomlkit.dumps(document))
+
+
+def remove_silences(path: Path, unwanted: Callable[[Silence], bool]) -> None:
+    """Keeps the user's other rules, comments and layout."""
+    import tomlkit
+
+    rules = load_settings(path).silence if path.exists() else []
+    if positions := [position for position, rule in enumerate(rules) if unwanted(rule)]:
+        document: Any = tomlkit.parse(read_text(path, SIZE_LIMIT))
+        for position in reversed(positions):
+            del document["silence"][position]
+        write_atomically(path, tomlkit.dumps(document))
 
 
 def _mistakes(path: Path, mistakes: list[str]) -> CritiqorError:

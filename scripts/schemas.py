@@ -24,6 +24,7 @@ from critiqor.runs.evaluations import Evaluations
 from critiqor.runs.folder import RunInfo
 from critiqor.runs.session_file import Seal
 from critiqor.runs.summary import RunSummary
+from critiqor.runs.used_settings import UsedSettings
 from critiqor.sdk.record import EvaluationRecord
 
 FOLDER = Path(__file__).parent.parent / "docs" / "schemas"
@@ -65,6 +66,7 @@ FORMATS: dict[str, Any] = {
     "insight-memory": StoredMemory,
     "run": RunInfo,
     "session": Session,
+    "settings": UsedSettings,
     "spend": RunSpend,
     "summary": RunSummary,
 }

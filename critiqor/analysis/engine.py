@@ -36,6 +36,9 @@ class Engine:
         self._board = Board()
         plugins = installed_detectors() if detectors is None else detectors
         self.dispatcher = Dispatcher(plugins, self.settings.detectors, self._board)
+        self._switched_off = [
+            name for name, fields in self.settings.detectors.items() if not fields.get("enabled", True)
+        ]
         self._ledger = Ledger(PriceList(self.settings.prices))
         self._census = Census()
         self._sessions: dict[str, Session] = {}
@@ -119,6 +122,7 @@ class Engine:
             benchmark=Benchmark(score=verdict.trust_score, difficulty_tier=difficulty_tier(metrics)),
             metrics=metrics,
             detectors=self.dispatcher.statuses(),
+            switched_off=self._switched_off,
         )
 
 

@@ -49,6 +49,7 @@ class LiveRun:
         self.caught_up = anyio.Event()
         """Set once the evidence that was there at the start has been read."""
         self.ended = anyio.Event()
+        self.recorded_here = False
         self.stopping = False
         self.problem: str | None = None
         """Why following ended early."""

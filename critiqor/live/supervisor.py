@@ -14,6 +14,7 @@ from critiqor.analysis.board import FindingUpdate
 from critiqor.errors import CritiqorError, sole_error
 from critiqor.events import Event, StateTransition
 from critiqor.live.run import LiveRun
+from critiqor.live.settings_watch import SettingsWatch
 from critiqor.live.tail import FileChanged, tail
 from critiqor.live.ticks import append_ticks
 from critiqor.runs.folder import RunFolder
@@ -22,6 +23,7 @@ from critiqor.runs.store import RunStore
 from critiqor.settings import Settings
 
 QUEUED_CHUNKS = 4
+SETTINGS_POLL_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -46,12 +48,13 @@ class Supervisor:
     ) -> None:
         self.store = store
         self.settings = settings
-        self.settings_path = settings_path
+        self.settings_watch = SettingsWatch(settings_path)
         self.tasks = tasks
         """For background work, which is cancelled when the supervisor ends."""
         self.runs: dict[str, LiveRun] = {}
         self.listeners: list[Listener] = []
         self.before_exit: list[Callable[[], Awaitable[None]]] = []
+        tasks.start_soon(self._watch_settings)
 
     def record(self, folder: RunFolder) -> LiveRun:
         """Follows a run that this process is responsible for: it is marked live, timed and listened to."""
@@ -71,14 +74,28 @@ class Supervisor:
         run.stopping = True
         await run.ended.wait()
 
-    def apply(self, settings: Settings) -> None:
-        """New silence rules take effect at once; detector settings and prices, in runs that start later."""
-        self.settings = settings
-        for run in self.runs.values():
-            run.engine.settings = settings
+    def take_up_edits(self) -> None:
+        """Silence rules take effect at once. So do prices, but in a run recorded here only at its end."""
+        if not (stored := self.settings_watch.edited()):
+            return
+        repriced = stored.prices != self.settings.prices
+        # Only these: the rest may have been set on the command line, such as a budget or the guard.
+        edits = {"silence": stored.silence, "prices": stored.prices}
+        self.settings = self.settings.model_copy(update=edits).read_from(self.settings_watch.file)
+        for run in list(self.runs.values()):
+            run.engine.settings = self.settings
             run.touch()
+            if repriced and not run.recorded_here:
+                run.stopping = True
+                del self.runs[run.folder.id]  # the next look at it starts afresh
+
+    async def _watch_settings(self) -> None:
+        while True:
+            await anyio.sleep(SETTINGS_POLL_SECONDS)
+            self.take_up_edits()
 
     def _start(self, run: LiveRun, recording: ExitStack | None) -> LiveRun:
+        run.recorded_here = recording is not None
         self.runs[run.folder.id] = run
         self.tasks.start_soon(self._follow, run, recording)
         return run
@@ -89,7 +106,7 @@ class Supervisor:
         try:
             with recording or ExitStack(), chunks_out, batches_out:
                 async with anyio.create_task_group() as stages:
-                    stages.start_soon(_read, run, chunks_in, recording is not None)
+                    stages.start_soon(_read, run, chunks_in)
                     stages.start_soon(_normalize, chunks_out, batches_in)
                     if recording:
                         stages.start_soon(append_ticks, run)
@@ -109,8 +126,8 @@ class Supervisor:
             run.touch()
 
 
-async def _read(run: LiveRun, chunks: ObjectSendStream[bytes], recording: bool) -> None:
-    folder = run.folder
+async def _read(run: LiveRun, chunks: ObjectSendStream[bytes]) -> None:
+    folder, recording = run.folder, run.recorded_here
     async with chunks:
         try:
             async for chunk in tail(

@@ -13,6 +13,7 @@ from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.runs.normalizer import Normalizer
 from critiqor.runs.session_file import Seal, SessionReader, SessionWriter
 from critiqor.runs.summary import RunSummary, summarize, summary_path, write_summary
+from critiqor.runs.used_settings import UsedSettings
 from critiqor.runs.watchdog import Watchdog
 from critiqor.settings import Settings
 
@@ -33,6 +34,16 @@ def derive_diagnosis(
     folder: RunFolder, settings: Settings, on_sealed: Callable[[], None] = lambda: None
 ) -> Diagnosis:
     """The half of finalizing that depends on no other run. The caller holds `folder.exclusive()`."""
+    used = UsedSettings.starting_from(settings, folder)
+    diagnosis = derive_under(folder, used.settings(), on_sealed)
+    used.write(folder)
+    return diagnosis
+
+
+def derive_under(
+    folder: RunFolder, settings: Settings, on_sealed: Callable[[], None] = lambda: None
+) -> Diagnosis:
+    """Under exactly these settings, without the run's own marks."""
     for leftover in folder.path.glob(".*.part"):
         leftover.unlink(missing_ok=True)
     info = folder.info()
@@ -48,7 +59,7 @@ def derive_diagnosis(
 
 def replay(folder: RunFolder, settings: Settings, *, finish: bool = True) -> Engine:
     """A fresh engine that has been fed the run's evidence, sealed or not. It writes nothing."""
-    engine = new_engine(folder.info(), settings)
+    engine = new_engine(folder.info(), UsedSettings.starting_from(settings, folder).settings())
     if folder.sealed:
         _feed_sealed(engine, folder)
     else:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from critiqor.diagnosis import DIAGNOSIS_FORMAT_VERSION, Diagnosis, Part, Source
 from critiqor.errors import CritiqorError, newer_format
@@ -37,6 +37,8 @@ class RunInfo(Part):
     unreadable_source_lines: int = 0
     """Lines that an importer could not read, and that therefore never became evidence."""
     visibility: Visibility = "private"
+    published: dict[str, Visibility] = Field(default_factory=dict)
+    """The indexes that hold the run, by address, each with the visibility that was last sent to it."""
 
     @property
     def is_imported(self) -> bool:
@@ -120,6 +122,12 @@ class RunFolder:
     def set_visibility(self, visibility: Visibility) -> None:
         with self.exclusive():
             self.write_info(RunInfo.model_validate({**self.info().model_dump(), "visibility": visibility}))
+
+    def note_published(self, url: str, visibility: Visibility) -> None:
+        with self.exclusive():
+            info = self.info()
+            info.published[url] = visibility
+            self.write_info(info)
 
     def append(self, events: Iterable[Event]) -> None:
         """Adds evidence. Each write holds whole lines, so it is safe beside the plugin's own appends."""

@@ -25,6 +25,7 @@ def create_app(supervisor: Supervisor, private_token: str | None = None) -> Star
     for_the_page = [
         Route("/session", _session),
         Route("/runs/{run_id}", run.record),
+        Route("/runs/{run_id}/payload", run.payload),
         *history.ROUTES,
         *evidence.ROUTES,
         *changes.ROUTES,

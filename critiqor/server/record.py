@@ -25,7 +25,10 @@ class RunRecord(Part):
     visibility: Visibility = "private"
     visibilities: dict[str, str] = Field(default_factory=dict)
     """What each choice means."""
+    published: dict[str, Visibility] = Field(default_factory=dict)
     path: str | None = None
+    settings_file: str | None = None
+    """Where "Mark as intended" writes."""
     files: list[StoredFile] = Field(default_factory=list)
     evaluations: list[Evaluation] = Field(default_factory=list)
     problems: list[str] = Field(default_factory=list)
@@ -33,10 +36,12 @@ class RunRecord(Part):
 
 
 def record_of(folder: RunFolder) -> RunRecord:
+    info = folder.info()
     record = RunRecord(
         run_id=folder.id,
         status=folder.status(),
-        visibility=folder.info().visibility,
+        visibility=info.visibility,
+        published=info.published,
         visibilities={name: meaning for name, meaning in MEANINGS.items() if name in get_args(Visibility)},
         path=str(folder.path.resolve()),
         files=_files(folder),

@@ -37,6 +37,7 @@ SAMPLES = {
     "insight-memory": "memory.json",
     "run": "runs/run_001/run.json",
     "session": "runs/run_001/session.json",
+    "settings": "runs/run_001/settings.json",
     "spend": "runs/.spend/2026-12-25/run_001.json",
     "summary": "runs/run_001/summary.json",
 }
@@ -125,6 +126,8 @@ def test_a_file_from_a_newer_version_says_so(stored, name, read):
 def test_the_published_schema_is_current_and_fits_the_stored_sample(stored, name):
     schema = json.loads((schemas.FOLDER / f"{name}.json").read_text())
     assert schema == schemas.schemas()[name], "run scripts/schemas.py"
+    if not (stored / SAMPLES[name]).exists():  # the format came after this release
+        finalize(RunStore(stored / "runs").get("run_001"), load_settings(stored / "critiqor.toml"))
     text = (stored / SAMPLES[name]).read_text()
     for document in text.rstrip("\n").split("\n") if SAMPLES[name].endswith(".jsonl") else [text]:
         jsonschema.validate(json.loads(document), schema)

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
@@ -59,6 +60,8 @@ def command(
         if visibility:
             folder.set_visibility("public" if visibility == "public_benchmark_opt_in" else visibility)
         receipt = publish(client, payload)
+    with suppress(OSError):  # a read-only run can be published too
+        folder.note_published(client.url, payload["visibility"].removesuffix("_benchmark_opt_in"))
     if receipt.status == "accepted":
         say(f"Published {folder.id} to {client.url} as {receipt.run_id}.")
     else:

@@ -7,8 +7,10 @@ from critiqor.diagnosis import Diagnosis, ReportedFinding
 from critiqor.server.report import outline
 from critiqor.wording import printable
 
+_CODE = r"(?<!`)(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`)"
 # Markup anywhere, what would make a link or a mention, and what would open a list at the start of a line.
-_MARKUP = re.compile(r"[\\`*\[\]<>&|~#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
+_MARKUP = r"[\\`*\[\]<>&|~#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]"
+_CODE_OR_MARKUP = re.compile(f"{_CODE}|{_MARKUP}")
 _LIST_NUMBER = re.compile(r"^(\d{1,9})([.)])")
 
 
@@ -37,10 +39,7 @@ def _list(lines: list[tuple[str, str]]) -> str:
 
 
 def _text(text: str) -> str:
-    """One line on which pairs of backticks mark code, and nothing else is markup."""
+    """One line on which backticks mark code, and nothing else is markup."""
     line = " ".join(printable(text).split())
-    parts = line.split("`")
-    if len(parts) % 2 == 0 or "``" in line:
-        parts = [line]
-    escaped = (part if position % 2 else _MARKUP.sub(r"\\\g<0>", part) for position, part in enumerate(parts))
-    return _LIST_NUMBER.sub(r"\1\\\2", "`".join(escaped))
+    escaped = _CODE_OR_MARKUP.sub(lambda found: found[0] if found["fence"] else f"\\{found[0]}", line)
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)

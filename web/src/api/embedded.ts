@@ -33,7 +33,7 @@ function filterFor(query: Asked<RowQuery>, report: Report): (detail: RowDetail) 
   if (!(text || kind || session || finding || failed)) {
     const open = query.unfold?.split(",") ?? [];
     return ({ row }) =>
-      (query.progress || row.kind !== "progress") &&
+      (Boolean(query.progress) || row.kind !== "progress") &&
       (!row.fold || row.fold.id === row.id || open.includes(row.fold.id));
   }
   const cited = report.diagnosis.findings.find(({ id }) => id === finding)?.evidence ?? [];
