@@ -20,8 +20,10 @@ SIZE_LIMIT = 2**20
 
 def load_settings(path: Path | None = None) -> Settings:
     """The settings in `path`; without one, those in the usual place or the defaults."""
-    if path is None and not (path := places.settings_file()).is_file():
-        return Settings()
+    if path is None:
+        path = places.settings_file()
+        if not path.is_file():
+            return Settings()
     try:
         settings = Settings.model_validate(tomllib.loads(read_text(path, SIZE_LIMIT)))
     except ValidationError as error:
