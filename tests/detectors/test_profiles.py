@@ -26,6 +26,8 @@ def test_every_fix_is_for_a_topic_that_is_asked_and_holds_only_its_values(agent)
     ("agent", "advice"),
     [
         ("openclaw", "`tools.loopDetection.enabled`"),
+        ("crewai", "`max_iter`"),
+        ("autogen", "`max_tool_iterations`"),
         ("home-made", "Cap the steps"),
     ],
 )
