@@ -12,7 +12,7 @@ from critiqor.reading.usage import token_usage
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.evidence import EvaluationEvidence, RuntimeMetrics, ToolCall, ToolOutput
 from critiqor.sdk.responses import prompt_text, response_text
-from critiqor.sdk.trace import has_failed, time_of
+from critiqor.sdk.trace import arguments_of, has_failed, result_of, time_of, tool_name
 from critiqor.sdk.values import as_text, first_of
 from critiqor.sdk.vocabulary import EvidenceLevel, keyed
 from critiqor.wording import did_you_mean, excerpt
@@ -62,7 +62,7 @@ def _items(name: str, given: Any) -> list[tuple[str, Any]]:
 
 
 def _tool_name(item: Any, place: str) -> str:
-    if name := as_text(first_of(item, "tool", "tool_name", "name")):
+    if name := tool_name(item):
         return name
     raise InvalidInput(f'{place} names no tool. Give a dict such as {{"tool": "search", ...}}.')
 
@@ -73,7 +73,7 @@ def _call_id(item: Any) -> str | None:
 
 def _tool_call(item: Any, place: str) -> ToolCall:
     call = first_of(item, "function") or item  # as OpenAI nests it
-    args = first_of(call, "args", "arguments", "input", "parameters")
+    args = arguments_of(call)
     moment = time_of(first_of(item, "timestamp", "time"))
     return ToolCall(
         _tool_name(call, place), {} if args is None else args, call_id=_call_id(item), timestamp=moment
@@ -83,10 +83,10 @@ def _tool_call(item: Any, place: str) -> ToolCall:
 def _tool_output(item: Any, place: str) -> ToolOutput:
     error = first_of(item, "error")
     reason = as_text(error) if error and error is not True else "error"
-    paired_by_id = _call_id(item) and not first_of(item, "tool", "tool_name", "name")
+    paired_by_id = _call_id(item) and not tool_name(item)
     return ToolOutput(
         "" if paired_by_id else _tool_name(item, place),
-        first_of(item, "output", "result", "content", "text"),
+        result_of(item),
         call_id=_call_id(item),
         error=reason if has_failed(item) else None,
         timestamp=time_of(first_of(item, "timestamp", "time")),

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
@@ -28,9 +29,16 @@ TOTALS_SESSION = "totals"
 ToolEvent = TypeVar("ToolEvent", ToolCallEvent, ToolOutputEvent)
 
 
-def assemble(evidence: EvaluationEvidence) -> list[Event]:
-    """Masked as a stored run's events are, so that both give the same findings."""
-    body = [event for item in evidence.trace for event in events_of(item)]
+def assemble(evidence: EvaluationEvidence, recorded: Sequence[Event] | None = None) -> list[Event]:
+    """Masked as a stored run's events are, so that both give the same findings.
+
+    `recorded` are the events that the evidence was made from, if we recorded them: they lack nothing that
+    its trace, logs and metrics hold.
+    """
+    if recorded is None:
+        body = [event for item in evidence.trace for event in events_of(item)]
+    else:
+        body = [*map(copy, recorded)]  # the engine numbers them, and the recording may still be storing them
     traced = set(map(id, body))
     conversation = next((event.session for event in body if event.parent is None), "")
     opening = [
@@ -39,8 +47,9 @@ def assemble(evidence: EvaluationEvidence) -> list[Event]:
     if evidence.prompt and not any(_says(event, "user") for event in body):
         opening.append(Message(role="user", text=evidence.prompt))
     ending = _take_ending(body, evidence.response)
-    body += _untraced_steps(evidence, body)
-    body += _unseen(evidence.metrics, body)
+    if recorded is None:
+        body += _untraced_steps(evidence, body)
+        body += _unseen(evidence.metrics, body)
     events = [*opening, *body, *ending]
     for event in events:
         if id(event) not in traced:

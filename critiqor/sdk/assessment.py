@@ -6,6 +6,7 @@ from typing import NamedTuple
 from critiqor.analysis import score
 from critiqor.analysis.engine import diagnose_events
 from critiqor.diagnosis import Diagnosis, Metrics, Source
+from critiqor.events import Event
 from critiqor.sdk.arguments import inferred_level
 from critiqor.sdk.assembly import assemble
 from critiqor.sdk.causes import counted_causes, found_causes
@@ -36,8 +37,10 @@ BARE = Support(70, 45, "There is only the response to go on.")
 UNANSWERED = Support(60, 60, "The evidence holds no answer.")
 
 
-def assess(evidence: EvaluationEvidence, framework: str, settings: Settings) -> CritiqorResult:
-    events = assemble(evidence)
+def assess(
+    evidence: EvaluationEvidence, framework: str, settings: Settings, recorded: Sequence[Event] | None = None
+) -> CritiqorResult:
+    events = assemble(evidence, recorded)
     diagnosis = diagnose_events(events, Source(framework=framework), settings)
     small = counted_causes(diagnosis, events)
     causes = [*found_causes(diagnosis), *small]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
+from critiqor.events import Event, Message, StateTransition
 from critiqor.sdk.arguments import gather
 from critiqor.sdk.assessment import assess
 from critiqor.sdk.calling import acall_agent, call_agent
@@ -20,6 +21,8 @@ from critiqor.sdk.vocabulary import EvidenceLevel
 
 if TYPE_CHECKING:
     from critiqor.critic.model import ModelLike
+
+_Recorded = tuple[EvaluationEvidence, list[Event]]
 
 
 class Critiqor:
@@ -56,13 +59,13 @@ class Critiqor:
     def run(self, prompt: Any, *args: Any, **kwargs: Any) -> CritiqorResult:
         """Calls the agent once. Inside `monitor()`, all that the block has recorded is evidence."""
         with self._watching(prompt) as evidence_with:
-            evidence = evidence_with(call_agent(self.agent, prompt, *args, **kwargs))
-        return self._assess(evidence)
+            evidence, events = evidence_with(call_agent(self.agent, prompt, *args, **kwargs))
+        return self._assess(evidence, events)
 
     async def arun(self, prompt: Any, *args: Any, **kwargs: Any) -> CritiqorResult:
         with self._watching(prompt) as evidence_with:
-            evidence = evidence_with(await acall_agent(self.agent, prompt, *args, **kwargs))
-        return await asyncio.to_thread(self._assess, evidence)
+            evidence, events = evidence_with(await acall_agent(self.agent, prompt, *args, **kwargs))
+        return await asyncio.to_thread(self._assess, evidence, events)
 
     def evaluate(
         self,
@@ -83,8 +86,8 @@ class Critiqor:
         """`evaluate`, off the event loop."""
         return await asyncio.to_thread(self.evaluate, *args, **kwargs)
 
-    def _assess(self, evidence: EvaluationEvidence) -> CritiqorResult:
-        result = assess(evidence, self.framework, self._settings)
+    def _assess(self, evidence: EvaluationEvidence, recorded: list[Event] | None = None) -> CritiqorResult:
+        result = assess(evidence, self.framework, self._settings, recorded)
         if self._judge is None:
             return result
         from critiqor.sdk.judge import judged
@@ -92,7 +95,7 @@ class Critiqor:
         return judged(result, self._judge)
 
     @contextmanager
-    def _watching(self, prompt: Any) -> Iterator[Callable[[Any], EvaluationEvidence]]:
+    def _watching(self, prompt: Any) -> Iterator[Callable[[Any], _Recorded]]:
         """Records one call of the agent. It gives the function that turns the response into evidence."""
         enclosing = current_recording()
         with ExitStack() as stack:
@@ -108,9 +111,9 @@ class Critiqor:
                 raise
 
 
-def _evidence(recording: Recording, prompt: Any, response: Any, *, monitored: bool) -> EvaluationEvidence:
+def _evidence(recording: Recording, prompt: Any, response: Any, *, monitored: bool) -> _Recorded:
     recording.record_response(response)
-    recorded = recording.evidence()
-    saw_steps = any(item["type"] not in ("message", "state_transition") for item in recorded.trace)
-    evidence = recorded if monitored or saw_steps else EvaluationEvidence()
-    return replace(evidence, prompt=prompt_text(prompt), response=response_text(response))
+    evidence, events = recording.snapshot()
+    if not monitored and all(isinstance(event, Message | StateTransition) for event in events):
+        evidence, events = EvaluationEvidence(), []
+    return replace(evidence, prompt=prompt_text(prompt), response=response_text(response)), events

@@ -134,9 +134,14 @@ class Recording:
 
     def evidence(self) -> EvaluationEvidence:
         """The evidence so far."""
+        return self.snapshot()[0]
+
+    def snapshot(self) -> tuple[EvaluationEvidence, list[Event]]:
+        """The evidence so far, and the events that it was made from."""
         self.catch_up()
         with self._lock:
-            return self._transcript.evidence(self._latency or time.perf_counter() - self._started)
+            latency = self._latency or time.perf_counter() - self._started
+            return self._transcript.evidence(latency), self._transcript.events()
 
     def finish(self, response: Any, prompt: Any = None) -> EvaluationEvidence:
         """Ends the run and gives its evidence."""

@@ -115,15 +115,27 @@ def _agent_finish(item: Item, common: dict[str, Any]) -> list[Event]:
     return [Message(role="assistant", text=reply, **common), end] if reply else [end]
 
 
+def tool_name(item: object) -> str:
+    return as_text(first_of(item, "tool", "tool_name", "name"))
+
+
+def arguments_of(item: object) -> Any:
+    return first_of(item, "args", "arguments", "input", "parameters")
+
+
+def result_of(item: object) -> Any:
+    return first_of(item, "output", "result", "content", "text")
+
+
 def _call_fields(item: Item) -> dict[str, Any]:
     return {
-        "tool": as_text(first_of(item, "tool", "tool_name", "name")),
+        "tool": tool_name(item),
         "call_id": as_text(first_of(item, "call_id", "tool_call_id")),
     }
 
 
 def _tool_start(item: Item, common: dict[str, Any]) -> list[Event]:
-    args = as_arguments(first_of(item, "args", "arguments", "input", "parameters"))
+    args = as_arguments(arguments_of(item))
     return [ToolCallEvent(args=args, **_call_fields(item), **common)]
 
 
@@ -138,10 +150,7 @@ def has_failed(result: object) -> bool:
 
 def _tool_end(item: Item, common: dict[str, Any]) -> list[Event]:
     error = item.get("error")
-    parts = (
-        first_of(item, "output", "result", "content", "text"),
-        None if isinstance(error, bool) else error,
-    )
+    parts = (result_of(item), None if isinstance(error, bool) else error)
     output = ToolOutputEvent(
         text="\n".join(dict.fromkeys(filter(None, map(as_text, parts)))),
         status="error" if has_failed(item) else "ok",

@@ -79,8 +79,11 @@ class Transcript:
             )
             self._events.append(StateTransition(state="capture_gap", details={"reason": reason}))
 
+    def events(self) -> list[Event]:
+        return list(self._events)
+
     def evidence(self, latency: float | None) -> EvaluationEvidence:
-        events = list(self._events)
+        events = self.events()
         return EvaluationEvidence(
             prompt=self.prompt,
             response=self.response,

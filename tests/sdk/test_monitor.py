@@ -223,6 +223,19 @@ def test_evaluate_monitor_and_diagnose_give_the_same_findings(tmp_path):
     assert {"tool_loop", "false_success"} <= {finding[0] for finding in findings[0]}
 
 
+def test_what_was_recorded_reaches_the_engine_without_being_read_back(monkeypatch):
+    def agent(prompt):
+        for _ in range(8):
+            wrap_tool("search", search)("the same")
+        return "Found it."
+
+    with monkeypatch.context() as patch:
+        patch.delattr("critiqor.sdk.assembly.events_of")
+        direct = Critiqor(agent).run("Find it.")
+    assert direct.diagnosis.findings
+    assert Critiqor().evaluate(**direct.evidence.to_dict()).diagnosis == direct.diagnosis
+
+
 def test_an_agent_given_in_place_of_its_name_is_refused():
     with pytest.raises(CritiqorError, match="takes a name"):
         monitor("Find it.", agent=search)
