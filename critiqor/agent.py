@@ -37,10 +37,27 @@ class Profile:
     """False if its log cannot tell a call that waits for the user's permission from one that hangs."""
     fixes: ClassVar[Mapping[str, str]] = {}
     """Advice in its own settings and commands, by topic. `{name}` stands for a value of the finding."""
+    program: ClassVar[str | None] = None
+    """The command that starts it."""
+    tested_version: ClassVar[str | None] = None
+    followed: ClassVar[bool] = True
+    """False if it reports live in some other way, and its stored sessions are only for reading later."""
 
     def sessions(self) -> Iterable[Path]:
         """The user's stored sessions; none if the agent is not on this machine."""
         return ()
+
+    def stored_in(self) -> str:
+        """Where `sessions` looks, for the message that it found none."""
+        return "their usual place"
+
+    def parts(self, session: Path) -> Iterable[Path]:
+        """The other logs that go into the run of a followed session, such as its sub-agents'."""
+        return ()
+
+    def worked_in(self, session: Path, directory: Path) -> bool:
+        """Whether a stored session may be one that was started in this working directory."""
+        return True
 
     def trigger_of(self, request: Message) -> str:
         """What sent a message in the user's role: `user` for a person, else `heartbeat`, `cron` and so on."""

@@ -1,4 +1,4 @@
-"""What `monitor file`, `monitor otlp` and `monitor claude-code` share."""
+"""What `monitor file`, `monitor otlp` and the monitors of followed agents share."""
 
 import signal
 from collections.abc import Awaitable, Callable, Sequence
@@ -15,6 +15,7 @@ from critiqor.cli.outcome import say_outcome
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Source
 from critiqor.events import Event
+from critiqor.live.following.session import Runs
 from critiqor.live.recording import Recording
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor, supervise
@@ -84,6 +85,17 @@ class Watch:
             self._recordings.append(self.latest)
         self._is_first_taken = True
         return self.latest
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self._supervisor.store, self._recording_for, self.end)
+
+    def _recording_for(self, source: Source, key: str) -> Recording:
+        if self._is_first_taken or self._supervisor.store.find(key):
+            self._recordings.append(Recording(self._supervisor, source, key))
+            return self._recordings[-1]
+        self.next_recording().identify(source, key)
+        return self.first
 
     def should_stop(self) -> bool:
         return self.stopped.is_set()

@@ -4,14 +4,17 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from critiqor.errors import CritiqorError
-from critiqor.importer import Importer
-from critiqor.importing.formats import installed_importers
+from critiqor.importing.agents import Agent, agent_named, installed_agents
+from critiqor.importing.formats import is_companion
 from critiqor.reading.content import LARGEST_FILE, too_large
+from critiqor.reading.log import Log
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 
@@ -35,14 +38,6 @@ class Problem:
 Input = LogFile | RunFolder | Problem
 
 
-def locator(name: str) -> Importer | None:
-    """The importer that `name` asks to find the user's sessions. Write `./name` for a file of that name."""
-    for plugin in installed_importers():
-        if plugin.name == name and plugin.target and type(plugin.target).locate is not Importer.locate:
-            return plugin.target
-    return None
-
-
 def list_inputs(names: Iterable[str], store: RunStore, scratch: Path, most_recent: int) -> list[Input]:
     """What can be read only once (stdin, a pipe) is copied into `scratch`."""
     inputs: list[Input] = []
@@ -58,9 +53,13 @@ def list_inputs(names: Iterable[str], store: RunStore, scratch: Path, most_recen
 
 def _named(name: str, store: RunStore, copy: Path, most_recent: int) -> list[Input]:
     path = Path(name)
-    if importer := locator(name):
-        latest = sorted(importer.locate(), key=lambda path: (path.stat().st_mtime, path))[-most_recent:]
-        return [LogFile(path, str(path), in_folder=True, most_recent=most_recent) for path in latest]
+    if agent := agent_named(name):  # `./name` is a file of that name
+        if sessions := _latest_sessions(agent, most_recent):
+            return sessions
+        raise CritiqorError(
+            f"There are no {agent.title} sessions in {agent.profile.stored_in()}. If they are elsewhere, "
+            "give their folder as the path."
+        )
     if name == STDIN:
         return [_copied(sys.stdin.buffer, copy, name)]
     if path.is_dir():
@@ -69,6 +68,27 @@ def _named(name: str, store: RunStore, copy: Path, most_recent: int) -> list[Inp
         return [LogFile(path.absolute(), name)]
     with path.open("rb") as pipe:
         return [_copied(pipe, copy, name)]
+
+
+def every_agents_sessions(most_recent: int) -> list[Input]:
+    inputs: list[Input] = []
+    for agent in installed_agents():
+        with suppress(CritiqorError):  # how `Importer.locate` says that there are none
+            inputs += _latest_sessions(agent, most_recent)
+    if not inputs:
+        titles = ", ".join(agent.title for agent in installed_agents())
+        raise CritiqorError(
+            f"Found no sessions on this machine, of any of {titles}. Give a log or a folder of logs as the "
+            "path, or try `critiqor demo`."
+        )
+    return inputs
+
+
+def _latest_sessions(agent: Agent, most_recent: int) -> list[Input]:
+    stored = (path for path in agent.sessions() if path.is_file())
+    newest_first = sorted(stored, key=lambda path: (path.stat().st_mtime, path), reverse=True)
+    latest = list(islice((path for path in newest_first if not is_companion(Log(path))), most_recent))
+    return [LogFile(path, str(path), in_folder=True, most_recent=most_recent) for path in reversed(latest)]
 
 
 def _copied(stream: IO[bytes], copy: Path, name: str) -> LogFile:

@@ -16,23 +16,21 @@ from critiqor.reading.log import Log
 from critiqor.reading.records import LONGEST_LINE, MALFORMED, Record, parse_line
 
 
-class _GrowingLog(Log):
+class GrowingLog(Log):
     growing = True
 
-    def __init__(self, path: Path, chunks: Iterable[bytes], skipped_bytes: int) -> None:
+    def __init__(self, path: Path, chunks: Iterable[bytes]) -> None:
         super().__init__(path)
         self._arriving = chunks
-        self._skipped_bytes = skipped_bytes
 
     def records(self) -> Iterator[Record]:
         splitter = LineSplitter(LONGEST_LINE)
-        number = position = 0
+        number = 0
         for chunk in self._arriving:
             found = []
             for line in splitter.feed(chunk):
                 number += 1
-                position += len(line) + 1
-                if position <= self._skipped_bytes or not line.strip():
+                if not line.strip():
                     continue
                 if record := parse_line(line, number):
                     found.append(record)
@@ -52,11 +50,7 @@ def size_of(path: Path) -> int:
 
 
 async def follow_log(
-    path: Path,
-    importer: Importer,
-    recording: Recording,
-    should_stop: Callable[[], bool],
-    skipped_bytes: int = 0,
+    path: Path, importer: Importer, recording: Recording, should_stop: Callable[[], bool]
 ) -> None:
     """Returns once `should_stop()` is true and the log is read to its end, or raises `FileChanged`.
 
@@ -75,7 +69,7 @@ async def follow_log(
             pending.clear()
         yield b"\n"  # the last line may lack its own
 
-    log = _GrowingLog(path, chunks(), skipped_bytes)
+    log = GrowingLog(path, chunks())
 
     def convert() -> None:
         try:

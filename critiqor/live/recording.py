@@ -12,19 +12,23 @@ from critiqor.runs.finalize import finalize, new_engine
 
 
 class Recording:
-    def __init__(self, supervisor: Supervisor, source: Source) -> None:
+    def __init__(self, supervisor: Supervisor, source: Source, key: str | None = None) -> None:
+        """With a `key`, it goes on with the run that was recorded under it before, even a finalized one."""
         self._supervisor = supervisor
-        self.run: LiveRun = supervisor.record(supervisor.store.create(source))
-        self.folder = self.run.folder
-        self.unreadable = 0
-        self._is_empty = True
+        self.folder = supervisor.store.create(source, key=key)
+        if self.folder.sealed:
+            with self.folder.exclusive():
+                self.folder.unseal()
+        self.run: LiveRun = supervisor.record(self.folder)
+        self.unreadable = self.run.info.unreadable_source_lines
+        self._is_empty = not self.folder.events_path.stat().st_size
 
-    def identify(self, source: Source) -> None:
+    def identify(self, source: Source, key: str | None = None) -> None:
         """A run opens before its first record, which is what shows where it comes from."""
         if self._is_empty:
             with self.folder.exclusive():
-                self.run.info = self.folder.info().model_copy(update={"source": source})
-                self.folder.write_info(self.run.info)
+                self._supervisor.store.amend(self.folder, key, source=source)
+            self.run.info = self.folder.info()
             self.run.engine = new_engine(self.run.info, self._supervisor.settings)
             self.run.touch()
 

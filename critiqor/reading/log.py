@@ -33,6 +33,8 @@ class Log:
 
     growing = False
     """True for a log that is followed while it is written, whose records end only when monitoring does."""
+    changed_since: float | None = None
+    """If set, a store of many sessions may leave out those that have not changed since this Unix time."""
 
     def __init__(self, path: Path, name: str | None = None, most_recent: int | None = None) -> None:
         self.path = path

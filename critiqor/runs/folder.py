@@ -81,6 +81,11 @@ class RunFolder:
     def sealed(self) -> bool:
         return self.session_path.exists()
 
+    def unseal(self) -> None:
+        """Opens the run for more evidence. The caller holds `exclusive()`."""
+        for derived in (self.path / "summary.json", self.diagnosis_path, self.session_path):
+            derived.unlink(missing_ok=True)
+
     def status(self) -> Status:
         """`live` while a process records it, `open` from then until it is finalized."""
         if self.diagnosis_path.exists():

@@ -66,8 +66,7 @@ class RunStore:
                     )
                 )
                 if key:
-                    self._key_path(key).parent.mkdir(exist_ok=True, mode=0o700)
-                    write_atomically(self._key_path(key), folder.id, durable=False)
+                    self._point(key, folder)
                 draft.path.rename(folder.path)
                 # Only now, or a crash would use up an id.
                 write_atomically(self._counter_path, str(folder.number), durable=False)
@@ -78,12 +77,15 @@ class RunStore:
     def reimport(self, folder: RunFolder, evidence: Path, key: str, unreadable_lines: int) -> None:
         """Gives an imported run the evidence of its source, which has grown. It is then open again."""
         with folder.exclusive():
-            for derived in (folder.path / "summary.json", folder.diagnosis_path, folder.session_path):
-                derived.unlink(missing_ok=True)
+            folder.unseal()
             evidence.replace(folder.events_path)
-            write_atomically(self._key_path(key), folder.id, durable=False)
-            changes = {"key": key, "unreadable_source_lines": unreadable_lines}
-            folder.write_info(folder.info().model_copy(update=changes))
+            self.amend(folder, key, unreadable_source_lines=unreadable_lines)
+
+    def amend(self, folder: RunFolder, key: str | None, **changes: object) -> None:
+        """Gives a run another key, with other changes to its `run.json`. The caller holds `exclusive()`."""
+        if key:
+            self._point(key, folder)
+        folder.write_info(folder.info().model_copy(update={"key": key, **changes}))
 
     def find(self, key: str) -> RunFolder | None:
         """The run that was created with this key."""
@@ -152,6 +154,10 @@ class RunStore:
         while (self.root / f"run_{number:03d}").exists():
             number += 1
         return number
+
+    def _point(self, key: str, folder: RunFolder) -> None:
+        self._key_path(key).parent.mkdir(exist_ok=True, mode=0o700)
+        write_atomically(self._key_path(key), folder.id, durable=False)
 
     def _key_path(self, key: str) -> Path:
         return self.root / ".keys" / hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32]

@@ -44,15 +44,6 @@ class ClaudeCode(Importer):
             return files.has_transcript(path.with_name(_session_id(log)))
         return path.name == "sessions-index.json"
 
-    def locate(self) -> list[Path]:
-        projects = files.projects_folder()
-        if sessions := [path for project in projects.glob("*") for path in files.sessions_in(project)]:
-            return sessions
-        raise CritiqorError(
-            f"There are no Claude Code sessions in {projects}. If they are elsewhere, set CLAUDE_CONFIG_DIR "
-            "or give their folder as the path."
-        )
-
 
 def _is_line(value: dict[str, Any]) -> bool:
     kind = label(value.get("type"))

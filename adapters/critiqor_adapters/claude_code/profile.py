@@ -10,6 +10,8 @@ from critiqor_adapters.claude_code.fixes import FIXES
 
 class ClaudeCodeProfile(Profile):
     title = "Claude Code"
+    program = "claude"
+    tested_version = "2.1.358"
     instructions = "CLAUDE.md"
     shows_permission_waits = False
     fixes = FIXES
@@ -37,3 +39,12 @@ class ClaudeCodeProfile(Profile):
 
     def sessions(self) -> list[Path]:
         return [path for project in files.projects_folder().glob("*") for path in files.sessions_in(project)]
+
+    def stored_in(self) -> str:
+        return f"{files.projects_folder()}, which CLAUDE_CONFIG_DIR can move"
+
+    def parts(self, session: Path) -> list[Path]:
+        return files.sub_agent_files(session)
+
+    def worked_in(self, session: Path, directory: Path) -> bool:
+        return session.parent in files.projects_of(directory)

@@ -1,16 +1,21 @@
 """What is particular to OpenClaw."""
 
+import os
 import re
+from pathlib import Path
 from typing import ClassVar
 
 from critiqor.agent import Profile, ToolKind
 from critiqor_adapters.openclaw.fixes import FIXES
+from critiqor_adapters.openclaw.home import Home
 
 _SPAWNED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
 
 
 class OpenClawProfile(Profile):
     title = "OpenClaw"
+    program = "openclaw"
+    followed = False  # its plugin reports more, and sooner
     instructions = "AGENTS.md"
     silence = ("NO_REPLY", "HEARTBEAT_OK")
     prompts: ClassVar[dict[str, str]] = {
@@ -48,6 +53,15 @@ class OpenClawProfile(Profile):
         "sessions_yield": "wait",
         "update_plan": "plan",
     }
+
+    def sessions(self) -> list[Path]:
+        agents = Home.locate(os.environ).state / "agents"
+        found = [*agents.glob("*/agent/openclaw-agent.sqlite"), *agents.glob("*/sessions/*.jsonl")]
+        found += agents.glob("*/sessions/*.jsonl.reset.*")
+        return [path for path in found if ".trajectory." not in path.name]
+
+    def stored_in(self) -> str:
+        return f"{Home.locate(os.environ).state / 'agents'}, which OPENCLAW_STATE_DIR can move"
 
     def child_started(self, result: str) -> str | None:
         found = _SPAWNED.search(result, 0, 400)

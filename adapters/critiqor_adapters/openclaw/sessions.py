@@ -1,6 +1,5 @@
 """The importer for OpenClaw's stored sessions: its database, and the JSONL transcripts of older versions."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +10,6 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Transcript
 from critiqor_adapters.merging import in_time_order
-from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.sessions_database import MAGIC, Database, StoredSession, opened, unreadable
 from critiqor_adapters.openclaw.sessions_entries import Entries, SessionFacts
 from critiqor_adapters.values import label, mapping, objects
@@ -46,17 +44,6 @@ class OpenClawSessions(Importer):
         if name == _INDEX:
             return any("sessionId" in mapping(entry) for entry in log.sample[0].values())
         return name.endswith(_COMPANION_ENDINGS) or ".sqlite." in name.removesuffix(".gz")
-
-    def locate(self) -> list[Path]:
-        agents = Home.locate(os.environ).state / "agents"
-        found = [*agents.glob("*/agent/openclaw-agent.sqlite"), *agents.glob("*/sessions/*.jsonl")]
-        found += agents.glob("*/sessions/*.jsonl.reset.*")
-        if sessions := [path for path in found if ".trajectory." not in path.name]:
-            return sessions
-        raise CritiqorError(
-            f"There are no OpenClaw sessions in {agents}. If they are elsewhere, set OPENCLAW_STATE_DIR or "
-            "give their folder as the path."
-        )
 
 
 def _is_entry(value: dict[str, Any]) -> bool:

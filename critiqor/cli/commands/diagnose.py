@@ -6,14 +6,14 @@ from critiqor.cli import options
 
 
 @click.command("diagnose")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.argument("paths", metavar="[PATH...]", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print one diagnosis to a line, as JSON.")
 @click.option(
     "--recent",
     type=click.IntRange(min=1),
     default=20,
     show_default=True,
-    help="How many sessions `openclaw` and `claude-code` take.",
+    help="How many sessions to take of each agent.",
 )
 @click.option("--jobs", "-j", type=click.IntRange(1, 256), default=1, help="Work in this many processes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Work on a Dask cluster that shares these folders.")
@@ -31,12 +31,14 @@ def command(
     """Diagnose logs that you already have, and store each as a run.
 
     A PATH is a file or a folder in any known format, `-` for the standard input, or the runs folder to
-    diagnose its runs again. `openclaw` and `claude-code` find your recent sessions and list the worst first.
+    diagnose its runs again. An agent's name, such as `claude-code` or `codex`, finds its recent sessions
+    and lists the worst first. With no PATH, it does so for every agent on this machine.
     """
     from critiqor.cli.batch_report import print_reports
+    from critiqor.importing.agents import agent_named
     from critiqor.importing.batch import Batch
     from critiqor.importing.executors import cluster, processes
-    from critiqor.importing.inputs import list_inputs, locator
+    from critiqor.importing.inputs import every_agents_sessions, list_inputs
     from critiqor.importing.scratch import scratch_folder
     from critiqor.runs.store import RunStore
     from critiqor.settings_file import load_settings
@@ -45,8 +47,9 @@ def command(
         raise click.UsageError("Give --jobs or --scheduler, not both: a cluster uses all its workers.")
     store, settings = RunStore(runs_dir), load_settings(config_path)
     with scratch_folder(store) as scratch, cluster(scheduler) if scheduler else processes(jobs) as workers:
-        inputs = list_inputs(paths, store, scratch, recent)
+        inputs = list_inputs(paths, store, scratch, recent) if paths else every_agents_sessions(recent)
+        worst_first = not paths or any(map(agent_named, paths))
         reports = Batch(store, settings, workers, scratch).diagnose(inputs)
-        all_read = print_reports(reports, len(inputs), as_json=as_json, worst_first=any(map(locator, paths)))
+        all_read = print_reports(reports, len(inputs), as_json=as_json, worst_first=worst_first)
     if not all_read:
         raise SystemExit(2)

@@ -1,0 +1,82 @@
+"""`critiqor monitor NAME`, for any agent that is followed through its stored sessions."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import anyio
+import click
+
+from critiqor.cli import options
+from critiqor.cli.monitoring import Monitor, Watch
+from critiqor.cli.terminal import say, warn
+from critiqor.diagnosis import Source
+from critiqor.errors import CritiqorError
+from critiqor.importing.agents import Agent
+from critiqor.live.child import exit_code, on_terminal
+from critiqor.live.following.follower import Follower
+from critiqor.live.logs import logging_to
+
+
+def monitor_command(agent: Agent) -> click.Command:
+    program = agent.profile.program
+    doing = f"Run `{program} ARGS`, and record its" if program else f"Record {agent.title}'s"
+
+    @click.command(agent.name, help=f"{doing} sessions as they are stored.")
+    @click.argument("args", metavar="[-- ARGS]", nargs=-1)
+    @click.option("--attach", is_flag=True, help="Start nothing, and follow the sessions of every project.")
+    @options.live
+    @options.budget
+    @options.runs_dir
+    @options.config
+    @options.port
+    @options.no_browser
+    def command(args: tuple[str, ...], attach: bool, **common: Any) -> None:
+        command_line = _command_line(agent, args, attach=attach)
+        source = Source(format=agent.name, framework=agent.importer.framework)
+        sys.exit(Monitor(**common).run(source, lambda watch: _listen(watch, agent, command_line)))
+
+    return command
+
+
+def _command_line(agent: Agent, args: tuple[str, ...], *, attach: bool) -> list[str]:
+    """Empty if the user starts the agent."""
+    name = agent.profile.program
+    if attach or not name:
+        if args:
+            raise click.UsageError(f"This starts nothing, so it takes no arguments for {agent.title}.")
+        return []
+    if program := shutil.which(name):
+        return [program, *args]
+    if args:
+        raise CritiqorError(f"There is no `{name}` on the PATH. Install {agent.title}, or use --attach.")
+    say(f"There is no `{name}` on the PATH, so start {agent.title} yourself.")
+    return []
+
+
+async def _listen(watch: Watch, agent: Agent, command_line: list[str]) -> int:
+    follower = Follower(agent, watch.runs, directory=Path.cwd() if command_line else None)
+    code = 0
+    if command_line:
+        code = await _launch(watch, follower, command_line)
+    else:
+        async with anyio.create_task_group() as tasks:
+            await tasks.start(follower.follow, watch.should_stop)
+            await watch.in_foreground(f"Following the sessions of {agent.title}.")
+    for problem in follower.problems.values():
+        warn(problem)
+    return code
+
+
+async def _launch(watch: Watch, follower: Follower, command_line: list[str]) -> int:
+    say(f"Launching {follower.agent.title}...")
+    with logging_to(watch.first.folder.log_path):
+        async with anyio.create_task_group() as tasks:
+            await tasks.start(follower.follow, watch.should_stop)
+            try:
+                with on_terminal(command_line) as child:
+                    await anyio.to_thread.run_sync(child.wait)
+            finally:
+                watch.stopped.set()
+    return exit_code(child)

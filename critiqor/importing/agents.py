@@ -1,0 +1,50 @@
+"""The agents whose stored sessions can be found and read: a profile, and the importer of its framework."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from critiqor.agent import Profile
+from critiqor.importer import Importer
+from critiqor.importing.formats import installed_importers
+from critiqor.plugins import installed_profiles, profile_of
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    """Its importer's, which is what commands call it."""
+    profile: Profile
+    importer: Importer
+
+    @property
+    def title(self) -> str:
+        return self.name if self.profile.title == Profile.title else self.profile.title
+
+    def sessions(self) -> Iterable[Path]:
+        return self.importer.locate() if _locates(self.importer) else self.profile.sessions()
+
+
+def installed_agents() -> list[Agent]:
+    finders = {
+        plugin.name
+        for plugin in installed_profiles()
+        if plugin.target and type(plugin.target).sessions is not Profile.sessions
+    }
+    return [
+        Agent(plugin.name, profile_of(plugin.target.framework), plugin.target)
+        for plugin in sorted(installed_importers(), key=lambda plugin: plugin.name)
+        if plugin.target and (plugin.target.framework in finders or _locates(plugin.target))
+    ]
+
+
+def followed_agents() -> list[Agent]:
+    return [agent for agent in installed_agents() if agent.profile.followed and not _locates(agent.importer)]
+
+
+def agent_named(name: str) -> Agent | None:
+    return next((agent for agent in installed_agents() if agent.name == name), None)
+
+
+def _locates(importer: Importer) -> bool:
+    return type(importer).locate is not Importer.locate
