@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from critiqor.events import Message
+from critiqor.hooks import Answer, Hooks, Launch, Question
 
-__all__ = ["Profile", "ToolKind"]
+__all__ = ["Answer", "Hooks", "Launch", "Profile", "Question", "ToolKind"]
 
 AGENT_GROUP = "critiqor.agents"
 
@@ -42,6 +43,8 @@ class Profile:
     tested_version: ClassVar[str | None] = None
     followed: ClassVar[bool] = True
     """False if it reports live in some other way, and its stored sessions are only for reading later."""
+    hooks: ClassVar[Hooks | None] = None
+    """How the guard reaches it, if it has hooks."""
 
     def sessions(self) -> Iterable[Path]:
         """The user's stored sessions; none if the agent is not on this machine."""

@@ -81,11 +81,14 @@ class OpenClawMonitor:
         from critiqor.live.controls import record_with_controls
         from critiqor.live.supervisor import supervise
         from critiqor.live.warm_up import warm_up
-        from critiqor.live.watchers import add_guard_and_watchers
+        from critiqor.live.watchers import guarding
 
         store = RunStore(self.runs_dir)
-        async with supervise(store, self.settings, self.config_path) as supervisor, AsyncExitStack() as page:
-            add_guard_and_watchers(supervisor)
+        async with (
+            supervise(store, self.settings, self.config_path) as supervisor,
+            guarding(supervisor),
+            AsyncExitStack() as page,
+        ):
             supervisor.listeners.append(lambda run, events, updates: self._hear(launch, events))
             run = record_with_controls(supervisor, launch.folder)
             if listener and self._page:

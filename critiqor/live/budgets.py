@@ -8,7 +8,7 @@ from functools import cache, partial
 from weakref import WeakKeyDictionary
 
 from critiqor.analysis.board import FindingUpdate
-from critiqor.analysis.prices import PriceList
+from critiqor.analysis.prices import Bill, PriceList
 from critiqor.events import Event, StateTransition, TokenUsage
 from critiqor.fleet.days import DayBook
 from critiqor.fleet.spend import UNKNOWN, Spend, day_of, spend_of
@@ -30,6 +30,7 @@ _Key = tuple[str, str, str]
 class _Account:
     """One run's spend."""
 
+    bill: Bill
     days: defaultdict[str, defaultdict[str, Spend]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(Spend))
     )
@@ -62,7 +63,7 @@ class BudgetKeeper:
         self._accounts: WeakKeyDictionary[LiveRun, _Account] = WeakKeyDictionary()
 
     def __call__(self, run: LiveRun, events: Sequence[Event], updates: Sequence[FindingUpdate], /) -> None:
-        account = self._accounts.get(run) or self._accounts.setdefault(run, _Account())
+        account = self._accounts.get(run) or self._accounts.setdefault(run, _Account(Bill(self._prices)))
         elsewhere = cache(partial(self._book.totals, without_run=run.folder.id))
         for event in events:
             if event.agent:
@@ -77,13 +78,25 @@ class BudgetKeeper:
         if run.caught_up.is_set():  # what was noted before a restart may be further down
             self._settle(run, account)
 
+    def spent_today(self) -> str | None:
+        """Why no new run may start, if the budget of the whole day is spent."""
+        day = day_of(time.time())
+        for budget in self._budgets:
+            if budget.per == "day" and budget.agent is None:
+                for state, details in _standing(
+                    budget, day, "", [self._book.totals(day, without_run="")], []
+                ):
+                    if state == "budget_exceeded":
+                        return str(details["summary"])
+        return None
+
     def _enter(self, account: _Account, agent: str, work: Event) -> None:
         day = day_of(work.time or time.time())
         if day != account.day:  # yesterday's budget must not stop today's work
             account.day = day
             account.due = {key: note for key, note in account.due.items() if note.details["per"] == "run"}
         if type(work) is TokenUsage:
-            spend = spend_of(work, self._prices)
+            spend = spend_of(work, account.bill)
             account.days[day][agent].add(spend)
             account.unsaved_days.add(day)
             if spend.unpriced_calls:

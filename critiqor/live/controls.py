@@ -18,25 +18,13 @@ from critiqor.diagnosis import Part
 from critiqor.errors import CritiqorError
 from critiqor.events import StateTransition
 from critiqor.files import write_atomically
-from critiqor.live.call_patterns import CallPattern
+from critiqor.guard.loops import Order
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
 from critiqor.runs.folder import RunFolder, read_stored
 
 CONTROL_FORMAT_VERSION = 1
 RENEWAL_SECONDS = 2.0
-
-
-class Order(Part):
-    """What to do about one finding, for the rest of one turn."""
-
-    act: Literal["refuse", "end"]
-    finding: str
-    session: str
-    turn: str | None
-    reason: str
-    calls: tuple[CallPattern, ...] = ()
-    dry_run: bool = False
 
 
 class Controls(Part):
@@ -54,7 +42,11 @@ def control_state(folder: RunFolder) -> Literal["unavailable", "running", "stopp
     """`unavailable` unless the run is being recorded through an observer that takes orders."""
     if not control_path(folder).exists() or folder.sealed or folder.status() != "live":
         return "unavailable"
-    return "running" if _read(folder).stopped is None else "stopped"
+    return "running" if stop_reason(folder) is None else "stopped"
+
+
+def stop_reason(folder: RunFolder) -> str | None:
+    return _read(folder).stopped
 
 
 def stop_run(folder: RunFolder, reason: str) -> None:
@@ -78,10 +70,15 @@ def resume_run(folder: RunFolder) -> None:
 def record_with_controls(supervisor: Supervisor, folder: RunFolder) -> LiveRun:
     """Records a run whose observer takes orders."""
     run = supervisor.record(folder)
-    with changing_controls(folder) as controls:
+    take_orders(supervisor, run)
+    return run
+
+
+def take_orders(supervisor: Supervisor, run: LiveRun) -> None:
+    """From here on the run can be stopped and resumed."""
+    with changing_controls(run.folder) as controls:
         controls.orders = ()  # a stop outlasts a restart, but the guard gives its orders afresh
     supervisor.tasks.start_soon(_keep_fresh, run)
-    return run
 
 
 @contextmanager
@@ -105,8 +102,8 @@ async def _keep_fresh(run: LiveRun) -> None:
 def _require_controls(folder: RunFolder) -> None:
     if control_state(folder) == "unavailable":
         raise CritiqorError(
-            f"{folder.id} cannot be stopped or resumed: that needs `critiqor monitor openclaw` or "
-            "`critiqor watch` to be recording it."
+            f"{folder.id} cannot be stopped or resumed: Critiqor must be recording it through the agent's "
+            "hooks, as it does under `critiqor monitor NAME --guard` and after `critiqor setup`."
         )
 
 

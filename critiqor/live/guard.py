@@ -1,134 +1,122 @@
-"""The guard: it turns a loop into orders, first to refuse the looping calls and then to end the turn."""
+"""The guard of a live source: it brings a run's evidence up to date, and carries out what is decided."""
 
-import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from pathlib import Path
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from critiqor.analysis.board import FindingUpdate, OpenFinding
-from critiqor.events import Event, Message, StateTransition, ToolCallEvent
-from critiqor.findings import Finding
-from critiqor.live.call_patterns import CallPattern, call_patterns
-from critiqor.live.controls import Order, changing_controls
+import anyio
+
+from critiqor.analysis.board import FindingUpdate
+from critiqor.events import Event, StateTransition
+from critiqor.guard.decision import worded
+from critiqor.guard.loops import Order
+from critiqor.guard.referee import Referee
+from critiqor.hooks import Answer, Question
+from critiqor.live.budgets import BudgetKeeper
+from critiqor.live.controls import changing_controls, control_path, stop_reason, stop_run, take_orders
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
 
-REFUSALS_BEFORE_ENDING = 2
-REPEATS_BEFORE_ENDING = 3
-"""For a loop whose calls vary too much to be refused."""
-LEAST_CERTAINTY = 0.8
-
-
-@dataclass
-class _Case:
-    """One loop in one turn."""
-
-    entry: OpenFinding
-    latest: Event
-    calls: tuple[CallPattern, ...] = ()
-    refused_at: float = math.inf
-    """When the first order to refuse was handed over."""
-    acted_at: float = 0
-    """When the agent last called or spoke. We may read of it much later."""
-    repeats: int = 0
-    """Those made after `refused_at`."""
-    refusals: int = 0
-    moved_on: bool = False
-    """The agent has since tried something else, which may have removed the cause."""
-
-    @property
-    def ending(self) -> bool:
-        return self.refusals >= REFUSALS_BEFORE_ENDING or self.repeats >= REPEATS_BEFORE_ENDING
-
-    def order(self, dry_run: bool) -> Order:
-        summary = self.entry.finding.summary
-        refusal = (
-            f"Critiqor refused this call, because you are repeating yourself in a loop. {summary} "
-            "Do something different, or tell the user what is in the way. If you keep on, the run is ended."
-        )
-        return Order(
-            act="end" if self.ending else "refuse",
-            finding=self.entry.id,
-            session=self.latest.session,
-            turn=self.latest.turn,
-            reason=f"Critiqor ended the run, because the loop went on. {summary}" if self.ending else refusal,
-            calls=() if self.ending else self.calls,
-            dry_run=dry_run,
-        )
-
-
-_Cases = dict[str, _Case]
+TIME_TO_ANSWER = 0.15
+"""Kept back from a hook's patience, so that what is recorded as said has reached the agent."""
+WAITING_SHARE = 0.6
+"""Of what is left, this much may go on waiting for an agent to write its log."""
+LOOK_AGAIN_SECONDS = 0.01
+MOST_STRANGERS = 1000
 
 
 class Guard:
-    """After a restart it takes up a case again from the evidence, which holds the refusals too."""
-
-    def __init__(self, supervisor: Supervisor, *, dry_run: bool) -> None:
+    def __init__(self, supervisor: Supervisor, address: Path) -> None:
+        self.address = address
+        """Where hooks ask."""
         self._supervisor = supervisor
-        self._dry_run = dry_run
-        self._cases: WeakKeyDictionary[LiveRun, _Cases] = WeakKeyDictionary()
+        self._wanted = supervisor.settings.guard
+        self._dry_run = self._wanted.mode == "dry-run"
+        holds_budgets = self._wanted.mode != "off" and self._wanted.budgets
+        self.budgets = BudgetKeeper(supervisor, self._stop if holds_budgets else None)
+        self.has_been_asked = False
+        self._referees: WeakKeyDictionary[LiveRun, Referee] = WeakKeyDictionary()
+        self._runs: WeakValueDictionary[str, LiveRun] = WeakValueDictionary()
+        """By session."""
         self._given: WeakKeyDictionary[LiveRun, tuple[Order, ...]] = WeakKeyDictionary()
+        self._overspent: WeakKeyDictionary[LiveRun, str] = WeakKeyDictionary()
+        """Runs that are to be stopped as soon as one of their hooks asks."""
+        self._strangers: set[str] = set()
+        """Sessions that asked, and that no follower found."""
 
     def __call__(self, run: LiveRun, events: Sequence[Event], updates: Sequence[FindingUpdate], /) -> None:
-        cases = self._cases.setdefault(run, {})
-        loops = [update for update in updates if update.entry.finding.mode == "infinite_tool_loop"]
-        if cases or loops:
-            items: list[Event | FindingUpdate] = [*events, *loops]
-            for item in sorted(items, key=_position):
-                if isinstance(item, FindingUpdate):
-                    _weigh(item, cases)
-                else:
-                    _follow(item, cases)
-        if run.caught_up.is_set():
-            self._hand_over(run, [case for case in cases.values() if self._stands(case)])
+        referee = self._referees.get(run)
+        if referee is None or referee.engine is not run.engine:
+            referee = self._referees[run] = Referee(run.engine)
+        referee.follow(events, updates)
+        self._runs.update(dict.fromkeys((event.session for event in events), run))
+        if run.caught_up.is_set() and self._wanted.mode != "off" and self._wanted.loops:
+            orders = referee.loops.orders(time.time(), dry_run=self._dry_run)
+            if orders != self._given.get(run, ()) and control_path(run.folder).exists():
+                with changing_controls(run.folder) as controls:
+                    controls.orders = self._given[run] = orders
 
-    def _stands(self, case: _Case) -> bool:
-        detector, tool, agent = case.entry.detector, case.entry.finding.tool, case.latest.agent
-        silenced = any(rule.matches(detector, tool, agent) for rule in self._supervisor.settings.silence)
-        return not silenced and (case.ending or not case.moved_on)
+    async def decide(self, question: Question, deadline: float) -> Answer | None:
+        self.has_been_asked = True
+        deadline -= TIME_TO_ANSWER
+        with anyio.move_on_after((deadline - time.time()) * WAITING_SHARE):
+            await self._gather_evidence(question)
+        if time.time() > deadline:
+            return None
+        run = self._run_of(question)
+        if stopped := self._stopped(run) if run else self._spent_before_starting():
+            advice = "Make no more calls. Only the user can lift this."
+            reason = worded(f"Critiqor stopped the agent. {stopped}", advice=advice)
+            return None if question.moment == "finish" else Answer("end", reason)
+        if run is None or self._wanted.mode == "off":
+            return None
+        decision = self._referees[run].decide(question, time.time())
+        if decision and decision.is_news:
+            run.folder.append([decision.record(question.session, time.time(), dry_run=self._dry_run)])
+        return None if self._dry_run else decision
 
-    def _hand_over(self, run: LiveRun, cases: Sequence[_Case]) -> None:
-        orders = tuple(case.order(self._dry_run) for case in cases)
-        if orders != self._given.get(run, ()):
-            with changing_controls(run.folder) as controls:
-                controls.orders = orders
-            self._given[run] = orders
-        for case in cases:
-            case.refused_at = min(case.refused_at, time.time())
+    async def _gather_evidence(self, question: Question) -> None:
+        """A new session has no log yet as its first turn starts, and some never get one."""
+        if not self._run_of(question) and question.moment != "turn" and self._is_new(question.session):
+            while not self._run_of(question):  # noqa: ASYNC110 - the follower is another task
+                await anyio.sleep(LOOK_AGAIN_SECONDS)
+        if run := self._run_of(question):
+            await run.catch_up()
+            while self._wanted.mode != "off" and self._referees[run].lacks_evidence(question):
+                await anyio.sleep(LOOK_AGAIN_SECONDS)
+                await run.catch_up()
 
+    def _is_new(self, session: str) -> bool:
+        if len(self._strangers) > MOST_STRANGERS:
+            self._strangers.clear()
+        is_new = session not in self._strangers
+        self._strangers.add(session)
+        return is_new
 
-def _position(item: Event | FindingUpdate) -> int:
-    return _latest(item.entry.finding).seq if isinstance(item, FindingUpdate) else item.seq
+    def _run_of(self, question: Question) -> LiveRun | None:
+        runs = (self._runs.get(session) for session in (question.session, question.parent) if session)
+        return next((run for run in runs if run and not run.ended.is_set()), None)
 
+    def _stopped(self, run: LiveRun) -> str | None:
+        if not control_path(run.folder).exists():
+            take_orders(self._supervisor, run)
+        if reason := self._overspent.pop(run, None):
+            stop_run(run.folder, reason)
+        return stop_reason(run.folder)
 
-def _latest(finding: Finding) -> Event:
-    return max(finding.evidence, key=lambda event: event.seq)
+    def _spent_before_starting(self) -> str | None:
+        is_held = self._wanted.mode == "on" and self._wanted.budgets
+        return self.budgets.spent_today() if is_held else None
 
-
-def _weigh(update: FindingUpdate, cases: _Cases) -> None:
-    entry, finding = update.entry, update.entry.finding
-    grave = finding.severity in ("high", "critical") and finding.certainty >= LEAST_CERTAINTY
-    if update.change == "withdrawn" or not grave:
-        cases.pop(entry.id, None)
-        return
-    case = cases.setdefault(entry.id, _Case(entry, _latest(finding)))
-    case.entry, case.latest, case.calls = entry, _latest(finding), call_patterns(finding)
-    case.moved_on = False
-    if case.acted_at > case.refused_at:
-        case.repeats += 1
-
-
-def _follow(event: Event, cases: _Cases) -> None:
-    for finding_id, case in list(cases.items()):
-        if event.session != case.latest.session:
-            continue
-        if isinstance(event, ToolCallEvent | Message):
-            case.acted_at = event.time or 0
-        match event:
-            case ToolCallEvent() if not any(pattern.matches(event) for pattern in case.calls):
-                case.moved_on = True
-            case StateTransition(state="guard_blocked") if event.details.get("finding") == finding_id:
-                case.refusals += 1
-            case StateTransition(state="turn_start") if event.turn != case.latest.turn:
-                del cases[finding_id]
+    def _stop(self, run: LiveRun, reason: str) -> None:
+        if self._dry_run:
+            latest, details = run.recent[-1][0], {"reason": reason, "dry_run": True}
+            stop = StateTransition(
+                state="guard_stopped", details=details, time=latest.time, session=latest.session
+            )
+            run.folder.append([stop])
+        elif not control_path(run.folder).exists():  # nothing would enforce it, so it is not yet true
+            self._overspent[run] = reason
+        elif not run.folder.sealed:
+            stop_run(run.folder, reason)

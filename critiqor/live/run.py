@@ -7,10 +7,12 @@ from time import monotonic
 from typing import Literal
 
 import anyio
+from anyio.lowlevel import checkpoint
 
 from critiqor.analysis.board import FindingUpdate
 from critiqor.diagnosis import Diagnosis
 from critiqor.events import Event
+from critiqor.live.pace import Pace
 from critiqor.runs.finalize import new_engine
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.watchdog import Watchdog
@@ -50,6 +52,12 @@ class LiveRun:
         """Set once the evidence that was there at the start has been read."""
         self.ended = anyio.Event()
         self.recorded_here = False
+        self.pace = Pace()
+        """That of the reader of its evidence."""
+        self.sources: list[Pace] = []
+        """Those of the readers that turn an agent's logs into its evidence."""
+        self.backlog = 0
+        """How many chunks have been read and not yet analysed."""
         self.stopping = False
         self.problem: str | None = None
         """Why following ended early."""
@@ -81,6 +89,13 @@ class LiveRun:
         self.last_event_at = monotonic()
         self.touch()
         return updates
+
+    async def catch_up(self) -> None:
+        """Returns once all that the agent has written so far has been analysed."""
+        for pace in [*self.sources, self.pace]:
+            await pace.hurry()
+        while self.backlog > 0 and not self.ended.is_set():
+            await checkpoint()
 
     def finish(self) -> Diagnosis:
         """For a run whose agent has exited. Some faults show only then."""

@@ -121,6 +121,7 @@ class Supervisor:
         finally:
             if self.runs.get(run.folder.id) is run:
                 del self.runs[run.folder.id]
+            run.pace.end()
             run.caught_up.set()
             run.ended.set()
             run.touch()
@@ -131,8 +132,9 @@ async def _read(run: LiveRun, chunks: ObjectSendStream[bytes]) -> None:
     async with chunks:
         try:
             async for chunk in tail(
-                folder.events_path, lambda: run.stopping or folder.sealed, restore=recording
+                folder.events_path, lambda: run.stopping or folder.sealed, restore=recording, pace=run.pace
             ):
+                run.backlog += 1
                 await chunks.send(chunk)
         except FileChanged as change:
             if recording:  # or what is left of the evidence would pass for all of it
@@ -156,6 +158,7 @@ async def _normalize(chunks: ObjectReceiveStream[bytes], batches: ObjectSendStre
 
 async def _analyse(run: LiveRun, batches: ObjectReceiveStream[Batch], listeners: list[Listener]) -> None:
     async for batch in batches:
+        run.backlog -= 1
         if batch is None and not run.caught_up.is_set():
             run.caught_up.set()
             _tell(listeners, run, [], [])

@@ -10,6 +10,7 @@ import aiofiles
 import anyio
 
 from critiqor.files import replacing
+from critiqor.live.pace import Pace
 
 CHUNK_SIZE = 2**18
 BUSY_POLL_SECONDS = 0.02
@@ -21,12 +22,15 @@ class FileChanged(Exception):
     """The file was truncated, replaced or deleted, so what was read so far no longer describes it."""
 
 
-async def tail(path: Path, should_stop: Callable[[], bool], *, restore: bool = False) -> AsyncIterator[bytes]:
+async def tail(
+    path: Path, should_stop: Callable[[], bool], *, restore: bool = False, pace: Pace | None = None
+) -> AsyncIterator[bytes]:
     """Yields the file's bytes from its start, and `b""` each time it has caught up.
 
     Once `should_stop()` is true it reads to the end and returns. With `restore`, a file that is deleted is
     written back from the handle that is still open.
     """
+    rest = pace.rest if pace else anyio.sleep
     async with aiofiles.open(path, "rb", buffering=0) as file:
         identity = os.fstat(file.fileno()).st_ino
         position = 0
@@ -56,7 +60,7 @@ async def tail(path: Path, should_stop: Callable[[], bool], *, restore: bool = F
             if stopping:
                 return
             quiet_polls += 1
-            await anyio.sleep(BUSY_POLL_SECONDS if quiet_polls < POLLS_BEFORE_IDLE else IDLE_POLL_SECONDS)
+            await rest(BUSY_POLL_SECONDS if quiet_polls < POLLS_BEFORE_IDLE else IDLE_POLL_SECONDS)
 
 
 def _size(path: Path, identity: int, position: int) -> int:

@@ -1,18 +1,20 @@
 """Attaches what the settings ask of a live source: budgets, alerts, retention and the guard."""
 
 import logging
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
 
 import anyio
 
 from critiqor.alerts.destinations import destinations
 from critiqor.alerts.outbox import Outbox
-from critiqor.events import StateTransition
 from critiqor.fleet.pruning import prune
 from critiqor.live.alerting import Alerter
-from critiqor.live.budgets import BudgetKeeper, Stop
-from critiqor.live.controls import control_state, stop_run
+from critiqor.live.budgets import BudgetKeeper
 from critiqor.live.guard import Guard
-from critiqor.live.run import LiveRun
+from critiqor.live.hook_server import answering
 from critiqor.live.supervisor import Supervisor
 
 PRUNE_EVERY_SECONDS = 3600
@@ -20,10 +22,10 @@ PRUNE_EVERY_SECONDS = 3600
 log = logging.getLogger(__name__)
 
 
-def add_watchers(supervisor: Supervisor, stop: Stop | None = None) -> None:
-    """Call it before recording a run. `stop` ends a run whose budget is spent."""
+def add_watchers(supervisor: Supervisor, budgets: BudgetKeeper | None = None) -> None:
+    """Call it before recording a run. Budgets are only reported, unless a keeper of them is given."""
     settings = supervisor.settings
-    supervisor.listeners.append(BudgetKeeper(supervisor, stop))
+    supervisor.listeners.append(budgets or BudgetKeeper(supervisor, None))
     if targets := destinations(settings.alerts):
         outbox = Outbox(supervisor.store.root, targets)
         alerter = Alerter(supervisor, outbox)
@@ -35,25 +37,15 @@ def add_watchers(supervisor: Supervisor, stop: Stop | None = None) -> None:
         supervisor.tasks.start_soon(_keep_pruning, supervisor)
 
 
-def add_guard_and_watchers(supervisor: Supervisor) -> None:
-    """For sources that take orders. A spent budget stops a run only under the guard."""
-    mode = supervisor.settings.guard.mode
-    if mode != "off":
-        supervisor.listeners.append(Guard(supervisor, dry_run=mode == "dry-run"))
-    add_watchers(supervisor, stop={"on": _stop, "dry-run": _pretend_to_stop}.get(mode))
-
-
-def _stop(run: LiveRun, reason: str) -> None:
-    if control_state(run.folder) == "running":
-        stop_run(run.folder, reason)
-
-
-def _pretend_to_stop(run: LiveRun, reason: str) -> None:
-    latest = run.recent[-1][0]
-    details = {"reason": reason, "dry_run": True}
-    run.folder.append(
-        [StateTransition(state="guard_stopped", details=details, time=latest.time, session=latest.session)]
-    )
+@asynccontextmanager
+async def guarding(supervisor: Supervisor, address: Path | None = None) -> AsyncIterator[Guard]:
+    """The guard and the watchers, for sources that take orders. Hooks are answered at `address`."""
+    with tempfile.TemporaryDirectory(prefix="critiqor-") as private:
+        guard = Guard(supervisor, address or Path(private, "hooks.sock"))
+        supervisor.listeners.append(guard)
+        add_watchers(supervisor, guard.budgets)
+        async with answering(guard.address, guard.decide):
+            yield guard
 
 
 async def _keep_pruning(supervisor: Supervisor) -> None:

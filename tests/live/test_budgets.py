@@ -3,6 +3,7 @@ import time
 import pytest
 
 from critiqor.errors import CritiqorError
+from critiqor.live.budgets import BudgetKeeper
 from critiqor.live.supervisor import supervise
 from critiqor.live.watchers import add_watchers
 from critiqor.runs.evidence import read_events
@@ -25,7 +26,7 @@ async def watch(store, budget, story, folder=None):
     folder = folder or store.create(OPENCLAW)
     stops = []
     async with supervise(store, with_budgets(Settings(), budget.split(" and "))) as supervisor:
-        add_watchers(supervisor, stop=lambda run, reason: stops.append(reason))
+        add_watchers(supervisor, BudgetKeeper(supervisor, lambda run, reason: stops.append(reason)))
         run = supervisor.record(folder)
         await run.caught_up.wait()
         for event in story:

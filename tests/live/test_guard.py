@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from critiqor.errors import CritiqorError
+from critiqor.live import watchers
 from critiqor.live.controls import control_path, control_state, record_with_controls, resume_run, stop_run
 from critiqor.live.supervisor import supervise
-from critiqor.live.watchers import add_guard_and_watchers
 from critiqor.runs.evidence import read_events
 from critiqor.settings import Settings
 from critiqor.testing import Trace
@@ -21,8 +21,10 @@ from tests.support.stories import OPENCLAW, looping
 @asynccontextmanager
 async def guarding(store, trace, mode="on", **settings):
     folder = store.create(OPENCLAW, events=trace)
-    async with supervise(store, Settings.model_validate({"guard": {"mode": mode}, **settings})) as supervisor:
-        add_guard_and_watchers(supervisor)
+    async with (
+        supervise(store, Settings.model_validate({"guard": {"mode": mode}, **settings})) as supervisor,
+        watchers.guarding(supervisor),
+    ):
         await record_with_controls(supervisor, folder).caught_up.wait()
         yield folder
 

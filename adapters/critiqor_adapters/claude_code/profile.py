@@ -6,6 +6,7 @@ from typing import ClassVar
 from critiqor.agent import Profile, ToolKind
 from critiqor_adapters.claude_code import files
 from critiqor_adapters.claude_code.fixes import FIXES
+from critiqor_adapters.claude_code.hooks import ClaudeCodeHooks
 
 
 class ClaudeCodeProfile(Profile):
@@ -15,6 +16,7 @@ class ClaudeCodeProfile(Profile):
     instructions = "CLAUDE.md"
     shows_permission_waits = False
     fixes = FIXES
+    hooks = ClaudeCodeHooks()
     tools: ClassVar[dict[str, ToolKind]] = {
         "Bash": "shell",
         "Read": "read",

@@ -44,10 +44,10 @@ def command(
     from critiqor.cli.outcome import say_outcome, stop_notices
     from critiqor.cli.pages import showing_page
     from critiqor.events import Event
+    from critiqor.live import watchers
     from critiqor.live.run import LiveRun
     from critiqor.live.supervisor import supervise
     from critiqor.live.warm_up import warm_up
-    from critiqor.live.watchers import add_guard_and_watchers
     from critiqor.runs.store import RunStore
     from critiqor_adapters.openclaw.gateway import GatewayFollower, runs_folder_of, sole_reader, spooled_files
     from critiqor_adapters.openclaw.home import Home
@@ -69,10 +69,10 @@ def command(
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with (
                 supervise(RunStore(runs_dir), settings, config_path) as supervisor,
+                watchers.guarding(supervisor),
                 showing_page(supervisor, None, port=port, no_browser=no_browser),
                 anyio.create_task_group() as tasks,
             ):
-                add_guard_and_watchers(supervisor)
                 supervisor.listeners.append(say_stops)
                 follower = GatewayFollower(
                     supervisor,

@@ -1,0 +1,48 @@
+"""How Claude Code's hooks speak."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from critiqor.agent import Answer, Launch, Question
+from critiqor_adapters.claude_code import files
+from critiqor_adapters.json_hooks import JsonHooks
+from critiqor_adapters.values import label
+
+_MODES_THAT_ASK = ("default", "acceptEdits", "plan")
+
+
+class ClaudeCodeHooks(JsonHooks):
+    def question(self, said: dict[str, Any]) -> Question | None:
+        if (question := super().question(said)) is None:
+            return None
+        if sub_agent := label(said.get("agent_id")):
+            question = replace(question, session=f"agent-{sub_agent}", parent=question.session)
+        return replace(question, can_ask=said.get("permission_mode") in _MODES_THAT_ASK)
+
+    def reply(self, question: Question, answer: Answer) -> dict[str, Any]:
+        reply = super().reply(question, answer)
+        if answer.act == "end" and question.moment == "call":
+            reply |= {"continue": False, "stopReason": answer.reason}
+        return reply
+
+    def launch(self, command: str, args: Sequence[str], scratch: Path) -> Launch:
+        """As a plugin, because a second `--settings` would displace the user's own."""
+        plugin = {
+            ".claude-plugin/plugin.json": {"name": "critiqor"},
+            "hooks/hooks.json": {"hooks": self.groups(command)},
+        }
+        for name, content in plugin.items():
+            (scratch / name).parent.mkdir()
+            (scratch / name).write_text(json.dumps(content))
+        return Launch([f"--plugin-dir={scratch}", *args])
+
+    def settings_path(self) -> Path:
+        return files.projects_folder().with_name("settings.json")
+
+    def obstacle(self) -> str | None:
+        if self.settings().get("disableAllHooks"):
+            return f"Claude Code runs no hooks. Take `disableAllHooks` out of {self.settings_path()}."
+        return None

@@ -1,0 +1,1 @@
+"""The guard: it decides for every agent, and knows none of them."""

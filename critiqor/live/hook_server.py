@@ -1,0 +1,74 @@
+"""Where hooks ask: a Unix socket that only its owner can open, which no web page can reach."""
+
+import json
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+import anyio
+from anyio.abc import SocketStream
+from filelock import FileLock, Timeout
+
+from critiqor.errors import CritiqorError
+from critiqor.guard.critiqor_hook import PROTOCOL, TOLD_SUFFIX
+from critiqor.guard.hookup import short_path
+from critiqor.hooks import Answer, Question
+from critiqor.plugins import profile_of
+
+LONGEST_QUESTION = 16 * 2**20
+READING_SECONDS = 10
+
+Decide = Callable[[Question, float], Awaitable[Answer | None]]
+"""Also given the time at which the hook stops waiting."""
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def answering(address: Path, decide: Decide) -> AsyncIterator[None]:
+    address.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    try:
+        held = FileLock(f"{address}.lock", mode=0o600).acquire(blocking=False)
+    except Timeout:
+        raise CritiqorError(f"Another Critiqor is answering hooks at {address}. Stop it first.") from None
+    with held:
+        with short_path(address) as path:
+            listener = await anyio.create_unix_listener(path, mode=0o600)
+        await anyio.Path(f"{address}{TOLD_SUFFIX}").unlink(missing_ok=True)
+        async with listener, anyio.create_task_group() as tasks:
+            tasks.start_soon(listener.serve, partial(_serve, decide))
+            yield
+            tasks.cancel_scope.cancel()
+
+
+async def _serve(decide: Decide, hook: SocketStream) -> None:
+    async with hook:
+        reply: dict[str, object] = {}
+        try:
+            if received := await _received(hook):
+                reply = await _reply(decide, received)
+        except Exception:  # the agent runs on, and so do we
+            log.exception("A hook's question could not be answered")
+        with suppress(anyio.BrokenResourceError, OSError):
+            await hook.send(json.dumps(reply).encode() + b"\n")
+
+
+async def _received(hook: SocketStream) -> bytearray | None:
+    received = bytearray()
+    with anyio.fail_after(READING_SECONDS):
+        async for chunk in hook:
+            if len(received) <= LONGEST_QUESTION:
+                received += chunk
+    return received if len(received) <= LONGEST_QUESTION else None
+
+
+async def _reply(decide: Decide, received: bytearray) -> dict[str, object]:
+    heading, _, said = received.decode(errors="replace").partition("\n")
+    protocol, agent, deadline = heading.split()
+    hooks = profile_of(agent).hooks
+    if protocol != str(PROTOCOL) or hooks is None or not (question := hooks.question(json.loads(said))):
+        return {}
+    answer = await decide(question, float(deadline))
+    return hooks.reply(question, answer) if answer else {}
