@@ -24,6 +24,7 @@ PARTS = {
     "hermes": Part(("hermes",), "0.19.0", slow=True),
     "node": Part(("node",), "24.16"),  # the oldest on which OpenClaw, and so the plugin, runs
     "openclaw": Part(("openclaw",), "2026.9.6"),
+    "opencode": Part(("opencode",), "1.19", slow=True),
     "postgresql": Part(("pg_ctl",), "13"),
     "systemd": Part(("systemd-analyze",)),
 }
