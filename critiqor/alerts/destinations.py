@@ -9,17 +9,22 @@ from urllib.parse import urlsplit
 
 from critiqor.alerts.message import Alert
 from critiqor.errors import CritiqorError
+from critiqor.retry_after import retry_after
 from critiqor.settings import Alerts
 
 TIMEOUT_SECONDS = 10
+MOST_REDIRECTS = 5
 
 
 class Undelivered(Exception):
-    pass
+    def __init__(self, reason: object, wait: float | None = None) -> None:
+        super().__init__(reason)
+        self.wait = wait
+        """Seconds for which the destination has asked to be left alone."""
 
 
 class Rejected(Undelivered):
-    """The destination works, and would not take this one alert."""
+    """The destination would not take this one alert, and may well take the next."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +66,19 @@ def _post(url: str, alert: Alert) -> None:
     import httpx
 
     try:
-        response = httpx.post(url, json=alert.model_dump(mode="json"), timeout=TIMEOUT_SECONDS)
+        with httpx.Client(timeout=TIMEOUT_SECONDS) as client:
+            response = client.post(url, json=alert.model_dump(mode="json"))
+            for _ in range(MOST_REDIRECTS):
+                # Other redirects turn into a GET, whose success would lose the alert.
+                moved = response.next_request if response.status_code in (307, 308) else None
+                if not moved or moved.url.scheme not in ("https", response.url.scheme):
+                    break
+                response = client.send(moved)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise Undelivered(f"it could not be reached ({type(error).__name__})") from error
     if not response.is_success:
         failure = Rejected if response.status_code in (400, 413, 422) else Undelivered
-        raise failure(f"it answered {response.status_code}")
+        raise failure(f"it answered {response.status_code}", retry_after(response.headers))
 
 
 def _apprise_service(url: str, name: str) -> Any:
@@ -84,4 +96,5 @@ def _apprise_service(url: str, name: str) -> Any:
 
 def _notify(service: Any, alert: Alert) -> None:
     if not service.notify(title=alert.title, body=alert.body, body_format="text", notify_type="warning"):
-        raise Undelivered("the service refused it or could not be reached")
+        # Apprise does not say which, and a refusal must not hold up the alerts behind it.
+        raise Rejected("the service refused it or could not be reached")

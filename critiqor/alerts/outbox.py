@@ -21,6 +21,7 @@ from critiqor.runs.folder import read_stored
 
 FIRST_RETRY_SECONDS = 1.0
 LONGEST_RETRY_SECONDS = 300.0
+LONGEST_ASKED_SECONDS = 3600.0
 GIVE_UP_SECONDS = 86_400
 GRACE_SECONDS = 3.0
 
@@ -62,9 +63,13 @@ class Outbox:
             try:
                 await self._send_waiting(destination)
             except (Undelivered, OSError, Timeout) as error:
-                log.warning("An alert to %s is retried in %.0f s: %s", destination.name, pause, error)
+                asked = error.wait if isinstance(error, Undelivered) else None
+                wait = max(pause, min(asked or 0, LONGEST_ASKED_SECONDS))
+                log.warning("An alert to %s is retried in %.0f s: %s", destination.name, wait, error)
                 self._failing.add(destination.key)
-                await anyio.sleep(pause)
+                with anyio.move_on_after(wait):
+                    await (wake.wait() if isinstance(error, Rejected) else anyio.sleep_forever())
+                    self._failing.discard(destination.key)  # a new alert does not wait behind a rejected one
                 pause = min(2 * pause, LONGEST_RETRY_SECONDS)
             else:
                 self._failing.discard(destination.key)

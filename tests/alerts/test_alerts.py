@@ -148,6 +148,46 @@ async def test_an_alert_that_is_rejected_does_not_hold_up_the_next(tmp_path):
     assert taken == ["next"]
 
 
+@asynccontextmanager
+async def delivering(folder, **alerts):
+    """Gives the function that posts an alert of some name."""
+    (destination,) = destinations(Alerts(**alerts))
+    box = outbox.Outbox(folder, [destination])
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(box.deliver, destination)
+        yield lambda name: box.post(Alert(id=name, kind="incident", severity="high", cause=name, fix="f"))
+        tasks.cancel_scope.cancel()
+
+
+async def test_an_alert_that_apprise_cannot_send_does_not_hold_up_a_later_one(tmp_path, monkeypatch, caplog):
+    pytest.importorskip("apprise")
+    monkeypatch.setattr(outbox, "FIRST_RETRY_SECONDS", 3600)
+    with webhook(refusals=2, status=400) as service:
+        async with delivering(tmp_path, apprise=[service.url.replace("http", "json")]) as post:
+            post("refused")
+            await until(lambda: "is retried" in caplog.text)
+            post("later")
+            await until(lambda: service.received)
+    assert "later" in service.received[0]["message"]
+
+
+async def test_a_webhook_is_left_alone_for_as_long_as_it_asks(tmp_path, caplog):
+    with webhook(refusals=1, status=429, headers={"Retry-After": "900"}) as hook:
+        async with delivering(tmp_path, webhooks=[hook.url]) as post:
+            post("first")
+            await until(lambda: "is retried" in caplog.text)
+    assert ("in 900 s" in caplog.text, hook.attempts) == (True, 1)
+
+
+@pytest.mark.parametrize(("status", "is_followed"), [(307, True), (308, True), (302, False)])
+async def test_a_redirect_is_followed_if_it_keeps_the_body(tmp_path, caplog, status, is_followed):
+    with webhook() as new, webhook(refusals=10**6, status=status, headers={"Location": new.url}) as old:
+        async with delivering(tmp_path, webhooks=[old.url]) as post:
+            post("moved")
+            await until(lambda: new.received or f"answered {status}" in caplog.text)
+    assert [alert["id"] for alert in new.received] == ["moved"] * is_followed
+
+
 def test_a_webhook_whose_port_cannot_be_is_refused_before_anything_is_sent():
     with pytest.raises(CritiqorError, match="not a URL"):
         destinations(Alerts(webhooks=["http://127.0.0.1:99999/"]))

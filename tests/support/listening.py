@@ -38,8 +38,8 @@ async def until(condition, seconds=60):
 
 
 @contextmanager
-def webhook(refusals=0):
-    """A loopback endpoint that answers 503 `refusals` times. `.received` holds the bodies it took."""
+def webhook(refusals=0, status=503, headers=()):
+    """A loopback endpoint that answers `status` `refusals` times. `.received` holds the bodies it took."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -48,7 +48,9 @@ def webhook(refusals=0):
             accepted = server.attempts > server.refusals
             if accepted:
                 server.received.append(body)
-            self.send_response(200 if accepted else 503)
+            self.send_response(200 if accepted else status)
+            for name, value in dict(headers).items():
+                self.send_header(name, value)
             self.end_headers()
 
         def log_message(self, *args):
