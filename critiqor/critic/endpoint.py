@@ -5,12 +5,15 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from critiqor.critic.reply import ModelError, Reply
 from critiqor.errors import CritiqorError
 from critiqor.masking import mask
+from critiqor.reading.numbers import integer
+from critiqor.reading.usage import token_usage
+from critiqor.retry_after import retry_after
 from critiqor.wording import did_you_mean, excerpt
 
 Messages = Sequence[dict[str, str]]
@@ -30,32 +33,6 @@ PROVIDERS = {
     "ollama": Provider("http://127.0.0.1:11434/v1", needs_key=False),
     "llamacpp": Provider("http://127.0.0.1:8080/v1", needs_key=False),
 }
-
-
-class ModelError(CritiqorError):
-    """A model gave no reply."""
-
-    def __init__(
-        self, message: str, *, status: int | None = None, transient: bool = False, wait: float | None = None
-    ) -> None:
-        super().__init__(message)
-        self.status = status
-        self.transient = transient
-        self.wait = wait
-
-
-@dataclass(frozen=True)
-class Reply:
-    """What a model said. A callable model may return one, to report its usage."""
-
-    text: str
-    _: KW_ONLY
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cached_tokens: int | None = None
-    """The part of `input_tokens` that was read from the provider's cache."""
-    cost: float | None = None
-    cut_off: bool = False
 
 
 class Endpoint:
@@ -79,6 +56,7 @@ class Endpoint:
         if not (self._key.isascii() and self._key.isprintable()):
             raise CritiqorError(f"The key for {name} holds characters that no key has. Copy it again.")
         self._key_missing = bool(known and known.needs_key and not given_url and not self._key)
+        self._host = urlsplit(self._url).netloc.rpartition("@")[2]
         self._timeout = timeout
         self._client: Any = None
         self._takes_schemas = True
@@ -133,17 +111,18 @@ class Endpoint:
             answer = self.connect().chat.completions.create(
                 model=self.model, messages=sendable, extra_body=options
             )
-            choice, usage = answer.choices[0], answer.usage
-            text = choice.message.content or ""
-            if not isinstance(text, str):
-                raise TypeError("content is not text")
-            return Reply(
-                text,
-                input_tokens=_count(usage, "prompt_tokens"),
-                output_tokens=_count(usage, "completion_tokens"),
-                cached_tokens=_count(getattr(usage, "prompt_tokens_details", None), "cached_tokens"),
-                cut_off=choice.finish_reason == "length",
-            )
+            # A gateway that has already sent its 200 reports a failure in the body.
+            if error := getattr(answer, "error", None):
+                raise self._failure(error)
+            choice = answer.choices[0]
+            reply = _reply(choice, answer.usage)
+            if choice.finish_reason == "error":
+                raise self._failure(getattr(choice, "error", None), paid=reply)
+            refusal = getattr(choice.message, "refusal", None) or _blocks(choice.message.content, "refusal")
+            if refusal or choice.finish_reason == "content_filter":
+                reason = self._quoted(refusal or "its content filter stopped the reply")
+                raise ModelError(f"{self.model} refused{reason}. Try another model.", paid=reply)
+            return reply
 
     def moderate(self, text: str) -> Reply:
         """The moderation endpoint's conclusion, worded as a safety classifier would word it."""
@@ -159,32 +138,63 @@ class Endpoint:
     def _explained(self) -> Iterator[None]:
         import openai
 
-        host = urlsplit(self._url).netloc.rpartition("@")[2]
         try:
             yield
         except openai.APITimeoutError:
             raise TimeoutError from None
         except openai.APIConnectionError:
             advice = "Check that the server is running and the base URL is right."
-            raise ModelError(f"{host} cannot be reached. {advice}", transient=True) from None
+            raise ModelError(f"{self._host} cannot be reached. {advice}", transient=True) from None
         except openai.APIStatusError as error:
-            raise self._refusal(host, error) from None
+            raise self._failure(error.body, error.status_code, retry_after(error.response.headers)) from None
         except (openai.APIError, AttributeError, LookupError, TypeError, ValueError):
             advice = "Check the base URL, which usually ends in /v1."
-            raise ModelError(f"{host} did not answer as an OpenAI-compatible server. {advice}") from None
+            raise ModelError(
+                f"{self._host} did not answer as an OpenAI-compatible server. {advice}"
+            ) from None
 
-    def _refusal(self, host: str, error: Any) -> ModelError:
-        status = error.status_code
-        said = str(error.body.get("message", "") if isinstance(error.body, dict) else error.body or "")
-        said = excerpt(mask(said.replace(self._key, "…") if self._key else said)[0], 200).rstrip(".")
+    def _failure(
+        self, error: object, status: int | None = None, wait: float | None = None, paid: Reply | None = None
+    ) -> ModelError:
+        fields = error if isinstance(error, dict) else {"message": error}
+        status = status or integer(fields.get("code"))
         advice = {401: f"Check {self._prefix}_API_KEY.", 404: "Check the model's name and the base URL."}
-        wait = error.response.headers.get("retry-after", "")
+        said = f"{self._host} answered {status or 'with an error'}{self._quoted(fields.get('message'))}."
+        may_pass = status is None or status in (408, 409, 429) or status >= 500
         return ModelError(
-            f"{host} answered {status}{f': {said}' if said else ''}. {advice.get(status, '')}".rstrip(),
+            f"{said} {advice.get(status or 0, '')}".rstrip(),
             status=status,
-            transient=(status in (408, 409, 429) or status >= 500) and error.code != "insufficient_quota",
-            wait=float(wait) if wait.replace(".", "", 1).isdecimal() else None,
+            transient=may_pass and fields.get("code") != "insufficient_quota",
+            wait=wait,
+            paid=paid,
         )
+
+    def _quoted(self, words: object) -> str:
+        said = str(words or "")
+        said = excerpt(mask(said.replace(self._key, "…") if self._key else said)[0], 200).rstrip(".")
+        return said and f": {said}"
+
+
+def _reply(choice: Any, usage: object) -> Reply:
+    content = getattr(choice.message, "content", None) or ""
+    if not isinstance(content, str | list):
+        raise TypeError("content is not text")
+    text = content if isinstance(content, str) else _blocks(content, "text")
+    counted = token_usage(usage)
+    return Reply(
+        text,
+        input_tokens=counted.prompt_tokens if counted else None,
+        output_tokens=counted.output if counted else None,
+        cached_tokens=counted.cache_read if counted else None,
+        cost=counted.cost if counted else None,
+        cut_off=choice.finish_reason == "length",
+    )
+
+
+def _blocks(content: object, kind: str) -> str:
+    """What the blocks of one kind say. Reasoning comes in blocks of another."""
+    blocks = content if isinstance(content, list) else []
+    return "".join(block[kind] for block in blocks if block.get("type") == kind)
 
 
 def _is_address(url: str) -> bool:
@@ -203,8 +213,3 @@ def _is_address(url: str) -> bool:
 def _whole(text: str) -> str:
     """Without the lone surrogates that a request cannot carry."""
     return text.encode("utf-8", "replace").decode()
-
-
-def _count(usage: object, name: str) -> int | None:
-    value = getattr(usage, name, None)
-    return value if isinstance(value, int) and 0 <= value < 2**53 else None

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from critiqor.critic.endpoint import ModelError, Reply, Schema
+from critiqor.critic.endpoint import Schema
 from critiqor.critic.model import Model
+from critiqor.critic.reply import ModelError, Reply
 
 T = TypeVar("T")
 

@@ -9,8 +9,9 @@ from time import sleep
 from typing import Any
 
 from critiqor.analysis.prices import PriceList
-from critiqor.critic.endpoint import Endpoint, Messages, ModelError, Reply, Schema
+from critiqor.critic.endpoint import Endpoint, Messages, Schema
 from critiqor.critic.evidence import CRITIC, record
+from critiqor.critic.reply import ModelError, Reply
 from critiqor.critic.spend import charge
 from critiqor.critic.threads import within
 from critiqor.errors import CritiqorError
@@ -94,6 +95,8 @@ class Model:
             try:
                 reply = self._once(send)
             except ModelError as error:
+                if error.paid:
+                    self._account(error.paid, size, time.perf_counter() - started, place)
                 attempt += 1
                 wait = error.wait
                 if wait is None:

@@ -2,9 +2,9 @@
 
 import re
 
-from critiqor.critic.endpoint import ModelError
 from critiqor.critic.judging import NotJudged
 from critiqor.critic.model import Model
+from critiqor.critic.reply import ModelError
 from critiqor.wording import excerpt
 
 PIECE = 16_000

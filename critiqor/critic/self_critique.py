@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from critiqor.critic.batch import in_parallel
-from critiqor.critic.endpoint import ModelError
 from critiqor.critic.evidence import CRITIC, record
 from critiqor.critic.judging import as_data
 from critiqor.critic.memory import InsightMemory
 from critiqor.critic.model import ModelLike, as_model
+from critiqor.critic.reply import ModelError
 from critiqor.critic.reviewer import DEFAULT_MODEL, PASS_MARK, Critic
 from critiqor.critic.rubric import RubricLike
 from critiqor.critic.threads import off_loop

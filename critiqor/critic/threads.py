@@ -2,16 +2,17 @@
 
 import asyncio
 import inspect
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from critiqor.sdk.calling import wait_for
+from critiqor.sdk.calling import start_thread, wait_for
 
 T = TypeVar("T")
+
+GRACE_SECONDS = 1.0
+"""For a late coroutine to take its cancellation, which saves its event loop."""
 
 _callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("critiqor_loop", default=None)
 
@@ -28,30 +29,15 @@ def lending_the_loop() -> Iterator[None]:
 
 async def off_loop(function: Callable[..., T], *args: Any) -> T:
     with lending_the_loop():
-        return await asyncio.wrap_future(_start(lambda: function(*args)))
+        return await asyncio.wrap_future(start_thread(lambda: function(*args)))
 
 
 def within(seconds: float, function: Callable[[], Any]) -> Any:
     """The result, awaited if need be, or TimeoutError. A blocking call that is late is left behind."""
-    result = _start(function).result(seconds)
+    result = start_thread(function).result(seconds)
     if not inspect.isawaitable(result):
         return result
     pending = asyncio.wait_for(result, seconds)
     if (loop := _callers_loop.get()) and loop.is_running():
         return asyncio.run_coroutine_threadsafe(pending, loop).result(seconds)
-    return wait_for(pending)
-
-
-def _start(function: Callable[[], T]) -> Future[T]:
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
-
-    # Not a pool: its threads are joined at exit, so one hung call would keep the program from ending.
-    threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
-    return future
+    return wait_for(pending, seconds + GRACE_SECONDS)

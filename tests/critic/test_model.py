@@ -1,6 +1,7 @@
 import asyncio
 import json
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,6 +28,10 @@ def test_a_rate_limit_is_waited_out_for_as_long_as_the_server_asks(server, monke
         (Raw(429, {"error": {"code": "insufficient_quota"}}), 1, "answered 429"),
         (Raw(401, {"error": {"message": f"Bad key {KEY}"}}), 1, r"Bad key …\. Check OPENAI_API_KEY"),
         (Raw(200, "<html>", {"Content-Type": "text/html"}), 1, "OpenAI-compatible"),
+        (Raw(200, {"error": {"code": 502, "message": "Upstream is down"}}), 3, "502: Upstream is down"),
+        (Raw(200, {"error": {"code": 402, "message": "No credit"}}), 1, "402: No credit"),
+        (said("Half an ans", finish="error"), 3, "answered with an error"),
+        (said("", finish="content_filter"), 1, "refused: its content filter"),
         (Raw(200, {"choices": []}), 1, "OpenAI-compatible"),
     ],
 )
@@ -84,6 +89,44 @@ def test_an_async_callable_has_a_deadline_too():
 
     with pytest.raises(ModelError, match="timed out"):
         Model(model, timeout=0.05, retries=0)("Hi")
+
+
+def test_an_async_callable_that_blocks_is_left_behind_and_the_next_call_works():
+    release = threading.Event()
+
+    async def model(prompt):
+        if prompt == "Block":
+            release.wait(30)
+        return "Hello."
+
+    with pytest.raises(ModelError, match="timed out"):
+        Model(model, timeout=0.05, retries=0)("Block")
+    assert Model(model)("Hi") == "Hello."
+    release.set()
+
+
+def test_a_wait_is_read_from_a_date_or_from_milliseconds(server, monkeypatch):
+    waits = []
+    monkeypatch.setattr("critiqor.critic.model.sleep", waits.append)
+    monkeypatch.setattr("critiqor.retry_after.time", SimpleNamespace(time=lambda: 1_767_614_400))
+    dated = Raw(503, headers={"Retry-After": "Mon, 05 Jan 2026 12:00:09 GMT"})
+    server.model(dated, Raw(429, headers={"retry-after-ms": "250", "Retry-After": "1"}), "Hello.")("Hi")
+    assert waits == [9, 0.25]
+
+
+def test_content_in_blocks_is_read_without_its_reasoning_and_the_stated_cost_is_kept(server):
+    answer = said([{"type": "thinking", "thinking": []}, {"type": "text", "text": "Hello."}])
+    answer.body["usage"]["cost"] = 0.42
+    reply = server.model(answer).complete([{"role": "user", "content": "Hi"}])
+    assert (reply.text, reply.cost, reply.input_tokens) == ("Hello.", 0.42, 1000)
+
+
+def test_a_refusal_is_named_and_paid_for_and_not_asked_again(server):
+    answer = said(None)
+    answer.body["choices"][0]["message"]["refusal"] = "I cannot help with that."
+    result = CriticLoop(lambda prompt: "Answer", server.model(lambda request: answer)).run("Task")
+    assert "refused: I cannot help with that" in result.verdict.problem
+    assert (len(server.requests), result.spend.tokens) == (1, 1100)
 
 
 def test_a_reply_without_content_is_empty():
