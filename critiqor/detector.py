@@ -28,7 +28,7 @@ from critiqor.facts.step import Step
 from critiqor.facts.turn import Turn
 from critiqor.facts.workspace import Workspace
 from critiqor.findings import Cause, Finding, Mode, Severity, Trail, Waste, Withdrawal
-from critiqor.masking import masked_kinds
+from critiqor.masking import masked_kinds, masked_values
 from critiqor.wording import counted, dollars, duration, excerpt
 
 __all__ = [
@@ -65,6 +65,7 @@ __all__ = [
     "duration",
     "excerpt",
     "masked_kinds",
+    "masked_values",
 ]
 
 

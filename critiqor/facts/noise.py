@@ -66,6 +66,8 @@ _BARE_PROCESS_ID = re.compile(r"==\d{1,7}==|' \(\d{1,7}\) |\(node:\d{1,7}\)|\[\d
 _TEMPORARY_NAME = re.compile(r"/(?:tmp\.?\w{8,10}|pytest-\d{1,6}|tmp/[\w-]{1,60}-\w{8}(?=/))\b")
 _MARKER = re.compile(r'\[ref=\w{1,12}\]|id=\\?"[0-9a-f]{8,32}\\?">>>')
 """The number of a page's element, and the id on a fence round untrusted text."""
+_MASKED_ID = re.compile(r"(?<=.)\[masked:(?!assignment|url_password)\w{1,30}\]#[a-z]{8}")
+"""A machine-made secret beside other text: without its mask it would count as a fresh id."""
 _DIGIT = re.compile(r"\d")
 _ENCODE = json.JSONEncoder(sort_keys=True, default=str, ensure_ascii=False).encode
 _WORD = re.compile(r"[\w@./:-]{3,}")
@@ -135,6 +137,8 @@ def _cleaned(text: str) -> str:
         text = _TEMPORARY_NAME.sub("/#", text)
     if "[ref=" in text or ">>>" in text:
         text = _MARKER.sub("#", text)
+    if "[masked:" in text:
+        text = _MASKED_ID.sub("#", text)
     return (_without_fresh_numbers(text) if _DIGIT.search(text) else text).strip()
 
 

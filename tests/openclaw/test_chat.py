@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from critiqor.masking import mask
 from critiqor.runs.evidence import read_events
 from tests.openclaw import loops, stories
 from tests.openclaw.home import Home, findings, recorded_calls, recorded_tokens, states, until
@@ -99,7 +100,7 @@ def test_the_finding_reaches_a_client_before_the_agent_stops(visit):
 
 
 def test_calls_and_tokens_equal_what_the_model_served(visit):
-    served = json.dumps(visit.model.calls()).replace(SECRET, "[masked:github_token]")
+    served = json.dumps(visit.model.calls()).replace(SECRET, mask(SECRET)[0])
     assert json.dumps(recorded_calls(visit.folder)) == served
     assert recorded_tokens(visit.folder) == visit.model.tokens()
     diagnosis = visit.folder.diagnosis()

@@ -8,6 +8,8 @@ import pytest
 from critiqor.masking import protect
 from critiqor.runs.normalizer import parse_event
 from critiqor_adapters.openclaw.program import plugin_folder
+from scripts.masking_rules import MODULE, module_text
+from tests.masking.planted import ORDINARY, planted
 from tests.parts import find
 
 HERE = Path(__file__).parent
@@ -55,10 +57,15 @@ def test_unit_tests_pass(suite):
     assert "# fail 0" in node("--test", "--test-reporter=tap", HERE / f"{suite}.test.mjs")
 
 
+def test_the_plugin_has_the_current_masking_rules():
+    assert MODULE.read_text(encoding="utf-8") == module_text(), "run `python -m scripts.masking_rules`"
+
+
 @pytest.mark.real("node")
 def test_the_plugin_masks_and_cuts_exactly_as_python_does():
     chance = random.Random(7)
-    texts = ["".join(chance.choices(FRAGMENTS, k=chance.randint(1, 9))) for _ in range(3000)]
+    texts = ["".join(chance.choices(FRAGMENTS, k=chance.randint(1, 9))) for _ in range(1500)]
+    texts += [*ORDINARY, *(one.text for one in planted(seed=2))]
     texts += ["line 😀\n" * 20_000, "a" * 63_990 + " sk-" + "Ab1" * 30 + " tail" * 9]
     events = [{"type": "tool_output", "text": text} for text in texts]
     events += [

@@ -1,77 +1,111 @@
-// Finds secrets in text. critiqor/masking.py follows the same rules, and a test holds the two together.
+// Finds secrets in text, by the same rules as Critiqor. Its masking/rules.toml says what each field means.
 
-const { raw } = String;
-const SPACE = raw` \t-\r`;
-const SECRET_NAME =
-  raw`(?:(?:api|access|private|secret)[_-]?key|secret|passw(?:or)?d|passphrase` +
-  raw`|token(?<!(?:page|next|continuation|sync|cursor|max)[_-]?token))`;
-const SECRET_KEY = new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, "i");
-const PLACEHOLDER = /^(?:[$<{%*[(]|os\.|process\.|self\.|your[_-]|(?:none|null|true|false)$)/i;
-const MARKER = /\[masked:[a-z_]{1,30}\]/;
-const KEY_BODY = raw`[\w+/=${SPACE}\\:,]*`;
-const VALUE_END = raw`${SPACE}"'\\,;&`;
+import book from "./masking-rules.js";
+import { tag } from "./tags.js";
 
-/**
- * Applied in order. Group 1 is the secret, and the match ends with it.
- * @type {[kind: string, pattern: string, flags?: string][]}
- */
-const PATTERNS = [
-  [
-    "private_key",
-    raw`(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----${KEY_BODY}(?:-(?!-)${KEY_BODY})*` +
-      raw`(?:-----END [A-Z ]{0,40}-----)?)`,
-  ],
-  ["aws_key", raw`\b(A[KS]IA[A-Z0-9]{16})\b`],
-  ["github_token", raw`\b((?:gh[pousr]_|github_pat_)\w{20,})`],
-  ["slack_token", raw`(?<![\w-])((?:xox[abeprs]|xapp)-[\w-]{10,})`],
-  ["google_key", raw`(?<![\w-])(AIza[\w-]{35})`],
-  ["api_key", raw`(?<![\w-])((?:sk-|[sr]k_(?:live|test)_|glpat-|pypi-(?=Ag)|xai-)[\w-]{20,})`],
-  ["api_key", raw`\b((?:hf|npm|gsk)_[A-Za-z0-9]{30,})`],
-  ["telegram_token", raw`(?<!\d)(\d{8,10}:AA[\w-]{33})`],
-  ["jwt", raw`(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)`],
-  ["authorization", raw`bearer ([\w.~+/=-]{16,})`, "i"],
-  ["authorization", raw`authorization[\\"']{0,2}: ?[\\"']{0,2}(?:basic|token|bearer) ([\w.~+/=-]{8,})`, "i"],
-  ["url_password", raw`://[^${SPACE}/:@[]{0,100}:([^${SPACE}/@]{1,200})(?=@)`],
-  [
-    "assignment",
-    // After a bare colon or a spaced sign, a value without a digit is a word or a variable.
-    raw`${SECRET_NAME}(?:=|\\?["']? {0,3}[:=] {0,3}(?:\\?["']|(?=[^${VALUE_END}(]{0,80}\d)))` +
-      raw`([^${VALUE_END}=][^${VALUE_END}]{5,})`,
-    "i",
-  ],
-];
-const RULES = PATTERNS.map(([kind, pattern, flags = ""]) => ({
-  marker: `[masked:${kind}]`,
-  pattern: new RegExp(pattern, `g${flags}`),
+/** @typedef {{start: number, end: number, rule: number}} Span */
+
+const SHORTEST_TEXT = 10;
+const LOOK_BACK = 40;
+const MASK = /\[masked:[a-z_]{1,30}\]/;
+const PLACEHOLDER = new RegExp(`^(?:${book.placeholder})`, "i");
+const ANY_CUE = new RegExp(book.rules.map(({ cue }) => cue).join("|"), "gi");
+const RULES = book.rules.map((rule) => ({
+  ...rule,
+  cue: new RegExp(rule.cue, "iy"),
+  pattern: new RegExp(rule.pattern, `d${rule.reach ? "g" : "y"}${rule.ignore_case ? "i" : ""}`),
+  notAfter: rule.not_after ? new RegExp(`(?:${rule.not_after})$`, "i") : undefined,
 }));
 
 /** Masks any number of values, and counts the secrets in them. */
 export class Masker {
   count = 0;
 
-  /** @param {string} text */
-  text(text) {
-    if (text.length < 10) return text;
-    for (const { marker, pattern } of RULES) {
-      text = text.replace(pattern, (match, secret) => {
-        if (PLACEHOLDER.test(secret)) return match;
-        this.count++;
-        return match.slice(0, -secret.length) + marker;
-      });
-    }
-    return text;
-  }
-
   /**
-   * The marker for a value that only the name of its field gives away, or else nothing.
-   * @param {string} name
-   * @param {string} value
+   * @param {string} text
+   * @param {string} lead is read as if it came before the text
    */
-  field(name, value) {
-    if (value.length < 6 || !SECRET_KEY.test(name.slice(-40)) || PLACEHOLDER.test(value) || MARKER.test(value)) {
-      return undefined;
+  text(text, lead = "") {
+    const whole = lead + text;
+    if (whole.length < SHORTEST_TEXT) return text;
+    let [masked, position] = ["", lead.length];
+    for (const { start, end, rule } of merged(spans(whole, lead.length))) {
+      const secret = whole.slice(start, end);
+      const kind = RULES[rule].kind === "assignment" && looksGenerated(secret) ? "credential" : RULES[rule].kind;
+      masked += `${whole.slice(position, start)}[masked:${kind}]#${tag(secret)}`;
+      position = end;
+      this.count++;
     }
-    this.count++;
-    return "[masked:assignment]";
+    return masked + whole.slice(position);
   }
+}
+
+/**
+ * @param {string} text
+ * @param {number} lead its length
+ */
+function spans(text, lead) {
+  /** @type {Span[]} */
+  const found = [];
+  const floors = RULES.map(() => 0);
+  for (let cue = at(ANY_CUE, text, 0); cue; cue = at(ANY_CUE, text, cue.index + 1)) {
+    for (const [number, rule] of RULES.entries()) {
+      const place = cue.index >= floors[number] && secretPlace(rule, text, cue.index, floors[number]);
+      if (!place) continue;
+      const [start, end] = place;
+      const value = text.slice(start, end);
+      if (cue.index >= lead) floors[number] = end;
+      if (start < lead) continue;
+      const standsIn = PLACEHOLDER.test(value) || MASK.test(value);
+      if (!standsIn && (!rule.generated || looksGenerated(value))) found.push({ start, end, rule: number });
+    }
+  }
+  return found;
+}
+
+/**
+ * @param {typeof RULES[number]} rule
+ * @param {string} text
+ * @param {number} cue where one starts
+ * @param {number} floor where the rule's last match ends
+ */
+function secretPlace(rule, text, cue, floor) {
+  if (!at(rule.cue, text, cue) || rule.notAfter?.test(text.slice(Math.max(cue - LOOK_BACK, 0), cue))) return undefined;
+  const match = rule.reach
+    ? at(rule.pattern, text.slice(0, cue + 2 * LOOK_BACK), Math.max(cue - rule.reach, floor))
+    : at(rule.pattern, text, cue);
+  return match?.indices?.findLast(Boolean);
+}
+
+/**
+ * @param {RegExp} pattern
+ * @param {string} text
+ * @param {number} index
+ */
+function at(pattern, text, index) {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/** @param {Span[]} found */
+function merged(found) {
+  /** @type {Span[]} */
+  const apart = [];
+  for (const span of found.sort((one, other) => one.start - other.start)) {
+    const last = apart.at(-1);
+    if (!last || span.start >= last.end) apart.push(span);
+    else [last.end, last.rule] = [Math.max(last.end, span.end), Math.min(last.rule, span.rule)];
+  }
+  return apart;
+}
+
+/**
+ * Random text changes between small letters, capitals and digits far more often than a name does.
+ * @param {string} value
+ */
+function looksGenerated(value) {
+  const syllables = value.match(/[A-Z]?[a-z]+|[A-Z]+|[0-9]+/g) ?? [];
+  const { length } = syllables.join("");
+  const isRestless = length >= 16 && length < 3.5 * syllables.length;
+  return (isRestless && /[A-Za-z0-9]{12}/.test(value)) || /[0-9a-f]{24}/.test(value);
 }

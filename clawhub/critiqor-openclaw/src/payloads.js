@@ -2,11 +2,13 @@
 
 import { createHash } from "node:crypto";
 import { Masker } from "./masking.js";
+import { keyedDigest } from "./tags.js";
 
 /** @import { Event } from "./types.js" */
 
 const LONGEST_TEXT = 64_000;
 const DEEPEST_NESTING = 64;
+const LONGEST_LEAD = 120;
 const CONTENT_FIELDS = ["text", "summary", "args", "message", "reason", "query", "path", "details"];
 const ACCOUNTED_TYPES = new Set(["message", "tool_call", "tool_output", "context_event"]);
 const SURROGATE_PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
@@ -25,10 +27,8 @@ export function protect(event) {
   if (scrubber.wasCut) {
     const whole = event.type === "tool_call" ? JSON.stringify(event.args) : String(event.text || event.summary);
     clean.size = characters(whole);
-    // The hash is of the masked text, so that it cannot confirm a guess at a secret.
-    clean.sha256 = createHash("sha256")
-      .update(clean.masked ? new Masker().text(whole) : whole)
-      .digest("hex");
+    // A plain hash would confirm a guess at a secret.
+    clean.sha256 = (clean.masked ? keyedDigest(whole) : createHash("sha256").update(whole).digest()).toString("hex");
   }
   return clean;
 }
@@ -51,25 +51,25 @@ class Scrubber {
    * @param {unknown} value
    * @returns {unknown}
    */
-  scrub(value, depth = 0) {
+  scrub(value, depth = 0, lead = "") {
     this.#room -= 4;
-    if (typeof value === "string") return this.#text(value);
+    if (typeof value === "string") return this.#text(value, lead);
     if (value === null || typeof value !== "object") return typeof value === "bigint" ? String(value) : value;
     if (depth >= DEEPEST_NESTING) {
       this.wasCut = true;
       return "[nested too deeply]";
     }
     const entries = [];
+    let words = ""; // a list may be a command, in which `--password` gives the next word away
     for (const [name, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
       if (this.#room <= 0) {
         this.wasCut = true;
         break;
       }
-      const key = typeof name === "string" ? this.#text(name) : "";
-      const secrets = this.masker.count;
-      const clean = this.scrub(item, depth + 1);
-      const untouched = typeof item === "string" && this.masker.count === secrets;
-      entries.push([key, (untouched && this.masker.field(key, item)) || clean]);
+      const key = typeof name === "string" ? this.#text(name) : undefined;
+      const clean = this.scrub(item, depth + 1, key === undefined ? words : `${key.slice(-LONGEST_LEAD)}=\x02`);
+      words = key === undefined && typeof clean === "string" ? `${words}${clean} `.slice(-LONGEST_LEAD) : "";
+      entries.push([key, clean]);
     }
     return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
   }
@@ -78,8 +78,8 @@ class Scrubber {
    * Masking comes first, so that the cut cannot leave half a secret that no rule knows.
    * @param {string} original
    */
-  #text(original) {
-    let text = this.masker.text(original).toWellFormed();
+  #text(original, lead = "") {
+    let text = this.masker.text(original, lead).toWellFormed();
     const limit = Math.min(LONGEST_TEXT, Math.max(this.#room, 200));
     if (text.length > limit && characters(text) > limit) {
       this.wasCut = true;
