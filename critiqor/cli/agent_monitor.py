@@ -1,14 +1,17 @@
 """`critiqor monitor NAME`, for any agent that is followed through its stored sessions."""
 
+import os
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import anyio
 import click
 
-from critiqor.cli import options
+from critiqor.cli import guarding, options
+from critiqor.cli.guarded_launch import hooked
 from critiqor.cli.monitoring import Monitor, Watch
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Source
@@ -23,10 +26,14 @@ def monitor_command(agent: Agent) -> click.Command:
     program = agent.profile.program
     doing = f"Run `{program} ARGS`, and record its" if program else f"Record {agent.title}'s"
 
+    def guard_options(command: Callable[..., None]) -> Callable[..., None]:
+        return guarding.guard(guarding.dry_run(command)) if agent.profile.hooks else command
+
     @click.command(agent.name, help=f"{doing} sessions as they are stored.")
     @click.argument("args", metavar="[-- ARGS]", nargs=-1)
     @click.option("--attach", is_flag=True, help="Start nothing, and follow the sessions of every project.")
     @options.live
+    @guard_options
     @options.budget
     @options.runs_dir
     @options.config
@@ -35,7 +42,13 @@ def monitor_command(agent: Agent) -> click.Command:
     def command(args: tuple[str, ...], attach: bool, **common: Any) -> None:
         command_line = _command_line(agent, args, attach=attach)
         source = Source(format=agent.name, framework=agent.importer.framework)
-        sys.exit(Monitor(**common).run(source, lambda watch: _listen(watch, agent, command_line)))
+        monitor = Monitor(**common, can_guard=bool(command_line and agent.profile.hooks))
+        if (monitor.guard or monitor.dry_run) and not monitor.can_guard:
+            raise CritiqorError(
+                f"To guard {agent.title}, this command must start it. `critiqor setup` guards the sessions "
+                "that you start yourself."
+            )
+        sys.exit(monitor.run(source, lambda watch: _listen(watch, agent, command_line)))
 
     return command
 
@@ -70,12 +83,13 @@ async def _listen(watch: Watch, agent: Agent, command_line: list[str]) -> int:
 
 
 async def _launch(watch: Watch, follower: Follower, command_line: list[str]) -> int:
-    say(f"Launching {follower.agent.title}...")
-    with logging_to(watch.first.folder.log_path):
+    program, *args = command_line
+    with hooked(watch.guard, follower, args) as launch, logging_to(watch.first.folder.log_path):
+        say(f"Launching {follower.agent.title}...")
         async with anyio.create_task_group() as tasks:
             await tasks.start(follower.follow, watch.should_stop)
             try:
-                with on_terminal(command_line) as child:
+                with on_terminal([program, *launch.args], {**os.environ, **launch.env}) as child:
                     await anyio.to_thread.run_sync(child.wait)
             finally:
                 watch.stopped.set()

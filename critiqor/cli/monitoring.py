@@ -10,19 +10,18 @@ import anyio
 from anyio.abc import TaskStatus
 
 from critiqor.analysis.board import FindingUpdate
-from critiqor.cli.guarding import say_protection
+from critiqor.cli.guarding import say_protection, settings_for
 from critiqor.cli.outcome import say_outcome
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Source
 from critiqor.events import Event
 from critiqor.live.following.session import Runs
+from critiqor.live.guard import Guard
 from critiqor.live.recording import Recording
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor, supervise
-from critiqor.live.watchers import add_watchers
+from critiqor.live.watchers import add_watchers, guarding
 from critiqor.runs.store import RunStore
-from critiqor.settings import with_budgets
-from critiqor.settings_file import load_settings
 from critiqor.wording import counted
 
 SEAL_POLL_SECONDS = 0.5
@@ -38,20 +37,27 @@ class Monitor:
     config_path: Path | None
     port: int
     no_browser: bool
+    guard: bool | None = None
+    dry_run: bool = False
+    can_guard: bool = False
 
     def run(self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]]) -> int:
         """Finalizes the runs when `listen` returns, and gives its exit code."""
         return anyio.run(self._run, source, listen) or 0
 
     async def _run(self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]]) -> int | None:
-        settings = with_budgets(load_settings(self.config_path), self.budget)
-        say_protection(settings, can_guard=False)
+        settings = settings_for(self.config_path, self.budget, self.guard, self.dry_run)
+        say_protection(settings, can_guard=self.can_guard)
         async with (
             supervise(RunStore(self.runs_dir), settings, self.config_path) as supervisor,
-            AsyncExitStack() as page,
+            AsyncExitStack() as services,
         ):
-            add_watchers(supervisor)
-            watch = Watch(supervisor, source)
+            guard = None
+            if self.can_guard and settings.guard.mode != "off":
+                guard = await services.enter_async_context(guarding(supervisor))
+            else:
+                add_watchers(supervisor)
+            watch = Watch(supervisor, source, guard)
             try:
                 if self.live:
                     from critiqor.cli.pages import showing_page
@@ -59,7 +65,7 @@ class Monitor:
                     shown = showing_page(
                         supervisor, watch.first.folder.id, port=self.port, no_browser=self.no_browser
                     )
-                    await page.enter_async_context(shown)
+                    await services.enter_async_context(shown)
                 return await listen(watch)
             finally:
                 with anyio.CancelScope(shield=True):
@@ -67,7 +73,8 @@ class Monitor:
 
 
 class Watch:
-    def __init__(self, supervisor: Supervisor, source: Source) -> None:
+    def __init__(self, supervisor: Supervisor, source: Source, guard: Guard | None) -> None:
+        self.guard = guard
         self._supervisor = supervisor
         self._source = source
         self.first = Recording(supervisor, source)

@@ -35,12 +35,15 @@ class Referee:
 
     def lacks_evidence(self, question: Question) -> bool:
         """Whether the answer could turn on something that the agent has done and not yet written down."""
-        conversation = self._conversations[question.session]
+        wanted, conversation = self.engine.settings.guard, self._conversations[question.session]
+        if wanted.mode == "off":
+            return False
         if question.call:
             is_close = self._is_near_budget or conversation.repeats(question.call)
             return is_close and conversation.awaits_result
-        is_judged = bool(question.reply.strip()) and self.engine.settings.guard.send_back
-        return is_judged and not conversation.has_reply(question.reply)
+        return (
+            wanted.send_back and bool(question.reply.strip()) and not conversation.has_reply(question.reply)
+        )
 
     def decide(self, question: Question, now: float) -> Decision | None:
         """None lets the agent go on."""

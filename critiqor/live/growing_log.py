@@ -8,7 +8,6 @@ import anyio
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.importer import Importer
-from critiqor.live.pace import Pace
 from critiqor.live.recording import Recording
 from critiqor.live.tail import tail
 from critiqor.plugins import describe_failure
@@ -57,8 +56,7 @@ async def follow_log(
 
     Importers pull their records, so this one waits for them in a thread.
     """
-    recording.run.sources.append(pace := Pace())
-    written = tail(path, lambda: should_stop() or recording.folder.sealed, pace=pace)
+    written = tail(path, lambda: should_stop() or recording.folder.sealed)
     pending: list[Event] = []
 
     async def next_chunk() -> bytes | None:
@@ -86,5 +84,4 @@ async def follow_log(
     try:
         await anyio.to_thread.run_sync(convert, limiter=anyio.CapacityLimiter(1))
     finally:
-        pace.end()
         recording.unreadable += log.unreadable

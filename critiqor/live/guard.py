@@ -15,6 +15,7 @@ from critiqor.guard.referee import Referee
 from critiqor.hooks import Answer, Question
 from critiqor.live.budgets import BudgetKeeper
 from critiqor.live.controls import changing_controls, control_path, stop_reason, stop_run, take_orders
+from critiqor.live.following.follower import Follower
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
 
@@ -35,7 +36,9 @@ class Guard:
         self._dry_run = self._wanted.mode == "dry-run"
         holds_budgets = self._wanted.mode != "off" and self._wanted.budgets
         self.budgets = BudgetKeeper(supervisor, self._stop if holds_budgets else None)
-        self.has_been_asked = False
+        self.followers: list[Follower] = []
+        """Add those that record the sessions, so that a question need not wait for their next look."""
+        self.has_seen_work = self.has_been_asked = False
         self._referees: WeakKeyDictionary[LiveRun, Referee] = WeakKeyDictionary()
         self._runs: WeakValueDictionary[str, LiveRun] = WeakValueDictionary()
         """By session."""
@@ -50,6 +53,7 @@ class Guard:
         if referee is None or referee.engine is not run.engine:
             referee = self._referees[run] = Referee(run.engine)
         referee.follow(events, updates)
+        self.has_seen_work |= bool(events) and run.caught_up.is_set()
         self._runs.update(dict.fromkeys((event.session for event in events), run))
         if run.caught_up.is_set() and self._wanted.mode != "off" and self._wanted.loops:
             orders = referee.loops.orders(time.time(), dry_run=self._dry_run)
@@ -57,11 +61,11 @@ class Guard:
                 with changing_controls(run.folder) as controls:
                     controls.orders = self._given[run] = orders
 
-    async def decide(self, question: Question, deadline: float) -> Answer | None:
+    async def decide(self, agent: str, question: Question, deadline: float) -> Answer | None:
         self.has_been_asked = True
         deadline -= TIME_TO_ANSWER
         with anyio.move_on_after((deadline - time.time()) * WAITING_SHARE):
-            await self._gather_evidence(question)
+            await self._gather_evidence(agent, question)
         if time.time() > deadline:
             return None
         run = self._run_of(question)
@@ -76,16 +80,27 @@ class Guard:
             run.folder.append([decision.record(question.session, time.time(), dry_run=self._dry_run)])
         return None if self._dry_run else decision
 
-    async def _gather_evidence(self, question: Question) -> None:
+    async def _gather_evidence(self, agent: str, question: Question) -> None:
         """A new session has no log yet as its first turn starts, and some never get one."""
+        await self._catch_up(agent, question)
         if not self._run_of(question) and question.moment != "turn" and self._is_new(question.session):
-            while not self._run_of(question):  # noqa: ASYNC110 - the follower is another task
-                await anyio.sleep(LOOK_AGAIN_SECONDS)
-        if run := self._run_of(question):
+            while not self._run_of(question):
+                await self._catch_up(agent, question, after=LOOK_AGAIN_SECONDS)
+        while (run := self._run_of(question)) and self._referees[run].lacks_evidence(question):
+            await self._catch_up(agent, question, after=LOOK_AGAIN_SECONDS)
+
+    async def _catch_up(self, agent: str, question: Question, after: float = 0) -> None:
+        await anyio.sleep(after)
+        run = self._run_of(question)
+        for follower in self.followers:
+            if follower.agent.name == agent:
+                # In a task of its own, since a reading that is cancelled halfway would lose events.
+                self._supervisor.tasks.start_soon(_read, follower, question.session, read := anyio.Event())
+                await read.wait()
+                recording = follower.recording_of(question.parent or question.session)
+                run = recording.run if recording else run
+        if run:
             await run.catch_up()
-            while self._wanted.mode != "off" and self._referees[run].lacks_evidence(question):
-                await anyio.sleep(LOOK_AGAIN_SECONDS)
-                await run.catch_up()
 
     def _is_new(self, session: str) -> bool:
         if len(self._strangers) > MOST_STRANGERS:
@@ -120,3 +135,10 @@ class Guard:
             self._overspent[run] = reason
         elif not run.folder.sealed:
             stop_run(run.folder, reason)
+
+
+async def _read(follower: Follower, session: str, read: anyio.Event) -> None:
+    try:
+        await follower.catch_up(scan=follower.recording_of(session) is None)
+    finally:
+        read.set()

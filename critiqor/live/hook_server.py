@@ -20,8 +20,8 @@ from critiqor.plugins import profile_of
 LONGEST_QUESTION = 16 * 2**20
 READING_SECONDS = 10
 
-Decide = Callable[[Question, float], Awaitable[Answer | None]]
-"""Also given the time at which the hook stops waiting."""
+Decide = Callable[[str, Question, float], Awaitable[Answer | None]]
+"""Given the agent's name, its question, and the time at which the hook stops waiting."""
 
 log = logging.getLogger(__name__)
 
@@ -70,5 +70,5 @@ async def _reply(decide: Decide, received: bytearray) -> dict[str, object]:
     hooks = profile_of(agent).hooks
     if protocol != str(PROTOCOL) or hooks is None or not (question := hooks.question(json.loads(said))):
         return {}
-    answer = await decide(question, float(deadline))
+    answer = await decide(agent, question, float(deadline))
     return hooks.reply(question, answer) if answer else {}

@@ -54,8 +54,6 @@ class LiveRun:
         self.recorded_here = False
         self.pace = Pace()
         """That of the reader of its evidence."""
-        self.sources: list[Pace] = []
-        """Those of the readers that turn an agent's logs into its evidence."""
         self.backlog = 0
         """How many chunks have been read and not yet analysed."""
         self.stopping = False
@@ -91,9 +89,8 @@ class LiveRun:
         return updates
 
     async def catch_up(self) -> None:
-        """Returns once all that the agent has written so far has been analysed."""
-        for pace in [*self.sources, self.pace]:
-            await pace.hurry()
+        """Returns once all the evidence that has been written so far has been analysed."""
+        await self.pace.hurry()
         while self.backlog > 0 and not self.ended.is_set():
             await checkpoint()
 

@@ -29,7 +29,7 @@ async def hook(command, said=CALL, env=PATIENT):
     return json.loads(done.stdout or "{}")
 
 
-async def refuse(question, deadline):
+async def refuse(agent, question, deadline):
     return Answer("refuse", "No.")
 
 
@@ -68,7 +68,7 @@ async def test_bad_input_is_let_through_and_the_next_question_is_answered(addres
 
 
 async def test_a_fault_in_deciding_lets_the_call_through(address):
-    async def break_down(question, deadline):
+    async def break_down(agent, question, deadline):
         raise RuntimeError
 
     async with answering(address, break_down):
