@@ -9,6 +9,7 @@ from critiqor_adapters.values import amount, count, decoded, first, label, mappi
 
 Kind = Literal["model", "tool", "agent", "other"]
 
+_EMBEDDINGS = ("embedding", "embeddings")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(
         ("llm", "chat", "text_completion", "generate_content", "completion", "generation"), "model"
@@ -16,7 +17,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("tool", "execute_tool", "retriever", "retrieval"), "tool"),
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
     **dict.fromkeys(("chain", "workflow", "invoke_workflow", "task", "create_agent"), "other"),
-    **dict.fromkeys(("embedding", "embeddings", "reranker", "guardrail", "evaluator", "prompt"), "other"),
+    **dict.fromkeys((*_EMBEDDINGS, "reranker", "guardrail", "evaluator", "prompt"), "other"),
 }
 _KIND_NAMES = ("gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind", "llm.request.type")
 _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "tool_name")
@@ -34,6 +35,8 @@ _OUTPUTS = (
     *("ai.toolCall.result", "ai.toolCall.output"),
     *("traceloop.entity.output", "gcp.vertex.agent.tool_response"),
 )
+_PROMPT_TOKENS = ("input_tokens", "prompt_tokens", "prompt", "promptTokens", "inputTokens")
+_OUTPUT_TOKENS = ("output_tokens", "completion_tokens", "completion", "completionTokens", "outputTokens")
 _CACHE_READS = (
     *("cache_read.input_tokens", "cache_read_input_tokens", "input_tokens.cached", "cached_tokens"),
     *("prompt_details.cache_read", "details.cache_read_tokens", "cachedInputTokens"),
@@ -63,6 +66,10 @@ def kind_of(span: Span) -> Kind:
     return "model" if model_of(span) or _tokens(span, "input_tokens", "prompt_tokens", "prompt") else "other"
 
 
+def is_embedding(span: Span) -> bool:
+    return any(label(span.attributes.get(name)).lower() in _EMBEDDINGS for name in _KIND_NAMES)
+
+
 def conversation_of(span: Span) -> str:
     return label(span.get("gen_ai.conversation.id", "session.id"))
 
@@ -73,7 +80,7 @@ def agent_of(span: Span) -> str:
 
 
 def model_of(span: Span) -> str | None:
-    return label(span.get(*_MODEL_NAMES)) or None
+    return label(span.get(*_MODEL_NAMES, "embedding.model_name")) or None
 
 
 def tool_of(span: Span) -> str:
@@ -142,11 +149,12 @@ def _own_attribute(span: Span, ending: str) -> str | None:
     )
 
 
+def counts_tokens(span: Span) -> bool:
+    return _tokens(span, *_PROMPT_TOKENS, *_OUTPUT_TOKENS) is not None
+
+
 def usage_of(span: Span, **common: Any) -> TokenUsage | None:
-    prompt = _tokens(span, "input_tokens", "prompt_tokens", "prompt", "promptTokens", "inputTokens")
-    output = _tokens(
-        span, "output_tokens", "completion_tokens", "completion", "completionTokens", "outputTokens"
-    )
+    prompt, output = _tokens(span, *_PROMPT_TOKENS), _tokens(span, *_OUTPUT_TOKENS)
     if prompt is None and output is None:
         return None
     read, written = _tokens(span, *_CACHE_READS), _tokens(span, *_CACHE_WRITES)

@@ -69,8 +69,6 @@ class Dialogue:
             self._failure = None
 
     def end_model_call(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
-        if usage := conventions.usage_of(span, **common):
-            yield usage
         if span.error:
             self._failure = span.error
             status = count(span.get("http.response.status_code", "http.status_code", "error.type"))
@@ -78,6 +76,14 @@ class Dialogue:
             yield ErrorEvent(origin="provider", message=span.error, status_code=status, model=model, **common)
             return
         self._attempts = 1
+        yield from self._reply(span, common)
+
+    def late_messages(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
+        """Of a model call that has been recorded without them. Its tools may have run since."""
+        events = [*self.prompt(prompt_of(span), common), *self._reply(span, common)]
+        yield from (event for event in events if isinstance(event, Message) or not self._has_tool_spans)
+
+    def _reply(self, span: Span, common: dict[str, Any]) -> Iterator[Event]:
         events = [e for m in reply_of(span) for e in Conversation().events(m, **common)]
         calls = [event for event in events if isinstance(event, ToolCallEvent)]
         self._has_replied |= bool(events)

@@ -8,7 +8,7 @@ from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor_adapters.otel import conventions
 from critiqor_adapters.otel.events import SpanEvents
-from critiqor_adapters.otel.spans import Note, Span, holds_spans, parts_of
+from critiqor_adapters.otel.spans import Note, Part, Span, holds_spans, parts_of
 
 MOST_SPANS = 200_000
 
@@ -32,29 +32,29 @@ class OpenTelemetry(Importer):
                 )
             if isinstance(part, Span):
                 spans.append(part)
-            else:
+            elif isinstance(part, Note):
                 notes.setdefault(part.span, []).append(part)
+            else:
+                log.omissions.reject("a span", part.reason)
         for session, members in _runs(spans):
-            converter = SpanEvents()
+            converter = SpanEvents(log.omissions)
             parts: list[Span | Note] = [
                 *members,
                 *(note for span in members for note in notes.get(span.id, [])),
             ]
             yield Transcript(chain(converter.take(parts), converter.finish()), session or None)
-            log.unreadable += converter.unreadable
 
 
-def _parts(record: Record) -> Iterator[Span | Note]:
+def _parts(record: Record) -> Iterator[Part]:
     if not holds_spans(record.value) and "resourceMetrics" not in record.value:
-        raise ValueError("no spans")
+        raise ValueError("it holds no spans")
     return parts_of(record.value)
 
 
 def _as_written(log: Log) -> Iterator[Event]:
-    converter = SpanEvents()
+    converter = SpanEvents(log.omissions)
     yield from log.convert(lambda record: converter.take(_parts(record)))
     yield from converter.finish()
-    log.unreadable += converter.unreadable
 
 
 def _runs(spans: list[Span]) -> Iterator[tuple[str, list[Span]]]:

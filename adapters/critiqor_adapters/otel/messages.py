@@ -4,7 +4,7 @@ from typing import Any
 
 from critiqor_adapters.chat.messages import blocks_of, unwrapped
 from critiqor_adapters.otel.conventions import kind_of
-from critiqor_adapters.otel.spans import Span
+from critiqor_adapters.otel.spans import Note, Span
 from critiqor_adapters.values import decoded, first, label, mapping, objects, under
 
 ADK_CONTENT = ("gcp.vertex.agent.llm_request", "gcp.vertex.agent.llm_response")
@@ -20,6 +20,7 @@ _REPLIES = (
     *("gen_ai.output.messages", "llm.output_messages", "gen_ai.completion"),
     *("ai.response.text", ADK_CONTENT[1]),
 )
+_LAST_RECORDS = ("gen_ai.choice", "gen_ai.client.inference.operation.details")
 _KEYS_OF_BLOCKS = frozenset({"type", "text", "message_content"})
 
 
@@ -46,6 +47,16 @@ def reply_of(span: Span) -> list[dict[str, Any]]:
     if calls := objects(_recorded(span, "ai.response.toolCalls")):
         reply.append({"role": "assistant", "tool_calls": calls})
     return reply
+
+
+def lacks_messages(span: Span) -> bool:
+    """Whether a model call's messages, if they were recorded at all, are in log records yet to come."""
+    return not (span.error or reply_of(span) or prompt_of(span))
+
+
+def holds_reply(note: Note) -> bool:
+    """It is the last record that is logged for a model call."""
+    return note.name in _LAST_RECORDS or "gen_ai.output.messages" in note.fields
 
 
 def _raw_messages(span: Span, role: str, name: str) -> list[dict[str, Any]]:

@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from critiqor.reading.records import MALFORMED
 from critiqor_adapters.values import amount, decoded, first, label, mapping, objects, seconds, under
 
 _ISO_DURATION = re.compile(r"PT(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d{1,12})?)S)?")
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{8,32})")
 _NAMESPACES = ("llm", "gen_ai", "tool", "input", "output", "openinference", "session")
+_OTLP_FIELDS = frozenset({"spanId", "span_id", "name", "attributes"})
 _DEEPEST_NAME = 12
 _WITHHELD = "__REDACTED__"
 _CONTAINERS = ("resourceSpans", "resource_spans", "resourceLogs", "resource_logs", "batches")
@@ -56,13 +58,23 @@ class Span:
         return _with_lists({name: value for name, value in root.items() if name.isdecimal()})
 
 
+@dataclass
+class Rejected:
+    """Stands for a span of an export request that cannot be read."""
+
+    reason: str
+
+
+Part = Span | Note | Rejected
+
+
 def holds_spans(value: dict[str, Any]) -> bool:
     if any(isinstance(value.get(name), list) for name in _CONTAINERS) or _is_span(value):
         return True
     return any(map(holds_spans, objects(first(value, "spans", "data", "items"))[:1]))
 
 
-def parts_of(value: dict[str, Any]) -> Iterator[Span | Note]:
+def parts_of(value: dict[str, Any]) -> Iterator[Part]:
     """Everything in one export request, list of spans, or span."""
     if _is_span(value):
         yield from _tree(value, "", "", label(value.get("service_name")))
@@ -75,9 +87,18 @@ def parts_of(value: dict[str, Any]) -> Iterator[Span | Note]:
             resource, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs"
         )
         for scope in objects(scopes):
-            for span in objects(scope.get("spans")):
-                yield from _tree(span, "", "", service)
+            yield from _exported(scope.get("spans") or [], service)
             yield from map(_log_note, objects(first(scope, "logRecords", "log_records")))
+
+
+def _exported(spans: Any, service: str) -> Iterator[Part]:
+    for fields in spans if isinstance(spans, list) else [None]:
+        try:
+            if not (isinstance(fields, dict) and fields.keys() & _OTLP_FIELDS):
+                raise ValueError("it is not a span")
+            yield from list(_tree(fields, "", "", service))
+        except MALFORMED as error:
+            yield Rejected(str(error) if type(error) is ValueError else "a field has the wrong shape")
 
 
 def span_from(fields: dict[str, Any], service: str = "") -> Span:

@@ -14,15 +14,24 @@ OTLP_PORT = 4318
     type=click.IntRange(0, 65535),
     help=f"Port for the spans; 0 picks a free one. Without --live, --port does too.  [default: {OTLP_PORT}]",
 )
+@click.option(
+    "--allow-host",
+    "hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Also take spans addressed to this name, such as host.docker.internal from a container.",
+)
 @options.live
 @options.budget
 @options.runs_dir
 @options.config
 @options.port
 @options.no_browser
-def command(otlp_port: int | None, **common: Any) -> None:
+def command(otlp_port: int | None, hosts: tuple[str, ...], **common: Any) -> None:
     """Receive OpenTelemetry spans over OTLP/HTTP on loopback, as a run for each conversation or trace."""
     from functools import cache
+
+    import anyio
 
     from critiqor.cli.monitoring import Monitor, Watch
     from critiqor.diagnosis import Source
@@ -43,18 +52,17 @@ def command(otlp_port: int | None, **common: Any) -> None:
         raise CritiqorError(str(error).replace("--port", "--otlp-port")) from error
     endpoint = "http://{}:{}".format(*listener.getsockname())
 
-    @cache
-    def complain(reason: str) -> None:
-        warn(f"Refused a request. {reason}")
-
     async def listen(watch: Watch) -> None:
         runs = LiveRuns(watch.next_recording, watch.end)
-        async with serving.serve(receiver(runs.take, complain), listener):
+        app = receiver(runs.take, cache(warn), hosts)
+        async with serving.serve(app, listener), anyio.create_task_group() as tasks:
+            tasks.start_soon(runs.keep_time)
             await watch.in_foreground(
                 f"Receiving spans. Set OTEL_EXPORTER_OTLP_ENDPOINT={endpoint} for your agent."
             )
             await watch.until_stopped_or_sealed()
-        runs.finish()
+            tasks.cancel_scope.cancel()
+        await runs.finish()
         watch.latest.unreadable = runs.unreadable
 
     with listener:
