@@ -37,6 +37,8 @@ class Event:
     """The scheduled job that the turn belongs to."""
     source_ref: int | str | None = None
     """The span id, line or message index in the user's own file."""
+    record_id: str | None = None
+    """From an importer: an id that every copy of the source's record keeps, in any session. Never stored."""
 
     @property
     def id(self) -> str:

@@ -54,6 +54,8 @@ class Transcript:
     """The source's own id for it, if it has one. A session that has grown then replaces its earlier run."""
     framework: str | None = None
     """If it differs from the importer's."""
+    started: float | None = None
+    """When the session itself was made. Of sessions that share a `record_id`, the oldest keeps that history."""
 
 
 class Importer(ABC):

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from critiqor.analysis.prices import calls_in
 from critiqor.diagnosis import Metrics, SessionInfo
-from critiqor.events import EVENT_TYPES, Event, Message, Payload, StateTransition
+from critiqor.events import EVENT_TYPES, Event, Message, Payload, StateTransition, TokenUsage
 from critiqor.facts import Step
 from critiqor.wording import counted, excerpt
 
@@ -19,7 +20,7 @@ class Census:
         self._roles: Counter[str] = Counter()
         self._triggers: set[str | None] = set()
         self._job: str | None = None
-        self._failed = self._masked = self._cut = 0
+        self._model_calls = self._failed = self._masked = self._cut = 0
         self._started: float | None = None
         self._ended: float | None = None
         self._reported_gap: str | None = None
@@ -36,6 +37,8 @@ class Census:
                 self._roles[event.role] += 1
                 if not self.title and event.role == "user":
                     self.title = excerpt(event.text)
+        elif type(event) is TokenUsage:
+            self._model_calls += calls_in(event)
         elif type(event) is StateTransition:
             if event.state == "tick":
                 return
@@ -74,7 +77,7 @@ class Census:
             unreadable_lines=self.unreadable_lines,
             tool_calls=self._types["tool_call"],
             failed_tool_calls=self._failed,
-            model_calls=self._types["token_usage"],
+            model_calls=self._model_calls,
             user_messages=self._roles["user"],
             triggers=sorted(filter(None, self._triggers)),
             job=self._job,

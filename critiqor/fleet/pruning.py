@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from critiqor.runs.folder import RunFolder
+from critiqor.runs.ledger import Ledger
 from critiqor.runs.store import RunStore
 from critiqor.settings import Retention
 
@@ -41,6 +42,7 @@ def prune(store: RunStore, retention: Retention) -> list[Expired]:
         shutil.rmtree(leftover, ignore_errors=True)
     if expired:
         store.forget_missing_runs()
+        Ledger(store.root).forget([run.folder.id for run in expired])
     return expired
 
 

@@ -1,39 +1,60 @@
 """Giving a draft its run: the one that holds it already, the one that it has outgrown, or a new one."""
 
 import hashlib
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
 from critiqor.errors import CritiqorError
-from critiqor.files import write_atomically
+from critiqor.files import replacing, write_atomically
 from critiqor.importing.drafts import Draft
 from critiqor.importing.ending import is_ending
 from critiqor.runs.folder import RunFolder
+from critiqor.runs.ledger import Ledger
 from critiqor.runs.store import RunStore
 
 
-def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> RunFolder:
+class Adopted(NamedTuple):
+    folder: RunFolder
+    shares_with: list[str]
+    """The runs that hold the part of its history that was left out."""
+
+
+def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
     """`taken` names the runs that workers may be reading, whose evidence has to stay as it is."""
     lineages = store.root / ".lineages"
     lineages.mkdir(exist_ok=True, mode=0o700)
     pointer = lineages / hashlib.sha256(draft.lineage.encode("utf-8", "replace")).hexdigest()[:32]
+    ledger = Ledger(store.root)
     with FileLock(lineages / ".lock", mode=0o600):
-        if known := store.find(draft.key):
-            folder = known
-        elif (earlier := _outgrown(draft, store, pointer)) and earlier.id not in taken:
-            store.reimport(earlier, draft.evidence, draft.key, draft.unreadable)
-            return earlier
-        else:
-            folder = store.create(
-                draft.source, key=draft.key, evidence=draft.evidence, unreadable_lines=draft.unreadable
-            )
+        holders = ledger.holders(draft.marks)
+        own = store.find(draft.key) or _outgrown(draft, store, pointer, holders.values())
+        if own and own.id in taken and own.info().key != draft.key:
+            own = None
+        copied = {mark: run for mark, run in holders.items() if not own or run != own.id}
+        is_new = [mark not in copied for mark in draft.marks]
+        if copied and not any(compress(draft.marks, is_new)):
+            latest = next(copied[mark] for mark in reversed(draft.marks) if mark)
+            return Adopted(store.get(latest), [])
+        key = f"{draft.key}-{len(copied)}" if copied else draft.key
+        if not (folder := store.find(key)):
+            if copied:
+                _keep_lines(draft.evidence, is_new)
+            if folder := own:
+                store.reimport(own, draft.evidence, key, draft.unreadable)
+            else:
+                folder = store.create(
+                    draft.source, key=key, evidence=draft.evidence, unreadable_lines=draft.unreadable
+                )
+        ledger.enter([mark for mark in draft.marks if mark not in holders], folder.id)
         write_atomically(pointer, folder.id, durable=False)
-        return folder
+        return Adopted(folder, sorted(set(copied.values())))
 
 
-def _outgrown(draft: Draft, store: RunStore, pointer: Path) -> RunFolder | None:
+def _outgrown(draft: Draft, store: RunStore, pointer: Path, holders: Iterable[str]) -> RunFolder | None:
     """The run of an earlier state of the draft's session. A file that was overwritten has none."""
     try:
         earlier = store.get(pointer.read_text())
@@ -41,7 +62,7 @@ def _outgrown(draft: Draft, store: RunStore, pointer: Path) -> RunFolder | None:
         if not info.is_imported:
             return None
         # Sub-agents' events fall in between the old ones, so a session need not grow only at its end.
-        same_session = draft.has_session and info.source == draft.source
+        same_session = draft.has_session and (info.source == draft.source or earlier.id in holders)
         grown = same_session and draft.evidence.stat().st_size >= earlier.events_path.stat().st_size
         return earlier if grown or _begins_with(draft.evidence, earlier.events_path) else None
     except (FileNotFoundError, CritiqorError):
@@ -51,3 +72,8 @@ def _outgrown(draft: Draft, store: RunStore, pointer: Path) -> RunFolder | None:
 def _begins_with(whole: Path, start: Path) -> bool:
     with whole.open("rb") as longer, start.open("rb") as shorter:
         return all(line == longer.readline() or is_ending(line) for line in shorter)
+
+
+def _keep_lines(evidence: Path, wanted: Iterable[bool]) -> None:
+    with evidence.open("rb") as lines, replacing(evidence, durable=False) as kept:
+        kept.writelines(compress(lines, wanted))

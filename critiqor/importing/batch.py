@@ -13,7 +13,7 @@ from pathlib import Path
 from critiqor.diagnosis import Diagnosis, Source
 from critiqor.errors import CritiqorError
 from critiqor.importing.adoption import adopt
-from critiqor.importing.drafts import Drafted, draft_runs
+from critiqor.importing.drafts import Draft, draft_runs
 from critiqor.importing.executors import Workers
 from critiqor.importing.inputs import Input, LogFile, Problem
 from critiqor.importing.stamp import Stamp
@@ -85,23 +85,36 @@ class Batch:
     def _adopted(self, inputs: Sequence[Input]) -> Iterator[_Due | Report]:
         files = (item if isinstance(item, LogFile) else None for item in inputs)
         drafts = self._workers.in_order(partial(draft_runs, scratch=self._scratch), files)
+        related: list[Draft] = []
         for item, drafted in zip(inputs, drafts, strict=True):
             if isinstance(item, Problem):
                 yield item
-            elif isinstance(item, RunFolder):
-                live = Notice(f"{item.id} is being recorded, and was left alone.")
-                yield live if item.status() == "live" else _Due(RunFolder(self._store.root / item.id))
+                yield Finished()
             elif drafted:
-                yield from self._runs_of(item, drafted)
-            yield Finished(skipped=bool(drafted and drafted.skipped))
+                related += (draft for draft in drafted.drafts if draft.age)
+                for draft in drafted.drafts:
+                    yield from () if draft.age else self._run_of(draft)
+                yield from map(Notice, drafted.notices)
+                yield from [Problem(drafted.problem)] if drafted.problem else ()
+                yield Finished(skipped=drafted.skipped)
+        # Oldest first, so that a session keeps its history and a fork of it does not.
+        for draft in sorted(related, key=lambda draft: draft.age or ()):
+            yield from self._run_of(draft)
+        # Last, since a log that has grown can only replace the evidence of a run that is not being read.
+        for stored in (item for item in inputs if isinstance(item, RunFolder)):
+            if stored.status() == "live":
+                yield Notice(f"{stored.id} is being recorded, and was left alone.")
+            elif stored.id not in self._taken:
+                yield _Due(RunFolder(self._store.root / stored.id))
+            yield Finished()
 
-    def _runs_of(self, file: LogFile, drafted: Drafted) -> Iterator[_Due | Report]:
-        for draft in drafted.drafts:
-            yield _Due(adopt(draft, self._store, self._taken), draft.source)
-            draft.evidence.unlink(missing_ok=True)
-        yield from map(Notice, drafted.notices)
-        if drafted.problem:
-            yield Problem(drafted.problem)
+    def _run_of(self, draft: Draft) -> Iterator[_Due | Notice]:
+        folder, shares_with = adopt(draft, self._store, self._taken)
+        draft.evidence.unlink(missing_ok=True)
+        if shares_with:
+            holders = ", ".join(shares_with)
+            yield Notice(f"{draft.source.path}: the history that it shares with {holders} is counted there.")
+        yield _Due(folder, draft.source)
 
     def _conclude(self, due: _Due, derived: _Derived | Problem | None) -> Diagnosis | Problem:
         if isinstance(derived, Problem):

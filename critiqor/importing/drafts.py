@@ -2,7 +2,8 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,10 @@ from critiqor.masking import protect
 from critiqor.plugins import describe_failure
 from critiqor.reading.log import Log
 from critiqor.reading.records import MALFORMED
+from critiqor.runs.ledger import NO_MARK, mark_of
 from critiqor.runs.normalizer import event_line
+
+MARKS_REMEMBERED = 100_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,10 @@ class Draft:
     """Equal for the same session, however much of it had been written."""
     has_session: bool
     unreadable: int
+    marks: Sequence[int]
+    """For each line of the evidence, what the ledger knows it by."""
+    age: tuple[float, float] | None
+    """When the session started and ended, if it may share its history with another."""
 
 
 @dataclass
@@ -83,7 +91,7 @@ def _unrecognized(log: Log, refusal: CritiqorError) -> Drafted:
 def _drafts(file: LogFile, log: Log, name: str, importer: Importer, scratch: Path) -> Iterator[Draft]:
     counted = 0
     for place, transcript in enumerate(importer.read(log)):
-        evidence, digest = _write(transcript, place, log, scratch)
+        evidence, digest, marks, ended = _write(transcript, place, log, scratch)
         if not evidence.stat().st_size:
             continue
         origin = file.name if file.name == STDIN else file.path
@@ -94,23 +102,33 @@ def _drafts(file: LogFile, log: Log, name: str, importer: Importer, scratch: Pat
             lineage=f"{name}:{transcript.session}" if transcript.session else f"{origin}#{place}",
             has_session=bool(transcript.session),
             unreadable=log.unreadable - counted,
+            marks=marks,
+            age=None if transcript.started is None else (transcript.started, ended),
         )
         counted = log.unreadable
 
 
-def _write(transcript: Transcript, place: int, log: Log, scratch: Path) -> tuple[Path, str]:
+def _write(transcript: Transcript, place: int, log: Log, scratch: Path) -> tuple[Path, str, Sequence[int], float]:
     # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
     identity = (
         transcript.session.encode("utf-8", "replace") if transcript.session else b"%d %b" % (place, log.head)
     )
     digest = hashlib.sha256(identity)
+    marks, recent, ended = array("q"), {NO_MARK}, 0.0
     with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
         for event in with_ending(transcript.events):
             try:
-                line = event_line(protect(event))
+                safe = protect(event)
+                line = event_line(safe)
             except MALFORMED as error:
                 log.omissions.reject(f"at {event.source_ref}", error)
                 continue
+            if (mark := mark_of(safe)) and mark in recent:
+                continue
+            recent = recent if len(recent) < MARKS_REMEMBERED else set()
+            recent.add(mark)
+            marks.append(mark)
+            ended = event.time or ended
             digest.update(line)
             file.write(line)
-    return Path(file.name), digest.hexdigest()
+    return Path(file.name), digest.hexdigest(), marks, ended

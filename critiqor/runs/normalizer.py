@@ -69,6 +69,7 @@ def event_line(event: Event) -> bytes:
     fields = {"v": event.v, "type": event.type}
     fields.update((name, value) for name, value in vars(event).items() if value != defaults[name])
     fields.pop("seq", None)
+    fields.pop("record_id", None)
     try:
         text = _ENCODER.encode(fields)
     except (TypeError, ValueError, RecursionError):

@@ -5,6 +5,12 @@ import json
 from critiqor.importing.ending import LOG_ENDS
 from critiqor.importing.formats import read_file, recognize
 from critiqor.reading.log import Log
+from critiqor.diagnosis import Diagnosis
+from critiqor.importing.batch import Batch
+from critiqor.importing.executors import Workers
+from critiqor.importing.inputs import list_inputs
+from critiqor.importing.scratch import scratch_folder
+from critiqor.settings import Settings
 
 FAILURE = "cat: missing.txt: No such file or directory"
 
@@ -26,6 +32,14 @@ def events_in(path):
     """Without the ending that an import gives to a log that stops in the middle of a turn."""
     (events,) = read_file(path)
     return [event for event in events if getattr(event, "details", None) != {"reason": LOG_ENDS}]
+
+
+def diagnosed(store, *paths):
+    """What `critiqor diagnose` reports, without the cost of starting it."""
+    with scratch_folder(store) as scratch:
+        inputs = list_inputs(map(str, paths), store, scratch, 20)
+        reports = Batch(store, Settings(), Workers(), scratch).diagnose(inputs)
+        return [report for report in reports if isinstance(report, Diagnosis)]
 
 
 def format_of(path):

@@ -1,18 +1,21 @@
 """The importer for Claude Code: a session and its sub-agents make one run."""
 
-from collections.abc import Iterator
+import math
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from critiqor.errors import CritiqorError
-from critiqor.importer import Event, Importer, Log, Record, Transcript
+from critiqor.importer import Event, Importer, Log, Record, TokenUsage, Transcript
 from critiqor.reading.records import parse_line
 from critiqor_adapters.claude_code import files
 from critiqor_adapters.claude_code.lines import TranscriptLines, session_of
 from critiqor_adapters.merging import in_time_order
-from critiqor_adapters.values import label, mapping
+from critiqor_adapters.recent import Recent
+from critiqor_adapters.values import label, mapping, seconds
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
 
@@ -31,7 +34,7 @@ class ClaudeCode(Importer):
             return
         others = [*files.sub_agent_files(log.path), *_flat_sub_agents(log.path.parent).get(session, [])]
         streams = [_events(log, log), *(_events(Log(path), log) for path in others)]
-        yield Transcript(in_time_order(streams), session or None)
+        yield Transcript(_without_replays(in_time_order(streams)), session or None, started=_started(log, session))
 
     def is_companion(self, log: Log) -> bool:
         path = log.path
@@ -67,8 +70,32 @@ def _session_id(log: Log) -> str:
     return name if name in ids or (len(name) == 36 and name.count("-") == 4) else next(iter(ids), "")
 
 
+def _started(log: Log, session: str) -> float | None:
+    """A fork's copies keep their dates. Some versions mark them, and others write a line of their own first."""
+    own = (line for line in log.sample if line.get("sessionId") == session and "forkedFrom" not in line)
+    if started := next(filter(None, (seconds(line.get("timestamp")) for line in own)), None):
+        return started
+    return math.inf if any("sessionId" in line for line in log.sample) else None
+
+
+def _without_replays(events: Iterable[Event]) -> Iterator[Event]:
+    """A side question replays its parent's replies under new request ids."""
+    paid_in: Recent[str, str] = Recent()
+    for event in events:
+        if isinstance(event, TokenUsage) and " " in (event.record_id or ""):
+            reply = str(event.record_id).partition(" ")[0]
+            if paid_in.setdefault(reply, event.session) != event.session:
+                continue
+        yield event
+
+
 def _events(log: Log, main: Log) -> Iterator[Event]:
-    lines = TranscriptLines()
+    def has_file(agent: str) -> bool:
+        name = f"agent-{agent}.jsonl"
+        beside = log.path.parent / name
+        return os.path.isfile(beside) or any(name in path.name for path in files.sub_agent_files(log.path))  # noqa: PTH113
+
+    lines = TranscriptLines(has_file)
     is_named = log is not main or (log.growing and files.is_sub_agent(log.path))
 
     def convert(record: Record) -> Iterator[Event]:

@@ -1,7 +1,7 @@
 """The lines of one Claude Code transcript, or of its `stream-json` output, as events."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,8 @@ from critiqor.importer import (
 from critiqor.reading.usage import token_usage
 from critiqor_adapters.chat.conversation import Conversation
 from critiqor_adapters.claude_code.prompts import prompt_events
+from critiqor_adapters.claude_code.notes import attachment_events, system_events
+from critiqor_adapters.claude_code.results import Totals, ending_of
 from critiqor_adapters.claude_code.tools import result_events
 from critiqor_adapters.content import text_of
 from critiqor_adapters.recent import Recent
@@ -54,7 +56,9 @@ class _Reply:
 class TranscriptLines:
     """Holds the events of a reply back until its last line, whose usage is the true one."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_file: Callable[[str], bool] = lambda agent: False) -> None:
+        self._has_file = has_file
+        self._totals = Totals()
         self._conversation = Conversation()
         self._held: list[Event] = []
         self._replies: Recent[str, _Reply] = Recent()
@@ -74,19 +78,21 @@ class TranscriptLines:
                 return
             self._seen[identity] = None
         kind = keyword(line.get("type"))
+        if kind == "progress":
+            yield from self._progress(line, ref)
         if kind in _BOOKKEEPING:
             return
         starts_reply = kind == "assistant" and _reply_id(line) not in self._replies
         if (starts_reply and not self._calls) or len(self._held) > MOST_HELD_EVENTS:
             yield from self.flush()
         time = seconds(first(line, "timestamp", "written_at"))
-        common = {**self._place(line), "time": time, "source_ref": ref}
+        common = {**self._place(line), "time": time, "source_ref": ref, "record_id": _record_id(line)}
         readers = {
             "assistant": self._assistant,
             "user": self._user,
-            "system": self._system,
+            "system": system_events,
             "result": self._result,
-            "attachment": _attachment,
+            "attachment": attachment_events,
         }
         if _is_mislabelled(kind, line):
             raise ValueError(f"its type, {kind!r}, does not fit what it holds" if kind else "it has no type")
@@ -94,7 +100,10 @@ class TranscriptLines:
             raise UnknownRecord(kind)
         for event in readers[kind](line, common):
             self._held.append(event)
-            self._ended = event.details.get("outcome") if isinstance(event, StateTransition) else None
+            if isinstance(event, ContextEvent) and event.action == "compaction" and event.summary is None:
+                self._compaction = event
+            if not isinstance(event, TokenUsage):
+                self._ended = event.details.get("outcome") if isinstance(event, StateTransition) else None
 
     def flush(self) -> list[Event]:
         for reply in self._unwritten:
@@ -130,7 +139,8 @@ class TranscriptLines:
             self._replies[reply_id] = reply
         self._unwritten.append(reply)
         model, cost = label(message.get("model")) or None, amount(line.get("costUSD"))
-        yield from self._usage(reply, token_usage(message.get("usage"), model=model, cost=cost, **common))
+        paid = common | {"record_id": _call_id(line)}
+        yield from self._usage(reply, token_usage(message.get("usage"), model=model, cost=cost, **paid))
         reply.has_calls |= message.get("stop_reason") == "tool_use"
         for event in self._conversation.events(
             {"role": "assistant", "content": message.get("content")}, **common
@@ -154,6 +164,7 @@ class TranscriptLines:
             return
         more = max(0, usage.output - reply.output)
         reply.output += more
+        self._totals.show(TokenUsage(output=more) if reply.usage else usage)
         if reply.usage is None:
             reply.usage = usage
             usage.output += self._late_output
@@ -163,6 +174,7 @@ class TranscriptLines:
             self._late_output += more
         else:
             reply.usage.output += more
+            reply.usage.web_searches = usage.web_searches or reply.usage.web_searches
 
     def _user(self, line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
         content = mapping(line.get("message")).get("content")
@@ -180,53 +192,23 @@ class TranscriptLines:
                 yield from prompt_events(event.text, common, typed=not first(line, "isMeta", "isSynthetic"))
 
     def _result(self, line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
-        """The last line of a turn in `stream-json`, and all that `--output-format json` prints."""
-        text = text_of(line.get("result"))
-        subtype = label(line.get("subtype"))
-        failed = bool(line.get("is_error")) or subtype.startswith("error")
-        if not self._replies:
-            cost = amount(line.get("total_cost_usd"))
-            if usage := token_usage(line.get("usage"), cost=cost, **common):
-                yield usage
-            if text and not failed:
-                yield Message(role="assistant", text=text, **common)
-        details = {"outcome": "ok"}
-        if subtype.startswith("error_max"):
-            limit = subtype.removeprefix("error_").replace("_", " ")
-            details = {"outcome": "aborted", "reason": f"limit of {limit}"}
-        elif label(line.get("terminal_reason")).startswith("aborted"):
-            details = {"outcome": "aborted", "reason": "interrupted"}
-        elif line.get("terminal_reason") == "hook_stopped":
-            details = {"outcome": "aborted", "reason": "stopped by a hook"}
-        elif failed:
-            details = {"outcome": "error", "reason": text or text_of(line.get("errors") or subtype)}
+        details = ending_of(line)
+        if usage := self._totals.remainder(line, common):
+            yield usage
+        if not self._replies and details["outcome"] == "ok" and (text := text_of(line.get("result"))):
+            yield Message(role="assistant", text=text, **common)
         if self._ended != details["outcome"]:
             if details["outcome"] == "error":
                 yield ErrorEvent(message=details["reason"], **common)
             yield StateTransition(state="turn_end", details=details, **common)
 
-    def _system(self, line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
-        subtype = line.get("subtype")
-        if subtype == "compact_boundary":
-            sizes = mapping(first(line, "compactMetadata", "compact_metadata"))
-            before, after = first(sizes, "preTokens", "pre_tokens"), first(sizes, "postTokens", "post_tokens")
-            self._compaction = ContextEvent(
-                action="compaction", tokens_before=count(before), tokens_after=count(after), **common
-            )
-            yield self._compaction
-        elif subtype in ("api_error", "api_retry"):
-            error = mapping(line.get("error"))
-            reason = text_of(first(error, "formatted", "message", "error") or line.get("error"))
-            status = integer(error.get("status") or line.get("error_status"))
-            yield ErrorEvent(origin="provider", message=reason, status_code=status, **common)
-            attempt = (count(first(line, "retryAttempt", "attempt")) or 1) + 1
-            yield RetryEvent(attempt=attempt, reason=reason, **common)
-        elif subtype == "model_fallback":
-            yield RetryEvent(
-                reason=text_of(line.get("content")), model=label(line.get("fallbackModel")), **common
-            )
-        elif subtype == "init" and isinstance(line.get("tools"), list):
-            yield ContextEvent(action="prompt", tools=list(map(label, line["tools"])), **common)
+    def _progress(self, line: dict[str, Any], ref: int | str) -> Iterator[Event]:
+        """A sub-agent's line, quoted in its parent's transcript. Its own file, if it has one, says more."""
+        data = mapping(line.get("data"))
+        quoted, agent = mapping(data.get("message")), label(data.get("agentId"))
+        if quoted.get("type") in ("user", "assistant") and not self._has_file(agent):
+            place = {"sessionId": session_of(line), "isSidechain": True, "agentId": agent or "sidechain"}
+            yield from self.take({"timestamp": line.get("timestamp")} | quoted | place, ref)
 
 
 def identity_of(line: dict[str, Any]) -> str:
@@ -257,9 +239,13 @@ def _reply_id(line: dict[str, Any]) -> str:
     return label(mapping(line.get("message")).get("id") or line.get("requestId"))
 
 
-def _attachment(line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
-    attachment = mapping(line.get("attachment"))
-    if attachment.get("type") == "skill_listing" and attachment.get("isInitial") and attachment.get("names"):
-        yield SkillEvent(action="offered", skills=list(map(label, attachment["names"])), **common)
-    elif attachment.get("type") == "queued_command":  # typed while the agent was at work
-        yield from prompt_events(text_of(attachment.get("prompt")), common)
+def _record_id(line: dict[str, Any]) -> str | None:
+    """Only a transcript's lines are copied. The output of `stream-json` spells its keys otherwise."""
+    return label(line.get("uuid")) or None if "sessionId" in line else None
+
+
+def _call_id(line: dict[str, Any]) -> str | None:
+    """A gateway in front of the API may give no request id, and number its replies from 1."""
+    if "sessionId" in line and (request := label(line.get("requestId"))):
+        return f"{_reply_id(line)} {request}"
+    return (uuid := _record_id(line)) and f"{uuid}/{_reply_id(line)}/{seconds(line.get('timestamp'))}"
