@@ -55,7 +55,7 @@ class Transcript:
     framework: str | None = None
     """If it differs from the importer's."""
     started: float | None = None
-    """When the session itself was made. Of sessions that share a `record_id`, the oldest keeps that history."""
+    """When the session itself was made. Of sessions that share a `record_id`, the oldest keeps it."""
 
 
 class Importer(ABC):

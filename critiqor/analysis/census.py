@@ -30,6 +30,7 @@ class Census:
         self._triggers.add(event.trigger)
         self._job = self._job or event.job
         self._failed += step is not None and step.failed
+        self._model_calls += type(event) is TokenUsage and calls_in(event)
         if isinstance(event, Payload):
             self._masked += event.masked
             self._cut += event.size is not None
@@ -37,8 +38,6 @@ class Census:
                 self._roles[event.role] += 1
                 if not self.title and event.role == "user":
                     self.title = excerpt(event.text)
-        elif type(event) is TokenUsage:
-            self._model_calls += calls_in(event)
         elif type(event) is StateTransition:
             if event.state == "tick":
                 return

@@ -16,6 +16,7 @@ from critiqor.importing.adoption import adopt
 from critiqor.importing.drafts import Draft, draft_runs
 from critiqor.importing.executors import Workers
 from critiqor.importing.inputs import Input, LogFile, Problem
+from critiqor.importing.kinship import originals_first
 from critiqor.importing.stamp import Stamp
 from critiqor.runs.finalize import RUNS_COMPARED, derive_diagnosis, store_diagnosis
 from critiqor.runs.folder import RunFolder
@@ -85,20 +86,19 @@ class Batch:
     def _adopted(self, inputs: Sequence[Input]) -> Iterator[_Due | Report]:
         files = (item if isinstance(item, LogFile) else None for item in inputs)
         drafts = self._workers.in_order(partial(draft_runs, scratch=self._scratch), files)
-        related: list[Draft] = []
+        held: deque[Draft] = deque()
         for item, drafted in zip(inputs, drafts, strict=True):
             if isinstance(item, Problem):
                 yield item
                 yield Finished()
             elif drafted:
-                related += (draft for draft in drafted.drafts if draft.age)
-                for draft in drafted.drafts:
-                    yield from () if draft.age else self._run_of(draft)
+                held += drafted.drafts
+                while held and not held[0].age:  # one that may be a fork waits for the rest of the batch
+                    yield from self._run_of(held.popleft())
                 yield from map(Notice, drafted.notices)
                 yield from [Problem(drafted.problem)] if drafted.problem else ()
                 yield Finished(skipped=drafted.skipped)
-        # Oldest first, so that a session keeps its history and a fork of it does not.
-        for draft in sorted(related, key=lambda draft: draft.age or ()):
+        for draft in originals_first(list(held)):
             yield from self._run_of(draft)
         # Last, since a log that has grown can only replace the evidence of a run that is not being read.
         for stored in (item for item in inputs if isinstance(item, RunFolder)):

@@ -108,7 +108,9 @@ def _drafts(file: LogFile, log: Log, name: str, importer: Importer, scratch: Pat
         counted = log.unreadable
 
 
-def _write(transcript: Transcript, place: int, log: Log, scratch: Path) -> tuple[Path, str, Sequence[int], float]:
+def _write(
+    transcript: Transcript, place: int, log: Log, scratch: Path
+) -> tuple[Path, str, Sequence[int], float]:
     # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
     identity = (
         transcript.session.encode("utf-8", "replace") if transcript.session else b"%d %b" % (place, log.head)
@@ -118,12 +120,11 @@ def _write(transcript: Transcript, place: int, log: Log, scratch: Path) -> tuple
     with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
         for event in with_ending(transcript.events):
             try:
-                safe = protect(event)
-                line = event_line(safe)
+                line = event_line(protect(event))
             except MALFORMED as error:
                 log.omissions.reject(f"at {event.source_ref}", error)
                 continue
-            if (mark := mark_of(safe)) and mark in recent:
+            if (mark := mark_of(event)) and mark in recent:
                 continue
             recent = recent if len(recent) < MARKS_REMEMBERED else set()
             recent.add(mark)

@@ -15,7 +15,8 @@ LEDGER_FORMAT_VERSION = 1
 NO_MARK = 0
 
 _TABLE = f"""
-CREATE TABLE IF NOT EXISTS held (mark INTEGER, live INTEGER, run TEXT, PRIMARY KEY (mark, live)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS held (mark INTEGER, live INTEGER, run TEXT, PRIMARY KEY (mark, live))
+    WITHOUT ROWID;
 PRAGMA user_version = {LEDGER_FORMAT_VERSION};
 """
 _MARKS = "SELECT value AS mark FROM json_each(:marks) WHERE value"
@@ -27,7 +28,10 @@ def mark_of(event: Event) -> int:
         return NO_MARK
     traits: list[object] = [event.record_id, event.type]
     if not isinstance(event, TokenUsage):
-        traits += [event.time, *(str(vars(event).get(name))[:100] for name in ("call_id", "state", "text"))]
+        traits += [
+            event.time,
+            *(str(vars(event).get(name))[:100] for name in ("call_id", "state", "args", "text")),
+        ]
     return int.from_bytes(hashlib.blake2b(ascii(traits).encode(), digest_size=8).digest(), signed=True)
 
 

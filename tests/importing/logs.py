@@ -2,14 +2,14 @@
 
 import json
 
-from critiqor.importing.ending import LOG_ENDS
-from critiqor.importing.formats import read_file, recognize
-from critiqor.reading.log import Log
 from critiqor.diagnosis import Diagnosis
 from critiqor.importing.batch import Batch
+from critiqor.importing.ending import LOG_ENDS
 from critiqor.importing.executors import Workers
+from critiqor.importing.formats import read_file, recognize
 from critiqor.importing.inputs import list_inputs
 from critiqor.importing.scratch import scratch_folder
+from critiqor.reading.log import Log
 from critiqor.settings import Settings
 
 FAILURE = "cat: missing.txt: No such file or directory"

@@ -42,9 +42,14 @@ def test_a_fork_alone_keeps_the_history_and_its_parent_then_adds_nothing(tmp_pat
     assert (again.run_id, len(store.all()), paid(store)) == ("run_001", 1, 10)
 
 
-def test_a_fork_that_grows_keeps_its_run_and_gets_the_history_once_its_parents_run_is_gone(tmp_path, store, parent):
+def test_a_fork_that_grows_keeps_its_run_and_gets_the_history_once_its_parents_run_is_gone(
+    tmp_path, store, parent
+):
     fork = fork_of(parent)
-    logs = [write_lines(tmp_path / "parent.jsonl", parent.lines), write_lines(tmp_path / "a-fork.jsonl", fork.lines)]
+    logs = [
+        write_lines(tmp_path / "parent.jsonl", parent.lines),
+        write_lines(tmp_path / "a-fork.jsonl", fork.lines),
+    ]
     diagnosed(store, *logs)
     diagnosed(store, write_lines(logs[1], fork.user("More").says("More.").lines))
     assert (len(store.all()), paid(store)) == (2, 11)
@@ -79,3 +84,14 @@ def test_a_growing_session_beside_the_runs_folder_keeps_one_run(tmp_path, store,
         write_lines(tmp_path / "session.jsonl", parent.user(f"Turn {turn}").says("Yes").lines)
         assert [diagnosis.run_id for diagnosis in diagnosed(store, tmp_path)] == ["run_001"]
     assert paid(store) == 12
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_sessions_are_found_in_each_of_claude_codes_homes(tmp_path, store, monkeypatch, named):
+    homes = [tmp_path / name for name in (("work", "play") if named else (".claude", ".config/claude"))]
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CONFIG_HOME", "")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", ", ".join(map(str, homes)) if named else "")
+    for number, home in enumerate(homes):
+        write_lines(home / f"projects/p/s{number}.jsonl", ClaudeLines(f"s{number}").says("Hello").lines)
+    assert len(diagnosed(store, "claude-code")) == 2

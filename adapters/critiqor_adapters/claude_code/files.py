@@ -7,16 +7,27 @@ from pathlib import Path
 _LONGEST_FOLDER_NAME = 200
 
 
-def projects_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
+def homes() -> list[Path]:
+    """The first is the one that Claude Code writes its settings to."""
+    if named := [home.strip() for home in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if home.strip()]:
+        return [Path(home).expanduser() for home in named]
+    return [
+        Path.home() / ".claude",
+        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "claude",
+    ]
 
 
-def projects_of(directory: Path) -> list[Path]:
-    """The folders that hold the sessions of a working directory, and of the worktrees made in it."""
+def projects() -> list[Path]:
+    distinct = {home.resolve(): home for home in reversed(homes())}  # one is often a link to the other
+    return [project for home in distinct.values() for project in (home / "projects").glob("*")]
+
+
+def is_project_of(project: Path, directory: Path) -> bool:
+    """Whether a folder holds the sessions of a working directory, or of a worktree made in it."""
     name = re.sub(r"[^A-Za-z0-9]", "-", str(directory))
     if len(name) > _LONGEST_FOLDER_NAME:  # Claude Code cuts it and adds a hash
-        return list(projects_folder().glob(f"{name[:_LONGEST_FOLDER_NAME]}*"))
-    return [projects_folder() / name, *projects_folder().glob(f"{name}--claude-worktrees-*")]
+        return project.name.startswith(name[:_LONGEST_FOLDER_NAME])
+    return project.name == name or project.name.startswith(f"{name}--claude-worktrees-")
 
 
 def sessions_in(project: Path) -> list[Path]:

@@ -40,7 +40,7 @@ class ClaudeCodeHooks(JsonHooks):
         return Launch([f"--plugin-dir={scratch}", *args])
 
     def settings_path(self) -> Path:
-        return files.projects_folder().with_name("settings.json")
+        return files.homes()[0] / "settings.json"
 
     def obstacle(self) -> str | None:
         if self.settings().get("disableAllHooks"):

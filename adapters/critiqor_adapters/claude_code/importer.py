@@ -34,7 +34,9 @@ class ClaudeCode(Importer):
             return
         others = [*files.sub_agent_files(log.path), *_flat_sub_agents(log.path.parent).get(session, [])]
         streams = [_events(log, log), *(_events(Log(path), log) for path in others)]
-        yield Transcript(_without_replays(in_time_order(streams)), session or None, started=_started(log, session))
+        yield Transcript(
+            _without_replays(in_time_order(streams)), session or None, started=_started(log, session)
+        )
 
     def is_companion(self, log: Log) -> bool:
         path = log.path
@@ -71,7 +73,7 @@ def _session_id(log: Log) -> str:
 
 
 def _started(log: Log, session: str) -> float | None:
-    """A fork's copies keep their dates. Some versions mark them, and others write a line of their own first."""
+    """A fork's copies keep their dates. Some versions mark them, and others write a dated line first."""
     own = (line for line in log.sample if line.get("sessionId") == session and "forkedFrom" not in line)
     if started := next(filter(None, (seconds(line.get("timestamp")) for line in own)), None):
         return started
@@ -95,11 +97,18 @@ def _events(log: Log, main: Log) -> Iterator[Event]:
         beside = log.path.parent / name
         return os.path.isfile(beside) or any(name in path.name for path in files.sub_agent_files(log.path))  # noqa: PTH113
 
+    def is_copy(line: dict[str, Any]) -> bool:
+        """Followed live, a fork's history is not happening now, whether or not a run holds it."""
+        return log.growing and ("forkedFrom" in line or 0 < (seconds(line.get("timestamp")) or 0) < asked_at)
+
+    opening = next((line for line in log.sample if "timestamp" in line), {}) if log.growing else {}
+    asked_at = (opening.get("type") == "queue-operation" and seconds(opening["timestamp"])) or 0
     lines = TranscriptLines(has_file)
     is_named = log is not main or (log.growing and files.is_sub_agent(log.path))
 
     def convert(record: Record) -> Iterator[Event]:
-        yield from lines.take(record.value, f"{log.path.name}:{record.ref}" if is_named else record.ref)
+        if not is_copy(record.value):
+            yield from lines.take(record.value, f"{log.path.name}:{record.ref}" if is_named else record.ref)
         if record.caught_up:
             yield from lines.flush()
 

@@ -10,8 +10,6 @@ from critiqor.importer import (
     ErrorEvent,
     Event,
     Message,
-    RetryEvent,
-    SkillEvent,
     StateTransition,
     TokenUsage,
     ToolCallEvent,
@@ -20,13 +18,13 @@ from critiqor.importer import (
 )
 from critiqor.reading.usage import token_usage
 from critiqor_adapters.chat.conversation import Conversation
-from critiqor_adapters.claude_code.prompts import prompt_events
 from critiqor_adapters.claude_code.notes import attachment_events, system_events
+from critiqor_adapters.claude_code.prompts import prompt_events
 from critiqor_adapters.claude_code.results import Totals, ending_of
 from critiqor_adapters.claude_code.tools import result_events
 from critiqor_adapters.content import text_of
 from critiqor_adapters.recent import Recent
-from critiqor_adapters.values import amount, count, first, integer, keyword, label, mapping, objects, seconds
+from critiqor_adapters.values import amount, first, integer, keyword, label, mapping, objects, seconds
 
 MOST_HELD_EVENTS = 1000
 
@@ -98,7 +96,10 @@ class TranscriptLines:
             raise ValueError(f"its type, {kind!r}, does not fit what it holds" if kind else "it has no type")
         if kind not in readers:
             raise UnknownRecord(kind)
-        for event in readers[kind](line, common):
+        self._hold(readers[kind](line, common))
+
+    def _hold(self, events: Iterator[Event]) -> None:
+        for event in events:
             self._held.append(event)
             if isinstance(event, ContextEvent) and event.action == "compaction" and event.summary is None:
                 self._compaction = event

@@ -16,7 +16,9 @@ def system_events(line: dict[str, Any], common: dict[str, Any]) -> Iterator[Even
     if subtype == "compact_boundary":
         sizes = mapping(first(line, "compactMetadata", "compact_metadata"))
         before, after = first(sizes, "preTokens", "pre_tokens"), first(sizes, "postTokens", "post_tokens")
-        yield ContextEvent(action="compaction", tokens_before=count(before), tokens_after=count(after), **common)
+        yield ContextEvent(
+            action="compaction", tokens_before=count(before), tokens_after=count(after), **common
+        )
     elif subtype in ("api_error", "api_retry"):
         error = mapping(line.get("error"))
         reason = text_of(first(error, "formatted", "message", "error") or line.get("error"))
@@ -25,7 +27,9 @@ def system_events(line: dict[str, Any], common: dict[str, Any]) -> Iterator[Even
         attempt = (count(first(line, "retryAttempt", "attempt")) or 1) + 1
         yield RetryEvent(attempt=attempt, reason=reason, **common)
     elif subtype == "model_fallback":
-        yield RetryEvent(reason=text_of(line.get("content")), model=label(line.get("fallbackModel")), **common)
+        yield RetryEvent(
+            reason=text_of(line.get("content")), model=label(line.get("fallbackModel")), **common
+        )
     elif subtype == "init" and isinstance(line.get("tools"), list):
         yield ContextEvent(action="prompt", tools=list(map(label, line["tools"])), **common)
 
@@ -38,4 +42,6 @@ def attachment_events(line: dict[str, Any], common: dict[str, Any]) -> Iterator[
     elif kind == "queued_command":  # typed while the agent was at work
         yield from prompt_events(text_of(attachment.get("prompt")), common)
     elif kind in _STOPS:
-        yield StateTransition(state="turn_end", details={"outcome": "aborted", "reason": _STOPS[kind]}, **common)
+        yield StateTransition(
+            state="turn_end", details={"outcome": "aborted", "reason": _STOPS[kind]}, **common
+        )

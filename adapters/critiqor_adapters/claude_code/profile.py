@@ -40,13 +40,13 @@ class ClaudeCodeProfile(Profile):
     }
 
     def sessions(self) -> list[Path]:
-        return [path for project in files.projects_folder().glob("*") for path in files.sessions_in(project)]
+        return [path for project in files.projects() for path in files.sessions_in(project)]
 
     def stored_in(self) -> str:
-        return f"{files.projects_folder()}, which CLAUDE_CONFIG_DIR can move"
+        return f"{' or '.join(str(home / 'projects') for home in files.homes())}, which CLAUDE_CONFIG_DIR can move"
 
     def parts(self, session: Path) -> list[Path]:
         return files.sub_agent_files(session)
 
     def worked_in(self, session: Path, directory: Path) -> bool:
-        return session.parent in files.projects_of(directory)
+        return files.is_project_of(session.parent, directory)

@@ -6,7 +6,7 @@ from typing import Any
 from critiqor.importer import TokenUsage
 from critiqor.reading.usage import token_usage
 from critiqor_adapters.content import text_of
-from critiqor_adapters.values import amount, count, label, mapping
+from critiqor_adapters.values import amount, label, mapping
 
 _KINDS = ("input", "output", "cache_read", "cache_write")
 _STATED_KINDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
@@ -15,7 +15,10 @@ _STATED_KINDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCr
 def ending_of(line: dict[str, Any]) -> dict[str, str]:
     subtype, cause = label(line.get("subtype")), label(line.get("terminal_reason"))
     if subtype.startswith("error_max"):
-        return {"outcome": "aborted", "reason": f"limit of {subtype.removeprefix('error_').replace('_', ' ')}"}
+        return {
+            "outcome": "aborted",
+            "reason": f"limit of {subtype.removeprefix('error_').replace('_', ' ')}",
+        }
     if cause.startswith("aborted"):
         return {"outcome": "aborted", "reason": "interrupted"}
     if cause == "hook_stopped":
@@ -49,7 +52,9 @@ class Totals:
         model = self._model or next(iter(mapping(line.get("modelUsage"))), None)
         cost = {"cost_so_far": dollars} if self._model else {"cost": dollars - self._paid or None}
         self._paid = dollars
-        usage = TokenUsage(model=model, summed=True, **dict(zip(_KINDS, missing, strict=True)), **cost, **common)
+        usage = TokenUsage(
+            model=model, summed=True, **dict(zip(_KINDS, missing, strict=True)), **cost, **common
+        )
         self._shown = _sums([self._shown, missing])
         return usage
 
