@@ -43,7 +43,8 @@ class ClaudeCodeProfile(Profile):
         return [path for project in files.projects() for path in files.sessions_in(project)]
 
     def stored_in(self) -> str:
-        return f"{' or '.join(str(home / 'projects') for home in files.homes())}, which CLAUDE_CONFIG_DIR can move"
+        folders = " or ".join(str(home / "projects") for home in files.homes())
+        return f"{folders}, which CLAUDE_CONFIG_DIR can move"
 
     def parts(self, session: Path) -> list[Path]:
         return files.sub_agent_files(session)
