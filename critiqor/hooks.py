@@ -1,11 +1,14 @@
 """How an agent's hooks speak, and how they are given to it. `critiqor.agent` makes these public."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from critiqor.events import ToolCallEvent
+
+Moment = Literal["turn", "call", "finish"]
 
 MARK = "[Critiqor]"
 """Starts all that the guard tells an agent, so that a log's reader can tell it from the user's words."""
@@ -15,12 +18,14 @@ MARK = "[Critiqor]"
 class Question:
     """What a hook asks: may the agent start a turn, make this call, or finish with this reply?"""
 
-    moment: Literal["turn", "call", "finish"]
+    moment: Moment
     session: str
     """As the agent's importer names it. So are `parent`, and the tool and arguments of `call`."""
     parent: str | None = None
     call: ToolCallEvent | None = None
     reply: str = ""
+    is_logged: bool = True
+    """False if the agent stores the reply only once the hook has answered."""
     can_ask: bool = False
     """Whether the agent can put a call to its user."""
 
@@ -58,8 +63,8 @@ class Hooks:
         """The hook's output."""
         raise NotImplementedError
 
-    def launch(self, command: str, args: Sequence[str], scratch: Path) -> Launch:
-        """Changes nothing of the user's. `scratch` is a private folder that lasts as long as the launch."""
+    def launch(self, command: str, args: Sequence[str]) -> AbstractContextManager[Launch]:
+        """Held while the agent runs with `args`. It leaves the user's settings and own hooks as they are."""
         raise NotImplementedError
 
     def settings_path(self) -> Path:

@@ -1,7 +1,9 @@
 """Hooks in the shape that several agents share: JSON settings that list groups of commands for each event."""
 
+import json
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Literal
+from pathlib import Path
+from typing import Any, ClassVar
 
 import pyjson5
 
@@ -9,20 +11,20 @@ from critiqor.agent import Answer, Hooks, Question
 from critiqor.errors import CritiqorError
 from critiqor.events import ToolCallEvent
 from critiqor.files import read_text
-from critiqor.guard.hookup import is_ours
+from critiqor.guard.hookup import BACKSTOP_SECONDS, is_ours
+from critiqor.hooks import Moment
 from critiqor_adapters.content import text_of
 from critiqor_adapters.json_text import Place, appended, without
 from critiqor_adapters.values import label, mapping
 
 
 class JsonHooks(Hooks):
-    events: ClassVar[Mapping[str, Literal["turn", "call", "finish"]]] = {
+    events: ClassVar[Mapping[str, Moment]] = {
         "UserPromptSubmit": "turn",
         "PreToolUse": "call",
         "Stop": "finish",
     }
-    timeout: ClassVar[int] = 30
-    """Only a backstop: the hook gives up by itself, much sooner."""
+    timeout: ClassVar[int] = BACKSTOP_SECONDS
 
     def question(self, said: dict[str, Any]) -> Question | None:
         moment = self.events.get(label(said.get("hook_event_name")))
@@ -50,8 +52,16 @@ class JsonHooks(Hooks):
         handler = {"type": "command", "command": command, "timeout": self.timeout}
         return {event: [{"hooks": [handler]}] for event in self.events}
 
+    def write_plugin(self, folder: Path, manifest_name: str, manifest: dict[str, str], command: str) -> None:
+        for name, content in {
+            manifest_name: manifest,
+            "hooks/hooks.json": {"hooks": self.groups(command)},
+        }.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(json.dumps(content))
+
     def added(self, text: str, command: str) -> str:
-        present = [(place[1], handler["command"]) for place, handler in _ours(self.parsed(text))]
+        present = [(place[1], handler["command"]) for place, handler in our_hooks(self.parsed(text))]
         if sorted(present) == sorted((event, command) for event in self.events):
             return text
         text = self.removed(text) if text.strip() else "{}\n"
@@ -60,12 +70,12 @@ class JsonHooks(Hooks):
         return text
 
     def removed(self, text: str) -> str:
-        for place, _ in reversed(list(_ours(self.parsed(text)))):
+        for place, _ in reversed(list(our_hooks(self.parsed(text)))):
             text = without(text, _with_what_it_leaves_empty(self.parsed(text), place))
         return text
 
     def installed(self) -> str | None:
-        return next((handler["command"] for _, handler in _ours(self.settings())), None)
+        return next((handler["command"] for _, handler in our_hooks(self.settings())), None)
 
     def settings(self) -> dict[str, Any]:
         path = self.settings_path()
@@ -83,7 +93,7 @@ class JsonHooks(Hooks):
         return dict(settings)
 
 
-def _ours(settings: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
+def our_hooks(settings: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
     for event, groups in settings.get("hooks", {}).items():
         for group_number, group in _numbered(groups):
             for number, handler in _numbered(group.get("hooks")):

@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { abortAgentHarnessRun } from "openclaw/plugin-sdk/agent-harness-runtime";
 import { initializeGlobalHookRunner } from "openclaw/plugin-sdk/hook-runtime";
 import { getGlobalHookRunner } from "openclaw/plugin-sdk/plugin-runtime";
 import { Evidence, runFolder, spool } from "./src/evidence.js";
-import { HOOKS, Observer } from "./src/observer.js";
+import { HOOKS, Observer, REVISING_HOOK } from "./src/observer.js";
 
 /** @import { Loose } from "./src/types.js" */
 
@@ -20,12 +21,18 @@ export default {
     if (!getGlobalHookRunner()) initializeGlobalHookRunner({ hooks: [], typedHooks: [], plugins: [] });
 
     const observer = sharedObserver(api);
-    for (const hook of HOOKS) {
+    const revises = existsSync(join(process.env.CRITIQOR_RUN || ownFolder(api), "send-back"));
+    for (const hook of revises ? [...HOOKS, REVISING_HOOK] : HOOKS) {
       api.on(hook, (/** @type {Loose} */ event, /** @type {Loose} */ context) => observer.hear(hook, event, context));
     }
     api.runtime.events?.onAgentEvent?.((/** @type {Loose} */ event) => observer.hearProgress(event));
   },
 };
+
+/** @param {Loose} api */
+function ownFolder(api) {
+  return join(api.runtime.state.resolveStateDir(), "critiqor");
+}
 
 /**
  * @param {Loose} api
@@ -43,7 +50,7 @@ function sharedObserver(api) {
     return shared[SHARED];
   }
   const run = process.env.CRITIQOR_RUN;
-  const destination = run ? runFolder(run) : spool(join(api.runtime.state.resolveStateDir(), "critiqor", "spool"));
+  const destination = run ? runFolder(run) : spool(join(ownFolder(api), "spool"));
   shared[SHARED] = new Observer(new Evidence(destination), host);
   shared[SHARED].start(api.runtime.version);
   return shared[SHARED];

@@ -1,9 +1,7 @@
 """Giving an agent the guard's hooks for one launch, and telling the user if they cannot do their work."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, nullcontext
 
 from critiqor.agent import Launch
 from critiqor.cli.terminal import say, warn
@@ -21,9 +19,8 @@ def hooked(guard: Guard | None, follower: Follower, args: Sequence[str]) -> Iter
         return
     guard.followers.append(follower)
     command = hook_command(agent.name)
-    with tempfile.TemporaryDirectory(prefix="critiqor-") as scratch:
-        is_installed = (hooks.installed() or "").startswith(command)
-        launch = Launch(args) if is_installed else hooks.launch(command, args, Path(scratch))
+    is_installed = (hooks.installed() or "").startswith(command)
+    with nullcontext(Launch(args)) if is_installed else hooks.launch(command, args) as launch:
         if hooks.limits:
             say(hooks.limits)
         if obstacle := hooks.obstacle():

@@ -23,6 +23,7 @@ from critiqor.settings import Settings
 from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.launch import Launch
 from critiqor_adapters.openclaw.program import OpenClaw
+from critiqor_adapters.openclaw.revisions import ask_for_revisions
 
 
 @dataclass
@@ -45,6 +46,7 @@ class OpenClawMonitor:
         self._check_alerts()
         with self._listen() or nullcontext() as listener:
             launch = Launch(RunStore(self.runs_dir), profile)
+            ask_for_revisions(launch.folder.path, self.settings.guard)
             say("✓ Event collection active")
             if listener:
                 self._page = Dashboard.at(listener.getsockname()[1], private=wants_private())

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 SCRIPT = Path(__file__).with_name("critiqor_hook.py")
+BACKSTOP_SECONDS = 30
+"""For the agent's own limit on a hook. The hook gives up by itself, much sooner."""
 
 
 def hook_command(agent: str, address: Path | None = None) -> str:

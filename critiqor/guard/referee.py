@@ -7,7 +7,7 @@ from critiqor.analysis.board import FindingUpdate, OpenFinding
 from critiqor.analysis.engine import Engine
 from critiqor.events import Event, StateTransition
 from critiqor.guard.conversation import Conversation
-from critiqor.guard.decision import Decision, worded
+from critiqor.guard.decision import Decision, quoted, worded
 from critiqor.guard.loops import LEAST_CERTAINTY, Loops, latest_of
 from critiqor.hooks import Question
 
@@ -45,11 +45,15 @@ class Referee:
             wanted.send_back and bool(question.reply.strip()) and not conversation.has_reply(question.reply)
         )
 
-    def decide(self, question: Question, now: float) -> Decision | None:
-        """None lets the agent go on."""
+    def decide(self, question: Question, now: float, *, has_orders: bool = False) -> Decision | None:
+        """None lets the agent go on. An asker that `has_orders` about loops needs no answer about them."""
         wanted, conversation = self.engine.settings.guard, self._conversations[question.session]
         if call := question.call:
-            decision = self.loops.before_call(question.session, call, now) if wanted.loops else None
+            decision = (
+                self.loops.before_call(question.session, call, now)
+                if wanted.loops and not has_orders
+                else None
+            )
             if decision is None or wanted.mode == "dry-run":
                 conversation.let_through(call)
             return decision
@@ -70,7 +74,8 @@ class Referee:
             return None
         conversation.raised.update(faults)
         challenges = [entry.finding.challenge or "" for entry in faults.values()]
-        details = {"finding": next(iter(faults.values())).id, "faults": list(faults)}
+        first = next(iter(faults.values()))
+        details = {"finding": first.id, "faults": list(faults), "summary": quoted(first.finding.summary)}
         return Decision("send_back", worded("This is not finished yet.", *challenges), details)
 
     def _is_silenced(self, entry: OpenFinding) -> bool:

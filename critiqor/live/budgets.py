@@ -17,7 +17,8 @@ from critiqor.live.supervisor import Supervisor
 from critiqor.settings import Budget
 from critiqor.wording import counted, dollars, excerpt
 
-Stop = Callable[[LiveRun, str], None]
+Stop = Callable[[LiveRun, str, str | None], None]
+"""Given the reason, and the day if the budget is a day's."""
 
 _STATES_OF_WORK = ("turn_start", "model_start")
 _SPENDERS = {"run": "This run has", "agent": "Today this agent has", "day": "Today the agents have"}
@@ -126,7 +127,9 @@ class BudgetKeeper:
         notes = [note for key, note in account.due.items() if account.is_news(key)]
         for note in notes:
             if self._stop and note.state == "budget_exceeded":
-                self._stop(run, note.details["summary"])
+                self._stop(
+                    run, note.details["summary"], None if note.details["per"] == "run" else account.day
+                )
         if notes:
             run.folder.append(notes)
         account.noted.update(account.due)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -16,6 +17,7 @@ from critiqor.hooks import Answer, Question
 from critiqor.live.budgets import BudgetKeeper
 from critiqor.live.controls import changing_controls, control_path, stop_reason, stop_run, take_orders
 from critiqor.live.following.follower import Follower
+from critiqor.live.hook_server import OBSERVER
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
 
@@ -25,6 +27,19 @@ WAITING_SHARE = 0.6
 """Of what is left, this much may go on waiting for an agent to write its log."""
 LOOK_AGAIN_SECONDS = 0.01
 MOST_STRANGERS = 1000
+
+
+@dataclass
+class _Charge:
+    """One run in the guard's care."""
+
+    referee: Referee
+    is_hooked: bool = False
+    """Whether the agent's own hooks have asked about it."""
+    orders: tuple[Order, ...] | None = None
+    """Those last given to its observer."""
+    overspent: tuple[str, str | None] | None = None
+    """A stop that waits until there is something to enforce it."""
 
 
 class Guard:
@@ -39,27 +54,21 @@ class Guard:
         self.followers: list[Follower] = []
         """Add those that record the sessions, so that a question need not wait for their next look."""
         self.has_seen_work = self.has_been_asked = False
-        self._referees: WeakKeyDictionary[LiveRun, Referee] = WeakKeyDictionary()
+        self._charges: WeakKeyDictionary[LiveRun, _Charge] = WeakKeyDictionary()
         self._runs: WeakValueDictionary[str, LiveRun] = WeakValueDictionary()
         """By session."""
-        self._given: WeakKeyDictionary[LiveRun, tuple[Order, ...]] = WeakKeyDictionary()
-        self._overspent: WeakKeyDictionary[LiveRun, str] = WeakKeyDictionary()
-        """Runs that are to be stopped as soon as one of their hooks asks."""
         self._strangers: set[str] = set()
         """Sessions that asked, and that no follower found."""
 
     def __call__(self, run: LiveRun, events: Sequence[Event], updates: Sequence[FindingUpdate], /) -> None:
-        referee = self._referees.get(run)
-        if referee is None or referee.engine is not run.engine:
-            referee = self._referees[run] = Referee(run.engine)
-        referee.follow(events, updates)
-        self.has_seen_work |= bool(events) and run.caught_up.is_set()
+        charge = self._charges.get(run)
+        if charge is None or charge.referee.engine is not run.engine:
+            charge = self._charges[run] = _Charge(Referee(run.engine))
+        charge.referee.follow(events, updates)
         self._runs.update(dict.fromkeys((event.session for event in events), run))
-        if run.caught_up.is_set() and self._wanted.mode != "off" and self._wanted.loops:
-            orders = referee.loops.orders(time.time(), dry_run=self._dry_run)
-            if orders != self._given.get(run, ()) and control_path(run.folder).exists():
-                with changing_controls(run.folder) as controls:
-                    controls.orders = self._given[run] = orders
+        self.has_seen_work |= bool(events) and run.caught_up.is_set()
+        if run.caught_up.is_set() and self._wanted.mode != "off" and not charge.is_hooked:
+            self._give_orders(run, charge)
 
     async def decide(self, agent: str, question: Question, deadline: float) -> Answer | None:
         self.has_been_asked = True
@@ -69,13 +78,17 @@ class Guard:
         if time.time() > deadline:
             return None
         run = self._run_of(question)
-        if stopped := self._stopped(run) if run else self._spent_before_starting():
-            advice = "Make no more calls. Only the user can lift this."
+        if run and agent != OBSERVER:
+            self._hook_up(run)
+        if stopped := stop_reason(run.folder) if run else self._spent_before_starting():
+            advice = (
+                "Make no more calls. Only the user can lift this, with `critiqor resume` or a larger budget."
+            )
             reason = worded(f"Critiqor stopped the agent. {stopped}", advice=advice)
             return None if question.moment == "finish" else Answer("end", reason)
         if run is None or self._wanted.mode == "off":
             return None
-        decision = self._referees[run].decide(question, time.time())
+        decision = self._charges[run].referee.decide(question, time.time(), has_orders=agent == OBSERVER)
         if decision and decision.is_news:
             run.folder.append([decision.record(question.session, time.time(), dry_run=self._dry_run)])
         return None if self._dry_run else decision
@@ -86,7 +99,7 @@ class Guard:
         if not self._run_of(question) and question.moment != "turn" and self._is_new(question.session):
             while not self._run_of(question):
                 await self._catch_up(agent, question, after=LOOK_AGAIN_SECONDS)
-        while (run := self._run_of(question)) and self._referees[run].lacks_evidence(question):
+        while (run := self._run_of(question)) and self._charges[run].referee.lacks_evidence(question):
             await self._catch_up(agent, question, after=LOOK_AGAIN_SECONDS)
 
     async def _catch_up(self, agent: str, question: Question, after: float = 0) -> None:
@@ -113,18 +126,28 @@ class Guard:
         runs = (self._runs.get(session) for session in (question.session, question.parent) if session)
         return next((run for run in runs if run and not run.ended.is_set()), None)
 
-    def _stopped(self, run: LiveRun) -> str | None:
-        if not control_path(run.folder).exists():
+    def _hook_up(self, run: LiveRun) -> None:
+        charge = self._charges[run]
+        if not charge.is_hooked:
+            charge.is_hooked = True
             take_orders(self._supervisor, run)
-        if reason := self._overspent.pop(run, None):
-            stop_run(run.folder, reason)
-        return stop_reason(run.folder)
+            if charge.overspent:
+                self._stop(run, *charge.overspent)
+
+    def _give_orders(self, run: LiveRun, charge: _Charge) -> None:
+        orders = charge.referee.loops.orders(time.time(), dry_run=self._dry_run) if self._wanted.loops else ()
+        if orders != charge.orders and control_path(run.folder).exists():
+            with changing_controls(run.folder) as controls:
+                controls.orders = charge.orders = orders
+                controls.socket = (
+                    str(self.address) if self._wanted.send_back or self._wanted.irreversible else None
+                )
 
     def _spent_before_starting(self) -> str | None:
         is_held = self._wanted.mode == "on" and self._wanted.budgets
         return self.budgets.spent_today() if is_held else None
 
-    def _stop(self, run: LiveRun, reason: str) -> None:
+    def _stop(self, run: LiveRun, reason: str, day: str | None) -> None:
         if self._dry_run:
             latest, details = run.recent[-1][0], {"reason": reason, "dry_run": True}
             stop = StateTransition(
@@ -132,9 +155,9 @@ class Guard:
             )
             run.folder.append([stop])
         elif not control_path(run.folder).exists():  # nothing would enforce it, so it is not yet true
-            self._overspent[run] = reason
+            self._charges[run].overspent = reason, day
         elif not run.folder.sealed:
-            stop_run(run.folder, reason)
+            stop_run(run.folder, reason, day=day)
 
 
 async def _read(follower: Follower, session: str, read: anyio.Event) -> None:

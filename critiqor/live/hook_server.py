@@ -4,12 +4,14 @@ import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 import anyio
 from anyio.abc import SocketStream
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from critiqor.errors import CritiqorError
 from critiqor.guard.critiqor_hook import PROTOCOL, TOLD_SUFFIX
@@ -19,9 +21,13 @@ from critiqor.plugins import profile_of
 
 LONGEST_QUESTION = 16 * 2**20
 READING_SECONDS = 10
+OBSERVER = "-"
+"""In place of an agent's name: a plugin of ours, which asks in our own words and also takes orders."""
 
 Decide = Callable[[str, Question, float], Awaitable[Answer | None]]
 """Given the agent's name, its question, and the time at which the hook stops waiting."""
+
+_QUESTION = TypeAdapter(Question)
 
 log = logging.getLogger(__name__)
 
@@ -67,8 +73,13 @@ async def _received(hook: SocketStream) -> bytearray | None:
 async def _reply(decide: Decide, received: bytearray) -> dict[str, object]:
     heading, _, said = received.decode(errors="replace").partition("\n")
     protocol, agent, deadline = heading.split()
+    if protocol != str(PROTOCOL):
+        return {}
+    if agent == OBSERVER:
+        answer = await decide(agent, _QUESTION.validate_python(json.loads(said)), float(deadline))
+        return asdict(answer) if answer else {}
     hooks = profile_of(agent).hooks
-    if protocol != str(PROTOCOL) or hooks is None or not (question := hooks.question(json.loads(said))):
+    if hooks is None or not (question := hooks.question(json.loads(said))):
         return {}
     answer = await decide(agent, question, float(deadline))
     return hooks.reply(question, answer) if answer else {}

@@ -26,7 +26,7 @@ async def watch(store, budget, story, folder=None):
     folder = folder or store.create(OPENCLAW)
     stops = []
     async with supervise(store, with_budgets(Settings(), budget.split(" and "))) as supervisor:
-        add_watchers(supervisor, BudgetKeeper(supervisor, lambda run, reason: stops.append(reason)))
+        add_watchers(supervisor, BudgetKeeper(supervisor, lambda run, reason, day: stops.append(reason)))
         run = supervisor.record(folder)
         await run.caught_up.wait()
         for event in story:

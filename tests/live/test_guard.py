@@ -89,6 +89,12 @@ async def test_a_spent_budget_stops_a_run_only_under_the_guard(store, mode, stat
         assert ("guard_stopped" in folder.events_path.read_text()) == (mode != "off")
 
 
+async def test_a_stop_for_a_days_budget_ends_with_the_day(store):
+    async with guarding(store, Trace().user("Go")) as folder:
+        stop_run(folder, "Today's budget is spent.", day="2001-01-01")
+        await until(lambda: control_state(folder) == "running")
+
+
 async def test_stop_and_resume_are_evidence_and_need_a_recorder(store):
     async with guarding(store, Trace().user("Go")) as folder:
         for act in (lambda: stop_run(folder, "Enough."), lambda: resume_run(folder)):

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { utimesSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { MAIN, Rig } from "./rig.mjs";
@@ -62,4 +63,48 @@ test("orders that are stale, damaged or of a newer format are no orders", (t) =>
     assert.equal(rig.step("c1", "exec", LOOPING), undefined);
     assert.deepEqual(rig.aborted, []);
   }
+});
+
+/** A stand-in for Critiqor that gives every question the same answer. */
+async function objecting(t, answer) {
+  const rig = new Rig(t);
+  const socket = join(rig.folder, "hooks.sock");
+  const server = createServer({ allowHalfOpen: true }, (line) => line.resume().on("end", () => answer && line.end(answer)));
+  await new Promise((listening) => server.listen(socket, listening));
+  t.after(() => server.close());
+  process.env.CRITIQOR_HOOK_SECONDS = answer ? "120" : "0.05";
+  rig.hook("before_agent_run");
+  rig.order({ socket });
+  return rig;
+}
+
+const SENT_BACK = JSON.stringify({ act: "send_back", reason: "[Critiqor] They failed.", details: { summary: "A test fails." } });
+
+test("a revision that is honoured leaves no note and no reminder", async (t) => {
+  const rig = await objecting(t, SENT_BACK);
+  rig.reply("All tests pass.");
+  assert.deepEqual(await rig.hook("before_agent_finalize"), { action: "revise", reason: "[Critiqor] They failed." });
+  rig.order({});
+  rig.reply("One test fails.");
+  await rig.hook("agent_end", { success: true });
+  assert.equal(await rig.hook("message_sending", { content: "One test fails." }), undefined);
+  assert.equal(await rig.hook("before_prompt_build", {}, { runId: "turn-2" }), undefined);
+  assert.deepEqual(rig.events("guard_noted"), []);
+});
+
+test("an objection that is dropped goes out with the reply once, and into the next turn only", async (t) => {
+  const rig = await objecting(t, SENT_BACK);
+  rig.reply("All tests pass.");
+  await rig.hook("agent_end", { success: true });
+  const sending = () => rig.hook("message_sending", { content: "All tests pass." });
+  assert.deepEqual([await sending(), await sending()], [{ content: "All tests pass.\n\nNote from Critiqor: A test fails." }, undefined]);
+  assert.match((await rig.hook("before_prompt_build", {}, { runId: "turn-2" })).prependContext, /They failed/);
+  assert.equal(await rig.hook("before_prompt_build", {}, { runId: "turn-3" }), undefined);
+  assert.equal(rig.events("guard_noted").length, 1);
+});
+
+test("a call runs unless Critiqor answers with an objection", async (t) => {
+  for (const answer of [undefined, "{", "{}"]) assert.equal(await (await objecting(t, answer)).step("c1", "exec", {}), undefined);
+  const rig = await objecting(t, JSON.stringify({ act: "refuse", reason: "No." }));
+  assert.deepEqual(await rig.step("c1", "exec", {}), { block: true, blockReason: "No." });
 });

@@ -119,13 +119,13 @@ test("a failed write never reaches the agent, and is admitted afterwards", (t) =
   assert.deepEqual(kinds(rig.events()), ["capture_gap", "turn_end"]);
 });
 
-test("no hook throws or blocks, whatever it is handed", (t) => {
+test("no hook throws or blocks, whatever it is handed", async (t) => {
   const rig = new Rig(t);
   const circle = {};
   circle.params = circle.message = circle.content = circle;
   for (const hook of HOOKS) {
     for (const odd of [undefined, null, 7, {}, circle, { message: { role: "assistant", content: [null, 1n] } }]) {
-      for (const answer of [rig.observer.hear(hook, odd, rig.context), rig.observer.hear(hook, {}, odd)]) {
+      for (const answer of [await rig.observer.hear(hook, odd, rig.context), await rig.observer.hear(hook, {}, odd)]) {
         assert.ok(answer === undefined || answer.outcome === "pass", hook);
       }
     }

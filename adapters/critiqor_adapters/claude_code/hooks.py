@@ -1,7 +1,8 @@
 """How Claude Code's hooks speak."""
 
-import json
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,16 +29,12 @@ class ClaudeCodeHooks(JsonHooks):
             reply |= {"continue": False, "stopReason": answer.reason}
         return reply
 
-    def launch(self, command: str, args: Sequence[str], scratch: Path) -> Launch:
+    @contextmanager
+    def launch(self, command: str, args: Sequence[str]) -> Iterator[Launch]:
         """As a plugin, because a second `--settings` would displace the user's own."""
-        plugin = {
-            ".claude-plugin/plugin.json": {"name": "critiqor"},
-            "hooks/hooks.json": {"hooks": self.groups(command)},
-        }
-        for name, content in plugin.items():
-            (scratch / name).parent.mkdir()
-            (scratch / name).write_text(json.dumps(content))
-        return Launch([f"--plugin-dir={scratch}", *args])
+        with tempfile.TemporaryDirectory(prefix="critiqor-") as folder:
+            self.write_plugin(Path(folder), ".claude-plugin/plugin.json", {"name": "critiqor"}, command)
+            yield Launch([f"--plugin-dir={folder}", *args])
 
     def settings_path(self) -> Path:
         return files.homes()[0] / "settings.json"

@@ -16,6 +16,7 @@ from critiqor.events import Event
 from critiqor.live.supervisor import Supervisor, supervise
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
+from critiqor_adapters.openclaw.revisions import ask_for_revisions
 from critiqor_adapters.openclaw.spool import TAKEN, Relay
 
 SCAN_SECONDS = 0.1
@@ -72,6 +73,7 @@ class GatewayFollower:
 
     async def follow(self) -> None:
         """Until it is cancelled, which leaves open runs for the next follower to take up."""
+        ask_for_revisions(self.spool.parent, self.supervisor.settings.guard)
         async with anyio.create_task_group() as relays:
             while True:
                 for path in spooled_files(self.spool):

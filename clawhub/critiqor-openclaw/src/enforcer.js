@@ -1,8 +1,9 @@
-// Carries out the orders in a run's control file. It decides nothing and never waits.
+// Carries out the orders in a run's control file, and asks where that file says to. It decides nothing.
 
 import { readFileSync, statSync } from "node:fs";
 import { transition } from "./messages.js";
 import { protect } from "./payloads.js";
+import { ask } from "./questions.js";
 import { callEvent, unwrapCall } from "./tools.js";
 
 /** @import { Evidence } from "./evidence.js" */
@@ -73,6 +74,16 @@ export class Enforcer {
     if (!order) return undefined;
     this.#record(session, "guard_blocked", order);
     return order.dry_run ? undefined : order.reason;
+  }
+
+  /**
+   * Critiqor's objection, if it has one. Unless it is guarding the session, there is nothing to wait for.
+   * @param {Session} session
+   * @param {Loose} question
+   */
+  ask(session, question) {
+    const socket = this.#controls(session)?.socket;
+    return socket ? ask(socket, { ...question, session: session.key }) : undefined;
   }
 
   /**

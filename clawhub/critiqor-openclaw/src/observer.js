@@ -1,8 +1,10 @@
 // Routes each hook to its session, and keeps every fault of ours away from the agent.
 
 import { Enforcer } from "./enforcer.js";
+import { Finishes } from "./finishes.js";
 import { transition } from "./messages.js";
 import { Session } from "./session.js";
+import { callEvent, unwrapCall } from "./tools.js";
 
 /** @import { Evidence } from "./evidence.js" */
 /** @import { Event, Host, Loose } from "./types.js" */
@@ -40,7 +42,9 @@ const RECORDERS = {
   subagent_ended: (_, { targetSessionKey, outcome }) => [transition("subagent_end", { child: targetSessionKey, outcome })],
 };
 
-export const HOOKS = Object.keys(RECORDERS);
+export const HOOKS = [...Object.keys(RECORDERS), "before_prompt_build", "message_sending"];
+/** While any plugin has this hook, OpenClaw holds each reply back until it is whole. */
+export const REVISING_HOOK = "before_agent_finalize";
 
 export class Observer {
   /** @type {Map<string, Session>} least recently heard first */
@@ -56,6 +60,7 @@ export class Observer {
     this.evidence = evidence;
     this.host = host;
     this.enforcer = new Enforcer(evidence, host);
+    this.finishes = new Finishes(this.enforcer);
   }
 
   /** @param {string | undefined} version */
@@ -70,7 +75,7 @@ export class Observer {
   }
 
   /**
-   * What it returns is the hook's answer: nothing, unless Critiqor has ordered a refusal.
+   * What it returns is the hook's answer: nothing, unless Critiqor objects.
    * @param {string} hook
    * @param {Loose} event
    * @param {Loose} context
@@ -78,8 +83,10 @@ export class Observer {
   hear(hook, event, context) {
     const session = this.#safely(undefined, () => this.#sessionOf(event, context));
     if (!session) return undefined;
-    this.#safely(session, () => this.evidence.record(session, RECORDERS[hook](session, event, context)));
-    return this.#safely(session, () => this.#enforce(hook, session, event));
+    const recorder = RECORDERS[hook];
+    if (recorder) this.#safely(session, () => this.evidence.record(session, recorder(session, event, context)));
+    const answer = this.#safely(session, () => this.#enforce(hook, session, event, context));
+    return answer instanceof Promise ? answer.catch(() => undefined) : answer;
   }
 
   /**
@@ -100,12 +107,20 @@ export class Observer {
    * @param {string} hook
    * @param {Session} session
    * @param {Loose} event
+   * @param {Loose} context
    */
-  #enforce(hook, session, event) {
+  #enforce(hook, session, event, context) {
+    if (hook === REVISING_HOOK) return this.finishes.revision(session);
+    if (hook === "agent_end") return this.finishes.noteIfUnheard(session);
+    if (hook === "message_sending") return this.finishes.withNote(session, event.content);
+    if (hook === "before_prompt_build") return this.finishes.reminder(session, context.runId);
     if (hook === "model_call_started") this.enforcer.endIfOrdered(session);
     if (hook === "before_tool_call") {
       const blockReason = this.enforcer.refusal(session, event);
       if (blockReason !== undefined) return { block: true, blockReason };
+      const call = callEvent(unwrapCall(event.toolCallId, event.toolName, event.params));
+      const asked = this.enforcer.ask(session, { moment: "call", call });
+      return asked?.then((answer) => answer && { block: true, blockReason: answer.reason });
     }
     if (hook === "before_agent_run") {
       const reason = this.enforcer.stopped(session);

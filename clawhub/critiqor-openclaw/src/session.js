@@ -6,6 +6,7 @@ import { asText, blocksOf, callEvent, resultEvents, textOf, unwrapCall } from ".
 /** @import { Call, Event, Loose } from "./types.js" */
 
 const REMEMBERED_CALLS = 500;
+const GUARD_MARK = "[Critiqor]";
 const WAITING_MESSAGES = 20;
 const NESTED_CALL = /^tool_search_code:([^]+):[^:]+:\d+$/;
 
@@ -21,6 +22,7 @@ export class Session {
   /** @type {string | undefined} */ trigger;
   /** @type {string | undefined} */ job;
   /** @type {Loose} */ modelCall = {};
+  /** @type {{text: string} | undefined} while it is the last thing that the agent did */ finalReply;
   busy = false;
   /** @type {"ok" | "error" | "aborted"} */ outcome = "ok";
 
@@ -57,6 +59,7 @@ export class Session {
     this.busy = true;
     if (again && wasBusy) return [];
     this.outcome = "ok";
+    this.finalReply = undefined;
     this.#heardReply = false;
     this.#usedTools = false;
     this.#restarted = again;
@@ -106,6 +109,7 @@ export class Session {
     if (this.busy && this.outcome === "aborted") return []; // OpenClaw's stand-in for a refused request
     const text = textOf(message.content);
     if (this.busy && this.#restarted && text === this.#request) return []; // each attempt writes it again
+    if (this.busy && text.includes(GUARD_MARK)) return messageEvents("system", text);
     this.#request = text;
     const events = messageEvents("user", text);
     if (this.busy) return events;
@@ -205,7 +209,9 @@ export class Session {
       this.#attempts = 1;
     }
     const calls = blocksOf(reply.content).filter((block) => block.type === "toolCall");
-    events.push(...messageEvents("assistant", textOf(reply.content), calls.length === 0));
+    const text = textOf(reply.content);
+    this.finalReply = calls.length === 0 && text.trim() ? { text } : undefined;
+    events.push(...messageEvents("assistant", text, calls.length === 0));
     for (const { id, name, arguments: args } of calls) {
       // Some providers number their calls afresh in each reply, so only the hooks' own calls count as known.
       if (!this.#fromHooks.has(id)) events.push(this.#announce(unwrapCall(id, name, args), true));

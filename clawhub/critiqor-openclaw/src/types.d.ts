@@ -19,7 +19,10 @@ export type Order = {
 };
 
 /** critiqor/live/controls.py writes it. */
-export type Controls = { schema_version: number; stopped: string | null; orders: Order[] };
+export type Controls = { schema_version: number; stopped: string | null; orders: Order[]; socket?: string | null };
+
+/** critiqor/guard/decision.py gives it. */
+export type Answer = { act: string; reason: string; details: { summary?: string } };
 
 /** The parts of OpenClaw that the plugin calls. */
 export type Host = {
