@@ -1,6 +1,7 @@
 """Reading and editing `critiqor.toml`."""
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from critiqor.settings import Settings, Silence
 from critiqor.wording import did_you_mean
 
 SIZE_LIMIT = 2**20
+_EMPTY_RULE = re.compile(r"""^[ \t]*\[\[[ "']*silence[ "']*]].*\n(?=(?:\s|#.*+)*(?:\[|\Z))""", re.MULTILINE)
 
 
 def load_settings(path: Path | None = None) -> Settings:
@@ -59,9 +61,15 @@ def remove_silences(path: Path, unwanted: Callable[[Silence], bool]) -> None:
     rules = load_settings(path).silence if path.exists() else []
     if positions := [position for position, rule in enumerate(rules) if unwanted(rule)]:
         document: Any = tomlkit.parse(read_text(path, SIZE_LIMIT))
+        entries = document["silence"]
         for position in reversed(positions):
-            del document["silence"][position]
-        write_atomically(path, tomlkit.dumps(document))
+            if isinstance(entries, tomlkit.items.AoT):
+                entries[position].clear()  # deleting the table would take the comments after it too
+            else:
+                del entries[position]
+        if not entries:
+            del document["silence"]
+        write_atomically(path, _EMPTY_RULE.sub("", tomlkit.dumps(document)))
 
 
 def _mistakes(path: Path, mistakes: list[str]) -> CritiqorError:

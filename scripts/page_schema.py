@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
 
-from critiqor.server.evidence.listing import LatestRows, RowPage, RowQuery
+from critiqor.server.evidence.rows import LatestRows, RowPage, RowQuery
 from critiqor.server.history import HistoryPage, HistoryQuery, PatternList
 from critiqor.server.report.contents import Report
 from critiqor.server.routes.changes import SilenceRequest

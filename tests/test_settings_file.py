@@ -2,7 +2,7 @@ import pytest
 
 from critiqor.errors import CritiqorError
 from critiqor.settings import Silence
-from critiqor.settings_file import add_silence, load_settings
+from critiqor.settings_file import add_silence, load_settings, remove_silences
 
 CLEAN = '# mine\n[guard]\nmode = "dry-run"\n\n[[budgets]]\nper = "day"\ndollars = 20\n'
 
@@ -66,3 +66,22 @@ def test_adding_a_silence_keeps_comments_and_writes_agent_text_as_text(tmp_path,
 def test_an_absurd_number_is_a_mistake_and_no_crash(load, digits):
     with pytest.raises(CritiqorError, match=r"critiqor\.toml"):
         load(f"[[budgets]]\ntokens = {'9' * digits}\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            '[[silence]]\ntool = "a"\n# about [b]\n[[silence]]\n# [b] polls\ntool = "b"\n',
+            '# about [b]\n[[silence]]\n# [b] polls\ntool = "b"\n',
+        ),
+        ('[[silence]]\ntool = "A"\n\n# ours\n[guard]\nmode = "on"\n', '\n# ours\n[guard]\nmode = "on"\n'),
+        ('\ufeff[[silence]]\r\ntool = "a"', ""),
+        ('silence = [{tool = "a"}]\n', ""),
+    ],
+)
+def test_removing_a_rule_keeps_the_comments_and_the_other_rules(tmp_path, before, after):
+    path = tmp_path / "critiqor.toml"
+    path.write_bytes(before.encode())
+    remove_silences(path, lambda rule: rule.matches("tool_loop", "a", None))
+    assert path.read_text() == after

@@ -40,7 +40,7 @@ def test_parallel_calls_sit_with_their_own_results(api, store):
 def test_a_loop_folds_into_one_row_and_opens_again(api, store):
     finalized(store, looping(40).reply("I could not find it."))
     assert ids(api) == ["e1", "e2", "e3", "e122"]
-    assert rows(api)[2]["fold"] == {"id": "e3", "calls": 40}
+    assert rows(api)[2]["fold"] == {"id": "e3", "finding": "tool_loop-e3", "calls": 40}
     assert len(rows(api, unfold="e3")) == 82
 
 
@@ -48,7 +48,7 @@ def test_progress_events_are_listed_only_when_asked_for(api, store):
     finalized(store, Trace().user("Hi").state("model_start", model="m").reply("Hello"))
     assert ids(api) == ["e1", "e3"]
     assert ids(api, progress=True) == ["e1", "e2", "e3"]
-    assert ids(api, q="model_start") == ["e2"]
+    assert ids(api, q="model start") == ["e2"]
 
 
 def test_calls_that_advance_do_not_fold(api, store):
@@ -86,7 +86,7 @@ def test_search_and_filters(api, store):
     assert ids(api, session="helper", kind="message") == ["e5", "e9"]
     assert len(ids(api, failed="true")) == 14
     loop = api.get("runs/run_001/diagnosis").json()["findings"][0]
-    assert [e for row in rows(api, finding=loop["id"]) for e in row["events"]] == loop["evidence"]
+    assert ids(api, finding=loop["id"]) == ids(api, failed="true")
 
 
 def test_a_long_run_answers_before_it_is_all_read(api, store, monkeypatch):

@@ -3,7 +3,8 @@ import shutil
 
 import httpx
 
-from critiqor.settings import Guard, Settings
+from critiqor.settings import Guard, Price, Settings, Silence
+from critiqor.settings_file import add_silence, load_settings
 from critiqor.testing import Trace
 from tests.support.dashboards import faulty, served
 from tests.support.program import eventually
@@ -84,3 +85,43 @@ def test_a_rule_that_would_break_the_settings_is_not_written(api, store, tmp_pat
 def test_a_finished_run_cannot_be_stopped(api, store):
     finalized(store, healthy())
     assert "cannot be stopped" in api.post("runs/run_001/stop").json()["error"]
+
+
+def diagnosed(api):
+    return api.get("runs/run_001/diagnosis").json()
+
+
+def test_a_rule_that_is_reworded_still_holds_and_one_that_is_deleted_does_not(api, store, tmp_path):
+    file = tmp_path / "critiqor.toml"
+    file.write_text('[[silence]]\ntool = "EXEC"\n')
+    finalized(store, looping(), load_settings(file))
+    file.write_text('[[silence]]\ndetector = "tool_loop"\nreason = "It polls."\n')
+    assert diagnosed(api)["findings"][0]["silenced"] == "It polls."
+    file.write_text("[[silence")
+    assert diagnosed(api)["findings"][0]["silenced"] == "It polls."
+    assert "not valid TOML" in api.get("runs/run_001").json()["problems"][0]
+    file.unlink()
+    assert diagnosed(api)["findings"][0]["silenced"] is None
+
+
+def test_a_rule_from_another_settings_file_is_left_alone(api, store, tmp_path):
+    (other := tmp_path / "other.toml").write_text('[[silence]]\ntool = "exec"\n')
+    finalized(store, looping(), load_settings(other))
+    assert diagnosed(api)["findings"][0]["silenced"]
+
+
+def test_a_run_whose_prices_are_not_on_record_keeps_its_cost(api, store, tmp_path):
+    priced = Settings(prices={"home-made": Price(input=1, output=1)})
+    folder = finalized(store, looping().usage(model="home-made"), priced)
+    (folder.path / "settings.json").unlink()
+    before = diagnosed(api)
+    refused = api.post("runs/run_001/silence", json={"finding": before["findings"][0]["id"], "by": ["tool"]})
+    assert "would lose the cost of home-made" in refused.json()["error"]
+    assert diagnosed(api) == before
+    assert not (tmp_path / "critiqor.toml").exists()
+
+
+def test_a_recorder_takes_up_a_rule_that_another_process_adds(server, store, tmp_path):
+    run = server.record(store.create(OPENCLAW, events=looping()))
+    add_silence(tmp_path / "critiqor.toml", Silence(tool="exec"))
+    eventually(lambda: any(finding.silenced for finding in server.portal.call(run.snapshot).findings))

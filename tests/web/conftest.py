@@ -32,7 +32,9 @@ def page(browser, server):
     is closed first.
     """
     # Without motion, so that no position or colour is read in the middle of a transition.
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+    context = browser.new_context(
+        viewport={"width": 1280, "height": 800}, reduced_motion="reduce", timezone_id="UTC", locale="en-US"
+    )
     context.set_default_timeout(PATIENCE_MS)
     page = context.new_page()
     page.requests_may_fail = False

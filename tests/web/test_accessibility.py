@@ -12,7 +12,7 @@ pytestmark = pytest.mark.real("chromium")
 
 # Each address, with the last thing that it draws.
 PLACES = {
-    "run_id=run_006": ".evaluations",
+    "run_id=run_006": ".entries",
     "run_id=run_006&view=diagnosis": "article",
     "run_id=run_006&view=why": ".node",
     "run_id=run_006&view=cost": "canvas",

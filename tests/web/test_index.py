@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -6,6 +8,7 @@ from critiqor.settings import Index, Settings
 from tests.index import payloads
 from tests.index.servers import running_index
 from tests.support.dashboards import served
+from tests.support.program import critiqor
 from tests.support.stories import finalized, healthy
 from tests.web.pages import figure, region, visit
 
@@ -36,3 +39,21 @@ def test_benchmarks_show_a_real_index_and_survive_its_going_away(page, store, tm
         page.reload()
         expect(page.get_by_text(f"No answer from the index at {index.url}")).to_be_visible()
         expect(figure(page, "Score")).to_have_text("100")
+
+
+def test_a_published_run_is_not_called_private_until_it_has_been_withdrawn(page, server, store, tmp_path):
+    finalized(store, healthy())
+    card = region(page, "Visibility")
+    with running_index(tmp_path / "index.db") as index:
+        publish = ["publish", "run_001", "--to", index.url, "--key", index.key("acme")]
+        visit(page, server, "run_id=run_001&view=privacy")
+        page.get_by_role("radio", name="Public").check()
+        expect(card).to_contain_text('visibility: "public"')
+        sent = json.loads(critiqor(*publish, "--dry-run", cwd=tmp_path).stdout)
+        assert [line.partition(":")[0] for line in card.locator("pre").inner_text().splitlines()] == [*sent]
+        assert critiqor(*publish, cwd=tmp_path).returncode == 0
+        page.get_by_role("radio", name="Private").check()
+        expect(card).to_contain_text(f"This run is still public at {index.url}")
+        expect(card).to_contain_text(f"To withdraw it from others: critiqor publish run_001 --to {index.url}")
+        assert critiqor(*publish, cwd=tmp_path).returncode == 0
+        expect(card).to_contain_text(f"This run is published at {index.url} as private.")

@@ -1,3 +1,6 @@
+import signal
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -6,10 +9,13 @@ from critiqor.runs.finalize import finalize
 from critiqor.settings import Settings
 from critiqor.testing import Trace
 from tests.support.dashboards import served
-from tests.support.stories import OPENCLAW, healthy, looping
+from tests.support.program import serving
+from tests.support.stories import OPENCLAW, finalized, healthy, looping
 from tests.web.pages import figure, go_to, region, rows, visit
 
 pytestmark = pytest.mark.real("chromium")
+
+RECORDINGS = Path(__file__).parent.parent / "recordings"
 
 
 def test_a_finding_arrives_live_and_the_same_page_shows_the_finalized_run(page, server, store):
@@ -19,7 +25,7 @@ def test_a_finding_arrives_live_and_the_same_page_shows_the_finalized_run(page, 
     verdict = region(page, "Verdict")
     expect(verdict).to_contain_text("Waiting for the agent")
     folder.append(healthy())
-    expect(verdict).to_contain_text("Healthy so far")
+    expect(verdict).to_contain_text("Still at work")
     expect(verdict).not_to_contain_text("Safe to deploy")
     expect(region(page, "Latest events")).to_contain_text("It says: milk.")
     folder.append(looping())
@@ -67,7 +73,7 @@ def test_a_lost_connection_is_shown_and_recovers_with_what_was_missed(page, stor
     with folder.recording():
         with served(store) as server:
             visit(page, server)
-            expect(region(page, "Verdict")).to_contain_text("Healthy so far")
+            expect(region(page, "Verdict")).to_contain_text("Still at work")
         expect(lost).to_be_visible()
         folder.append(looping())
         with served(store, port=server.port):
@@ -87,6 +93,43 @@ def test_when_the_monitor_exits_the_page_names_the_next_command(page, store):
         server.portal.call(server.supervisor.release, run)
         expect(page.get_by_text("Not finalized")).to_be_visible()
     expect(page.get_by_text("Next: critiqor finalize run_001")).to_be_visible()
+
+
+def test_ctrl_c_on_a_monitor_leaves_a_notice_on_the_page(page, tmp_path):
+    page.requests_may_fail = True
+    (tmp_path / "agent.jsonl").write_bytes((RECORDINGS / "infinite_tool_loop.jsonl").read_bytes())
+    with serving("monitor", "file", "agent.jsonl", "--live", cwd=tmp_path) as (monitor, origin, _):
+        page.goto(f"{origin}/?run_id=run_001")
+        expect(region(page, "Verdict")).to_contain_text("12 times")
+        monitor.send_signal(signal.SIGINT)
+        expect(page.get_by_text("the server has stopped")).to_be_visible()
+
+
+def test_while_the_server_is_down_no_rows_stand_under_a_filter_that_they_do_not_meet(page, store):
+    page.requests_may_fail = True
+    finalized(store, looping(4))
+    with served(store) as server:
+        visit(page, server, "run_id=run_001&view=evidence")
+        expect(rows(page).first).to_contain_text("private plan")
+    expect(page.get_by_text("critiqor dashboard run_001 opens it again")).to_be_visible()
+    page.get_by_role("button", name="Failed only").click()
+    expect(region(page, "Events")).to_contain_text("does not answer")
+    expect(rows(page)).to_have_count(0)
+    with served(store, port=server.port):
+        expect(rows(page)).to_have_count(4)
+
+
+def test_a_finalized_run_whose_session_goes_on_is_followed_again(page, server, store):
+    folder = finalized(store, healthy())
+    visit(page, server, "run_id=run_001&view=evidence")
+    expect(rows(page)).to_have_count(5)
+    folder.unseal()
+    folder.append(Trace().user("And the other file?"))
+    expect(rows(page)).to_have_count(6)
+    finalize(folder, Settings())
+    expect(page.get_by_text("Finalized", exact=True)).to_be_visible()
+    page.reload()
+    expect(rows(page)).to_have_count(6)
 
 
 def test_stop_and_resume(page, server, store):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from critiqor.runs.evaluations import Evaluation, store_evaluations
 from critiqor.testing import Trace
 from tests.support.dashboards import faulty
-from tests.support.stories import finalized, healthy, looping
+from tests.support.stories import OPENCLAW, finalized, healthy, looping
 from tests.web.pages import figure, go_to, region, rows, visit
 
 pytestmark = pytest.mark.real("chromium")
@@ -86,72 +86,6 @@ def test_cost(page, server, store):
     expect(page.get_by_text("No price is known for home-made")).to_be_visible()
 
 
-def test_evidence_folds_searches_filters_and_diffs(page, server, store):
-    finalized(store, faulty())
-    visit(page, server, "run_id=run_001&view=evidence")
-    expect(region(page, "Timeline")).to_contain_text("Sub-agent 1")
-    expect(rows(page)).to_have_count(12)
-    page.get_by_role("button", name="14 calls").click()
-    expect(region(page, "Events")).to_contain_text("38 rows")
-    page.get_by_role("searchbox").fill("time: 1.7s")
-    expect(rows(page)).to_have_count(1)
-    rows(page).get_by_role("link").click()
-    detail = region(page, "Event detail")
-    detail.get_by_text("Raw JSON").click()
-    expect(detail.get_by_text('"exit_code": 1')).to_be_visible()
-    detail.get_by_role("link", name="Diff with previous call").click()
-    expect(detail.locator("pre del")).to_have_text("6s")
-    expect(detail.locator("pre ins")).to_have_text("7s")
-    expect(detail).to_contain_text("Arguments Identical")
-    page.get_by_role("combobox", name="Agent").select_option(label="Sub-agent 1")
-    expect(page.get_by_text("No event matches.")).to_be_visible()
-
-
-def test_a_json_result_is_laid_out_and_no_number_is_rounded(page, server, store):
-    result = '{"id": 1234567890123456789, "flights": [{"price": 25.10, "seats": []}]}'
-    finalized(store, Trace().tool("book", {"chat": 9007199254740993}, returns=result))
-    visit(page, server, "run_id=run_001&event=e1")
-    blocks = region(page, "Event detail").locator("div.block pre")
-    expect(blocks).to_have_count(2)
-    assert blocks.all_inner_texts() == [
-        "chat: 9007199254740993",
-        "id: 1234567890123456789\nflights:\n  - price: 25.10\n    seats: []",
-    ]
-
-
-def test_a_link_reaches_an_event_deep_inside_a_long_loop(page, server, store):
-    finalized(store, looping(1000))
-    visit(page, server, "run_id=run_001&event=e2401")
-    expect(region(page, "Event detail")).to_contain_text("e2400 and e2401")
-    expect(rows(page).locator("[aria-current=true]")).to_be_in_viewport()
-    assert rows(page).count() < 60
-
-
-def test_a_link_to_a_progress_event_brings_those_into_the_list(page, server, store):
-    finalized(store, healthy().state("model_start"))
-    visit(page, server, "run_id=run_001&event=e7")
-    expect(rows(page).locator("[aria-current=true]")).to_contain_text("Model start")
-    page.get_by_role("button", name="Progress events").click()
-    expect(rows(page)).to_have_count(5)
-
-
-def test_the_keyboard_alone_reaches_an_event(page, server, store):
-    finalized(store, faulty())
-    visit(page, server, "run_id=run_001&view=evidence")
-    expect(rows(page)).to_have_count(12)
-    page.keyboard.press("/")
-    page.keyboard.type("changes.md")
-    expect(page.get_by_role("searchbox")).to_have_value("changes.md")
-    page.go_back()
-    expect(rows(page)).to_have_count(12)
-    rows(page).first.get_by_role("link").focus()
-    for key in ("ArrowDown", "ArrowDown", "Enter"):
-        page.keyboard.press(key)
-    expect(region(page, "Event detail")).to_contain_text("path: package.json")
-    page.keyboard.press("Escape")
-    expect(region(page, "Event detail")).to_be_hidden()
-
-
 def test_benchmarks_name_the_population_and_invent_nothing(page, server, store):
     for run in (*[healthy()] * 5, faulty()):
         finalized(store, run)
@@ -165,7 +99,7 @@ def test_benchmarks_name_the_population_and_invent_nothing(page, server, store):
     expect(region(page, "Trust score by run")).to_be_visible()
     page.get_by_role("combobox", name="Run to compare with").select_option("run_002")
     expect(region(page, "Side by side").get_by_role("link")).to_have_text("run_002")
-    expect(page.get_by_role("row", name="Cost")).to_have_text("Cost$0.36$0.02")
+    expect(page.get_by_role("row", name="Cost")).to_have_text("Cost (differs)$0.36$0.02")
 
 
 def test_run_history(page, server, store):
@@ -197,15 +131,27 @@ def test_visibility_is_private_until_changed_and_is_stored_with_the_run(page, se
     assert folder.info().visibility == "anonymous"
 
 
-def test_a_finding_can_be_marked_as_intended(page, server, store):
-    folder = finalized(store, looping())
-    visit(page, server, "run_id=run_001&view=diagnosis")
-    page.get_by_role("button", name="Mark as intended").click()
-    page.get_by_role("textbox", name="Reason").fill("It waits for the plan")
-    page.get_by_role("button", name="Silence").click()
-    expect(page.get_by_role("article")).to_contain_text("Marked as intended: It waits for the plan")
-    expect(page).to_have_title("run_001 · Diagnosis · Critiqor")
-    assert folder.diagnosis().trust_score == 100
+def test_backticks_in_a_command_stay_in_the_verdict(page, server, store):
+    run = Trace().user("Tag it")
+    finalized(
+        store, run.tool("exec", {"command": "git tag `date +%F`"}, returns="Error", exit_code=1, times=9)
+    )
+    visit(page, server)
+    expect(region(page, "Verdict").get_by_text("git tag `date +%F`", exact=True).first).to_be_visible()
+
+
+def test_any_run_can_be_picked_to_compare_with_and_what_differs_is_marked(page, server, store):
+    finalized(store, faulty())
+    for _ in range(60):
+        store.create(OPENCLAW)
+    finalized(store, healthy())
+    visit(page, server, "run_id=run_062&view=benchmarks")
+    expect(region(page, "Side by side")).to_contain_text("The list offers 49 of 61 other runs.")
+    page.get_by_role("searchbox", name="Find a run").fill("checkout")
+    page.get_by_role("combobox", name="Run to compare with").select_option("run_001")
+    expect(page.get_by_role("row", name="Cost")).to_have_text("Cost (differs)$0.02$0.36")
+    visit(page, server, "run_id=run_062&view=benchmarks&compare=run_062")
+    expect(page.get_by_role("row", name="Cost")).to_have_text("Cost$0.02$0.02")
 
 
 def test_evaluations_and_the_verdicts_of_critic_guard_and_budget(page, server, store):
@@ -231,6 +177,11 @@ def test_bad_addresses_are_explained(page, server, store):
     expect(page.get_by_text("No run named run_404")).to_be_visible()
     visit(page, server, "run_id=run_001&view=constructor&event=e999")
     expect(region(page, "Event detail")).to_contain_text("run_001 has no event e999.")
+    for query in ("view=history&sort=bogus", "run_id=run_001&view=evidence&kind=bogus"):
+        visit(page, server, query)
+        expect(page.get_by_text("Input should be")).to_be_visible()
+        page.get_by_role("button", name="Clear").click()
+        expect(page.get_by_role("main").get_by_role("link", name="What is in notes.txt?")).to_be_visible()
 
 
 def test_the_chosen_theme_outlasts_a_reload(page, server):

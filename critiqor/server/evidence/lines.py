@@ -1,7 +1,6 @@
 """What an event says on one line of the evidence list."""
 
 import json
-from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from critiqor import events
@@ -24,6 +23,10 @@ class Line(NamedTuple):
     result: str | None = None
     failed: bool = False
     duration_ms: float | None = None
+
+    @property
+    def as_shown(self) -> str:
+        return f"{self.label} {self.text}" + (f" → {self.result}" if self.result else "")
 
 
 def line_of_step(step: Step) -> Line:
@@ -60,19 +63,6 @@ def line_of(event: events.Event) -> Line:
             label = f"{event.origin.capitalize()} error"
             return Line("error", label, _joined(event.status_code, event.message), failed=True)
     return Line("state", event.type)
-
-
-def searchable_text(value: Any) -> Iterator[str]:
-    """Every value in an event's fields, without the JSON around it."""
-    pending = [value]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict):
-            pending += value.values()
-        elif isinstance(value, list):
-            pending += value
-        elif value is not None:
-            yield str(value)
 
 
 def _speaker(message: events.Message) -> str:

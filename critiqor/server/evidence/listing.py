@@ -6,14 +6,12 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from time import monotonic
-from typing import Annotated, Any
 
-from pydantic import Field
-
-from critiqor.diagnosis import Diagnosis, Part
+from critiqor.diagnosis import Diagnosis
 from critiqor.runs.folder import RunFolder
+from critiqor.server.evidence.content import as_searched
 from critiqor.server.evidence.folds import Fold, cited_rows, fold_loops
-from critiqor.server.evidence.lines import Kind
+from critiqor.server.evidence.rows import LatestRows, Row, RowDetail, RowFilter, RowPage, RowQuery, row_detail
 from critiqor.server.evidence.table import EvidenceTable
 from critiqor.server.evidence.timeline import Timeline, timeline_of
 
@@ -21,64 +19,6 @@ READING_SECONDS = 0.25
 """How long a request reads on before it answers with the rows so far."""
 RESULT_WITHIN_EVENTS = 5000
 LATEST_ROWS = 8
-
-EventId = Annotated[str, Field(pattern=r"^e[0-9]{1,15}$")]
-
-
-class RowFilter(Part):
-    q: str = Field("", max_length=500)
-    kind: Kind | None = None
-    session: str | None = None
-    finding: str | None = None
-    failed: bool = False
-    progress: bool = False
-    """Whether to list progress rows too. A search or a filter always does."""
-    unfold: str = ""
-    """The ids of the open folds, joined by commas. Nothing is folded under a search or a filter."""
-
-
-class RowQuery(RowFilter):
-    offset: int = Field(0, ge=0)
-    limit: int = Field(100, ge=0, le=500)
-    locate: EventId | None = None
-
-
-class Row(Part):
-    id: str
-    events: list[str]
-    session: str
-    time: float | None
-    kind: Kind
-    label: str
-    text: str
-    result: str | None
-    failed: bool
-    duration_ms: float | None
-    fold: Fold | None
-
-
-class RowPage(Part):
-    rows: list[Row]
-    offset: int
-    total: int
-    complete: bool
-    """False while the evidence is still being read: ask again for the rest."""
-    located: int | None
-    """The position in the list of the event that `locate` named."""
-
-
-class LatestRows(Part):
-    rows: list[Row]
-    """Newest first."""
-    complete: bool
-
-
-class RowDetail(Part):
-    row: Row
-    events: list[dict[str, Any]]
-    previous_call: str | None
-    next_call: str | None
-    """The neighbouring calls to the same tool in the same session."""
 
 
 class Listing:
@@ -154,7 +94,7 @@ class Listing:
 
     def _condition(self, wanted: RowFilter, diagnosis: Diagnosis) -> tuple[str, list[object]]:
         tests: dict[str, object] = {}
-        if text := wanted.q.strip().casefold():
+        if text := as_searched(wanted.q):
             tests["seq IN (SELECT row FROM words WHERE instr(text, ?))"] = text
         if wanted.kind:
             tests["kind = ?"] = wanted.kind
@@ -164,7 +104,9 @@ class Listing:
             tests["failed = ?"] = True
         if wanted.finding:
             cited = (e for found in diagnosis.findings if found.id == wanted.finding for e in found.evidence)
-            seqs = [row["seq"] for row in cited_rows(self._db, cited)]
+            looping = "SELECT seq FROM folded JOIN rows USING (seq) WHERE finding = ? AND kind = 'tool'"
+            rows = [*cited_rows(self._db, cited), *self._db.execute(looping, [wanted.finding])]
+            seqs = [row["seq"] for row in rows]
             tests["seq IN (SELECT value FROM json_each(?))"] = json.dumps(seqs)
         if not tests:
             closed = [seq for seq, fold in self._folds.items() if fold.id not in wanted.unfold.split(",")]
@@ -196,9 +138,9 @@ class Listing:
         stored = self._db.execute(
             "SELECT json FROM events WHERE seq IN (:seq, :result_seq) ORDER BY seq", dict(row)
         )
-        return RowDetail(
+        return row_detail(
             row=self._row(row["seq"]),
-            events=[json.loads(text, parse_int=_exact) for (text,) in stored],
+            events=[json.loads(text) for (text,) in stored],
             previous_call=self._neighbour(row, "seq < :seq ORDER BY seq DESC"),
             next_call=self._neighbour(row, "seq > :seq ORDER BY seq"),
         )
@@ -211,8 +153,3 @@ class Listing:
             f"SELECT seq FROM rows WHERE {same} AND {nearest} LIMIT 1", dict(row)
         ).fetchone()
         return f"e{found['seq']}" if found else None
-
-
-def _exact(digits: str) -> int | str:
-    """JavaScript would round a longer number, such as a chat message's id, and show another."""
-    return int(digits) if len(digits) < 16 else digits

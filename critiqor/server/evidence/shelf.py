@@ -15,7 +15,7 @@ Answer = TypeVar("Answer")
 
 class Shelf:
     def __init__(self) -> None:
-        self._listings: dict[tuple[str, float, bool], Listing] = {}
+        self._listings: dict[object, Listing] = {}
         # One thread for them all, so that browsing cannot crowd out the live pipeline.
         self._reader = anyio.CapacityLimiter(1)
 
@@ -25,7 +25,9 @@ class Shelf:
         )
 
     def _ask(self, folder: RunFolder, question: Callable[[Listing], Answer]) -> Answer:
-        key = folder.id, folder.info().created_at, folder.sealed  # a deleted run's id can be used again
+        # A deleted run's id can be used again, and a run whose session goes on is sealed anew.
+        sealed_at = folder.sealed and folder.session_path.stat().st_mtime_ns
+        key = folder.id, folder.info().created_at, folder.info().key, sealed_at
         listing = self._listings.pop(key, None) or Listing(folder)
         answer = question(listing)  # a listing that met damaged evidence is not put back
         self._listings[key] = listing

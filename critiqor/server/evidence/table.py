@@ -10,22 +10,23 @@ from critiqor.live.broadcast import event_json
 from critiqor.runs.evidence import CHUNK_SIZE, read_events
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.normalizer import Normalizer
-from critiqor.server.evidence.lines import line_of, line_of_step, searchable_text
+from critiqor.server.evidence.content import searchable
+from critiqor.server.evidence.lines import Line, line_of, line_of_step
 
 EVENTS_PER_BATCH = 200
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE rows (
-    seq INTEGER PRIMARY KEY, result_seq, session, time, aside, kind, label, text, result, failed, duration_ms
+    seq INTEGER PRIMARY KEY, result_seq, session, time, aside, call_key, error_key,
+    kind, label, text, result, failed, duration_ms
 );
 CREATE INDEX calls ON rows (session, label) WHERE kind = 'tool';
 CREATE TABLE events (seq INTEGER PRIMARY KEY, row, json);
 CREATE TABLE words (seq INTEGER PRIMARY KEY, row, text);
-CREATE TABLE folded (seq INTEGER PRIMARY KEY, fold);
+CREATE TABLE folded (seq INTEGER PRIMARY KEY, fold, finding);
 """
 _ASIDES = ("model", "state", "progress", "memory", "skill")
-_UNSEARCHED = {"v", "seq", "time", "size", "sha256", "masked", "session", "parent", "turn", "final"}
 
 
 class EvidenceTable:
@@ -46,27 +47,27 @@ class EvidenceTable:
         batch = list(takewhile(bool, islice(self._events, EVENTS_PER_BATCH)))
         rows, stored, words = {}, [], []
         for event in filter(None, batch):
-            row = self._row(event)
-            rows[row[0]] = row
+            row, line = self._row(event)
+            rows[row[0]] = *row, *line
             stored.append((event.seq, row[0], event_json(event)))
-            fields = [value for name, value in vars(event).items() if value and name not in _UNSEARCHED]
-            words.append((event.seq, row[0], "\n".join(searchable_text(fields)).casefold()))
+            words.append((event.seq, row[0], searchable(vars(event), line.as_shown)))
             self.seq = event.seq
         with self.db:
-            self.db.executemany("REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows.values())
+            self.db.executemany(f"REPLACE INTO rows VALUES ({', '.join('?' * 13)})", rows.values())
             self.db.executemany("REPLACE INTO events VALUES (?, ?, ?)", stored)
             self.db.executemany("REPLACE INTO words VALUES (?, ?, ?)", words)
         return len(batch) == EVENTS_PER_BATCH
 
-    def _row(self, event: Event) -> tuple[object, ...]:
+    def _row(self, event: Event) -> tuple[tuple[object, ...], Line]:
         if event.session not in self._sessions:
             self._sessions[event.session] = Session(event, "generic")
         if step := self._sessions[event.session].follow(event):
-            return step.call.seq, event.seq, event.session, step.call.time, False, *line_of_step(step)
+            keys = str(step.call_key), str(step.error_key) if step.failed else None
+            return (step.call.seq, event.seq, event.session, step.call.time, False, *keys), line_of_step(step)
         line = line_of(event)
         # What comes with every call, and so folds away with a loop.
         aside = not event.final if type(event) is Message else line.kind in _ASIDES and not line.failed
-        return event.seq, None, event.session, event.time, aside, *line
+        return (event.seq, None, event.session, event.time, aside, None, None), line
 
 
 def _growing(folder: RunFolder) -> Iterator[Event | None]:

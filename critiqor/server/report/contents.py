@@ -2,12 +2,13 @@
 
 from critiqor.diagnosis import Diagnosis, Part
 from critiqor.runs.folder import RunFolder
-from critiqor.server.evidence.listing import Listing, RowDetail
+from critiqor.server.evidence.listing import Listing
+from critiqor.server.evidence.rows import RowDetail
 from critiqor.server.evidence.timeline import Timeline
 from critiqor.server.record import RunRecord, record_of
 
-REPORT_FORMAT_VERSION = 1
-MOST_EVIDENCE_BYTES = 8 * 2**20
+REPORT_FORMAT_VERSION = 2
+MOST_EVIDENCE_BYTES = 12 * 2**20
 """Keeps the file small enough to attach. Cited rows are kept beyond it."""
 
 

@@ -15,7 +15,8 @@ def figures(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     metrics, cost = diagnosis.metrics, diagnosis.cost_analysis
     spend = "unknown: the evidence holds no token counts"
     if cost.tokens:
-        spend = f"{dollars(cost.total_cost)} for {counted(cost.tokens.total, 'token')}"
+        price = dollars(cost.known_cost, at_least=cost.total_cost is None)
+        spend = f"{price} for {counted(cost.tokens.total, 'token')}"
     lines = [
         ("Request", diagnosis.title),
         ("Tool calls", f"{metrics.tool_calls:,} ({metrics.failed_tool_calls:,} failed)"),
@@ -26,6 +27,7 @@ def figures(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     lines += [
         ("Switched off", f"{found.name}: {found.error}") for found in diagnosis.detectors if found.error
     ]
+    lines += [("Switched off", f"{name}: in the settings") for name in diagnosis.switched_off]
     return [(name, text) for name, text in lines if text]
 
 

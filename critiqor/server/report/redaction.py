@@ -3,13 +3,14 @@
 A finding's own words quote the run, so its detector's general description takes their place.
 """
 
+import json
 import re
 from collections.abc import Callable
 from typing import Any
 
 from critiqor.diagnosis import Diagnosis, Link, ReportedFinding
 from critiqor.plugins import described, detector_named
-from critiqor.server.evidence.listing import RowDetail
+from critiqor.server.evidence.rows import RowDetail, row_detail
 from critiqor.server.report.contents import Report
 
 LEFT_OUT = "[left out]"
@@ -73,8 +74,7 @@ def report_without_content(original: Report) -> Report:
         evaluation.reason = ""
     for lane in report.timeline.lanes:
         lane.session = alias(lane.session)
-    for detail in report.rows:
-        _empty(detail, alias)
+    report.rows = [_emptied(detail, alias) for detail in report.rows]
     return report
 
 
@@ -109,14 +109,14 @@ def _rename_sessions(diagnosis: Diagnosis, alias: Alias) -> None:
         share.name = alias(share.name)
 
 
-def _empty(detail: RowDetail, alias: Alias) -> None:
-    row = detail.row
+def _emptied(detail: RowDetail, alias: Alias) -> RowDetail:
+    row, events = detail.row, json.loads(detail.raw)
     row.session = alias(row.session)
     if row.kind != "model":
         row.text, row.result = row.text and LEFT_OUT, row.result and LEFT_OUT
-    if any("state" in event and not _is_our_state(event["state"]) for event in detail.events):
+    if any("state" in event and not _is_our_state(event["state"]) for event in events):
         row.label = LEFT_OUT
-    detail.events = [_figures_and_names(event) for event in detail.events]
+    return row_detail(row, [*map(_figures_and_names, events)], detail.previous_call, detail.next_call)
 
 
 def _figures_and_names(event: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from critiqor.server.diagnoses import current_diagnosis
-from critiqor.server.evidence.listing import Listing, RowQuery
+from critiqor.server.evidence.listing import Listing
+from critiqor.server.evidence.rows import RowQuery
 from critiqor.server.evidence.shelf import Shelf
 from critiqor.server.exchange import answer, folder_of, query_of, supervisor_of
 

@@ -1,3 +1,4 @@
+import { printable } from "../text/format";
 import type { RunSource } from "./source";
 import type { Asked, Report, RowDetail, RowQuery } from "./types";
 
@@ -29,7 +30,7 @@ export function embedded(report: Report): RunSource {
 
 function filterFor(query: Asked<RowQuery>, report: Report): (detail: RowDetail) => boolean {
   const { kind, session, finding, failed } = query;
-  const text = query.q?.trim().toLowerCase();
+  const text = asSearched(query.q ?? "");
   if (!(text || kind || session || finding || failed)) {
     const open = query.unfold?.split(",") ?? [];
     return ({ row }) =>
@@ -37,17 +38,21 @@ function filterFor(query: Asked<RowQuery>, report: Report): (detail: RowDetail) 
       (!row.fold || row.fold.id === row.id || open.includes(row.fold.id));
   }
   const cited = report.diagnosis.findings.find(({ id }) => id === finding)?.evidence ?? [];
-  return ({ row, events }) =>
+  return ({ row, blocks }) =>
     (!kind || row.kind === kind) &&
     (!session || row.session === session) &&
     (!failed || row.failed) &&
-    (!finding || row.events.some((event) => cited.includes(event))) &&
-    (!text || holds(events, text));
+    (!finding ||
+      row.events.some((event) => cited.includes(event)) ||
+      (row.kind === "tool" && row.fold?.finding === finding)) &&
+    (!text ||
+      [`${row.label} ${row.text} → ${row.result ?? ""}`, ...blocks.map((block) => block.text)].some((shown) =>
+        asSearched(shown).includes(text),
+      ));
 }
 
-function holds(value: unknown, text: string): boolean {
-  if (value && typeof value === "object") return Object.values(value).some((part) => holds(part, text));
-  return String(value ?? "")
-    .toLowerCase()
-    .includes(text);
-}
+const asSearched = (text: string) =>
+  printable(text.replace(/\\u([0-9a-f]{4})/gi, (_, digits) => String.fromCharCode(parseInt(digits, 16))))
+    .trim()
+    .replace(/\s+/g, " ")
+    .toLowerCase();

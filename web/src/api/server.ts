@@ -1,5 +1,7 @@
 import type * as Api from "./types";
 
+export const RETRY_MS = 1000;
+
 /** The server did not answer at all, as opposed to refusing. */
 export class Unreachable extends Error {
   constructor() {
@@ -23,9 +25,11 @@ function get<T>(path: string, query: object = {}): Promise<T> {
   return request(given.length ? `${path}?${new URLSearchParams(given)}` : path);
 }
 
+const session = () => get<{ token: string }>("session");
+
 // The token is asked for each time, because a restarted server has a new one.
 async function post(path: string, body: object = {}): Promise<Api.RunRecord> {
-  const { token } = await get<{ token: string }>("session");
+  const { token } = await session();
   const headers = { "content-type": "application/json", "x-critiqor-token": token };
   return request(path, { method: "POST", headers, body: JSON.stringify(body) });
 }
@@ -33,8 +37,10 @@ async function post(path: string, body: object = {}): Promise<Api.RunRecord> {
 const run = (id: string) => `runs/${encodeURIComponent(id)}`;
 
 export const server = {
+  session,
   record: (id: string) => get<Api.RunRecord>(run(id)),
   diagnosis: (id: string) => get<Api.Diagnosis>(`${run(id)}/diagnosis`),
+  payload: (id: string) => get<Record<string, unknown>>(`${run(id)}/payload`),
   rows: (id: string, query: Api.Asked<Api.RowQuery>) => get<Api.RowPage>(`${run(id)}/rows`, query),
   latestRows: (id: string) => get<Api.LatestRows>(`${run(id)}/rows/latest`),
   row: (id: string, event: string) => get<Api.RowDetail>(`${run(id)}/rows/${encodeURIComponent(event)}`),
@@ -46,6 +52,7 @@ export const server = {
   indexAgent: (agent_id: string, owner?: string) => get<Api.AgentDetail>("index/agent", { agent_id, owner }),
   setVisibility: (id: string, visibility: Api.Visibility) => post(`${run(id)}/visibility`, { visibility }),
   silence: (id: string, rule: Api.SilenceRequest) => post(`${run(id)}/silence`, rule),
+  undoSilence: (id: string, finding: string) => post(`${run(id)}/silence/undo`, { finding }),
   stop: (id: string) => post(`${run(id)}/stop`),
   resume: (id: string) => post(`${run(id)}/resume`),
 };

@@ -11,8 +11,6 @@ export type SilenceField = Models.SilenceRequest["by"][number];
 export type Status = Models.RunRecord["status"];
 export type Visibility = Models.RunRecord["visibility"];
 
-export type RawEvent = Models.RowDetail["events"][number];
-
 /** A query whose choices may come straight from the address. The server checks them. */
 export type Asked<Query> = {
   [Name in keyof Query]?: NonNullable<Query[Name]> extends number

@@ -1,8 +1,10 @@
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
+import { Unreachable } from "../api/server";
 import { report } from "../api/source";
 import { RunHistory } from "../sections/history/RunHistory";
 import { RouteContext, useAddress } from "../state/route";
 import { ThemeContext, useThemeChoice } from "../state/theme";
+import { usePlace } from "../state/usePlace";
 import { useRun } from "../state/useRun";
 import { faults } from "../text/labels";
 import { Empty, Loading } from "../ui/Empty";
@@ -17,7 +19,7 @@ export function App() {
   const [theme, chooseTheme] = useThemeChoice();
   const runId = report?.record.run_id ?? route.run_id;
   const view = viewOf(route);
-  const { run, error, disconnected } = useRun(runId);
+  const { run, error } = useRun(runId);
   const count = run ? faults(run.diagnosis.findings).length : 0;
   const main = useRef<HTMLElement>(null);
 
@@ -26,7 +28,11 @@ export function App() {
     document.title = `${count && view !== "history" ? `(${count}) ` : ""}${place} · Critiqor`;
   }, [runId, view, count]);
 
-  useLayoutEffect(() => scrollTo(0, 0), [runId, view]);
+  usePlace(
+    `${runId} ${view} ${route.page}`,
+    () => document.documentElement,
+    () => main.current!,
+  );
 
   return (
     <RouteContext.Provider value={route}>
@@ -39,7 +45,12 @@ export function App() {
           {view === "history" ? (
             <RunHistory />
           ) : run ? (
-            <RunPage key={run.id} run={run} view={view} problem={disconnected ? undefined : error?.message} />
+            <RunPage
+              key={run.id}
+              run={run}
+              view={view}
+              problem={error instanceof Unreachable ? undefined : error?.message}
+            />
           ) : error ? (
             <Empty icon="error" tone="warn" title="This run cannot be shown" text={error.message}>
               <Link class="button" to={{ run_id: undefined }}>
@@ -49,9 +60,7 @@ export function App() {
           ) : (
             <Loading />
           )}
-          {run && disconnected && view !== "history" && (
-            <ConnectionNotice runId={run.id} ended={run.record.status !== "live"} />
-          )}
+          {!report && <ConnectionNotice run={run} />}
         </main>
       </ThemeContext.Provider>
     </RouteContext.Provider>

@@ -16,6 +16,9 @@ export interface Route {
   kind?: string;
   session?: string;
   failed?: string;
+  progress?: string;
+  /** The ids of the open folds, joined by commas. */
+  unfold?: string;
   /** The run shown beside this one. */
   compare?: string;
   agent?: string;
@@ -33,8 +36,15 @@ export function href(route: Route): string {
   return `?${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
 }
 
+/** An id for this step in the browser's history. It outlasts a reload. */
+export function currentStep(): string {
+  if (!history.state) history.replaceState(Math.random().toString(36).slice(2), "");
+  return history.state;
+}
+
 export function navigate(route: Route, { replace = false } = {}): void {
-  history[replace ? "replaceState" : "pushState"](null, "", href(route));
+  if (replace) history.replaceState(history.state, "", href(route));
+  else history.pushState(null, "", href(route));
   dispatchEvent(new PopStateEvent("popstate"));
 }
 

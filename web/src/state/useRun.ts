@@ -1,9 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
-import { server, Unreachable } from "../api/server";
+import { RETRY_MS, server, Unreachable } from "../api/server";
 import { report, source } from "../api/source";
 import type { Diagnosis, RunRecord } from "../api/types";
 
-const RETRY_MS = 1000;
 const RECORD_POLL_MS = 2000;
 
 export interface Run {
@@ -18,10 +17,9 @@ interface State {
   record?: RunRecord;
   diagnosis?: Diagnosis;
   error?: Error;
-  disconnected?: boolean;
 }
 
-/** Loads a run and, until it is finalized, keeps it current. */
+/** Loads a run and keeps it current. */
 export function useRun(id: string | undefined): State & { run?: Run } {
   const [state, setState] = useState<State & { id?: string }>({});
   const [attempt, setAttempt] = useState(0);
@@ -47,6 +45,7 @@ function follow(id: string, onChange: (changes: State) => void): () => void {
   function hangUp() {
     stream?.close();
     clearTimeout(timer);
+    timer = undefined;
   }
 
   function startAgain(delay: number) {
@@ -57,22 +56,17 @@ function follow(id: string, onChange: (changes: State) => void): () => void {
   async function start() {
     try {
       const [record, diagnosis] = await Promise.all([source.record(id), source.diagnosis(id)]);
-      update({
-        record,
-        diagnosis,
-        error: undefined,
-        disconnected: false,
-      });
-      const finished = diagnosis.final && record.status === "finalized";
-      if (!finished && !report) listen(record);
+      update({ record, diagnosis, error: undefined });
+      if (report || stopped) return;
+      if (diagnosis.final && record.status === "finalized") poll(({ status }) => status !== "finalized");
+      else listen(record);
     } catch (error) {
-      update({ error: error as Error, disconnected: error instanceof Unreachable });
+      update({ error: error as Error });
       if (error instanceof Unreachable) startAgain(RETRY_MS);
     }
   }
 
   function listen(record: RunRecord) {
-    if (stopped) return;
     const opened = (stream = server.stream(id));
     opened.addEventListener("diagnosis", ({ data }) => update({ diagnosis: JSON.parse(data) }));
     opened.addEventListener("end", ({ data }) => {
@@ -80,19 +74,19 @@ function follow(id: string, onChange: (changes: State) => void): () => void {
       if (status !== "live") update({ record: { ...record, status, control: "unavailable" } });
       startAgain(status === "finalized" ? 0 : RETRY_MS);
     });
-    opened.onerror = () => {
-      update({ disconnected: true });
-      startAgain(RETRY_MS);
-    };
-    // The stream says nothing when another process stops, resumes or leaves the run.
-    const poll = async () => {
-      await server.record(id).then(
-        (record) => update({ record }),
-        () => {},
-      );
-      if (opened.readyState !== EventSource.CLOSED) timer = setTimeout(poll, RECORD_POLL_MS);
-    };
-    timer = setTimeout(poll, RECORD_POLL_MS);
+    opened.onerror = () => startAgain(RETRY_MS);
+    poll(() => false);
+  }
+
+  /** No stream says when another process stops, resumes, leaves or reopens the run. */
+  function poll(isReopened: (record: RunRecord) => boolean) {
+    const mine = (timer = setTimeout(async () => {
+      const record = document.hidden ? null : await server.record(id).catch(() => null);
+      if (timer !== mine) return;
+      if (record) update({ record });
+      if (record && isReopened(record)) startAgain(0);
+      else poll(isReopened);
+    }, RECORD_POLL_MS));
   }
 
   void start();

@@ -1,3 +1,5 @@
+import type { Metrics } from "../api/types";
+
 const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Spells out control characters and direction overrides, which would otherwise hide or reorder text. */
@@ -20,9 +22,12 @@ export const counted = (count: number, noun: string) => `${number(count)} ${noun
 export const percent = (share: number | null) => (share === null ? UNKNOWN : `${Math.round(share * 100)}%`);
 export const words = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
-export function dollars(amount: number | null): string {
+/** `atLeast` is for a sum that leaves out calls with no price. */
+export function dollars(amount: number | null, atLeast = false): string {
   if (amount === null) return UNKNOWN;
-  return amount > 0 && amount < 0.01 ? `$${amount.toFixed(4)}` : cents.format(amount);
+  return (
+    (atLeast ? "≥ " : "") + (amount > 0 && amount < 0.01 ? `$${amount.toFixed(4)}` : cents.format(amount))
+  );
 }
 
 export function duration(seconds: number): string {
@@ -47,8 +52,22 @@ function timeFormat(options: Intl.DateTimeFormatOptions): (seconds: number | nul
   };
 }
 
-export const clock = timeFormat({ timeStyle: "medium" });
+const clock = timeFormat({ timeStyle: "medium" });
+const dayAndClock = timeFormat({
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+});
+export const day = timeFormat({ month: "short", day: "numeric" });
 export const dateAndTime = timeFormat({ dateStyle: "medium", timeStyle: "short" });
+
+/** How to show a time in this run: with its day, if the run has more than one. */
+export function clockFor({ started_at, ended_at }: Metrics) {
+  const isLong = (ended_at ?? 0) - (started_at ?? 0) > 86_400;
+  return isLong || day(started_at) !== day(ended_at) ? dayAndClock : clock;
+}
 
 export const runNumber = (runId: string) => Number(runId.replace("run_", ""));
 export const seqOf = (eventId: string) => Number(eventId.slice(1));

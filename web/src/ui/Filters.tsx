@@ -1,6 +1,7 @@
 // Controls whose value is one parameter of the address.
 import { useEffect, useRef } from "preact/hooks";
 import { amend, currentRoute, type Route, useRoute } from "../state/route";
+import { printable } from "../text/format";
 import { Icon } from "./Icon";
 
 /** A search is one step for the back button, however fast it is typed. */
@@ -38,6 +39,18 @@ export function SearchBox({ label }: { label: string }) {
   );
 }
 
+/** Shown while the address holds any of `names`, so that even a mistyped one can be undone. */
+export function ClearFilters({ names }: { names: (keyof Route)[] }) {
+  const route = useRoute();
+  if (!names.some((name) => route[name])) return null;
+  const clear = () => amend(Object.fromEntries([...names, "page"].map((name) => [name, undefined])));
+  return (
+    <button class="button quiet" onClick={clear}>
+      Clear
+    </button>
+  );
+}
+
 interface ChoiceProps {
   name: keyof Route;
   label: string;
@@ -50,13 +63,16 @@ interface ChoiceProps {
 
 export function Choice({ name, label, none, value, options }: ChoiceProps) {
   const route = useRoute();
+  const chosen = value ?? route[name] ?? "";
+  const isOffered = !chosen || options.some(([value]) => value === chosen);
   return (
     <select
       aria-label={label}
-      value={value ?? route[name] ?? ""}
+      value={chosen}
       onChange={(event) => amend({ [name]: event.currentTarget.value, page: undefined })}
     >
       {none && <option value="">{none}</option>}
+      {!isOffered && <option value={chosen}>{printable(chosen)}</option>}
       {options.map(([value, text]) => (
         <option key={value} value={value}>
           {text}

@@ -8,7 +8,7 @@ import { Notice } from "../../ui/Notice";
 import { FailureBars } from "./FailureBars";
 
 export function AgentCard({ agent, owner }: { agent: string; owner?: string }) {
-  const { data, error } = useLoaded(() => server.indexAgent(agent, owner), []);
+  const { data, error } = useLoaded(() => server.indexAgent(agent, owner));
   const reasoning = useRef<HTMLParagraphElement>(null);
   useEffect(() => void reasoning.current?.scrollIntoView({ block: "center" }), [data]);
   if (!data) return error ? <Notice tone="warn" text={error.message} /> : null;

@@ -1,16 +1,11 @@
-import { server } from "../../api/server";
 import { report } from "../../api/source";
-import { useLoaded } from "../../state/useLoaded";
 import type { Run } from "../../state/useRun";
-import { runNumber, UNKNOWN, words } from "../../text/format";
+import { UNKNOWN, words } from "../../text/format";
 import { Notice } from "../../ui/Notice";
 import { Stats } from "../../ui/Stats";
 import { IndexStanding } from "./IndexStanding";
 import { ScoreTrend } from "./ScoreTrend";
 import { SideBySide } from "./SideBySide";
-
-/** Those nearest to this one, earlier and later. */
-const RUNS_OFFERED = 100;
 
 export function Benchmarks({ run }: { run: Run }) {
   const { score, difficulty_tier, percentile, trend, population } = run.diagnosis.benchmark;
@@ -30,21 +25,9 @@ export function Benchmarks({ run }: { run: Run }) {
         ]}
       />
       <Notice text={percentile === null ? population + unfinished : `Compared with ${population}`} />
-      {!report && <OtherRuns run={run} />}
+      {!report && trend && <ScoreTrend runId={run.id} />}
+      {!report && <SideBySide diagnosis={run.diagnosis} />}
       {!report && <IndexStanding />}
-    </>
-  );
-}
-
-function OtherRuns({ run }: { run: Run }) {
-  const before = runNumber(run.id) + RUNS_OFFERED / 2;
-  const { data } = useLoaded(() => server.history({ before, limit: RUNS_OFFERED }), []);
-  return (
-    <>
-      {run.diagnosis.benchmark.trend && <ScoreTrend runId={run.id} />}
-      {data && data.total > 1 && (
-        <SideBySide diagnosis={run.diagnosis} others={data.runs.filter(({ run_id }) => run_id !== run.id)} />
-      )}
     </>
   );
 }

@@ -11,7 +11,7 @@ import { LeaderboardCard } from "./LeaderboardCard";
 /** What the team's index holds. Nothing shows unless one is configured. */
 export function IndexStanding() {
   const { agent, owner } = useRoute();
-  const { data, error } = useLoaded(server.index, []);
+  const { data, error } = useLoaded(server.index);
   if (error) return <Notice tone="warn" text={error.message} />;
   if (!data?.leaderboard || !data.failures) return null;
   const { runs, runs_with_failures } = data.failures;

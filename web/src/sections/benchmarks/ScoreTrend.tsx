@@ -8,7 +8,7 @@ const RUNS_DRAWN = 20;
 
 export function ScoreTrend({ runId }: { runId: string }) {
   const before = runNumber(runId) + 1;
-  const { data } = useLoaded(() => server.history({ before, status: "finalized", limit: RUNS_DRAWN }), []);
+  const { data } = useLoaded(() => server.history({ before, status: "finalized", limit: RUNS_DRAWN }));
   const runs =
     data?.runs.filter(({ readiness }) => readiness && readiness !== "insufficient_evidence").toReversed() ??
     [];

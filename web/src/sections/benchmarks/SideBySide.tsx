@@ -1,54 +1,40 @@
-import type { ComponentChildren } from "preact";
 import { server } from "../../api/server";
-import type { Diagnosis, RunSummary } from "../../api/types";
+import type { Diagnosis } from "../../api/types";
 import { useRoute } from "../../state/route";
 import { useLoaded } from "../../state/useLoaded";
-import { dollars, number, percent, printable, runNumber, UNKNOWN, words } from "../../text/format";
-import { faults, READINESS } from "../../text/labels";
-import { Badge } from "../../ui/Badge";
+import { number, percent, runNumber, UNKNOWN, words } from "../../text/format";
+import { faults, findingTitle, READINESS } from "../../text/labels";
 import { Card } from "../../ui/Card";
-import { Choice } from "../../ui/Filters";
 import { Link } from "../../ui/Link";
 import { Notice } from "../../ui/Notice";
 import { Prose } from "../../ui/Prose";
+import { costStat } from "../cost/CostStats";
+import { RunPicker } from "./RunPicker";
 
-const MEASURES: Record<string, (run: Diagnosis) => ComponentChildren> = {
-  Request: ({ title }) => printable(title) || UNKNOWN,
-  "Trust score": ({ trust_score }) => <strong>{trust_score}</strong>,
-  Readiness: ({ readiness }) => <Badge tone={READINESS[readiness].tone}>{READINESS[readiness].label}</Badge>,
-  Diagnosis: ({ primary_diagnosis }) => <Prose text={primary_diagnosis ?? "No fault found."} />,
-  Findings: ({ findings }) => faults(findings).length,
+const MEASURES: Record<string, (run: Diagnosis) => string> = {
+  Request: ({ title }) => title || UNKNOWN,
+  "Trust score": ({ trust_score }) => String(trust_score),
+  Readiness: ({ readiness }) => READINESS[readiness].label,
+  Diagnosis: ({ primary_diagnosis }) => primary_diagnosis ?? "No fault seen.",
+  Findings: ({ findings }) => [...new Set(faults(findings).map(findingTitle))].sort().join(", ") || "None",
   Difficulty: ({ benchmark }) => words(benchmark.difficulty_tier),
   "Tool calls": ({ metrics }) =>
     `${number(metrics.tool_calls)} (${number(metrics.failed_tool_calls)} failed)`,
   Tokens: ({ cost_analysis: { tokens } }) => (tokens ? number(tokens.total) : UNKNOWN),
-  Cost: ({ cost_analysis }) => dollars(cost_analysis.total_cost),
+  Cost: ({ cost_analysis }) => costStat(cost_analysis).value,
   Efficiency: ({ cost_analysis }) => percent(cost_analysis.cost_efficiency),
 };
 
-export function SideBySide({ diagnosis, others }: { diagnosis: Diagnosis; others: RunSummary[] }) {
-  const readable = others.filter(({ problem }) => !problem);
-  const previous = readable.find(({ run_id }) => runNumber(run_id) < runNumber(diagnosis.run_id));
-  const otherId = useRoute().compare ?? (previous ?? readable.at(-1))?.run_id;
-  const { data: other, error } = useLoaded(
-    async () => (otherId ? server.diagnosis(otherId) : null),
-    [otherId],
-  );
+export function SideBySide({ diagnosis }: { diagnosis: Diagnosis }) {
+  const { data: neighbour } = useLoaded(() => neighbourOf(diagnosis.run_id));
+  const otherId = useRoute().compare ?? neighbour;
+  const { data: other, error } = useLoaded(async () => (otherId ? server.diagnosis(otherId) : null), otherId);
   if (!otherId) return null;
-  const titles = new Map(readable.map(({ run_id, title }) => [run_id, printable(title)]));
-  const ids = new Set([...titles.keys(), otherId]);
-  const picker = (
-    <Choice
-      name="compare"
-      label="Run to compare with"
-      value={otherId}
-      options={[...ids].map((id) => [id, `${id} ${titles.get(id) ?? ""}`])}
-    />
-  );
   return (
-    <Card title="Side by side" action={picker}>
+    <Card title="Side by side" note="The rows that differ are marked.">
+      <RunPicker runId={diagnosis.run_id} chosen={otherId} />
       {error && <Notice tone="warn" text={error.message} />}
-      {other && !error && (
+      {other && (
         <table class="side-by-side">
           <thead>
             <tr>
@@ -61,15 +47,38 @@ export function SideBySide({ diagnosis, others }: { diagnosis: Diagnosis; others
           </thead>
           <tbody>
             {Object.entries(MEASURES).map(([name, read]) => (
-              <tr key={name}>
-                <th scope="row">{name}</th>
-                <td>{read(diagnosis)}</td>
-                <td>{read(other)}</td>
-              </tr>
+              <Measure key={name} name={name} values={[read(diagnosis), read(other)]} />
             ))}
           </tbody>
         </table>
       )}
     </Card>
   );
+}
+
+function Measure({ name, values }: { name: string; values: string[] }) {
+  const differs = values[0] !== values[1];
+  return (
+    <tr class={differs ? "differs" : undefined}>
+      <th scope="row">
+        {name}
+        {differs && <span class="unseen"> (differs)</span>}
+      </th>
+      {values.map((value) => (
+        <td>
+          <Prose text={value} />
+        </td>
+      ))}
+    </tr>
+  );
+}
+
+/** The run before, or for the first run the next. */
+async function neighbourOf(runId: string): Promise<string | undefined> {
+  const [earlier, oldest] = await Promise.all([
+    server.history({ before: runNumber(runId), limit: 5 }),
+    server.history({ order: "asc", limit: 5 }),
+  ]);
+  return [...earlier.runs, ...oldest.runs].find(({ run_id, problem }) => run_id !== runId && !problem)
+    ?.run_id;
 }

@@ -12,7 +12,7 @@ import { Split } from "./Split";
 
 const NO_COUNTS = "The evidence holds no token counts, which does not mean that the run was free.";
 
-export function Cost({ run: { diagnosis } }: { run: Run }) {
+export function Cost({ run: { diagnosis, record } }: { run: Run }) {
   const { cost_analysis: cost, findings, metrics } = diagnosis;
   const wasteful = findings.filter(({ impact }) => impact.tokens);
   const names = sessionNames(metrics.sessions);
@@ -26,7 +26,7 @@ export function Cost({ run: { diagnosis } }: { run: Run }) {
       {!cost.tokens && <Notice text={NO_COUNTS} />}
       {unpriced && (
         <Notice
-          text={`No price is known for ${unpriced}. Give one under \`[prices]\` in \`critiqor.toml\`.`}
+          text={`No price is known for ${unpriced}. Give one under \`[prices]\` in \`${record.settings_file ?? "critiqor.toml"}\`, and reload${record.status === "live" ? " once the run has ended" : ""}.`}
         />
       )}
       {cost.timeline.length > 1 && <Spending diagnosis={diagnosis} />}
@@ -38,7 +38,9 @@ export function Cost({ run: { diagnosis } }: { run: Run }) {
               bars={wasteful.map((finding) => ({
                 label: <Link to={{ view: "diagnosis", finding: finding.id }}>{findingTitle(finding)}</Link>,
                 amount: finding.impact.tokens,
-                note: finding.impact.dollars !== null && dollars(finding.impact.dollars),
+                note:
+                  finding.impact.dollars !== null &&
+                  dollars(finding.impact.dollars, finding.impact.lower_bound),
                 value: `${compact(finding.impact.tokens)} tokens`,
               }))}
             />
@@ -61,6 +63,9 @@ export function Cost({ run: { diagnosis } }: { run: Run }) {
           shares={cost.by_session.map((share) => ({ ...share, name: names.get(share.name) ?? share.name }))}
         />
       </div>
+      {cost.known_cost !== null && (
+        <p class="note">Dollars are list prices, which a subscription does not pay.</p>
+      )}
     </>
   );
 }

@@ -2,17 +2,25 @@ import type { CostAnalysis } from "../../api/types";
 import { compact, dollars, number, percent, UNKNOWN } from "../../text/format";
 import { type Stat, Stats } from "../../ui/Stats";
 
-export function costStat({ tokens, total_cost, known_cost, extra_cost }: CostAnalysis): Stat {
-  if (total_cost !== null) {
-    return {
-      label: "Cost",
-      value: dollars(total_cost),
-      note: extra_cost ? `${dollars(extra_cost)} wasted` : null,
-    };
+export function costStat({
+  tokens,
+  total_cost,
+  known_cost,
+  extra_cost,
+  extra_cost_is_lower_bound,
+}: CostAnalysis): Stat {
+  if (known_cost === null) {
+    return { label: "Cost", value: UNKNOWN, note: tokens ? "the model has no price" : "no token counts" };
   }
-  if (known_cost !== null)
-    return { label: "Cost", value: `≥ ${dollars(known_cost)}`, note: "some calls have no price" };
-  return { label: "Cost", value: UNKNOWN, note: tokens ? "the model has no price" : "no token counts" };
+  const notes = [
+    extra_cost && `${dollars(extra_cost, extra_cost_is_lower_bound)} wasted`,
+    total_cost === null && "some calls have no price",
+  ];
+  return {
+    label: "Cost",
+    value: dollars(known_cost, total_cost === null),
+    note: notes.filter(Boolean).join("; "),
+  };
 }
 
 export function CostStats({ cost }: { cost: CostAnalysis }) {

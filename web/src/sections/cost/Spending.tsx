@@ -20,10 +20,12 @@ const MEASURES = {
 type Measure = keyof typeof MEASURES;
 
 export function Spending({ diagnosis }: { diagnosis: Diagnosis }) {
-  const { timeline, known_cost } = diagnosis.cost_analysis;
+  const { timeline, known_cost, total_cost } = diagnosis.cost_analysis;
   const offered: Measure[] = known_cost ? ["Dollars", "Tokens", "Context"] : ["Tokens", "Context"];
   const [chosen, choose] = useState<Measure>(offered[0]!);
-  const { read, format, note } = MEASURES[chosen];
+  const { read, format, note: meaning } = MEASURES[chosen];
+  const note =
+    chosen === "Dollars" && total_cost === null ? `${meaning} Calls with no price are left out.` : meaning;
   const { xs, formatX } = axis(timeline);
   const marked = faults(diagnosis.findings).slice(0, MOST_MARKS);
   const placeOf = (event = "") =>

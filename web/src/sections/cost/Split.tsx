@@ -22,7 +22,7 @@ export function Split({ title, note, shares }: { title: string; note?: string; s
         bars={shares.slice(0, all ? undefined : SHOWN_AT_FIRST).map((share) => ({
           label: printable(share.name),
           amount: share.tokens,
-          note: share.dollars !== null && dollars(share.dollars),
+          note: share.dollars !== null && dollars(share.dollars, share.lower_bound),
           value: `${compact(share.tokens)} tokens`,
         }))}
       />

@@ -8,7 +8,7 @@ import { Badge, SeverityBadge } from "../../ui/Badge";
 import { Fix } from "../../ui/Fix";
 import { EventLink, Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
-import { SilenceButton } from "./SilenceButton";
+import { SilenceButton, UndoButton } from "./SilenceButton";
 
 const MOST_LINKS = 8;
 
@@ -51,9 +51,7 @@ export function FindingCard({ run, finding, selected }: Props) {
             {evidence.slice(0, MOST_LINKS).map((event) => (
               <EventLink key={event} event={event} />
             ))}
-            {evidence.length > 1 && (
-              <Link to={{ view: "evidence", finding: id }}>All {evidence.length} cited events</Link>
-            )}
+            {evidence.length > 1 && <Link to={{ view: "evidence", finding: id }}>List its evidence</Link>}
           </dd>
         )}
       </dl>
@@ -64,6 +62,11 @@ export function FindingCard({ run, finding, selected }: Props) {
             Why it happened
           </Link>
           {!report && <SilenceButton run={run} finding={finding} />}
+        </div>
+      )}
+      {silenced && !report && (
+        <div class="actions">
+          <UndoButton run={run} finding={finding} />
         </div>
       )}
     </article>

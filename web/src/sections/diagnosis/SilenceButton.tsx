@@ -1,10 +1,11 @@
 import type { TargetedSubmitEvent } from "preact";
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { server } from "../../api/server";
 import type { ReportedFinding, SilenceField } from "../../api/types";
 import { useAction } from "../../state/useAction";
 import type { Run } from "../../state/useRun";
-import { printable } from "../../text/format";
+import { counted, printable } from "../../text/format";
+import { faults } from "../../text/labels";
 import { Notice } from "../../ui/Notice";
 
 const FIELDS: [SilenceField, string][] = [
@@ -13,15 +14,25 @@ const FIELDS: [SilenceField, string][] = [
   ["agent", "about the agent"],
 ];
 
-export function SilenceButton({ run, finding }: { run: Run; finding: ReportedFinding }) {
+interface Props {
+  run: Run;
+  finding: ReportedFinding;
+}
+
+export function SilenceButton({ run, finding }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const { busy, error, perform } = useAction();
+  const [by, setBy] = useState<SilenceField[]>(finding.tool ? ["detector", "tool"] : ["detector"]);
+  const toggle = (field: SilenceField) =>
+    setBy(by.includes(field) ? by.filter((other) => other !== field) : [...by, field]);
+  const others = faults(run.diagnosis.findings).filter(
+    (other) =>
+      other !== finding && by.every((field) => other[field]?.toLowerCase() === finding[field]?.toLowerCase()),
+  );
 
   function submit(event: TargetedSubmitEvent<HTMLFormElement>) {
     event.preventDefault();
-    const form = new FormData(event.currentTarget);
-    const by = form.getAll("by") as SilenceField[];
-    const reason = String(form.get("reason")).trim() || undefined;
+    const reason = String(new FormData(event.currentTarget).get("reason")).trim() || undefined;
     void perform(async () => {
       if (!by.length) throw new Error("Tick at least one box.");
       await server.silence(run.id, { finding: finding.id, by, reason });
@@ -38,21 +49,27 @@ export function SilenceButton({ run, finding }: { run: Run; finding: ReportedFin
       <dialog ref={dialog} aria-label="Mark as intended">
         <form onSubmit={submit}>
           <h2>Mark as intended</h2>
-          <p class="note">
-            Silenced findings stay on record, cost no points and trigger nothing. The rule is added to{" "}
-            <code>critiqor.toml</code>; delete it there to undo this.
-          </p>
+          <p class="note">Silenced findings stay on record, cost no points and trigger nothing.</p>
           <fieldset>
             <legend>Silence the findings that match every ticked box</legend>
             {FIELDS.filter(([field]) => finding[field]).map(([field, label]) => (
               <label key={field} class="option">
-                <input type="checkbox" name="by" value={field} defaultChecked={field !== "agent"} />
+                <input type="checkbox" checked={by.includes(field)} onChange={() => toggle(field)} />
                 <span>
                   {label} <code>{printable(finding[field] ?? "")}</code>
                 </span>
               </label>
             ))}
           </fieldset>
+          {by.length > 0 && (
+            <p class="note" aria-live="polite">
+              The rule covers this finding
+              {others.length > 0 && ` and ${counted(others.length, "other")} in this run`}, and every future
+              run of {by.includes("agent") ? "that agent" : "any agent"}, in any project, that uses{" "}
+              <code>{printable(run.record.settings_file ?? "")}</code>. Other finished runs stay as they are.
+              To take it back, press Undo or delete it from that file.
+            </p>
+          )}
           <label class="field">
             Reason (optional)
             <input type="text" name="reason" maxLength={500} />
@@ -68,6 +85,23 @@ export function SilenceButton({ run, finding }: { run: Run; finding: ReportedFin
           </div>
         </form>
       </dialog>
+    </>
+  );
+}
+
+export function UndoButton({ run, finding }: Props) {
+  const { busy, error, perform } = useAction();
+  return (
+    <>
+      <button
+        class="button small"
+        title={printable(`Counts the finding again, and deletes its rule from ${run.record.settings_file}`)}
+        disabled={busy}
+        onClick={() => perform(() => server.undoSilence(run.id, finding.id).then(run.reload))}
+      >
+        Undo
+      </button>
+      {error && <Notice tone="bad" text={error} />}
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { source } from "../../api/source";
 import type { RowDetail } from "../../api/types";
 import { amend, useRoute } from "../../state/route";
@@ -12,12 +12,18 @@ import { Link } from "../../ui/Link";
 import { Notice } from "../../ui/Notice";
 import { Difference } from "./Difference";
 import { RowContent } from "./RowContent";
+import { focusRowList } from "./RowList";
 
-const close = () => amend({ view: "evidence", event: undefined, against: undefined });
+function close() {
+  focusRowList();
+  amend({ view: "evidence", event: undefined, against: undefined });
+}
 
 export function DetailPanel({ run, event }: { run: Run; event: string }) {
   const { against } = useRoute();
-  const { data, error } = useLoaded(() => source.row(run.id, event), [event, run.diagnosis.metrics.events]);
+  const { data: detail, error } = useLoaded(() => source.row(run.id, event), event, [
+    run.diagnosis.metrics.events,
+  ]);
   const panel = useRef<HTMLElement>(null);
   useEffect(() => {
     const closeOnEscape = ({ key, target }: KeyboardEvent) =>
@@ -25,9 +31,14 @@ export function DetailPanel({ run, event }: { run: Run; event: string }) {
     addEventListener("keydown", closeOnEscape);
     return () => removeEventListener("keydown", closeOnEscape);
   }, []);
-  useEffect(() => panel.current?.scrollTo(0, 0), [event]);
+  useLayoutEffect(() => {
+    panel.current?.scrollTo(0, 0);
+    // With one side of a diff chosen, the other is picked in the list.
+    if (against === event) focusRowList();
+    else if (!(document.activeElement instanceof HTMLInputElement))
+      panel.current?.focus({ preventScroll: true });
+  }, [event, against]);
 
-  const detail = error && !data?.row.events.includes(event) ? undefined : data;
   return (
     <section ref={panel} class="card detail" aria-label="Event detail" tabIndex={0}>
       <header>
@@ -52,7 +63,6 @@ export function DetailPanel({ run, event }: { run: Run; event: string }) {
 
 function DiffLinks({ detail: { row, previous_call, next_call } }: { detail: RowDetail }) {
   const route = useRoute();
-  if (!previous_call && !next_call) return null;
   return (
     <div class="actions">
       {previous_call && (
@@ -65,6 +75,9 @@ function DiffLinks({ detail: { row, previous_call, next_call } }: { detail: RowD
           Diff with next call
         </Link>
       )}
+      <Link class="button small" to={{ ...route, event: row.id, against: row.id }}>
+        Diff with another row
+      </Link>
     </div>
   );
 }

@@ -11,7 +11,7 @@ import { Lanes } from "./Lanes";
 import { RowList } from "./RowList";
 
 export function Evidence({ run }: { run: Run }) {
-  const { event } = useRoute();
+  const { event, finding } = useRoute();
   const [complete, setComplete] = useState(false);
   if (!run.diagnosis.metrics.events) {
     const text =
@@ -29,6 +29,12 @@ export function Evidence({ run }: { run: Run }) {
       )}
       <Lanes run={run} complete={complete} />
       <EvidenceFilters diagnosis={run.diagnosis} />
+      {finding && (
+        <p class="note">
+          What the finding cites, and every call of a loop. Of any other long series it cites a sample: the
+          first and the last.
+        </p>
+      )}
       <div class={event ? "evidence with-detail" : "evidence"}>
         <RowList run={run} onComplete={setComplete} />
         {event && <DetailPanel run={run} event={event} />}

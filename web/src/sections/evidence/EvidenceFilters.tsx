@@ -1,7 +1,7 @@
 import type { Diagnosis } from "../../api/types";
 import { amend, useRoute } from "../../state/route";
 import { findingTitle, KINDS, sessionNames } from "../../text/labels";
-import { Choice, SearchBox } from "../../ui/Filters";
+import { Choice, ClearFilters, SearchBox } from "../../ui/Filters";
 
 export function EvidenceFilters({ diagnosis }: { diagnosis: Diagnosis }) {
   const { failed } = useRoute();
@@ -30,6 +30,7 @@ export function EvidenceFilters({ diagnosis }: { diagnosis: Diagnosis }) {
       >
         Failed only
       </button>
+      <ClearFilters names={["q", "kind", "session", "finding", "failed"]} />
     </div>
   );
 }

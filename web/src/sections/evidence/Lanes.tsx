@@ -3,15 +3,16 @@ import type { Slot } from "../../api/types";
 import { useRoute } from "../../state/route";
 import { useLoaded } from "../../state/useLoaded";
 import type { Run } from "../../state/useRun";
-import { clock, counted, duration, printable } from "../../text/format";
+import { clockFor, counted, duration, printable } from "../../text/format";
 import { sessionNames } from "../../text/labels";
 import { Link } from "../../ui/Link";
 
 /** The timeline. It is a short cut for the pointer: the list below holds the same rows for the keyboard. */
 export function Lanes({ run, complete }: { run: Run; complete: boolean }) {
   const { metrics } = run.diagnosis;
-  const { data } = useLoaded(() => source.timeline(run.id), [metrics.events, complete]);
-  const { event } = useRoute();
+  const { data } = useLoaded(() => source.timeline(run.id), run.id, [metrics.events, complete]);
+  const { event, unfold, progress } = useRoute();
+  const clock = clockFor(metrics);
   const names = sessionNames(metrics.sessions);
   const { start = null, end = null, slots = 1, lanes = [], omitted_lanes = 0 } = data ?? {};
   const span = start === null || end === null ? "In the order of events" : duration(end - start);
@@ -32,7 +33,7 @@ export function Lanes({ run, complete }: { run: Run; complete: boolean }) {
                 tabIndex={-1}
                 title={describe(slot)}
                 aria-current={slot.row === event}
-                to={{ view: "evidence", event: slot.row }}
+                to={{ view: "evidence", event: slot.row, unfold, progress }}
               />
             ))}
           </div>

@@ -10,7 +10,7 @@ const LATEST_RUNS = 6;
 
 /** `version` changes when runs come or end. */
 export function Patterns({ version }: { version: string }) {
-  const { data } = useLoaded(server.patterns, [version]);
+  const { data } = useLoaded(server.patterns, null, [version]);
   if (!data?.patterns.length) return null;
   return (
     <Card title="Across runs" note="Faults that no single run shows.">

@@ -1,11 +1,10 @@
-import { server, Unreachable } from "../../api/server";
-import { ConnectionNotice } from "../../shell/ConnectionNotice";
+import { server } from "../../api/server";
 import { amend, useRoute } from "../../state/route";
 import { useLoaded, useRepeated } from "../../state/useLoaded";
 import { counted, number } from "../../text/format";
 import { READINESS, STATUS } from "../../text/labels";
 import { Empty, Loading } from "../../ui/Empty";
-import { Choice, SearchBox } from "../../ui/Filters";
+import { Choice, ClearFilters, SearchBox } from "../../ui/Filters";
 import { Notice } from "../../ui/Notice";
 import { Patterns } from "./Patterns";
 import { RunTable } from "./RunTable";
@@ -17,8 +16,8 @@ export function RunHistory() {
   const { q, status, readiness, sort, order, page } = useRoute();
   const offset = Math.max(0, (parseInt(page ?? "") || 1) - 1) * PAGE;
   const query = { q, status, readiness, sort, order, offset, limit: PAGE };
-  const { data, error, reload } = useLoaded(() => server.history(query), Object.values(query));
-  useRepeated(() => document.hidden || reload(), REFRESH_SECONDS);
+  const { data, error, reload } = useLoaded(() => server.history(query), query);
+  useRepeated(reload, REFRESH_SECONDS);
   return (
     <>
       <header class="page-head">
@@ -29,11 +28,6 @@ export function RunHistory() {
           </p>
         </div>
       </header>
-      {error instanceof Unreachable ? (
-        <ConnectionNotice />
-      ) : (
-        error && <Notice tone="bad" text={error.message} />
-      )}
       {!data && !error && <Loading />}
       {data?.total === 0 && (
         <Empty
@@ -42,9 +36,9 @@ export function RunHistory() {
           text="Start one with `critiqor monitor openclaw`, or try `critiqor demo`. It will appear here."
         />
       )}
-      {data && data.total > 0 && (
+      {(data ? data.total > 0 : error) && (
         <>
-          <Patterns version={`${data.total}/${data.live}`} />
+          {data && <Patterns version={`${data.total}/${data.live}`} />}
           <div class="toolbar">
             <SearchBox label="Search runs" />
             <Choice
@@ -54,13 +48,15 @@ export function RunHistory() {
               options={Object.entries(READINESS).map(([value, { label }]) => [value, label])}
             />
             <Choice name="status" label="Status" none="Any status" options={Object.entries(STATUS)} />
+            <ClearFilters names={["q", "readiness", "status", "sort", "order"]} />
           </div>
-          {data.runs.length ? (
+          {error && <Notice tone="bad" text={error.message} />}
+          {data?.runs.length ? (
             <RunTable runs={data.runs} />
           ) : (
-            <Empty icon="search" title="No run matches" text="Try fewer words, or clear a filter." />
+            data && <Empty icon="search" title="No run matches" text="Try fewer words, or clear a filter." />
           )}
-          {(data.matching > PAGE || offset > 0) && <Pager offset={offset} total={data.matching} />}
+          {data && (data.matching > PAGE || offset > 0) && <Pager offset={offset} total={data.matching} />}
         </>
       )}
     </>
@@ -69,10 +65,7 @@ export function RunHistory() {
 
 function Pager({ offset, total }: { offset: number; total: number }) {
   const [page, pages] = [offset / PAGE + 1, Math.max(1, Math.ceil(total / PAGE))];
-  const turnTo = (target: number) => () => {
-    amend({ page: String(Math.min(target, pages)) });
-    scrollTo(0, 0);
-  };
+  const turnTo = (target: number) => () => amend({ page: String(Math.min(target, pages)) });
   return (
     <nav class="pager" aria-label="Pages">
       <span class="note">

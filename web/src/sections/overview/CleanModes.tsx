@@ -16,6 +16,9 @@ const SHOWN_BY: Record<Exclude<Mode, "other">, { type: string; lacking: string }
 
 /** For a run with no findings: what it was searched for. */
 export function CleanModes({ diagnosis }: { diagnosis: Diagnosis }) {
+  // A detector can report any mode, so with one missing no mode is in the clear.
+  const whole = !diagnosis.switched_off.length && workingDetectors(diagnosis) === diagnosis.detectors.length;
+  const clear = whole ? "No sign of it" : "Checked in part: not every detector ran";
   return (
     <Card
       title="What was checked"
@@ -25,10 +28,10 @@ export function CleanModes({ diagnosis }: { diagnosis: Diagnosis }) {
         {Object.entries(SHOWN_BY).map(([mode, { type, lacking }]) => {
           const recorded = Boolean(diagnosis.metrics.events_by_type[type]);
           return (
-            <li key={mode} class={recorded ? "clear" : undefined}>
-              <Icon name={recorded ? "check" : "dash"} />
+            <li key={mode} class={recorded && whole ? "clear" : undefined}>
+              <Icon name={recorded && whole ? "check" : "dash"} />
               {MODES[mode as Mode]}
-              <span class="note">{recorded ? "No sign of it" : `Little to go on: ${lacking}`}</span>
+              <span class="note">{recorded ? clear : `Little to go on: ${lacking}`}</span>
             </li>
           );
         })}

@@ -19,7 +19,7 @@ export function Evaluations({ evaluations }: { evaluations: Evaluation[] }) {
       title="Evaluations"
       note="What the evaluators made of the answers. They do not change the trust score."
     >
-      <ul class="evaluations">
+      <ul class="entries">
         {evaluations.map(({ evaluator, status, score, reason, evidence, model }) => (
           <li key={evaluator}>
             <strong>{words(printable(evaluator))}</strong>

@@ -7,6 +7,7 @@ import { Notice } from "../../ui/Notice";
 import { CleanModes } from "./CleanModes";
 import { Evaluations } from "./Evaluations";
 import { LatestEvents } from "./LatestEvents";
+import { LeftOut } from "./LeftOut";
 import { LostPoints } from "./LostPoints";
 import { Meters } from "./Meters";
 import { isWaiting, Verdict } from "./Verdict";
@@ -21,6 +22,7 @@ export function Overview({ run }: { run: Run }) {
   return (
     <>
       <Verdict run={run} />
+      <LeftOut run={run} />
       <Meters diagnosis={diagnosis} />
       {diagnosis.trust_score < 100 && !isWaiting(run) && (
         <div class="columns">
@@ -35,10 +37,6 @@ export function Overview({ run }: { run: Run }) {
       {record.status === "live" && <LatestEvents run={run} />}
       {!diagnosis.findings.length && <CleanModes diagnosis={diagnosis} />}
       {record.evaluations.length > 0 && <Evaluations evaluations={record.evaluations} />}
-      {diagnosis.detectors.map(
-        ({ name, error }) =>
-          error && <Notice tone="warn" text={`The detector \`${name}\` was switched off: ${error}`} />,
-      )}
       {record.status === "open" && !report && (
         <Notice
           text={`Nothing is recording this run. \`critiqor finalize ${run.id}\` seals it and runs the last checks.`}

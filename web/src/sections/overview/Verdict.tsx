@@ -9,7 +9,7 @@ import { Prose } from "../../ui/Prose";
 import { ScoreRing } from "./ScoreRing";
 
 const LIVE_HEADLINES: Partial<Record<Readiness, string>> = {
-  safe_to_deploy: "Healthy so far",
+  safe_to_deploy: "Still at work",
   unsafe_for_production: "This run is going wrong",
 };
 

@@ -6,6 +6,7 @@ import type { Run } from "../../state/useRun";
 import { words } from "../../text/format";
 import { Card } from "../../ui/Card";
 import { Notice } from "../../ui/Notice";
+import { Publication } from "./Publication";
 
 export function VisibilityControl({ run }: { run: Run }) {
   const { busy, error, perform } = useAction();
@@ -19,8 +20,8 @@ export function VisibilityControl({ run }: { run: Run }) {
 
   const note = (
     <>
-      Choosing sends nothing. It is stored with the run, and says who sees it at an index if you run{" "}
-      <code>critiqor publish {run.id}</code>.
+      Choosing sends nothing, and changes nothing that was sent before. It says who sees the run at an index
+      after your next <code>critiqor publish {run.id}</code>.
     </>
   );
   const saved = (
@@ -47,6 +48,7 @@ export function VisibilityControl({ run }: { run: Run }) {
         ))}
       </div>
       {error && <Notice tone="bad" text={error} />}
+      <Publication run={run} chosen={shown} />
     </Card>
   );
 }
