@@ -19,6 +19,7 @@ from critiqor_adapters.openclaw.sessions import OpenClawSessions
 from tests.importing.logs import events_in, format_of, of_type, story, tokens, write_json, write_lines
 from tests.openclaw.home import Home
 from tests.openclaw.model import ScriptedModel, call, say, shell, wrapped
+from tests.support.program import critiqor
 
 USAGE = {"input": 900, "output": 20, "cacheRead": 400, "cacheWrite": 0, "cost": {"total": 0.003}}
 LISTING = [
@@ -122,6 +123,59 @@ def test_a_sub_agent_joins_the_session_that_was_current_when_it_began(tmp_path):
     assert runs == [{(main, None), (child, main)}, {(main, None)}]
 
 
+def packed(values):
+    return zstandard.compress("".join(json.dumps(value) + "\n" for value in values).encode())
+
+
+def with_archives(folder):
+    """An agent's folder with a cold session that spawned a sub-agent, which has been deleted."""
+    child = "agent:main:subagent:x"
+    (folder / "agent").mkdir(parents=True)
+    (folder / "sessions/cold").mkdir(parents=True)
+    parent = transcript("s1")
+    parent[3]["message"]["content"] = json.dumps({"status": "accepted", "childSessionKey": child}, indent=2)
+    rows = [{"kind": "event", "row": {"seq": n, "event_json": json.dumps(e)}} for n, e in enumerate(parent)]
+    header = {"kind": "header", "version": 1, "sessionId": "s1", "generation": "g"}
+    (folder / "sessions/cold/a.jsonl.zst").write_bytes(packed([header, *rows, {"kind": "identity"}]))
+    (deleted := folder / "sessions/s2.jsonl.deleted.1.zst").write_bytes(packed(transcript("s2")))
+    with database(folder / "agent/openclaw-agent.sqlite") as connection:
+        connection.executescript(
+            "CREATE TABLE session_transcript_cold_archives (session_id, archive_name, archive_blob);"
+            "CREATE TABLE session_transcript_archives "
+            "(session_id, session_key, archive_name, created_at, archive_blob);"
+            "INSERT INTO session_windows VALUES ('s1', 'agent:main:main', NULL);"
+            "INSERT INTO session_transcript_cold_archives VALUES ('s1', 'a.jsonl.zst', NULL);"
+        )
+        connection.execute(
+            "INSERT INTO session_transcript_archives VALUES ('s2', ?, ?, 5, ?)",
+            (child, deleted.name, deleted.read_bytes()),
+        )
+    return folder
+
+
+def test_cold_and_deleted_sessions_are_read_once_and_stay_a_family(tmp_path):
+    done = critiqor("diagnose", with_archives(tmp_path / "main"), "--json", cwd=tmp_path)
+    (diagnosis,) = map(json.loads, done.stdout.splitlines())
+    assert [session["parent"] for session in diagnosis["metrics"]["sessions"]] == [None, "agent:main:main"]
+    assert (diagnosis["metrics"]["model_calls"], done.returncode) == (4, 0)
+
+
+def test_a_cold_archive_reads_by_itself_and_is_missed_when_it_is_gone(tmp_path):
+    cold = with_archives(tmp_path) / "sessions/cold/a.jsonl.zst"
+    assert tokens(events_in(cold)) == [1800, 40, 800, 0]
+    cold.unlink()
+    log = Log(tmp_path / "agent/openclaw-agent.sqlite")
+    for run in OpenClawSessions().read(log):
+        list(run.events)
+    assert "session s1: its archive is missing" in log.omissions.first
+
+
+def test_a_job_in_the_main_session_is_a_cron_turn(tmp_path):
+    entries = transcript(request="[OpenClaw cron wake]")
+    entries[1]["message"]["provenance"] = {"kind": "internal_system", "sourceTool": "cron"}
+    assert events_in(write_lines(tmp_path / "s1.jsonl", entries))[0].trigger == "cron"
+
+
 def test_an_error_body_is_an_error_without_a_flag(tmp_path):
     read = {"type": "toolCall", "id": "c", "name": "read", "arguments": {"path": "skills/greet/SKILL.md"}}
     body = json.dumps({"status": "error", "tool": "read", "error": "ENOENT"})
@@ -199,6 +253,7 @@ def test_a_mislabelled_entry_is_counted_and_unknown_bookkeeping_is_not(tmp_path,
     log = Log(write_lines(tmp_path / "s1.jsonl", entries))
     (run,) = OpenClawSessions().read(log)
     assert (story(run.events), log.unreadable) == (LISTING[:3], 1)
+    assert log.omissions.unknown == {"brand-new-bookkeeping": 1}
 
 
 def test_an_older_versions_metadata_reasoning_and_delivery_copies_are_left_out(tmp_path):

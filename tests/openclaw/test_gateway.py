@@ -270,6 +270,39 @@ def test_scheduled_jobs_and_heartbeats_are_told_from_the_user(gateway, model, st
     assert requests() == {("cron", job["id"]), ("heartbeat", None), ("user", None)}
 
 
+def test_a_job_in_the_main_session_is_not_taken_for_a_heartbeat(gateway, start_watch):
+    watch = start_watch()
+    gateway.call(
+        "cron.add",
+        name="reminder",
+        schedule={"kind": "at", "at": datetime.fromtimestamp(time.time() + 20, UTC).isoformat()},
+        sessionTarget="main",
+        wakeMode="now",
+        payload={"kind": "systemEvent", "text": "Send the reminder."},
+    )
+    assert states(watch.run_of("main"), "turn_end")[0].trigger == "cron"
+
+
+def test_a_fork_and_a_deleted_sub_agent_are_imported_as_they_ran(gateway, model, tmp_path):
+    task = model.script("Poll the build.", loops.identical(9))
+    gateway.ask(
+        "boss", model.script("Hand it on.", [wrapped("sessions_spawn", {"task": task}), say("Asked.")])
+    )
+    gateway.ask("trunk", trunk := model.script("Loop, then fork.", loops.identical(9)))
+    gateway.call("sessions.create", key=key_of("twig"), parentSessionKey=key_of("trunk"), fork=True)
+    gateway.ask("twig", twig := model.script("List the files.", [shell("ls"), say("Listed.")]))
+    until(lambda: len(model.served_for(task)) >= len(loops.identical(9)))
+    listed = gateway.call("sessions.list", spawnedBy=key_of("boss"))["sessions"]
+    assert gateway.call("sessions.delete", key=listed[0]["key"])["deleted"]
+
+    gateway.home.critiqor("diagnose", gateway.home.state / "agents", "--runs-dir", tmp_path / "imported")
+    runs = {run.diagnosis().title: run for run in RunStore(tmp_path / "imported").all()}
+    assert "infinite_tool_loop" in [finding.mode for finding in runs["Hand it on."].diagnosis().findings]
+    assert [recorded_tokens(runs[prompt]) for prompt in (trunk, twig)] == [*map(model.tokens, (trunk, twig))]
+    assert runs[twig].diagnosis().findings == []
+    assert not any(task in title for title in runs)
+
+
 def test_a_restarted_gateway_goes_on_in_the_same_run(gateway, model, start_watch):
     watch = start_watch()
     gateway.ask("steady", first := model.script("Before the restart.", spending(3)))

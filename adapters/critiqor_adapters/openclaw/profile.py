@@ -57,7 +57,8 @@ class OpenClawProfile(Profile):
     def sessions(self) -> list[Path]:
         agents = Home.locate(os.environ).state / "agents"
         found = [*agents.glob("*/agent/openclaw-agent.sqlite"), *agents.glob("*/sessions/*.jsonl")]
-        found += agents.glob("*/sessions/*.jsonl.reset.*")
+        for archives in ("*.jsonl.reset.*", "*.jsonl.deleted.*", "cold/*.jsonl.zst"):
+            found += agents.glob(f"*/sessions/{archives}")
         return [path for path in found if ".trajectory." not in path.name]
 
     def stored_in(self) -> str:

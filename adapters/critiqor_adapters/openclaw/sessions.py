@@ -1,5 +1,6 @@
 """The importer for OpenClaw's stored sessions: its database, and the JSONL transcripts of older versions."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from critiqor.errors import CritiqorError
-from critiqor.importer import Event, Importer, Log, Transcript
+from critiqor.importer import Event, Importer, Log, Record, Transcript
+from critiqor.reading.records import parse_line
 from critiqor_adapters.merging import in_time_order
+from critiqor_adapters.openclaw.sessions_archives import database_beside, is_cold_header, unwrapped
 from critiqor_adapters.openclaw.sessions_database import MAGIC, Database, StoredSession, opened, unreadable
 from critiqor_adapters.openclaw.sessions_entries import Entries, SessionFacts
-from critiqor_adapters.values import label, mapping, objects
+from critiqor_adapters.values import label, mapping, objects, seconds
 
 _INDEX = "sessions.json"
+_ARCHIVE = re.compile(r"\.jsonl\.(deleted\.|reset\.|zst$)")
 _COMPANION_ENDINGS = ("-wal", "-shm", ".trajectory.jsonl", ".trajectory-path.json")
 
 
@@ -26,7 +30,7 @@ class OpenClawSessions(Importer):
 
     def recognizes(self, log: Log) -> bool:
         if not log.head.startswith(MAGIC):
-            return any(map(_is_entry, log.sample))
+            return any(_is_entry(value) or is_cold_header(value) for value in log.sample)
         with opened(log) as database:
             return database.has_table("transcript_events")
 
@@ -37,12 +41,15 @@ class OpenClawSessions(Importer):
         with opened(log) as database:
             for family in _families(database.sessions(), log.most_recent):
                 streams = (_stored_events(log, database, session) for session in family)
-                yield Transcript(in_time_order(streams), family[0].id)
+                yield Transcript(in_time_order(streams), family[0].id, started=family[0].started / 1000)
 
     def is_companion(self, log: Log) -> bool:
         name = log.path.name
         if name == _INDEX:
             return any("sessionId" in mapping(entry) for entry in log.sample[0].values())
+        if _ARCHIVE.search(name) and (path := database_beside(log.path)):
+            with opened(Log(path)) as database:
+                return log.path.parent.name == "cold" or database.has_archive(name)
         return name.endswith(_COMPANION_ENDINGS) or ".sqlite." in name.removesuffix(".gz")
 
 
@@ -69,18 +76,26 @@ def _families(sessions: list[StoredSession], most_recent: int | None) -> list[li
 
 def _stored_events(log: Log, database: Database, session: StoredSession) -> Iterator[Event]:
     try:
-        yield from log.convert(Entries(session.facts).events, database.records(session))
+        yield from log.convert(Entries(session.facts).events, database.records(session), unit="row")
     except sqlite3.Error as error:
         raise unreadable(log, error) from error
 
 
 def _from_lines(log: Log) -> Transcript:
-    header = next((value for value in log.sample if value.get("type") == "session"), {})
-    session_id = label(header.get("id"))
+    header = next((v for v in log.sample if v.get("type") == "session" or is_cold_header(v)), {})
+    session_id = label(header.get("id") or header.get("sessionId"))
     index = log.path.with_name(_INDEX)
     known = _indexed(index, index.stat().st_mtime_ns) if index.is_file() else {}
-    facts = known.get(session_id) or SessionFacts(session_id)
-    return Transcript(log.convert(Entries(facts).events), session_id or None)
+    entries = Entries(known.get(session_id) or SessionFacts(session_id))
+    events = log.convert(entries.events, log.convert(_thawed) if is_cold_header(header) else None)
+    return Transcript(events, session_id or None, started=seconds(header.get("timestamp")))
+
+
+def _thawed(row: Record) -> Iterator[Record]:
+    for _, line in unwrapped(row):
+        if (entry := parse_line(line, row.ref)) is None:
+            raise ValueError("its entry is not JSON")
+        yield entry
 
 
 @lru_cache(1)

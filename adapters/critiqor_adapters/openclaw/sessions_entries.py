@@ -14,9 +14,10 @@ from critiqor.importer import (
     RetryEvent,
     SkillEvent,
     StateTransition,
-    TokenUsage,
     ToolCallEvent,
+    UnknownRecord,
 )
+from critiqor.reading.usage import token_usage
 from critiqor_adapters.content import without_reasoning
 from critiqor_adapters.openclaw.sessions_tools import Call, result_events, spoken_text
 from critiqor_adapters.recent import Recent
@@ -32,6 +33,10 @@ _CHANNEL_METADATA = re.compile(
     r"\A(?:[A-Z][\w ]{1,40} \(untrusted metadata\):\n```json\n[^`]{1,20000}+```\s*+)+"
 )
 _CALL_TYPES = ("toolCall", "toolUse", "tool_use", "functionCall")
+_KINDS = (
+    *("message", "compaction", "reset", "session", "session_info", "model_change", "thinking_level_change"),
+    *("custom", "custom_message", "branch_summary", "label", "leaf"),
+)
 _SUMMARIES = ("branchsummary", "compactionsummary")
 _ROLES = ("user", "assistant", "toolresult", "system", "custom", "bashexecution", *_SUMMARIES)
 
@@ -61,14 +66,12 @@ class Entries:
     def events(self, record: Record) -> Iterator[Event]:
         entry = record.value
         message = mapping(entry.get("message"))
-        kind = keyword(entry.get("type", "message"))
+        kind = _kind_of(entry)
         role = keyword(message.get("role")) if kind == "message" else None
-        if _is_mislabelled(kind, entry):
-            raise ValueError("the entry's type or role does not fit what it holds")
         if role == "user":
             self._context |= self._trigger(message)
         time = seconds(entry.get("timestamp")) or seconds(message.get("timestamp"))
-        common = {**self._context, "time": time, "source_ref": record.ref}
+        common = {**self._context, "time": time, "source_ref": record.ref, "record_id": _identity(entry)}
         if kind == "compaction":
             summary = entry.get("summary") if isinstance(entry.get("summary"), str) else None
             before, after = count(entry.get("tokensBefore")), count(entry.get("tokensAfter"))
@@ -96,6 +99,8 @@ class Entries:
             return {"trigger": "subagent"}
         if job := _CRON.search(text, 0, 300):
             return {"trigger": "cron", "job": job[1]}
+        if origin.get("sourceTool") == "cron":  # a job that runs in the main session, and is not named
+            return {"trigger": "cron", "job": None}
         if text.startswith("Pre-compaction memory flush"):
             return {"trigger": "memory", "job": None}
         if _HEARTBEAT.search(text, 0, 4000):
@@ -158,22 +163,17 @@ class Entries:
     def _usage(self, reply: dict[str, Any], model: str | None, common: dict[str, Any]) -> Iterator[Event]:
         """OpenClaw writes zeros for what it does not know: a failed request, or a model's price."""
         usage = mapping(reply.get("usage"))
-        fresh, output, read, written = (
-            count(usage.get(n)) for n in ("input", "output", "cacheRead", "cacheWrite")
+        entry = self._facts.entry
+        counted = token_usage(
+            usage,
+            model=model,
+            provider=label(reply.get("provider")) or None,
+            cost=amount(mapping(usage.get("cost")).get("total")) or None,
+            context_window=count(entry.get("contextTokens")) if entry.get("model") == model else None,
+            **common,
         )
-        if fresh or output or read or written:
-            entry = self._facts.entry
-            yield TokenUsage(
-                model=model,
-                provider=label(reply.get("provider")) or None,
-                input=fresh or 0,
-                output=output or 0,
-                cache_read=read,
-                cache_write=written,
-                cost=amount(mapping(usage.get("cost")).get("total")) or None,
-                context_window=count(entry.get("contextTokens")) if entry.get("model") == model else None,
-                **common,
-            )
+        if counted and counted.total_tokens:
+            yield counted
 
     def _nested(self, details: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
         """A call that a script made. The one inside a `tool_call` wrapper has been counted."""
@@ -186,14 +186,25 @@ class Entries:
             )
 
 
+def _identity(entry: dict[str, Any]) -> str | None:
+    """A fork's copy keeps both. An older version's ids are too short to stand alone."""
+    name, time = label(entry.get("id")), label(entry.get("timestamp"))
+    return f"{name} {time}" if name and time else None
+
+
 def _is_delivery_copy(reply: dict[str, Any]) -> bool:
     """OpenClaw wrote these under its earlier names too."""
     return reply.get("provider") == "openclaw" or reply.get("model") == "delivery-mirror"
 
 
-def _is_mislabelled(kind: str, entry: dict[str, Any]) -> bool:
+def _kind_of(entry: dict[str, Any]) -> str:
     """New kinds of bookkeeping come with most releases, so an unknown type alone is no damage."""
-    role = keyword(mapping(entry.get("message")).get("role"))
+    kind, role = keyword(entry.get("type", "message")), keyword(mapping(entry.get("message")).get("role"))
     if kind == "message":
-        return role not in _ROLES
-    return not kind or role in _ROLES or ("tokensBefore" in entry and kind != "compaction")
+        if role not in _ROLES:
+            raise ValueError(f"its role, {role!r}, is unknown")
+    elif not kind or role in _ROLES or ("tokensBefore" in entry and kind != "compaction"):
+        raise ValueError(f"its type, {kind!r}, does not fit what it holds")
+    if kind not in _KINDS:
+        raise UnknownRecord(kind)
+    return kind

@@ -255,6 +255,7 @@ export class Session {
  */
 function triggerOf({ trigger, sessionKey, inputProvenance: origin }) {
   if (sessionKey?.includes(":internal-session-effects:")) return "internal_system";
+  if (origin?.sourceTool === "cron") return "cron"; // in the main session, a job rides on a heartbeat
   if (trigger !== "user" || !origin?.kind || origin.kind === "external_user") return trigger;
   return /subagent/.test(`${origin.sourceTool} ${origin.sourceSessionKey}`) ? "subagent" : origin.kind;
 }
