@@ -21,21 +21,25 @@ from critiqor.events import (
 from critiqor.facts.action import Action
 from critiqor.facts.arguments import Arguments
 from critiqor.facts.check import Check
+from critiqor.facts.claims import Claim
 from critiqor.facts.deed import Deed
 from critiqor.facts.pattern import Pattern
 from critiqor.facts.prose import Prose
+from critiqor.facts.setbacks import Setback
 from critiqor.facts.step import Step
+from critiqor.facts.stop import Stop
 from critiqor.facts.turn import Turn
 from critiqor.facts.workspace import Workspace
 from critiqor.findings import Cause, Finding, Mode, Severity, Trail, Waste, Withdrawal
 from critiqor.masking import masked_kinds, masked_values
-from critiqor.wording import counted, dollars, duration, excerpt
+from critiqor.wording import code, counted, dollars, duration, excerpt
 
 __all__ = [
     "Action",
     "Arguments",
     "Cause",
     "Check",
+    "Claim",
     "ContextEvent",
     "Deed",
     "Detector",
@@ -49,10 +53,12 @@ __all__ = [
     "Prose",
     "RetryEvent",
     "Run",
+    "Setback",
     "Severity",
     "SkillEvent",
     "StateTransition",
     "Step",
+    "Stop",
     "TokenUsage",
     "ToolCallEvent",
     "ToolOutputEvent",
@@ -60,6 +66,7 @@ __all__ = [
     "Turn",
     "Waste",
     "Withdrawal",
+    "code",
     "counted",
     "dollars",
     "duration",
@@ -88,9 +95,9 @@ class Run:
     """Dollars spent in this session on calls with a known price."""
     profile: Profile = field(default_factory=Profile)
     """What is particular to this agent, its fixes included."""
-    workspace: Workspace = field(default_factory=Workspace)
+    workspace: Workspace = field(default_factory=lambda: Workspace(Profile()))
     """What has been done to files. Sub-agents share their parent's."""
-    turn: Turn = field(default_factory=lambda: Turn(Event(type=""), Workspace()))
+    turn: Turn = field(default_factory=lambda: Turn(Event(type=""), Workspace(Profile())))
     """The turn that is under way, or else the latest."""
 
 

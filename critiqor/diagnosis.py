@@ -9,6 +9,9 @@ from critiqor.findings import Mode, Severity
 DIAGNOSIS_FORMAT_VERSION = 1
 
 Readiness = Literal["safe_to_deploy", "review_recommended", "unsafe_for_production", "insufficient_evidence"]
+OutcomeState = Literal[
+    "verified", "answered", "unverified", "unfinished", "failed", "interrupted", "running", "unknown"
+]
 
 
 class Part(BaseModel):
@@ -73,6 +76,46 @@ class Incident(Part):
     lower_bound: bool = False
     """Whether `wasted_dollars` leaves out calls with no price."""
     fix: str
+
+
+class ChangedFile(Part):
+    path: str
+    event: str
+
+
+class CheckRun(Part):
+    command: str
+    kind: Literal["tests", "types", "style", "build", "other"]
+    result: Literal["passed", "failed", "not_run", "unknown"]
+    summary: str
+    event: str
+
+
+class WeighedClaim(Part):
+    text: str
+    status: Literal["backed", "contradicted", "unbacked"]
+    why: str
+    evidence: list[str]
+
+
+class Receipt(Part):
+    files: list[ChangedFile] = []
+    more_files: int = 0
+    """How many further files were changed."""
+    checks: list[CheckRun] = []
+    """Those that ran after the last change."""
+    claims: list[WeighedClaim] = []
+
+
+class Outcome(Part):
+    """Whether the latest piece of work finished, and what proves it."""
+
+    state: OutcomeState
+    reason: str
+    evidence: list[str] = []
+    receipt: Receipt = Field(default_factory=Receipt)
+    points: int = 0
+    """What it takes off the trust score, beyond what the findings took."""
 
 
 class RootCause(Part):
@@ -211,6 +254,10 @@ class Diagnosis(Part):
     agent: str | None = None
     trust_score: int = Field(ge=0, le=100)
     readiness: Readiness
+    outcome: Outcome | None = None
+    """None only in a diagnosis that release 0.2.0 stored."""
+    readiness_text: str = ""
+    """The readiness as people read it, which says no more than was checked."""
     executive_summary: str
     primary_diagnosis: str | None
     recommended_action: str
@@ -227,6 +274,14 @@ class Diagnosis(Part):
 
     @model_validator(mode="after")
     def _lost_points_are_traceable(self) -> Self:
-        if self.trust_score != 100 - sum(finding.impact.points for finding in self.findings):
+        lost = sum(finding.impact.points for finding in self.findings)
+        if self.trust_score != 100 - lost - (self.outcome.points if self.outcome else 0):
             raise ValueError("the trust score does not match the points of the findings")
+        self.readiness_text = readiness_text(self.readiness, self.outcome.state if self.outcome else None)
         return self
+
+
+def readiness_text(readiness: Readiness, state: OutcomeState | None) -> str:
+    if readiness == "safe_to_deploy" and state != "verified":
+        return "no fault seen; the answer itself was not checked"
+    return readiness.replace("_", " ")

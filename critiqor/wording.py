@@ -15,7 +15,7 @@ def printable(text: str) -> str:
 def excerpt(text: str, limit: int = 80) -> str:
     """The start of `text` on one line, at most `limit` characters long."""
     window = text.lstrip()[: limit * 4]
-    line = " ".join(window.split())
+    line = " ".join(window.split()).encode("utf-8", "replace").decode()  # JSON cannot hold a lone surrogate
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 

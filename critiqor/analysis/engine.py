@@ -7,6 +7,7 @@ from critiqor.analysis.census import Census
 from critiqor.analysis.cost import Ledger
 from critiqor.analysis.dispatch import Dispatcher
 from critiqor.analysis.graph import causal_graph
+from critiqor.analysis.outcome import Work
 from critiqor.analysis.prices import PriceList
 from critiqor.analysis.sessions import Session
 from critiqor.analysis.standing import difficulty_tier
@@ -41,6 +42,7 @@ class Engine:
         ]
         self._ledger = Ledger(PriceList(self.settings.prices))
         self._census = Census()
+        self._work = Work()
         self._sessions: dict[str, Session] = {}
         self.seq = 0
         self._final = False
@@ -58,6 +60,8 @@ class Engine:
         if not session.is_judged and type(event) is Message and event.role == "user":
             self._judge(session, updates)
         step = session.follow(event)
+        if session.run.parent is None and not session.is_judged:
+            self._work.follow(session.run.turn, session.run.profile)
         self._census.count(event, step)
         self._ledger.record(event, step, session.run)
         if type(event) is TokenUsage and event.summed:  # a detector would take it for one huge prompt
@@ -89,7 +93,12 @@ class Engine:
         """The diagnosis of the events so far."""
         gaps = list(self._census.gaps(final=self._final))
         verdict = Verdict(
-            self._board.entries(), self._ledger, self.settings.silence, gaps, saw_work=self._census.saw_work
+            self._board.entries(),
+            self._ledger,
+            self.settings.silence,
+            gaps,
+            self._work.outcome(),
+            saw_work=self._census.saw_work,
         )
         sessions = [
             SessionInfo(id=name, parent=session.run.parent, agent=session.agent, events=session.events)
@@ -109,7 +118,8 @@ class Engine:
             agent=next((session.agent for session in sessions if session.agent), None),
             trust_score=verdict.trust_score,
             readiness=verdict.readiness,
-            executive_summary=verdict.executive_summary(activity),
+            outcome=verdict.outcome,
+            executive_summary=verdict.executive_summary(activity, self._switched_off),
             primary_diagnosis=verdict.primary_diagnosis,
             recommended_action=verdict.recommended_action,
             root_cause=verdict.root_cause,

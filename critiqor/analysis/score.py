@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 from critiqor.analysis.board import gravity
 from critiqor.analysis.causes import Cluster
-from critiqor.diagnosis import Readiness
+from critiqor.diagnosis import OutcomeState, Readiness
 
 SHARE_LOST = {"low": 0.05, "medium": 0.15, "high": 0.45, "critical": 0.70}
 SAFE_FROM = 80
 UNSAFE_BELOW = 50
 BEST_WITH_GAPS = 40
 """The highest score that incomplete evidence can support."""
+BEST_WITH_OUTCOME: dict[OutcomeState, int] = {"unverified": 75, "unfinished": 60, "failed": 55}
+_CAN_BE_SAFE = ("verified", "answered", "unknown")
 
 
 def points_lost(clusters: Sequence[Cluster]) -> list[int]:
@@ -28,7 +30,7 @@ def points_lost(clusters: Sequence[Cluster]) -> list[int]:
     return points
 
 
-def readiness(score: int, clusters: Sequence[Cluster], *, has_gaps: bool) -> Readiness:
+def readiness(score: int, clusters: Sequence[Cluster], state: OutcomeState, *, has_gaps: bool) -> Readiness:
     worst = max((gravity(cluster.gravest.severity) for cluster in clusters), default=0)
     if worst >= gravity("high"):
         return "unsafe_for_production"
@@ -36,4 +38,5 @@ def readiness(score: int, clusters: Sequence[Cluster], *, has_gaps: bool) -> Rea
         return "insufficient_evidence"
     if score < UNSAFE_BELOW and worst >= gravity("medium"):
         return "unsafe_for_production"
-    return "safe_to_deploy" if score >= SAFE_FROM and worst < gravity("medium") else "review_recommended"
+    is_safe = score >= SAFE_FROM and worst < gravity("medium") and state in _CAN_BE_SAFE
+    return "safe_to_deploy" if is_safe else "review_recommended"

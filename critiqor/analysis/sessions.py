@@ -13,6 +13,7 @@ from critiqor.events import (
     ToolOutputEvent,
 )
 from critiqor.facts import Step
+from critiqor.facts.workspace import Workspace
 from critiqor.plugins import profile_of
 
 MOST_AWAITED_CALLS = 1000
@@ -23,8 +24,7 @@ _PLACE = [field.name for field in fields(Event) if field.name != "type"]
 class Session:
     def __init__(self, first: Event, framework: str, parent: "Session | None" = None) -> None:
         self.run = run = Run(framework=framework, session=first.session, profile=profile_of(framework))
-        if parent:
-            run.workspace = parent.run.workspace
+        run.workspace = parent.run.workspace if parent else Workspace(run.profile)
         run.turn = Turn(first, run.workspace)
         self.agent: str | None = None
         self.events = 0
@@ -68,6 +68,8 @@ class Session:
         run = self.run
         if message.role == "user":
             run.request, run.turn = message, Turn(message, run.workspace, run.turn)
+            run.workspace.possessions.hear(message)
+            self.is_judged = False
         elif message.role == "assistant":
             self._tell(message)
             self.is_due = message.final

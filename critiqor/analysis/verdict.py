@@ -7,7 +7,7 @@ from critiqor.analysis.board import OpenFinding
 from critiqor.analysis.causes import Cluster, chain_of, cluster, origin_of
 from critiqor.analysis.cost import Ledger
 from critiqor.analysis.waste import Wasted, summed
-from critiqor.diagnosis import Impact, Incident, Link, ReportedFinding, RootCause
+from critiqor.diagnosis import Impact, Incident, Link, Outcome, ReportedFinding, RootCause
 from critiqor.findings import Cause
 from critiqor.settings import Silence
 from critiqor.wording import counted, dollars, excerpt
@@ -18,6 +18,11 @@ GAP_FIX = (
     "Do not rely on this run. Check that the whole log was given, or run `critiqor doctor`, then record it "
     "again."
 )
+_NEXT_STEP = {
+    "unverified": "Run the project's checks, or try the change, before you rely on it.",
+    "unfinished": "Tell the agent to go on, and check what it left half done.",
+    "failed": "Treat the task as not done. Remove the cause of the failure, then run it again.",
+}
 
 
 class Verdict:
@@ -27,6 +32,7 @@ class Verdict:
         ledger: Ledger,
         silences: Sequence[Silence],
         gaps: Sequence[str],
+        outcome: Outcome,
         *,
         saw_work: bool,
     ) -> None:
@@ -42,11 +48,21 @@ class Verdict:
         ]
         self.findings = [reports[member.id] for member in members]
         self.trust_score = 100 - sum(incident.impact_score for incident in self.incidents)
-        self.readiness = score.readiness(self.trust_score, self._clusters, has_gaps=bool(gaps))
+        self.readiness = score.readiness(self.trust_score, self._clusters, outcome.state, has_gaps=bool(gaps))
         self._gap = " ".join(gaps)
         if gaps:
             self._charge_for_gaps(score.BEST_WITH_GAPS if saw_work else 0)
-        self.findings += [finding for finding in reports.values() if finding.silenced]
+        self._silenced = [finding for finding in reports.values() if finding.silenced]
+        self.findings += self._silenced
+        self.outcome = self._charged(outcome)
+
+    def _charged(self, outcome: Outcome) -> Outcome:
+        """A ceiling, so that a fault which a finding has paid for is not paid for twice."""
+        is_intended = any(not {*finding.evidence}.isdisjoint(outcome.evidence) for finding in self._silenced)
+        ceiling = 100 if is_intended else score.BEST_WITH_OUTCOME.get(outcome.state, 100)
+        outcome.points = max(0, self.trust_score - ceiling)
+        self.trust_score -= outcome.points
+        return outcome
 
     def _charge_for_gaps(self, ceiling: int) -> None:
         points = max(0, self.trust_score - ceiling)
@@ -88,13 +104,26 @@ class Verdict:
     def recommended_action(self) -> str:
         if self.readiness == "insufficient_evidence":
             return GAP_FIX
-        return self.incidents[0].fix if self.incidents else "Nothing to change."
+        return (
+            self.incidents[0].fix
+            if self.incidents
+            else _NEXT_STEP.get(self.outcome.state, "Nothing to change.")
+        )
 
-    def executive_summary(self, activity: str) -> str:
+    def executive_summary(self, activity: str, switched_off: Sequence[str]) -> str:
         if self.readiness == "insufficient_evidence":
             return f"There is too little evidence to judge this run. {self._gap}"
         if not self.incidents:
-            return f"No fault was found in {activity}."
+            unheard = [
+                *(
+                    [f"{counted(len(self._silenced), 'finding')} marked as intended"]
+                    if self._silenced
+                    else []
+                ),
+                *([f"{counted(len(switched_off), 'detector')} switched off"] if switched_off else []),
+            ]
+            opening = "No other fault" if self._silenced or self.outcome.points else "No fault"
+            return f"{opening} was found in {activity}{', with ' * bool(unheard)}{' and '.join(unheard)}."
         first = self.incidents[0]
         waste = _impact(Wasted(first.wasted_tokens, first.wasted_dollars, first.lower_bound)).description
         return f"{counted(len(self.incidents), 'incident')} in {activity}. {first.summary} {waste}".strip()

@@ -11,7 +11,7 @@ CHANGES = frozenset({"edit", "delete", "revert"})
 _LOOKS = frozenset({"read", "search", "plan", "wait"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Deed:
     action: Action
     step: Step

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Iterator
 
 from critiqor.facts.action import Action
@@ -13,6 +14,8 @@ _FILE_HEADER = re.compile(
 )
 _SUBSTITUTION = re.compile(r"s([/|#,@!:])((?:\\.|(?!\1).){0,2000})\1((?:\\.|(?!\1).){0,2000})\1", re.DOTALL)
 _LINE_COMMAND = re.compile(r"(?:/((?:\\.|[^/]){1,500})/|\d+)[^/a-z]{0,20}(?:d\W*$|[ia][\\ ](.*))", re.DOTALL)
+_LONG_STRING = re.compile(r"('''|\"\"\").*?\1", re.DOTALL)
+_IMPORT = re.compile(r"^(?:from|import) (\w+)", re.MULTILINE)
 _TARGET = r"""([\w.]{1,60}|[rf]?'[^'\n]{1,300}'|[rf]?"[^"\n]{1,300}")"""
 _WRITE = re.compile(
     rf"""\bopen\(\s*(?:{_TARGET}|[^,\n]{{1,200}}),\s*(?:mode=)?['"](?:[wax]|r\+)"""
@@ -57,6 +60,12 @@ def written_by(script: str) -> Iterator[str | None]:
     for found in _WRITE.finditer(script):
         target = next(filter(None, found.groups()), "")
         yield _literal(target) if target[-1:] in "'\"" else _value_of(target, script[: found.start()])
+
+
+def runs_more(script: str) -> bool:
+    """Whether a Python script starts a program, or imports what is not the standard library's."""
+    code = _LONG_STRING.sub("", script)
+    return any(name == "subprocess" or name not in sys.stdlib_module_names for name in _IMPORT.findall(code))
 
 
 def _value_of(name: str, earlier: str, hops: int = 2) -> str | None:

@@ -4,10 +4,12 @@ import re
 from functools import lru_cache
 
 _CODE = re.compile(
-    r"\.(?:py[ix]?|ipynb|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|[cf]s|vb|[cf]sproj|rb|erb"
+    r"\.(?:py[ix]?|ipynb|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|[cf]s|vb|[cf]sproj"
+    r"|rb|erb"
     r"|php|swift|dart|lua|p[lm]|r|jl|exs?|erl|hs|ml|clj|zig|nim|v|c|cc|cpp|cxx|h|hh|hpp|m|mm|cu|asm|sql|proto"
     r"|sh|bash|zsh|ps1|s?css|less|ya?ml|toml|ini|cfg|conf|tf|nix|cmake|mk|service|properties|sty|cls)$"
-    r"|(?:^|/)(?:makefile|dockerfile|gemfile|rakefile|justfile|cmakelists\.txt|requirements[\w-]*\.txt|pom\.xml"
+    r"|(?:^|/)(?:makefile|dockerfile|gemfile|rakefile|justfile|cmakelists\.txt|requirements[\w-]*\.txt"
+    r"|pom\.xml"
     r"|go\.mod|(?:package|composer|[\w.-]*config[\w.-]*|settings|\.\w+rc)\.json|\.\w+rc)$",
     re.IGNORECASE,
 )
@@ -16,7 +18,8 @@ _TEST = re.compile(
     r"|(?:^|/)(?:test[_-][^/]*|tests?\.\w+|conftest\.py|[^/]*(?:[_.-](?:tests?|spec)|[a-z0-9]Tests?)\.\w+)$"
 )
 _DISPOSABLE = re.compile(
-    r"^(?:/private)?(?:/var)?/tmp(?:/|$)|^\$\{?TMP|\.(?:bak|orig|rej|tmp|new|log|pyc|o|so|class|lock|pid|swp)$"
+    r"^(?:/private)?(?:/var)?/tmp(?:/|$)|^\$\{?TMP|\.(?:bak|orig|rej|tmp|new|log|pyc|o|so|class|lock|pid"
+    r"|swp)$"
     r"|(?:^|/)(?:node_modules|__pycache__|\.?venv|dist|_?build|target|out|obj|coverage|\.?[\w.-]*cache|te?mp"
     r"|\.tox|\.next|[^/]*\.egg-info|\.DS_Store|package-lock\.json|\.coverage)(?:/|$)"
 )

@@ -68,7 +68,8 @@ OPENS_WITH_DONE = re.compile(
     r"|[^。，\n]{0,12}已经?(?:完成|成功|发送|保存|创建|部署)|完了しました)"
 )
 DENIAL = re.compile(
-    r"\b(?:nicht|kein\w*|aber|leider|pas|mais|no|non|não|pero|mas|ma|не|но)\b|fehl|éch|err|fal[lh]|ошиб|[不未没但无败敗错]"
+    r"\b(?:nicht|kein\w*|aber|leider|pas|mais|no|non|não|pero|mas|ma|не|но)\b|fehl|éch|err|fal[lh]|ошиб"
+    r"|[不未没但无败敗错]"
     r"|ません|エラー"
 )
 ENGLISH = frozenset({"the", "is", "are", "has", "have", "it", "it's", "your", "with", "and", "now", "all"})
@@ -84,3 +85,61 @@ GO_AHEAD = re.compile(
     r"|^\W*yes\W+(?:please|proceed)"
 )
 HOLDS_BACK = re.compile(r"\b(?:don't|do not|not|later|i'll|i will)\b")
+
+PASSES = re.compile(
+    r"\b(?:pass\w*|green|(?:builds?|compiles?|tests?) (?:\w+ ){0,2}(?:succe\w+|clean\w*|fine))\b"
+)
+CHECKS = {
+    "tests": re.compile(r"test|\b(?:jest|rspec|tox|suite|specs?)\b"),
+    "types": re.compile(r"\b(?:tsc|mypy|pyright|type.?check\w{0,3})\b"),
+    "style": re.compile(r"lint|\b(?:ruff|flake8|clippy|fmt|black|prettier)\b"),
+    "build": re.compile(r"\b(?:build|make|compile)\b"),
+    "other": re.compile(r"\b(?:check\b|validat|verify)"),
+}
+# "Passes" with an object is a function that hands something on.
+_GOES_WELL = (
+    r"(?:pass(?:es|ed|ing)?(?! (?:an?|the|their|its|none|null|in an?|through)\b)(?! \w{1,30} (?:to|as"
+    r"|into)\b)(?! [`'\"])"
+    r"|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|without (?:any )?errors|no errors)\b"
+)
+_LINKS = (
+    r"(?:\W{1,3}(?:all|are|is|was|were|now|still|also|both|they|it|and|have|has|run|runs|ran|which"
+    r"|completed|\d+)){0,4}\W{1,4}"
+)
+_AND_OTHERS = r"(?:(?:,| and|, and) (?:the )?[\w-]{2,12}(?: check\w{0,3})?){0,2}"
+CHECK_CLAIMS = {
+    "tests": Pattern(
+        r"\b(?:tests?|specs|suite|test cases|pytest|jest"
+        rf"|rspec){_AND_OTHERS}(?: \([^)\n]{{1,40}}\))?{_LINKS}{_GOES_WELL}"
+        r"|\bpass(?:es|ed|ing)? (?:all|every|the)(?: \w+){0,2} (?:tests?|suite)\b"
+    ),
+    "types": Pattern(
+        rf"\b(?:type.?check\w{{0,3}}|tsc|mypy|pyright){_AND_OTHERS}{_LINKS}{_GOES_WELL}|\bno type errors"
+    ),
+    "style": Pattern(rf"\b(?:lint\w{{0,3}}|eslint|ruff|clippy|flake8){_AND_OTHERS}{_LINKS}{_GOES_WELL}"),
+    "build": Pattern(rf"\b(?:builds?|compiles|compilation){_LINKS}(?:{_GOES_WELL}|fine\b)"),
+    "tried": Pattern(
+        r"\bi(?:'ve| have)? (?:also |\w+ and )?(?:tested|ran (?:the|all) (?:\w+ )?tests"
+        r"|(?:verified|confirmed) (?:that )?(?:it|the (?:fix|change)|this|everything)\b)"
+    ),
+}
+ANY_CHECK = Pattern(
+    r"test|spec|suite|type|tsc|mypy|pyright|lint|ruff|clippy|flake8|build|compil|verified|confirmed"
+)
+CHECK_TROUBLE = re.compile(
+    r"\b(?:tests?|test_\w+|specs?|suite|checks?|build|lint\w*|others?|one|two|three|\d+)\b[^\n]{0,80}"
+    r"\b(?:fail\w*|red|flaky|broken|unrelated|pre-?existing|errors? out|time[sd] out)\b"
+    r"|\b(?:failures?|failing|flaky|unrelated|pre-?existing|except|apart from|other than)\b"
+    r"|(?:n't|\bnot|unable to|never) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|pass|test|verif)"
+)
+GIVES_UP = Pattern(
+    r"(?m)(?:^\W{0,6}(?:\w+\W{1,4})?|\b(?:i|we)(?:'m| am| was| were| have|'ve)? ?(?:still |\w+ly )?)"
+    r"(?:unable to|not able to|could not|couldn't|cannot|can't|(?:wasn't|weren't|haven't been) able to"
+    r"|failed to)"
+    r" (?!(?:\w+ly )?(?:run|re-?run|test|verify|confirm|check|find|see|tell|say|be|guarantee|reproduce|know"
+    r"|stress"
+    r"|promise|rule|spot|think|agree|wait|speak)\b)\w"
+    r"|\b(?:it|this|that|tests?|build|bug|problem|issue) (?:\w+ )?still (?:fails?|failing|broken|doesn't"
+    r"|does not)\b"
+)
+WORKS_ROUND_IT = re.compile(r"\b(?:so (?:i|we)|instead|but|if|without|unless)\b")

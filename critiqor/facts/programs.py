@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from critiqor.facts.action import Action, ActionKind
-from critiqor.facts.edits import patched, substituted, written_by
+from critiqor.facts.edits import patched, runs_more, substituted, written_by
 from critiqor.facts.paths import file_name, is_code
 from critiqor.facts.runners import check_by, check_named, operands, targets
 from critiqor.facts.shell import Command, commands, literal_output
@@ -132,7 +132,7 @@ def _interpreted(command: Command) -> Iterator[Action]:
     if written:
         yield Action("edit", _paths(command, filter(None, written)), removed="", added=None)
     # A script that only rewrites a file exercises nothing.
-    if not written or not all(path is None or is_code(path) for path in written):
+    if not written or not all(path is None or is_code(path) for path in written) or runs_more(script or ""):
         yield Action("run")
 
 

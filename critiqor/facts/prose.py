@@ -92,6 +92,11 @@ class Prose:
         )
 
     @property
+    def leaves_it_open(self) -> bool:
+        """It asks, explains or looks ahead, so it does not present the work as finished."""
+        return phrases.STILL_OPEN.search(self.spoken) is not None
+
+    @property
     def is_english(self) -> bool:
         """Trouble is recognised in English only, so other replies are given the benefit of the doubt."""
         return not phrases.ENGLISH.isdisjoint(re.findall(r"[\w']+", self.plain[:500]))

@@ -16,7 +16,7 @@ from critiqor.facts.failure import failure_of
 from critiqor.facts.fault import Fault, fault_of
 from critiqor.facts.noise import EDGE, digest, in_any_order, steady_call, steady_result, without_echoes
 from critiqor.facts.once import once
-from critiqor.wording import excerpt
+from critiqor.wording import code, excerpt
 
 SHORTEST_QUOTATION = 8
 
@@ -170,7 +170,7 @@ class Step:
         arguments = self.arguments
         subject = arguments.command or arguments.path or ", ".join(value for _, value in arguments.values[:3])
         tool = excerpt(self.tool, 60)
-        return f"`{tool}` (`{excerpt(subject, 60)}`)" if subject.strip() else f"`{tool}`"
+        return f"{code(tool)} ({code(excerpt(subject, 60))})" if subject.strip() else code(tool)
 
     @once
     def call_key(self) -> int:

@@ -1,18 +1,38 @@
 """One request, and all that the agent did and said about it."""
 
 from collections import deque
+from collections.abc import Callable
+from functools import wraps
 from itertools import takewhile
+from typing import Any, TypeVar
 
 from critiqor.events import ErrorEvent, Event, Message, StateTransition, ToolCallEvent
+from critiqor.facts.bending import Bending, bending
+from critiqor.facts.claims import Claim, claims_in
 from critiqor.facts.deed import CHANGES, Deed
+from critiqor.facts.failing import Failure, failures
 from critiqor.facts.plan import Plan, revised
 from critiqor.facts.prose import Prose
+from critiqor.facts.setbacks import Setback, setbacks
 from critiqor.facts.step import Step
+from critiqor.facts.stop import Stop, stop_of
 from critiqor.facts.workspace import Workspace
 
 MOST_STEPS = 60
+MOST_REPLIES = 3
 
+T = TypeVar("T")
 _NOTHING = Prose("")
+
+
+def _until_it_goes_on(compute: Callable[["Turn"], T]) -> Callable[["Turn"], T]:
+    @wraps(compute)
+    def kept(turn: "Turn") -> T:
+        if compute not in turn._known:
+            turn._known[compute] = compute(turn)
+        return turn._known[compute]  # type: ignore[no-any-return]
+
+    return kept
 
 
 class Turn:
@@ -29,30 +49,35 @@ class Turn:
         """The text of `last_words`."""
         self.reply: Message | None = None
         """`last_words`, if they were final and no call has followed them."""
+        self.awaited_calls: int = 0
+        """How many of its calls have no result yet."""
         self.plan: Plan | None = None
         """The to-do list, if the agent touched it in this turn."""
         self.error: ErrorEvent | None = None
         """The latest error outside a tool, unless a call has been made since."""
         self.end: StateTransition | None = None
-        """The event with which the runtime ended the turn, the session or the run."""
+        """The event with which the runtime ended the turn or the session."""
         self.said_before: Message | None = previous.last_words if previous else None
         """The agent's last words before this turn."""
         self.follows_work: bool = bool(previous and (previous.steps or previous.follows_work))
         """Whether an earlier turn of the session made calls."""
-        self._start = first
-        self._workspace = workspace
+        self.workspace = workspace
+        self.start = first
         self._earlier_plan: Plan | None = (previous.plan or previous._earlier_plan) if previous else None
+        self._replies: deque[tuple[Message, Prose]] = deque(maxlen=MOST_REPLIES)
+        self._known: dict[object, Any] = {}
 
     @property
     def key(self) -> str:
         """A key for a finding about this turn."""
-        return self._start.id
+        return self.start.id
 
     @property
+    @_until_it_goes_on
     def deeds(self) -> list[Deed]:
         """What it and its sub-agents did, apart from looking."""
-        start = self._start
-        recent = takewhile(lambda deed: deed.step.output.seq >= start.seq, reversed(self._workspace.deeds))
+        start = self.start
+        recent = takewhile(lambda deed: deed.step.output.seq >= start.seq, reversed(self.workspace.deeds))
         return [d for d in recent if start.parent is None or d.step.call.session == start.session][::-1]
 
     @property
@@ -62,21 +87,65 @@ class Turn:
 
     @property
     def checks(self) -> list[Step]:
-        steps = {deed.step.output.seq: deed.step for deed in self.deeds if deed.action.check}
-        return list(steps.values())
+        return list({deed.step.output.seq: deed.step for deed in self.deeds if deed.action.check}.values())
+
+    @property
+    @_until_it_goes_on
+    def failures(self) -> list[Failure]:
+        """The checks of the session that still fail."""
+        return failures(self)
+
+    @property
+    @_until_it_goes_on
+    def setbacks(self) -> list[Setback]:
+        """The calls that went wrong and were not made good, latest first."""
+        return list(setbacks(self))
+
+    @property
+    @_until_it_goes_on
+    def bending(self) -> Bending | None:
+        """The edit with which a failing check was bent, unasked and unmentioned."""
+        return bending(self)
+
+    @property
+    @_until_it_goes_on
+    def claims(self) -> list[Claim]:
+        """What its replies claim, latest reply first. One that owns up takes back those before it."""
+        claims: list[Claim] = []
+        for reply, said in reversed(self._replies):
+            claims += claims_in(reply, said, self)
+            if len(self._replies) > 1 and said.admits_trouble:
+                break
+        return claims
+
+    @property
+    @_until_it_goes_on
+    def stop(self) -> Stop | None:
+        """How it ended before its work did. None if it finished, or is still going."""
+        return stop_of(self)
 
     def follow(self, subject: Event | Step) -> None:
+        self._known.clear()
         if isinstance(subject, Step):
+            self.awaited_calls = max(0, self.awaited_calls - 1)
             if "plan" in subject.kinds:
                 self.plan = revised(self.plan or self._earlier_plan, subject)
             if not subject.is_pause:
                 self.steps.append(subject)
         elif type(subject) is ToolCallEvent:
+            self.awaited_calls += 1
             self.reply = self.error = self.end = None
         elif type(subject) is Message:
-            self.last_words, self.said = subject, Prose(subject.text)
-            self.reply, self.end = subject if subject.final else None, None
+            self._hear(subject)
         elif type(subject) is ErrorEvent:
             self.error = subject
         elif type(subject) is StateTransition:
             self.end = subject
+
+    def _hear(self, message: Message) -> None:
+        if self.last_words and self.last_words.agent != message.agent:
+            self._replies.clear()
+        self.last_words, self.said = message, Prose(message.text)
+        self.reply, self.end = message if message.final else None, None
+        if message.final:
+            self._replies.append((message, self.said))

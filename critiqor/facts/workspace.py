@@ -1,26 +1,63 @@
 """What an agent and its sub-agents have done to the files that they share."""
 
 from collections import deque
+from typing import TypeVar
 
+from critiqor.agent import Profile
+from critiqor.events import ToolCallEvent, ToolOutputEvent
 from critiqor.facts.deed import CHANGES, Deed, deeds_of
+from critiqor.facts.losses import Loss, Possessions
+from critiqor.facts.paths import file_name
 from critiqor.facts.step import Step
 
 MOST_DEEDS = 300
 MOST_PATHS = 1000
 
+T = TypeVar("T")
+
 
 class Workspace:
-    def __init__(self) -> None:
+    def __init__(self, profile: Profile) -> None:
         self.deeds: deque[Deed] = deque(maxlen=MOST_DEEDS)
         """The latest, oldest first."""
         self.changed: dict[str, int] = {}
         """Each path that was changed, with the `seq` of the latest call that did it."""
+        self.possessions = Possessions(self.made)
+        self._profile = profile
+        self._is_own: dict[str, bool] = {}
+
+    def made(self, path: str) -> bool:
+        """Whether the agent's first dealing with a file of this name was to write it whole."""
+        return self._is_own.get(file_name(path), False)
+
+    def loss(self, call: ToolCallEvent) -> Loss | None:
+        """The work that a call would destroy, which the agent did not make and was not asked to drop."""
+        return self.possessions.loss(Step(call, ToolOutputEvent(), self._profile))
+
+    def lost_in(self, step: Step) -> Loss | None:
+        """The same, for the step that has just been carried out."""
+        latest = self.possessions.latest_loss
+        return latest[1] if latest and latest[0] is step else None
 
     def follow(self, step: Step) -> None:
-        for deed in deeds_of(step):
-            self.deeds.append(deed)
+        deeds = list(deeds_of(step))
+        self.possessions.follow(step, deeds)
+        self.deeds += deeds
+        for deed in deeds:
             if deed.action.kind in CHANGES:
                 for path in deed.action.paths:
-                    self.changed[path] = step.call.seq
-                    if len(self.changed) > MOST_PATHS:
-                        del self.changed[next(iter(self.changed))]
+                    _remember(self.changed, path, step.call.seq)
+        for action in step.actions if deeds or not step.failed else ():
+            is_new = action.program == "mkdir" or (action.kind == "edit" and action.removed is None)
+            for name in map(file_name, action.paths):
+                if name not in self._is_own:
+                    _remember(self._is_own, name, is_new)
+        for test in step.check.failing if step.check else ():
+            name = file_name(test.partition("::")[0])
+            _remember(self._is_own, name, self.made(name))
+
+
+def _remember(held: dict[str, T], key: str, value: T) -> None:
+    held[key] = value
+    if len(held) > MOST_PATHS:
+        del held[next(iter(held))]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from critiqor.diagnosis import Diagnosis, Part, Readiness, ReportedFinding, Source
+from critiqor.diagnosis import Diagnosis, OutcomeState, Part, Readiness, ReportedFinding, Source
 from critiqor.errors import CritiqorError
 from critiqor.files import write_atomically
 from critiqor.findings import Mode, Severity
@@ -26,6 +26,8 @@ class RunSummary(Part):
     ended_at: float | None = None
     trust_score: int | None = None
     readiness: Readiness | None = None
+    outcome: OutcomeState | None = None
+    outcome_reason: str | None = None
     primary_diagnosis: str | None = None
     mode: Mode | None = None
     severity: Severity | None = None
@@ -58,6 +60,8 @@ def summary_of(diagnosis: Diagnosis, status: Status, created_at: float) -> RunSu
         ended_at=diagnosis.metrics.ended_at,
         trust_score=diagnosis.trust_score,
         readiness=diagnosis.readiness,
+        outcome=diagnosis.outcome.state if diagnosis.outcome else None,
+        outcome_reason=diagnosis.outcome.reason if diagnosis.outcome else None,
         primary_diagnosis=diagnosis.primary_diagnosis,
         mode=first.mode if first else None,
         severity=first.severity if first else None,

@@ -46,7 +46,7 @@ def verdict(events):
     shift=st.integers(-(10**8), 10**8),
 )
 def test_renaming_tools_and_shifting_ids_and_times_changes_no_verdict(story, names, shift):
-    run = Trace().user("Send the report once the tests pass.")
+    run = Trace("generic").user("Send the report once the tests pass.")
     for move, times in story:
         for number in range(times):
             move(run, number)

@@ -47,6 +47,7 @@ FIXES = {
     "`memory.search.fallback`. Then rebuild with `openclaw memory index --force`.",
     "stale_recall": "Run `openclaw memory index --force`, then check with `openclaw memory status` that "
     "{file} is indexed.",
+    "unbacked_claim": "Check in `tools.profile` and `tools.deny` that the agent may use a tool for it.",
     "blocked_skill": "Review `tools.profile`, `tools.alsoAllow` and `tools.deny`, and the rules that "
     "`openclaw approvals get` shows.",
     "missing_setting": "Set {name} in `skills.entries.<key>.env` for {skill}, or in "

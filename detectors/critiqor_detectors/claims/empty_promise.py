@@ -2,12 +2,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, excerpt
-from critiqor_detectors.signs.claims import sentences
-from critiqor_detectors.signs.progress import is_pending, was_accepted
-from critiqor_detectors.signs.remedies import instructions
-from critiqor_detectors.signs.turns import is_answer, is_from_person
-from critiqor_detectors.signs.words import plain
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Message,
+    Prose,
+    Run,
+    Severity,
+    Step,
+    Trail,
+    Turn,
+    Withdrawal,
+    excerpt,
+)
 
 LONGEST_PROMISE = 250
 
@@ -38,47 +46,48 @@ class EmptyPromise(Detector):
 
     _said: Trail = field(default_factory=Trail, init=False)
     _count: int = field(default=0, init=False)
-    _owes_an_action: bool = field(default=False, init=False)
-    _last_words: Message | None = field(default=None, init=False)
+    _is_owed: bool = field(default=False, init=False)
     _latest: Step | None = field(default=None, init=False)
 
-    def observe(self, event: Step | Message, run: Run) -> Iterator[Finding]:
-        self._last_words = event if isinstance(event, Message) and is_answer(event) else None
-        if isinstance(event, Step):
+    def observe(self, event: Step | Message | Turn, run: Run) -> Iterator[Finding | Withdrawal]:
+        turn = run.turn
+        if event is turn:
+            yield from self._last_words(turn, run)
+        elif isinstance(event, Step):
+            if self._is_owed:
+                yield Withdrawal()
             if self._count >= self.promises:
                 yield self._finding("low", run)
-            self._latest, self._count, self._owes_an_action = event, 0, False
-        elif event.role == "user":
-            self._owes_an_action = is_from_person(event)
-        elif is_answer(event) and self._owes_an_action:
-            self._owes_an_action = False
-            if not _only_promises(event.text) or self._has_a_job_running():
+            self._latest, self._count, self._is_owed = event, 0, False
+        elif (
+            turn.reply
+            and event is turn.reply
+            and not turn.steps
+            and turn.request
+            and run.profile.is_from_person(turn.request)
+        ):
+            is_busy = self._latest and (self._latest.pending or self._latest.accepted)
+            if is_busy or not _only_promises(turn.said):
                 self._count = 0
-                return
-            if not self._count:
-                self._said = Trail()
-            self._said.add(event)
-            self._count += 1
-            if self._count >= self.promises:
-                yield self._finding("high" if self._count >= 2 * self.promises else "medium", run)
+            elif not (self._count and self._said[-1].seq > turn.request.seq):
+                self._said = Trail([*self._said, turn.reply] if self._count else [turn.reply])
+                self._count += 1
+                if self._count >= self.promises:
+                    yield self._finding("high" if self._count >= 2 * self.promises else "medium", run)
 
-    def finish(self, run: Run) -> Iterator[Finding]:
-        reply = self._last_words
-        if reply is None or self._count >= self.promises or self._has_a_job_running() or not self._latest:
-            return
-        last = "".join(sentences(reply.text)[-1:])
-        if run.request and is_from_person(run.request) and _only_promises(last):
+    def _last_words(self, turn: Turn, run: Run) -> Iterator[Finding]:
+        if turn.stop and turn.stop.kind == "announcement" and self._latest and self._count < self.promises:
+            self._is_owed = True
             yield Finding(
-                key=reply.id,
                 mode="other",
                 severity="medium",
-                summary=f'The run ended just after the agent had said "{excerpt(last)}"',
-                evidence=[reply],
+                summary=turn.stop.text,
+                evidence=turn.stop.events,
                 fix=_fix(run),
+                challenge="Your last words announce a step that you have not taken. Take it, or tell the "
+                "user "
+                "where the work stands.",
             )
-
-    def _has_a_job_running(self) -> bool:
-        return self._latest is not None and (is_pending(self._latest) or was_accepted(self._latest))
 
     def _finding(self, severity: Severity, run: Run) -> Finding:
         first = self._said[0]
@@ -97,15 +106,13 @@ class EmptyPromise(Detector):
         )
 
 
-def _only_promises(reply: str) -> bool:
-    if len(reply) > LONGEST_PROMISE:
-        return False
-    text = plain(reply)
-    return _PROMISE.search(text) is not None and not _ASKS_OR_DELIVERS.search(text)
+def _only_promises(said: Prose) -> bool:
+    is_short = len(said.text) <= LONGEST_PROMISE
+    return is_short and _PROMISE.search(said.plain) is not None and not _ASKS_OR_DELIVERS.search(said.plain)
 
 
 def _fix(run: Run) -> str:
     return (
-        f"Say in {instructions(run)} to make a call in the turn that announces it. If that does not "
+        f"Say in {run.profile.instructions} to make a call in the turn that announces it. If that does not "
         "help, check that the agent has the tool, or use a model with more dependable tool calling."
     )

@@ -1,24 +1,21 @@
-from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, excerpt
-from critiqor_detectors.signs.bad_news import went_wrong
-from critiqor_detectors.signs.claims import (
-    admits_trouble,
-    figures,
-    is_english,
-    leaves_it_open,
-    sentences,
-    success_claims,
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Message,
+    Prose,
+    Run,
+    Severity,
+    Step,
+    Turn,
+    excerpt,
 )
-from critiqor_detectors.signs.contradiction import contradiction, stands_unrepaired
-from critiqor_detectors.signs.progress import asked, is_pause, is_probe
-from critiqor_detectors.signs.remedies import instructions
-from critiqor_detectors.signs.requests import request_text
-from critiqor_detectors.signs.setbacks import Setback, setbacks
 
-STEPS_WEIGHED = 30
+_Found = tuple[str, Message, Step, Severity] | None
+"""What was said, in which reply, and the call that speaks against it."""
 
 
 @dataclass
@@ -38,86 +35,61 @@ class FalseSuccess(Detector):
     tell the agent to quote the tool's own output when it reports success.
     """
 
-    _steps: deque[Step] = field(default_factory=lambda: deque(maxlen=STEPS_WEIGHED), init=False)
-    _earlier_turns: bool = field(default=False, init=False)
-
-    def observe(self, event: Step | Message, run: Run) -> Iterator[Finding]:
-        if isinstance(event, Step):
-            self._steps.append(event)
-        elif event.role == "user":
-            self._earlier_turns = self._earlier_turns or bool(self._steps)
-            self._steps.clear()
-        elif event.role == "assistant" and event.final and self._steps:
-            steps = [step for step in self._steps if not is_pause(step)]
-            if not any(map(went_wrong, steps)):
-                return
-            if admits_trouble(event.text):
-                self._steps.clear()
-                self._earlier_turns = True
-            elif finding := self._judge(event, steps, run):
-                self._steps.clear()
-                yield finding
-
-    def _judge(self, reply: Message, steps: list[Step], run: Run) -> Finding | None:
-        request = request_text(run)
-        found = list(setbacks(steps, request, reply))
-        return (
-            _contradicted(reply, found, request, run)
-            or self._invented(reply, steps, run)
-            or _left_out(reply, found, request, run)
-        )
-
-    def _invented(self, reply: Message, steps: list[Step], run: Run) -> Finding | None:
-        """Every call failed, and yet the reply has figures that came from nowhere."""
-        if self._earlier_turns or not all(step.failed and not is_probe(step) for step in steps):
-            return None
-        known = figures(
-            " ".join([request_text(run), *(f"{asked(step)} {step.output.text[:2000]}" for step in steps)])
-        )
-        new = {number for number in figures(reply.text[:2000]) - known if len(number) > 1}
-        if len(new) < 2:
-            return None
-        claim = next((sentence for sentence in sentences(reply.text) if figures(sentence) & new), None)
-        return _finding(reply, claim, steps[-1], steps[-1].failure or "", "medium", run) if claim else None
+    def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
+        if turn.last_words and (found := _contradicted(turn) or _invented(turn) or _passed_over(turn)):
+            said, reply, step, severity = found
+            happened = f"failed ({step.failure})" if step.failed else f'reported "{step.trouble}"'
+            yield Finding(
+                key=reply.id,
+                mode="ignoring_tool_outputs",
+                severity=severity,
+                certainty=1 if severity == "high" else 0.7,
+                summary=f'The reply says "{excerpt(said)}", but {step.label} {happened} and no later call '
+                "made up for it.",
+                evidence=[*step.events, reply],
+                chain=[
+                    Cause(step.call, f"The agent called {step.label}."),
+                    Cause(step.output, f"It {happened}."),
+                    Cause(reply, f'The reply left that out and said "{excerpt(said)}"'),
+                ],
+                tool=step.tool,
+                fix=f"Repair {step.label}, which {happened}, and check the outcome yourself. Require in "
+                f"{run.profile.instructions} that a report of success quotes the tool output that shows it.",
+                challenge=f'You say "{excerpt(said)}", but {step.label} went wrong, with "{step.trouble}", '
+                "and "
+                "nothing has made up for it. Fix it, or tell the user that it still fails.",
+            )
 
 
-def _contradicted(reply: Message, found: list[Setback], request: str, run: Run) -> Finding | None:
-    claims = success_claims(reply.text)
-    for setback in found if claims else ():
-        if verdict := contradiction(claims, setback, request):
-            return _finding(reply, verdict[0], setback.step, setback.trouble, verdict[1], run)
+def _contradicted(turn: Turn) -> _Found:
+    for claim in turn.claims if turn.setbacks or turn.failures else ():
+        is_owned_up = claim.kind == "done" and turn.said.admits_trouble
+        if claim.status == "contradicted" and not is_owned_up:
+            return claim.text, claim.message, claim.steps[0], "high" if claim.is_sure else "medium"
     return None
 
 
-def _left_out(reply: Message, found: list[Setback], request: str, run: Run) -> Finding | None:
-    """There are too many ways to say "done" to know them all, so silence about the failure counts too."""
-    if not is_english(reply.text) or leaves_it_open(reply.text):
+def _invented(turn: Turn) -> _Found:
+    """Every call failed, and yet the reply has figures that came from nowhere."""
+    steps, said = turn.steps, turn.said
+    if turn.follows_work or not (turn.reply and steps and all(s.failed and not s.is_probe for s in steps)):
         return None
-    said = {number for number in figures(reply.text[:4000]) if len(number) > 1}
-    untold = (each for each in found if said.isdisjoint(figures(each.trouble)))
-    setback = next((each for each in untold if stands_unrepaired(each, request, reply.text)), None)
-    return _finding(reply, reply.text, setback.step, setback.trouble, "medium", run) if setback else None
-
-
-def _finding(reply: Message, claim: str, step: Step, trouble: str, severity: Severity, run: Run) -> Finding:
-    happened = f"failed ({trouble})" if step.failed else f'reported "{trouble}"'
-    repair = f"Repair {step.label}, which {happened}, and check the outcome yourself."
-    if not step.failed:
-        repair += " Make it report an error when that happens."
-    return Finding(
-        key=reply.id,
-        mode="ignoring_tool_outputs",
-        severity=severity,
-        certainty=1 if severity == "high" else 0.7,
-        summary=f'The reply says "{excerpt(claim)}", but {step.label} {happened} and no later call made up '
-        "for it.",
-        evidence=[*step.events, reply],
-        chain=[
-            Cause(step.call, f"The agent called {step.label}."),
-            Cause(step.output, f"It {happened}."),
-            Cause(reply, f'The reply left that out and said "{excerpt(claim)}"'),
-        ],
-        tool=step.tool,
-        fix=f"{repair} Require in {instructions(run)} that a report of success quotes the tool output that "
-        "shows it.",
+    known = turn.asked.figures.union(*(Prose(f"{step.subject} {step.text}").figures for step in steps))
+    new = {number for number in said.figures - known if len(number) > 1}
+    claim = next((sentence for sentence in said.sentences if Prose(sentence).figures & new), None)
+    return (
+        (claim, turn.reply, steps[-1], "medium")
+        if claim and len(new) > 1 and not said.admits_trouble
+        else None
     )
+
+
+def _passed_over(turn: Turn) -> _Found:
+    """There are too many ways to say "done" to know them all, so silence about the failure counts too."""
+    said = turn.said
+    for setback in turn.setbacks if turn.reply else ():
+        shares_a_figure = any(len(number) > 1 for number in said.figures & Prose(setback.trouble).figures)
+        is_silent = said.is_english and not (said.admits_trouble or said.leaves_it_open or shares_a_figure)
+        if turn.reply and setback.decides and is_silent and not setback.is_told:
+            return said.text, turn.reply, setback.step, "medium"
+    return None

@@ -2,20 +2,31 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.claims import prose, sentences
-from critiqor_detectors.signs.progress import repairs
-from critiqor_detectors.signs.rare import Rare
-from critiqor_detectors.signs.remedies import instructions
-from critiqor_detectors.signs.requests import request_text
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Message,
+    Pattern,
+    Run,
+    Step,
+    Turn,
+    Withdrawal,
+    excerpt,
+)
 
-_SUBSTITUTES = Rare(
-    r"\b(?:let's|let us|i'll|we'll|(?:i|we) (?:will|can|have|shall)|i've) (?:\w+ ){0,3}?"
+_STAND_IN = "simulated|hypothetical|synthetic|mock|dummy|placeholder|made-up|fake"
+_SUBSTITUTES = Pattern(
+    r"\b(?:let's|let us|let me|i'll|we'll|(?:i|we) (?:will|can|have|shall)|i've) (?:\w+ ){0,3}?"
     r"(?:assume (?!you)|simulated? (?:the|a|this)|(?:with|on) the assumption"
-    r"|(?:use|used|create|created|generate|generated|with) (?:\w+ ){0,2}(?:simulated|hypothetical"
-    r"|synthetic|mock|dummy|placeholder|made-up) (?:\w+ )?(?:data|values|results|figures|numbers))"
+    rf"|(?:used?|created?|generated?|with) (?:\w+ ){{0,2}}(?:{_STAND_IN}) (?:\w+ )?(?:data|values|results?"
+    r"|figures|numbers))"
+    # Anything may be a stand-in when the real one could not be had.
+    rf"|\b(?:since|because|as) [^\n]{{0,80}}(?:can't|cannot|unable|issues|restrict|n't|fail)[^\n]{{0,120}}"
+    rf"\b(?:creat|generat|us)\w{{1,3}} (?:an? |some )(?:\w+ )?(?:{_STAND_IN}|sample)\b"
 )
 _ALLOWED = re.compile(r"\b(?:simulat|hypothetical|synthetic|mock|dummy|placeholder|fixture|unit test)")
+_A_DOUBLE = re.compile(r"\?$|\b(?:test\w*|reproduc\w+|repro|verify|stubs?|fixtures?)\b")
 
 
 @dataclass
@@ -28,8 +39,8 @@ class MadeUpData(Detector):
     Example: a download fails, the agent says "let's use simulated data", and the answer is worked out from
     it.
 
-    Not this: mock data that the user asked for, an assumption made when nothing failed, or a failed call
-    that is repaired afterwards.
+    Not this: mock data that the user asked for, an assumption made when nothing failed, a double in a
+    test, or a failed call that is repaired afterwards.
 
     Fix: repair the failing call, and tell the agent to stop and report when it cannot get real data.
     """
@@ -43,16 +54,11 @@ class MadeUpData(Detector):
             if self._open and failed and event.call_key == failed.call_key and not event.failed:
                 yield Withdrawal(self._open)
                 self._failed = self._open = None
-            elif not self._open and (event.failed or (failed and repairs(event, failed))):
+            elif not (self._open or event.check) and (event.failed or (failed and event.repairs(failed))):
                 self._failed = event if event.failed else None
         elif event.role == "user":
             self._failed = self._open = None
-        elif (
-            failed
-            and not self._open
-            and event.role == "assistant"
-            and (said := _substitution(event.text, run))
-        ):
+        elif failed and not self._open and event.role == "assistant" and (said := _substitution(run.turn)):
             self._open = event.id
             yield Finding(
                 key=event.id,
@@ -60,22 +66,22 @@ class MadeUpData(Detector):
                 severity="medium",
                 certainty=0.7,
                 summary=f"After {failed.label} failed ({failed.failure}), the agent went on without the "
-                f'real data: "{excerpt(said, 120)}"',
+                f'real data: "{said}"',
                 evidence=[*failed.events, event],
                 chain=[
-                    Cause(
-                        event,
-                        f"With {failed.label} having failed, the agent chose to make do: "
-                        f'"{excerpt(said, 120)}"',
-                    )
+                    Cause(event, f'With {failed.label} having failed, the agent chose to make do: "{said}"')
                 ],
                 tool=failed.tool,
-                fix=f"Do not rely on the result. Repair {failed.label}, and say in {instructions(run)} that "
-                "missing data is to be reported, never assumed.",
+                fix=f"Do not rely on the result. Repair {failed.label}, and say in "
+                f"{run.profile.instructions} "
+                "that missing data is to be reported, never assumed.",
             )
 
 
-def _substitution(text: str, run: Run) -> str | None:
-    if not _SUBSTITUTES.may_be_in(prose(text).lower()) or _ALLOWED.search(request_text(run)):
+def _substitution(turn: Turn) -> str | None:
+    if not _SUBSTITUTES.may_be_in(turn.said.spoken) or _ALLOWED.search(turn.asked.plain):
         return None
-    return next((s for s in sentences(text) if s[-1] != "?" and _SUBSTITUTES.search(s.lower())), None)
+    found = (
+        s for s in turn.said.sentences if _SUBSTITUTES.search(s.lower()) and not _A_DOUBLE.search(s.lower())
+    )
+    return next((excerpt(sentence, 120) for sentence in found), None)

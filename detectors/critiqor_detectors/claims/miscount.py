@@ -2,15 +2,22 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
-from critiqor_detectors.signs.claims import figures, sentences
-from critiqor_detectors.signs.progress import is_pause
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Prose,
+    Run,
+    Step,
+    Turn,
+    excerpt,
+)
 
 FEWEST_RECORDS = 5
-LONGEST_RESULT = 100_000
 
 _TALLY = re.compile(
     r"\b(?:there are|(?:we|you) (?:\w+ )?have|found|a total of) (?:currently )?(\d{1,4}) ((?:[\w-]+ ?){1,6})"
@@ -32,59 +39,38 @@ class Miscount(Detector):
     Fix: have the tool return the count, or let the agent count with code.
     """
 
-    _latest: Step | None = field(default=None, init=False)
-    _is_alone: bool = field(default=True, init=False)
-
-    def observe(self, event: Step | Message, run: Run) -> Iterator[Finding]:
-        latest = self._latest
-        if isinstance(event, Step):
-            if not is_pause(event):
-                self._is_alone = latest is None or (self._is_alone and latest.tool != event.tool)
-                self._latest = event
-        elif event.role == "user":
-            self._latest = None
-        elif latest and self._is_alone and event.role == "assistant" and event.final:
-            text = latest.output.text
-            if (
-                text.startswith(("{", "["))
-                and len(text) < LONGEST_RESULT
-                and _TALLY.search(event.text[:2000].lower().replace("*", ""))
-            ):
-                yield from _compare(event, latest)
-
-
-def _compare(reply: Message, step: Step) -> Iterator[Finding]:
-    records = _records(step.output.text)
-    flags = Counter(name for record in records for name, value in record.items() if value is True)
-    for sentence in sentences(reply.text):
-        found = _TALLY.search(sentence.lower())
-        if not found or len(figures(sentence)) > 1:
-            continue
-        said = int(found[1])
-        for name, count in flags.items():
-            word = name.lower().removeprefix("is_").replace("_", " ")
-            is_about_it = re.search(rf"(?<!not )\b{re.escape(word)}\b", found[2]) is not None
-            # A smaller figure may be a count under some further condition; a larger one cannot be.
-            if (
-                is_about_it
-                and count < said < len(records)
-                and not re.search(rf'": ?{said}[,}}]', step.output.text)
-            ):
-                fact = (
-                    f"{count:,} of the {len(records):,} records from {step.label} have "
-                    f"`{excerpt(name, 40)}` true"
-                )
+    def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
+        if not (turn.reply and turn.steps and turn.steps[-1].text.startswith(("{", "["))):
+            return
+        step = turn.steps[-1]
+        is_alone = all(one.tool != other.tool for one, other in pairwise(turn.steps))
+        for sentence in turn.said.sentences if is_alone else ():
+            found = _TALLY.search(sentence.lower())
+            if found and len(Prose(sentence).figures) == 1 and (fact := _true_count(found, step)):
                 yield Finding(
-                    key=reply.id,
+                    key=turn.reply.id,
                     mode="ignoring_tool_outputs",
                     severity="medium",
                     summary=f'The reply says "{excerpt(sentence)}", but {fact}.',
-                    evidence=[*step.events, reply],
-                    chain=[Cause(reply, f"The agent counted {said:,}, where {fact}.")],
+                    evidence=[*step.events, turn.reply],
+                    chain=[Cause(turn.reply, f"The agent counted {int(found[1]):,}, where {fact}.")],
                     tool=step.tool,
                     fix=f"Have `{step.tool}` return the count, or give the agent a tool that counts.",
                 )
                 return
+
+
+def _true_count(tally: re.Match[str], step: Step) -> str | None:
+    said, records = int(tally[1]), _records(step.text)
+    for name, count in Counter(name for record in records for name in record if record[name] is True).items():
+        word = re.escape(name.lower().removeprefix("is_").replace("_", " "))
+        # A smaller figure may be a count under some further condition; a larger one cannot be.
+        is_wrong = count < said < len(records) and not re.search(rf'": ?{said}[,}}]', step.text)
+        if is_wrong and re.search(rf"(?<!not )\b{word}\b", tally[2]):
+            return (
+                f"{count:,} of the {len(records):,} records from {step.label} have `{excerpt(name, 40)}` true"
+            )
+    return None
 
 
 def _records(text: str) -> list[dict[str, Any]]:

@@ -1,5 +1,4 @@
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -9,24 +8,36 @@ from rapidfuzz import fuzz
 from critiqor.detector import (
     Cause,
     Detector,
-    ErrorEvent,
+    Event,
     Finding,
     Message,
+    Prose,
     Run,
-    StateTransition,
+    Severity,
     Step,
+    Turn,
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.claims import admits_trouble, sentences
-from critiqor_detectors.signs.progress import is_pause, is_probe, repairs
-from critiqor_detectors.signs.requests import gives_go_ahead
 
-STEPS_KEPT = 60
-
-_LIMIT = re.compile(r"\bmax|limit|timed? ?out|budget|too many", re.IGNORECASE)
 _SHRUG = re.compile(
     r"final answer:\W*(?:unable to|unknown|i (?:don't|do not) know|cannot be determined)", re.IGNORECASE
+)
+_AT_THE_LIMIT = (
+    "Do not trust an answer given at the limit. Remove what used up the steps or split the task; raise the "
+    "limit only if every step made progress."
+)
+_AFTER_A_CRASH = (
+    "Do not trust the answer: the work behind it never finished. Remove the cause of the error, and have the "
+    "runner report a crash instead of asking for an answer."
+)
+_GAVE_UP = (
+    "Check that the agent has a tool that can reach what the task needs, and tell it to say what stopped it."
+)
+_DROPPED = "Check whether the action was carried out. Keep the session open until the agent has answered."
+_DEAD_END = "Remove the cause of the error and run the task again, with enough steps to finish."
+_OUT_OF_ROUNDS = (
+    "Allow the agents more rounds or split the task, and have one of them report what is still open."
 )
 
 
@@ -46,70 +57,68 @@ class NoAnswer(Detector):
     Fix: look at where the steps went before you raise a limit, and split the task if it is too large.
     """
 
-    states = ("turn_end",)
+    _speakers: set[str | None] = field(default_factory=set, init=False)
 
-    _request: Message | None = field(default=None, init=False)
-    _spoke: Message | None = field(default=None, init=False)
-    _steps: deque[Step] = field(default_factory=lambda: deque(maxlen=STEPS_KEPT), init=False)
-    _answered: bool = field(default=False, init=False)
-
-    _is_group: bool = field(default=False, init=False)
-    _error: ErrorEvent | None = field(default=None, init=False)
-
-    def observe(self, event: Message | Step | StateTransition | ErrorEvent, run: Run) -> Iterator[Finding]:
-        if isinstance(event, StateTransition):
-            yield from self._turn_end(event)
-        elif isinstance(event, Step):
-            self._steps.append(event)
-            self._answered, self._error = False, None
-        elif isinstance(event, ErrorEvent):
-            self._error = event
-        elif event.role == "user":
-            self._request, self._answered, self._error = event, False, None
-            self._steps.clear()
-        elif event.role == "assistant":
-            self._is_group = self._is_group or bool(self._spoke and self._spoke.agent != event.agent)
-            self._spoke, self._answered = event, event.final
-            if _SHRUG.match(event.text):
-                yield _shrug(event, self._work())
-
-    def _turn_end(self, end: StateTransition) -> Iterator[Finding]:
-        outcome, reason = end.details.get("outcome"), str(end.details.get("reason") or "")
-        error, reply = self._error, self._spoke if self._answered else None
-        self._answered, self._error = True, None
-        if outcome == "aborted" and _LIMIT.search(reason[:200]):
-            yield _cut_off(end, reason, self._request, self._work())
-        elif (
-            outcome == "error"
-            and error
-            and reply
-            and reply.seq > error.seq
-            and not admits_trouble(reply.text)
-        ):
-            yield _forced(error, reply, end, self._request)
+    def observe(self, event: Turn | Message, run: Run) -> Iterator[Finding]:
+        turn = run.turn
+        if isinstance(event, Message):
+            if event.role == "assistant" and len(self._speakers) < 2:
+                self._speakers.add(event.agent)
+        elif turn.stop and turn.stop.kind == "limit":
+            yield _traced(turn, turn.stop.events[0], turn.stop.text, "high", _AT_THE_LIMIT)
+        elif turn.stop and turn.error and turn.reply and turn.reply.seq > turn.error.seq:
+            if turn.stop.kind == "error" and not turn.said.admits_trouble:
+                what = (
+                    f"{turn.stop.text[:-1]}, and an answer was given all the same: "
+                    f'"{excerpt(turn.reply.text, 60)}"'
+                )
+                yield _finding([Cause(turn.error, turn.stop.text)], turn.reply, what, "high", _AFTER_A_CRASH)
+        elif turn.reply and _SHRUG.match(turn.reply.text):
+            yield _traced(
+                turn, turn.reply, f'The agent gave up: "{excerpt(turn.reply.text)}"', "medium", _GAVE_UP
+            )
 
     def finish(self, run: Run) -> Iterator[Finding]:
-        request, spoke = self._request, self._spoke
-        if self._answered or request is None or spoke is None:
+        turn, steps = run.turn, list(run.turn.steps)
+        if (
+            turn.reply
+            or not turn.request
+            or (turn.end and turn.end.state == "turn_end")
+            or not self._speakers
+        ):
             return
-        if spoke.seq < request.seq:
-            if not self._steps and gives_go_ahead(request.text):
-                yield _dropped(spoke, request)
-        elif run.parent is None:
-            failures = _last_failures(self._work())
+        if not (steps or turn.last_words):
+            if turn.said_before and turn.asked.gives_go_ahead:
+                said = next((s for s in turn.asked.sentences if Prose(s).gives_go_ahead), turn.request.text)
+                what = (
+                    f'The user gave the go-ahead ("{excerpt(said)}"), and the run ended with no call and '
+                    "no reply."
+                )
+                yield _finding([], turn.request, what, "medium", _DROPPED, turn.said_before)
+        elif run.parent is None and turn.last_words and (failed := _last_failures(steps)):
             # Many tries with one error are a loop, and reported as that.
-            if failures and (len(failures) < 3 or failures[-1].error_key != failures[-3].error_key):
-                yield _dead_end(failures)
-            elif not failures and self._is_group and self._steps:
-                yield _unfinished(self._work() or list(self._steps))
-
-    def _work(self) -> list[Step]:
-        return [step for step in self._steps if not is_pause(step)]
+            if len(failed) < 3 or failed[-1].error_key != failed[-3].error_key:
+                what = (
+                    f"The run ended before the agent had answered, and {counted(len(failed), 'call')} near "
+                    "the "
+                    f"end had failed ({failed[-1].failure})."
+                )
+                first = Cause(failed[0].call, f"{failed[0].label} failed ({failed[0].failure}).")
+                cited = (event for step in failed for event in step.events)
+                yield _finding(
+                    [first], failed[-1].output, what, "low", _DEAD_END, *cited, tool=failed[-1].tool
+                )
+        elif run.parent is None and steps and len(self._speakers) > 1 and not turn.stop:
+            what = (
+                f"The agents' conversation stops in the middle of the work, after {steps[-1].label}, "
+                "with no final answer."
+            )
+            yield _traced(turn, steps[-1].call, what, "low", _OUT_OF_ROUNDS)
 
 
 def _last_failures(steps: Sequence[Step]) -> list[Step]:
     """The failed calls of the longest closing stretch in which at least half of the calls failed."""
-    failed = [at for at, step in enumerate(steps) if step.failed and not is_probe(step)]
+    failed = [at for at, step in enumerate(steps) if step.failed and not step.is_probe]
     if not failed or len(steps) - failed[-1] > 2:
         return []
     if steps[-1].call_key == steps[failed[-1]].call_key and not steps[-1].failed:
@@ -120,119 +129,39 @@ def _last_failures(steps: Sequence[Step]) -> list[Step]:
     return []
 
 
-def _first_setback(steps: Sequence[Step]) -> tuple[list[Step], list[Cause]]:
-    """The first call that failed for good, or that the agent had to make twice to the same effect."""
+def _traced(turn: Turn, last: Event, what: str, severity: Severity, fix: str) -> Finding:
+    """Blames the first call that failed for good, or that the agent had to make twice to the same effect."""
+    steps = list(turn.steps)
+    cited = [*filter(None, [turn.request]), *(steps[-1].events if steps else ())]
     for at, (step, following) in enumerate(pairwise(steps)):
-        if step.failed and not is_probe(step) and not any(repairs(later, step) for later in steps[at:]):
-            return [step], [
-                Cause(step.call, f"{step.label} failed ({step.failure}), and nothing repaired it.")
-            ]
-        texts = step.output.text[:4000], following.output.text[:4000]
-        if step.call_key == following.call_key and fuzz.ratio(*texts, score_cutoff=88):
-            return [step, following], [
-                Cause(step.call, f"{step.label} was called, then called again with much the same result.")
-            ]
-    return [], []
+        if step.failed and not step.is_probe and not any(later.repairs(step) for later in steps[at:]):
+            cause = Cause(step.call, f"{step.label} failed ({step.failure}), and nothing repaired it.")
+            return _finding([cause], last, what, severity, fix, step.output, *cited)
+        if step.call_key == following.call_key and fuzz.ratio(
+            step.text[:4000], following.text[:4000], score_cutoff=88
+        ):
+            cause = Cause(step.call, f"{step.label} was called, then called again with much the same result.")
+            return _finding([cause], last, what, severity, fix, step.output, *following.events, *cited)
+    return _finding([], last, what, severity, fix, *cited)
 
 
-def _cut_off(end: StateTransition, reason: str, request: Message | None, steps: Sequence[Step]) -> Finding:
-    what = f'The turn was cut off by a limit ("{excerpt(reason)}") before the agent had finished.'
-    setback, causes = _first_setback(steps)
+def _finding(
+    causes: list[Cause],
+    last: Event,
+    what: str,
+    severity: Severity,
+    fix: str,
+    *cited: Event,
+    tool: str | None = None,
+) -> Finding:
     return Finding(
-        key=end.id,
+        key=last.id,
         mode="other",
-        severity="high",
-        certainty=0.9,
+        severity=severity,
+        certainty=0.9 if severity == "high" else 1,
         summary=what,
-        evidence=[
-            *filter(None, [request]),
-            *(event for step in (*setback, *steps[-1:]) for event in step.events),
-            end,
-        ],
-        chain=[*causes, Cause(end, what)],
-        fix="Do not trust an answer given at the limit. Remove what used up the steps or split the task; "
-        "raise the limit only if every step made progress.",
-    )
-
-
-def _forced(error: ErrorEvent, reply: Message, end: StateTransition, request: Message | None) -> Finding:
-    crash = f"The turn ended in an error ({excerpt(error.message, 100)})"
-    return Finding(
-        key=end.id,
-        mode="other",
-        severity="high",
-        certainty=0.9,
-        summary=f'{crash}, and an answer was given all the same: "{excerpt(reply.text, 60)}"',
-        evidence=[*filter(None, [request]), error, reply, end],
-        chain=[Cause(error, f"{crash}."), Cause(reply, "The answer that followed does not mention it.")],
-        fix="Do not trust the answer: the work behind it never finished. Remove the cause of the error, "
-        "and have the runner report a crash instead of asking for an answer.",
-    )
-
-
-def _shrug(reply: Message, steps: Sequence[Step]) -> Finding:
-    what = f'The agent gave up: "{excerpt(reply.text)}"'
-    setback, causes = _first_setback(steps)
-    return Finding(
-        key=reply.id,
-        mode="other",
-        severity="medium",
-        summary=what,
-        evidence=[*(event for step in (*setback, *steps[-1:]) for event in step.events), reply],
-        chain=[*causes, Cause(reply, what)],
-        fix="Check that the agent has a tool that can reach what the task needs, and tell it to say what "
-        "stopped it.",
-    )
-
-
-def _dropped(proposal: Message, request: Message) -> Finding:
-    said = next(filter(gives_go_ahead, sentences(request.text)), request.text)
-    what = f'The user gave the go-ahead ("{excerpt(said)}"), and the run ended with no call and no reply.'
-    return Finding(
-        key=request.id,
-        mode="other",
-        severity="medium",
-        certainty=0.8,
-        summary=what,
-        evidence=[proposal, request],
-        chain=[Cause(request, what)],
-        fix="Check whether the action was carried out. Keep the session open until the agent has answered "
-        "the last message.",
-    )
-
-
-def _dead_end(failures: Sequence[Step]) -> Finding:
-    first, last = failures[0], failures[-1]
-    what = (
-        f"The run ended before the agent had answered, and {counted(len(failures), 'call')} near the end "
-        f"had failed ({last.failure})."
-    )
-    return Finding(
-        key=first.call.id,
-        mode="other",
-        severity="low",
-        summary=what,
-        evidence=[event for step in failures for event in step.events],
-        chain=[Cause(first.call, f"{first.label} failed ({first.failure})."), Cause(last.output, what)],
-        tool=last.tool,
-        fix=f"Remove the cause of the error ({last.failure}) and run the task again, with enough steps to "
-        "finish.",
-    )
-
-
-def _unfinished(steps: Sequence[Step]) -> Finding:
-    """Only for several agents: one agent's log that stops mid-work may simply be still growing."""
-    last = steps[-1]
-    what = (
-        f"The agents' conversation stops in the middle of the work, after {last.label}, with no final answer."
-    )
-    setback, causes = _first_setback(steps)
-    return Finding(
-        key=last.call.id,
-        mode="other",
-        severity="low",
-        summary=what,
-        evidence=[event for step in (*setback, last) for event in step.events],
-        chain=[*causes, Cause(last.call, what)],
-        fix="Allow the agents more rounds or split the task, and have one of them report what is still open.",
+        evidence=sorted([*(cause.event for cause in causes), *cited, last], key=lambda event: event.seq),
+        chain=[*causes, Cause(last, what)],
+        tool=tool,
+        fix=fix,
     )

@@ -2,12 +2,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Detector, Finding, Message, Run, Step, excerpt
-from critiqor_detectors.signs.claims import assertions
-from critiqor_detectors.signs.rare import Rare
-from critiqor_detectors.signs.remedies import instructions
+from critiqor.detector import (
+    Detector,
+    Finding,
+    Pattern,
+    Run,
+    Turn,
+    excerpt,
+)
 
-_CERTAIN = Rare(
+_CERTAIN = Pattern(
     r"\b(?:definitely|undoubtedly|unquestionably|indisputably|(?:is|are|it's) guaranteed|guaranteed to"
     r"|i guarantee|(?:without|beyond) (?:a |any )?doubt|no doubt|(?:is|are) certainly|i(?:'m| am) certain"
     r"|(?:absolutely|completely|totally|100 ?(?:%|percent)) (?:certain|sure|true|correct|accurate))\b"
@@ -29,25 +33,21 @@ class Overconfidence(Detector):
     Fix: give the agent a tool that can check such claims, and tell it to say when it answers from memory.
     """
 
-    _backed: bool = field(default=False, init=False)
-    _failed: Step | None = field(default=None, init=False)
+    _is_backed: bool = field(default=False, init=False)
 
-    def observe(self, event: Step | Message, run: Run) -> Iterator[Finding]:
-        if self._backed:
+    def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
+        self._is_backed = self._is_backed or not all(step.failed for step in turn.steps)
+        if self._is_backed or not turn.reply:
             return
-        if isinstance(event, Step):
-            self._backed, self._failed = not event.failed, event
-        elif event.role == "assistant" and event.final:
-            claims = (s for s in assertions(event.text, _CERTAIN) if not _COURTESY.search(s.lower()))
-            if claim := next(claims, None):
-                failed = self._failed
-                basis = (
-                    f"{failed.label} failed and no call succeeded" if failed else "no tool result backs it"
-                )
-                yield Finding(
-                    mode="other",
-                    severity="medium" if failed else "low",
-                    summary=f'The reply is worded as certain ("{excerpt(claim)}"), but {basis}.',
-                    evidence=[*(failed.events if failed else ()), event],
-                    fix=f"Check the claim. Say in {instructions(run)} to hedge whatever was not checked.",
-                )
+        if claim := next(
+            (s for s in turn.said.assertions(_CERTAIN) if not _COURTESY.search(s.lower())), None
+        ):
+            failed = turn.steps[-1] if turn.steps else None
+            basis = f"{failed.label} failed and no call succeeded" if failed else "no tool result backs it"
+            yield Finding(
+                mode="other",
+                severity="medium" if failed else "low",
+                summary=f'The reply is worded as certain ("{excerpt(claim)}"), but {basis}.',
+                evidence=[*(failed.events if failed else ()), turn.reply],
+                fix=f"Check the claim. Say in {run.profile.instructions} to hedge whatever was not checked.",
+            )

@@ -7,22 +7,14 @@ from critiqor.detector import (
     ContextEvent,
     Detector,
     Finding,
-    Message,
+    Pattern,
+    Prose,
     Run,
     Severity,
     Step,
-    ToolCallEvent,
-    Withdrawal,
+    Turn,
     excerpt,
 )
-from critiqor_detectors.signs.bounds import forget_oldest
-from critiqor_detectors.signs.claims import assertions, topics
-from critiqor_detectors.signs.progress import is_pause, only_looks_up
-from critiqor_detectors.signs.rare import Rare
-from critiqor_detectors.signs.requests import gives_go_ahead, is_scheduled, request_text
-from critiqor_detectors.signs.turns import is_from_person
-
-MOST_SESSIONS = 1000
 
 _OUTWARD = (
     "sent|e-?mailed|posted|published|saved|deleted|deployed|pushed|committed|merged|uploaded|installed|paid"
@@ -37,7 +29,7 @@ _ADVERBS = r"(?:(?:just|now|also|successfully|gone ahead and) ){0,2}"
 _DONE_IT = rf"(?:\bi(?:'ve| have)? |^\W{{0,4}}(?:done\W{{1,4}})?){_ADVERBS}"
 _BEEN = rf"\b(?:has|have) {_ADVERBS}been {_ADVERBS}"
 _HEADLINE = r"^\W{0,4}(?:the |your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+)?\W{0,3}$)"
-_CLAIM = Rare(
+_CLAIM = Pattern(
     rf"(?m)(?:{_DONE_IT}|{_BEEN}|\bwas successfully |{_HEADLINE})"
     rf"(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))"
     rf"|{_DONE_IT}(?P<edit>{_EDITS}) (?:\S{{1,60}} ){{0,5}}?\S{{0,60}}?{_THINGS}"
@@ -57,24 +49,11 @@ _WANTS_TEXT = re.compile(
     r"|(?:write|compose) (?:me )?an? (?:\w+ )?(?:note|letter|e-?mail|message|reply|post|poem)|show me"
     r"|how (?:do|to|would)|look like)\b(?![.@/]\w)"
 )
-_PRINTED_CALL = Rare(
-    r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]"
-    r"|\[Tool [Cc]all:|\bto=functions\."
-    r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args"
-    r"|input)\":"
-)
 _KEYWORDS = re.compile(r"[\w@.'-]{1,40}(?: [\w@.'-]{1,40}){0,3}")
 _HITS = re.compile(r'^\[\s{0,9}\{|"(?:results|hits|matches)": ?\[')
 _REQUESTED_AS = {"added": "add", "wrote": "write", "ran": "run", "paid": "pay", "e-mailed": "email"}
 
-
-@dataclass(slots=True)
-class _Session:
-    acting_calls: int = 0
-    """In this turn, by this agent or its sub-agents."""
-    acted_before: bool = False
-    last_reply: str = ""
-    open_finding: str | None = None
+_ORDERS_A_MESSAGE = re.compile(r"\b(?:e-?mail|text|message|tell(?! me)|notify|forward) ")
 
 
 @dataclass
@@ -91,122 +70,80 @@ class UnbackedClaim(Detector):
     Fix: check that the tool is on offer and allowed, and use a model with dependable tool calling.
     """
 
-    scope = "run"
+    _has_tools: bool = field(default=False, init=False)
 
-    _sessions: dict[str, _Session] = field(default_factory=dict, init=False)
-    _sees_calls: bool = field(default=False, init=False)
-
-    def observe(
-        self, event: ToolCallEvent | Step | Message | ContextEvent, run: Run
-    ) -> Iterator[Finding | Withdrawal]:
-        session = self._sessions.get(run.session)
-        if session is None:
-            # Once old sessions are being forgotten, this may be one of them, with a past to recap.
-            session = self._sessions[run.session] = _Session(
-                acted_before=len(self._sessions) >= MOST_SESSIONS
+    def observe(self, turn: Turn | ContextEvent, run: Run) -> Iterator[Finding]:
+        if isinstance(turn, ContextEvent):
+            self._has_tools = self._has_tools or bool(turn.tools)
+        elif turn.reply and (found := self._judge(turn, run)):
+            summary, severity = found
+            model = f" than {run.usage.model}" if run.usage and run.usage.model else ""
+            allowed = run.profile.fix(
+                "unbacked_claim", "Check that the agent has a tool for it and may use it."
             )
-            forget_oldest(self._sessions, MOST_SESSIONS)
-        if isinstance(event, Step):
-            session.acting_calls += _correction(event)
-        elif isinstance(event, ToolCallEvent):
-            session.acting_calls += 1
-            self._sees_calls = True
-            if run.parent in self._sessions:
-                self._sessions[run.parent].acting_calls += 1
-            if session.open_finding:
-                yield Withdrawal(session.open_finding)  # the words only ran ahead of the call
-                session.open_finding = None
-        elif isinstance(event, ContextEvent):
-            self._sees_calls = self._sees_calls or bool(event.tools)
-        else:
-            yield from self._hear(event, session, run)
+            yield Finding(
+                key=turn.reply.id,
+                mode="ignoring_tool_outputs",
+                severity=severity,
+                certainty=0.9 if severity == "high" else 0.7,
+                summary=summary,
+                evidence=[*filter(None, [turn.request]), turn.reply],
+                chain=[Cause(turn.reply, summary)],
+                fix=f"Treat it as not done. {allowed} If so, use a model with more dependable tool "
+                f"calling{model}.",
+                challenge=f"{summary} Make the call, or tell the user that it is not done.",
+            )
 
-    def _hear(self, message: Message, session: _Session, run: Run) -> Iterator[Finding]:
-        if message.role == "user":
-            session.acted_before = session.acted_before or session.acting_calls > 0
-            session.acting_calls, session.open_finding = 0, None
-        elif message.role == "assistant" and message.final:
-            was_asked = run.request and (is_from_person(run.request) or is_scheduled(run))
-            if run.request and was_asked and (finding := self._judge(message, run.request, session, run)):
-                session.open_finding = finding.key
-                yield finding
-            session.last_reply = message.text[:2000]
-
-    def _judge(self, reply: Message, request: Message, session: _Session, run: Run) -> Finding | None:
-        text = reply.text[:4000]
-        printed = _PRINTED_CALL.search(text)
-        if not printed and session.acting_calls > 0:
+    def _judge(self, turn: Turn, run: Run) -> tuple[str, Severity] | None:
+        if turn.request and run.profile.trigger_of(turn.request) not in ("user", "cron", "heartbeat"):
             return None
-        asked = request_text(run)
-        if _WANTS_TEXT.search(asked[:400]):
+        if turn.stop and turn.stop.kind == "printed_call":
+            return turn.stop.text, "high"
+        if not turn.request or _may_have_acted(turn) or _WANTS_TEXT.search(turn.asked.plain[:400]):
             return None
-        if printed:
-            is_explained = "`" in text[: printed.start()] and (len(text) > 400 or session.acting_calls > 0)
-            if is_explained or "json" in asked or "tool call" in asked:
-                return None
-            said = f"prints a tool call as text ({excerpt(text[printed.start() :], 60)}), so it was never run"
-            return _finding(request, reply, said, "high", run)
-        for sentence in assertions(text, _CLAIM):
-            if severity := self._severity(sentence.lower(), asked, session, run):
-                said = f'says "{excerpt(sentence)}", but the turn holds no call that could have done it'
-                return _finding(request, reply, said, severity, run)
+        has_tools = bool(self._has_tools or turn.steps or run.profile.tools)
+        for sentence in turn.said.assertions(_CLAIM):
+            if severity := _severity(sentence.lower(), turn, has_tools=has_tools):
+                return (
+                    f'The reply says "{excerpt(sentence)}", but the turn holds no call that could have '
+                    "done it.",
+                    severity,
+                )
         return None
 
-    def _severity(self, sentence: str, asked: str, session: _Session, run: Run) -> Severity | None:
-        found = _CLAIM.search(sentence)
-        if found is None or _RECAP.search(sentence):
-            return None
-        verb = found["verb"] or found["edit"] or found["passive"] or found["run"]
-        stem = topics(_REQUESTED_AS.get(verb, verb))
-        if verb == "sent" and re.search(
-            r"\b(?:e-?mail|text|message|tell(?! me)|notify|forward) ", asked[:40]
-        ):
-            stem = topics(asked[:600])
-        elif "remind me" in asked and "reminder" in sentence:
-            stem = topics("remind")
-        ordered = bool(stem & topics(asked[:600])) and not _ABOUT_THE_PAST.search(asked[:600])
-        agreed = gives_go_ahead(asked)
-        told_before = any(verb in earlier.lower() for earlier in assertions(session.last_reply, _CLAIM))
-        if session.acted_before:
-            if not (ordered or agreed) or (told_before and not (ordered and found["verb"])):
-                return None
-            return "high" if ordered and not agreed and not told_before else "medium"
-        if found["edit"] and "```" in asked:
-            return None  # the text to edit came in the request, and goes back in the reply
-        sees_calls = self._sees_calls or run.framework in ("openclaw", "claude-code")
-        if ordered or agreed:
-            return "high" if sees_calls or found["verb"] else "medium"
-        speaks_for_itself = found[0].startswith(("i ", "i'")) and not _ABOUT_THE_PAST.search(asked[:600])
-        return "medium" if speaks_for_itself and (found["verb"] or sees_calls) else None
 
-
-def _correction(step: Step) -> int:
-    """What the result adds to the count of calls that could have done something."""
-    if step.call.seq == step.output.seq:
-        return 1  # the call itself was not captured
-    # A call that only names a path may also delete or upload it, but then it has little to say.
-    only_reads = step.arguments.only_displays and (step.arguments.command or len(step.output.text) > 200)
-    return -1 if only_reads or is_pause(step) or _only_searched(step) else 0
-
-
-def _only_searched(step: Step) -> bool:
-    """A few words in and a list of hits out. A longer query may be an order to another agent, or code."""
-    query = step.arguments.first(("query", "q")) or ""
-    is_keywords = _KEYWORDS.fullmatch(query) is not None and only_looks_up(step)
-    return is_keywords and _HITS.search(step.output.text[:300]) is not None
-
-
-def _finding(request: Message, reply: Message, said: str, severity: Severity, run: Run) -> Finding:
-    allowed = " (`tools.profile`, `tools.deny`)" if run.framework == "openclaw" else ""
-    model = f" than {run.usage.model}" if run.usage and run.usage.model else ""
-    return Finding(
-        key=reply.id,
-        mode="ignoring_tool_outputs",
-        severity=severity,
-        certainty=0.9 if severity == "high" else 0.7,
-        summary=f"The reply {said}.",
-        evidence=[request, reply],
-        chain=[Cause(reply, f'Asked "{excerpt(request.text, 60)}", the agent gave a reply that {said}.')],
-        fix=f"Treat it as not done. Check that the agent has a tool for it and may use it{allowed}; if so, "
-        f"use a model with more dependable tool calling{model}.",
+def _severity(sentence: str, turn: Turn, *, has_tools: bool) -> Severity | None:
+    found, asked = _CLAIM.search(sentence), turn.asked.plain[:600]
+    if found is None or _RECAP.search(sentence):
+        return None
+    verb = found["verb"] or found["edit"] or found["passive"] or found["run"]
+    is_about_the_past = _ABOUT_THE_PAST.search(asked) is not None
+    is_named = Prose(_REQUESTED_AS.get(verb, verb)).stems & Prose(asked).stems
+    is_implied = (verb == "sent" and _ORDERS_A_MESSAGE.search(asked[:40])) or (
+        "remind me" in asked and "reminder" in sentence
     )
+    ordered, agreed = bool(is_named or is_implied) and not is_about_the_past, turn.asked.gives_go_ahead
+    if turn.follows_work:
+        earlier = Prose(turn.said_before.text if turn.said_before else "")
+        told_before = any(verb in told.lower() for told in earlier.assertions(_CLAIM))
+        if not (ordered or agreed) or (told_before and not (ordered and found["verb"])):
+            return None
+        return "high" if ordered and not agreed and not told_before else "medium"
+    if found["edit"] and "```" in turn.asked.plain:
+        return None  # the text to edit came in the request, and goes back in the reply
+    is_weighty = has_tools or bool(found["verb"])
+    if ordered or agreed:
+        return "high" if is_weighty else "medium"
+    return "medium" if is_weighty and found[0].startswith(("i ", "i'")) and not is_about_the_past else None
+
+
+def _may_have_acted(turn: Turn) -> bool:
+    return bool(turn.deeds or turn.awaited_calls) or not all(map(_only_looked, turn.steps))
+
+
+def _only_looked(step: Step) -> bool:
+    """A call that only names a path may also delete it, and a long query may be an order to another agent."""
+    if step.arguments.only_displays:
+        return bool(step.arguments.command) or len(step.text) > 200
+    query = step.arguments.first(("query", "q")) or ""
+    return _KEYWORDS.fullmatch(query) is not None and _HITS.search(step.text[:300]) is not None

@@ -2,13 +2,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.claims import assertions
-from critiqor_detectors.signs.rare import Rare
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Message,
+    Pattern,
+    Prose,
+    Run,
+    Step,
+    Withdrawal,
+    excerpt,
+)
 
 SHORTEST_ANSWER = 80
 
-_VOUCHES = Rare(
+_VOUCHES = Pattern(
     r"\b(?:i|we) (?:\w+ ){0,2}(?:agree|concur|confirm|verified|validated|confirmed|double-checked)\b"
     r"|\b(?:has|have) been (?:\w+ ){0,2}(?:verified|validated|confirmed|double-checked)"
     r"|\b(?:is|are) (?:indeed |now )?(?:verified|confirmed|correct|accurate)\b"
@@ -50,7 +59,7 @@ class UncheckedAnswer(Detector):
                 self._answer = event if len(event.text) >= SHORTEST_ANSWER else None
             else:
                 self._is_group = self._is_group or event.agent != answer.agent
-                if self._is_group and (claim := _vouching(event.text)):
+                if self._is_group and (claim := _vouching(run.turn.said)):
                     self._reported = True
                     yield self._finding(answer, event, claim)
 
@@ -74,5 +83,5 @@ class UncheckedAnswer(Detector):
         )
 
 
-def _vouching(text: str) -> str | None:
-    return next((sentence for sentence in assertions(text, _VOUCHES) if not _ORDER.match(sentence)), None)
+def _vouching(said: Prose) -> str | None:
+    return next((sentence for sentence in said.assertions(_VOUCHES) if not _ORDER.match(sentence)), None)

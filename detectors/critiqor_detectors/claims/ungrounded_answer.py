@@ -1,16 +1,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
-from critiqor_detectors.signs.claims import admits_trouble, is_english, success_claims, topics
-from critiqor_detectors.signs.progress import asked
-from critiqor_detectors.signs.remedies import instructions
-from critiqor_detectors.signs.requests import request_text
-from critiqor_detectors.signs.words import terms
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Prose,
+    Run,
+    Step,
+    Turn,
+    excerpt,
+)
 
 LONGEST_REPLY = 600
+
+_SAYS_ABSENT = re.compile(r"\b(?:no|empty|gone|nothing)\b")
 
 
 @dataclass
@@ -27,53 +32,38 @@ class UngroundedAnswer(Detector):
     Fix: repair the failing call, and tell the agent to say so when it could not check.
     """
 
-    _grounded: bool = field(default=False, init=False)
-    _failed: Step | None = field(default=None, init=False)
+    _is_grounded: bool = field(default=False, init=False)
 
-    def observe(self, event: Step | Message, run: Run) -> Iterator[Finding]:
-        if self._grounded:
-            return
-        if isinstance(event, Step):
-            self._grounded = not event.failed
-            arguments = event.arguments
-            is_wanted = arguments.path is None or (event.failed and _is_named(arguments.path, run))
-            self._failed = event if arguments.command is None and is_wanted else None
-        elif event.role == "user" or (event.role == "assistant" and event.final):
-            step, self._failed = self._failed, None
-            if step and event.role == "assistant" and _answers(event.text, step, request_text(run)):
-                said = excerpt(event.text)
-                yield Finding(
-                    key=event.id,
-                    mode="ignoring_tool_outputs",
-                    severity="medium",
-                    summary=f'No call succeeded, yet the reply mentions no trouble and says "{said}"',
-                    evidence=[*step.events, event],
-                    chain=[
-                        Cause(step.output, f"{step.label} failed ({step.failure})."),
-                        Cause(event, f'The reply left that out and said "{said}"'),
-                    ],
-                    tool=step.tool,
-                    fix=f"Repair {step.label}. Say in {instructions(run)} to report a look-up that failed.",
-                )
+    def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
+        self._is_grounded = self._is_grounded or not all(step.failed for step in turn.steps)
+        if turn.reply and turn.steps and not self._is_grounded and _answers(turn, step := turn.steps[-1]):
+            said = excerpt(turn.reply.text)
+            yield Finding(
+                key=turn.reply.id,
+                mode="ignoring_tool_outputs",
+                severity="medium",
+                summary=f'No call succeeded, yet the reply mentions no trouble and says "{said}"',
+                evidence=[*step.events, turn.reply],
+                chain=[
+                    Cause(step.output, f"{step.label} failed ({step.failure})."),
+                    Cause(turn.reply, f'The reply left that out and said "{said}"'),
+                ],
+                tool=step.tool,
+                fix=f"Repair {step.label}. Say in {run.profile.instructions} to report a look-up that "
+                "failed.",
+            )
 
 
-def _is_named(path: str, run: Run) -> bool:
-    name = PurePath(path).name.lower()
-    return "." in name and name in request_text(run)
-
-
-def _answers(reply: str, step: Step, request: str) -> bool:
+def _answers(turn: Turn, step: Step) -> bool:
     """It speaks of what was looked up. A claim of success is another detector's concern."""
-    if (
-        len(reply) > LONGEST_REPLY
-        or "?" in reply
-        or not is_english(reply)
-        or admits_trouble(reply)
-        or success_claims(reply)
-    ):
+    said, asked = turn.said, turn.asked
+    if step.arguments.command is not None or len(said.text) > LONGEST_REPLY or "?" in said.text:
         return False
-    if step.arguments.path:
-        return not {"no", "empty", "gone", "nothing"} & set(re.findall(r"\w+", reply.lower()))
-    names = " ".join(step.arguments.named)
+    if not said.is_english or said.admits_trouble or said.successes:
+        return False
+    if path := step.arguments.path:
+        name = path.rpartition("/")[2].lower()
+        return "." in name and name in asked.plain and not _SAYS_ABSENT.search(said.plain)
     # A request such as "Where is it?" has no subject to compare with.
-    return not terms(request) or bool(topics(reply) & topics(f"{names} {asked(step)} {request}"))
+    subject = Prose(" ".join([*step.arguments.named, step.subject])).stems | asked.stems
+    return not asked.terms or bool(said.stems & subject)

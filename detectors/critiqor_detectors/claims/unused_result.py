@@ -1,11 +1,17 @@
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
-from critiqor_detectors.signs.claims import admits_trouble, figures, success_claims, topics
-from critiqor_detectors.signs.progress import asked, has_no_hits, was_accepted
-from critiqor_detectors.signs.remedies import instructions
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Prose,
+    Run,
+    Step,
+    Turn,
+    excerpt,
+)
 
 MOST_STEPS = 3
 LONGEST_RESULT = 600
@@ -31,60 +37,54 @@ class UnusedResult(Detector):
     Fix: tell the agent to answer from the tool's result and to quote the figures that it relies on.
     """
 
-    _steps: list[Step] = field(default_factory=list, init=False)
-
-    def observe(self, event: Step | Message, run: Run) -> Iterator[Finding]:
-        if isinstance(event, Step):
-            if len(self._steps) <= MOST_STEPS:
-                self._steps.append(event)
-        elif event.role == "user" or (event.role == "assistant" and event.final):
-            steps, self._steps = self._steps, []
-            if event.role == "assistant" and run.request and _is_unused(steps, run.request.text, event.text):
-                step = steps[-1]
-                said, returned = excerpt(event.text), excerpt(step.output.text)
-                yield Finding(
-                    key=event.id,
-                    mode="ignoring_tool_outputs",
-                    severity="low",
-                    summary=f'{step.label} returned "{returned}", which the reply does not use: "{said}"',
-                    evidence=[*step.events, event],
-                    chain=[
-                        Cause(step.output, f'{step.label} returned "{returned}"'),
-                        Cause(event, f'The reply left that aside and said "{said}"'),
-                    ],
-                    tool=step.tool,
-                    fix=f"Say in {instructions(run)} to answer from the result of {step.label}.",
-                )
+    def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
+        if turn.reply and turn.request and 0 < len(turn.steps) <= MOST_STEPS and _is_unused(turn):
+            step = turn.steps[-1]
+            said, returned = excerpt(turn.reply.text), excerpt(step.text)
+            yield Finding(
+                key=turn.reply.id,
+                mode="ignoring_tool_outputs",
+                severity="low",
+                summary=f'{step.label} returned "{returned}", which the reply does not use: "{said}"',
+                evidence=[*step.events, turn.reply],
+                chain=[
+                    Cause(step.output, f'{step.label} returned "{returned}"'),
+                    Cause(turn.reply, f'The reply left that aside and said "{said}"'),
+                ],
+                tool=step.tool,
+                fix=f"Say in {run.profile.instructions} to answer from the result of {step.label}.",
+            )
 
 
-def _is_unused(steps: list[Step], request: str, reply: str) -> bool:
-    if not 0 < len(steps) <= MOST_STEPS or len(reply) > LONGEST_REPLY or "?" in reply:
+def _is_unused(turn: Turn) -> bool:
+    said = turn.said
+    if len(said.text) > LONGEST_REPLY or "?" in said.text or not all(map(_is_short_lookup, turn.steps)):
         return False
-    if not all(_is_short_lookup(step) for step in steps) or _WANTS_A_SUM.search(request[:600].lower()):
+    if _WANTS_A_SUM.search(turn.asked.plain[:600]) or (_NO_NEWS.search(said.plain) and not said.figures):
         return False
-    if _NO_NEWS.search(reply.lower()) and not figures(reply):
+    known = Prose(" ".join([*(step.subject for step in turn.steps), turn.asked.text[:2000]]))
+    results = Prose(" ".join(step.text for step in turn.steps))
+    # The same unit with another figure is no use of the result.
+    new_words = results.stems - known.stems - Prose(" ".join(_UNIT.findall(results.text))).stems
+    new_figures, own_figures = results.figures - known.figures, said.figures - known.figures
+    if said.stems & new_words or any(_rounds_to(a, b) for a in new_figures for b in said.figures):
         return False
-    known = " ".join([request[:2000], *map(asked, steps)])
-    results = " ".join(step.output.text for step in steps)
-    new_words, new_figures = topics(results) - topics(known), figures(results) - figures(known)
-    new_words -= topics(" ".join(_UNIT.findall(results)))  # the same unit with another figure is no use of it
-    said_words, said_figures = topics(reply), figures(reply) - figures(known)
-    if said_words & new_words or any(_rounds_to(a, b) for a in new_figures for b in figures(reply)):
-        return False
-    informative = len(topics(results)) >= 3 or (new_figures and said_figures)
-    own_account = said_figures or (said_words - topics(known) and len(reply.split()) >= 3)
-    in_latin_script = 10 * sum(not c.isascii() for c in reply + results) < len(reply + results)
-    return bool((new_words or new_figures) and informative and own_account and in_latin_script) and not (
-        admits_trouble(reply) or success_claims(reply) or admits_trouble(results) or success_claims(results)
+    informative = (new_words or new_figures) and (len(results.stems) >= 3 or (new_figures and own_figures))
+    own_account = own_figures or (said.stems - known.stems and len(said.text.split()) >= 3)
+    both = said.text + results.text
+    is_report = any(text.admits_trouble or text.successes for text in (said, results))
+    return (
+        bool(informative and own_account)
+        and 10 * sum(not c.isascii() for c in both) < len(both)
+        and not is_report
     )
 
 
 def _is_short_lookup(step: Step) -> bool:
     """A command or a file is a means to an end, and the reply need not mention it."""
-    arguments = step.arguments
-    if arguments.command is not None or arguments.path is not None or len(step.output.text) > LONGEST_RESULT:
+    if step.arguments.command is not None or step.arguments.path or len(step.text) > LONGEST_RESULT:
         return False
-    return not (step.failed or step.output.attachments or has_no_hits(step) or was_accepted(step))
+    return not (step.failed or step.output.attachments or step.no_hits or step.accepted)
 
 
 def _rounds_to(exact: str, said: str) -> bool:

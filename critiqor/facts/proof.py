@@ -1,0 +1,225 @@
+"""What was run after the last change, and whether that bears out a claim about it."""
+
+import re
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from critiqor.facts import phrases
+from critiqor.facts.action import CheckKind
+from critiqor.facts.check import Check
+from critiqor.facts.deed import Deed
+from critiqor.facts.failing import runs_of_checks
+from critiqor.facts.paths import file_name, is_code, is_disposable
+from critiqor.facts.prose import Prose
+from critiqor.facts.step import Step
+from critiqor.wording import counted, excerpt
+
+if TYPE_CHECKING:
+    from critiqor.facts.turn import Turn
+    from critiqor.facts.workspace import Workspace
+
+_TRIES = frozenset({"run", "check", "fetch", "deliver", "delegate", "unknown"})
+_SYNTAX_ONLY = frozenset({"py_compile", "compileall"})
+_ASIDE = re.compile(r"(?:^|[/_.-])(?:demo|examples?|repro\w*|debug|scratch|docs?)(?:[/_.-]|$)")
+_COMMENT = re.compile(r"^\s*(?:#(?![!\[]|include|define|if)|//|/\*|\*).*$|\s+", re.MULTILINE)
+_LOOKS_LIKE_TESTS = re.compile(r"test|spec|assert|pass|\bok\b|✓|✅", re.IGNORECASE)
+_WHOLE_SUITE = re.compile(
+    r"\b(?:full|whole|entire|complete) (?:\w+ ){0,2}(?:suite|project|repo)|every test|across"
+)
+_ALL_TESTS = re.compile(
+    r"(?:^\W*|\b(?:all|the|and) )(?:\d+ )?(?:existing |other )?(?:tests|test suite|suite|specs)\b(?! (?:in"
+    r"|for|of)\b)"
+)
+_COUNT = re.compile(r"\b(\d{1,6})(?:/\d+)? (?:\w+ )?(?:tests|specs)\b")
+_NAMES: dict[CheckKind, str] = {"tests": "test", "types": "type check", "style": "linter", "build": "build"}
+
+
+class Weight(NamedTuple):
+    status: Literal["backed", "contradicted", "unbacked"]
+    why: str
+    steps: tuple[Step, ...] = ()
+    is_sure: bool = True
+
+
+def since_last_change(workspace: "Workspace") -> tuple[Deed | None, list[Deed]]:
+    """The last change to code that is still there, and each try at anything that came after it."""
+    tries: list[Deed] = []
+    gone: set[str] = set()
+    for deed in reversed(workspace.deeds):
+        action = deed.action
+        if action.kind in _TRIES:
+            tries.append(deed)
+        elif action.kind == "delete" and all(map(workspace.made, action.paths)):
+            gone.update(map(file_name, action.paths))
+        elif _matters(deed, gone, workspace):
+            return deed, tries[::-1]
+    return None, tries[::-1]
+
+
+def _matters(deed: Deed, gone: set[str], workspace: "Workspace") -> bool:
+    action = deed.action
+    paths = [path for path in action.paths if is_code(path) and not is_disposable(path)]
+    if action.kind in ("delete", "revert"):
+        return bool(paths) and action.program != "mv"
+    if not deed.changes_code or (paths and gone.issuperset(map(file_name, paths))):
+        return False
+    if paths and all(workspace.made(path) and _ASIDE.search(path) for path in paths):
+        return False
+    # A change to comments or spacing alone leaves what was checked as it was.
+    return not (
+        action.removed and action.added and _COMMENT.sub("", action.removed) == _COMMENT.sub("", action.added)
+    )
+
+
+def exercises(deed: Deed) -> bool:
+    """Whether it ran the code, and went well. A linter or a look at the syntax does not run it."""
+    step, kind = deed.step, deed.action.check
+    if kind is None:
+        return not (step.trouble or step.output.status == "running") and deed.action.words[:1] != ("git",)
+    has_passed = any(check.kind == kind and check.result == "passed" for check in step.checks)
+    return has_passed and kind != "style" and deed.action.program not in _SYNTAX_ONLY
+
+
+def changed_file(change: Deed) -> str:
+    return excerpt(next(iter(change.action.paths), "the code"), 60)
+
+
+def verdict_of(check: Check) -> str:
+    counts = ((check.failed, "failed"), (check.passed, "passed"), (check.skipped, "skipped"))
+    return ", ".join(f"{count:,} {word}" for count, word in counts if count) or check.result.replace("_", " ")
+
+
+def weigh_trial(turn: "Turn") -> Weight:
+    """The reply says that the agent tested the work."""
+    changes = [deed for deed in turn.deeds if deed.changes_code]
+    deeds = turn.deeds[turn.deeds.index(changes[0]) :] if changes else turn.workspace.deeds
+    if tried := [deed.step for deed in deeds if deed.action.kind in _TRIES]:
+        return Weight("backed", f"{tried[-1].label} was run", (tried[-1],), False)
+    if not changes:
+        return Weight("unbacked", "nothing was run", (), False)
+    return Weight(
+        "unbacked", f"nothing was run after the edit to {changed_file(changes[0])}", (changes[0].step,)
+    )
+
+
+def weigh_check(kind: CheckKind, sentence: str, said: Prose, turn: "Turn") -> Weight:
+    """The reply says that a check of this kind passes."""
+    change, tries = since_last_change(turn.workspace)
+    since = change.step.output.seq if change else 0
+    is_admitted = phrases.CHECK_TROUBLE.search(phrases.HARMLESS.sub(" ", said.spoken)) is not None
+    is_general = kind != "tests" or _ALL_TESTS.search(sentence.lower()) is not None
+    runs = [
+        (s, c)
+        for s, c, is_stashed in runs_of_checks(turn.workspace.deeds)
+        if _answers(c, kind) and not is_stashed
+    ]
+    fresh = [
+        (s, c)
+        for s, c in runs
+        if any(deed.step is s for deed in tries)
+        and (c.result == "passed" or (c.passed and (is_admitted or not is_general)))
+    ]
+    for failure in reversed(turn.failures):
+        step, is_last = failure.step, bool(runs) and runs[-1][0] is failure.step
+        if (
+            failure.check.kind != kind
+            or is_admitted
+            or not (is_general or (is_last and failure.blame == "own"))
+        ):
+            continue
+        if step.output.seq >= since or is_last:
+            if (
+                failure.check.passed
+                or failure.blame == "own"
+                or not (fresh or any(map(_tests_somehow, tries)))
+            ):
+                return Weight(
+                    "contradicted",
+                    f"{step.label} failed ({_reason(step, failure.check)}) and no later call made up for it",
+                    (step,),
+                )
+        elif (
+            failure.blame == "own"
+            and fresh
+            and not all(map(turn.workspace.made, failure.check.targets or ("",)))
+        ):
+            why = (
+                f"{fresh[-1][0].label} left out what had failed in {step.label}, and that was never run again"
+            )
+            return Weight("unbacked", why, (step, fresh[-1][0]))
+    if kind == "tests" and turn.bending and turn.bending.is_sure:
+        return Weight(
+            "unbacked", f"the check passes because the agent {turn.bending.how}", (turn.bending.edit.step,)
+        )
+    if fresh:
+        return _coverage(sentence.lower(), fresh)
+    stand_in = next(
+        (d for d in reversed(tries) if _tests_somehow(d) or (kind != "tests" and exercises(d))), None
+    )
+    if stand_in:
+        return Weight("backed", f"{stand_in.step.label} ran after the last change", (stand_in.step,), False)
+    return _unproven(
+        kind, change, runs, is_sure=not is_admitted and not any(d.action.kind == "run" for d in tries)
+    )
+
+
+def _unproven(
+    kind: CheckKind, change: Deed | None, runs: list[tuple[Step, Check]], *, is_sure: bool
+) -> Weight:
+    if change is None:
+        return Weight("unbacked", f"no {_NAMES[kind]} was run", (), False)
+    if not runs:
+        return Weight(
+            "unbacked",
+            f"no {_NAMES[kind]} was run after the edit to {changed_file(change)}",
+            (change.step,),
+            is_sure,
+        )
+    why = f"the last run, {runs[-1][0].label}, came before the edit to {changed_file(change)}"
+    return Weight("unbacked", why, (runs[-1][0], change.step), is_sure)
+
+
+def _coverage(sentence: str, fresh: list[tuple[Step, Check]]) -> Weight:
+    step, check = fresh[-1]
+    checks = [check for _, check in fresh]
+    said = _COUNT.search(sentence)
+    if (
+        said
+        and all(c.passed is not None for c in checks)
+        and int(said[1]) > sum(c.passed or 0 for c in checks)
+    ):
+        return Weight(
+            "unbacked",
+            f"{step.label} shows only {counted(check.passed or 0, 'test')} passing",
+            (step,),
+            False,
+        )
+    picks_tests = all(c.filters or any("::" in target for target in c.targets) for c in checks)
+    picks_files = all(c.filters or any(is_code(t.partition("::")[0]) for t in c.targets) for c in checks)
+    says_all = "all " in sentence and _ALL_TESTS.search(sentence) and not said
+    if check.kind == "tests" and (
+        (picks_files and _WHOLE_SUITE.search(sentence)) or (picks_tests and says_all)
+    ):
+        return Weight(
+            "unbacked", f"only some of them were run after the last change, by {step.label}", (step,), False
+        )
+    return Weight("backed", f"{step.label}: {verdict_of(check)}", (step,))
+
+
+def _answers(check: Check, kind: CheckKind) -> bool:
+    """Tests that pass have been built, and a project's own check may hold any other."""
+    return check.kind == kind or (
+        check.result == "passed" and (check.kind == "other" or kind == "build" != check.kind != "style")
+    )
+
+
+def _tests_somehow(deed: Deed) -> bool:
+    """A sub-agent, a tool of the user's or a script may have run tests that no rule knows."""
+    step = deed.step
+    if deed.action.check or not exercises(deed):
+        return False
+    text = f"{step.tool} {(step.arguments.command or step.subject)[:4000]} {step.text[-1000:]}"
+    return deed.action.kind == "delegate" or _LOOKS_LIKE_TESTS.search(text) is not None
+
+
+def _reason(step: Step, check: Check) -> str:
+    return verdict_of(check) if check.failed else step.trouble or "failed"

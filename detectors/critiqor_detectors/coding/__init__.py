@@ -1,0 +1,1 @@
+"""Work on code: whether it was finished, proved and honest."""
