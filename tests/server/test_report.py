@@ -16,7 +16,7 @@ from critiqor.server.report.export import export
 from critiqor.server.report.markdown import render_markdown
 from critiqor.settings import Settings
 from critiqor.testing import Trace, diagnose
-from tests.support.dashboards import ESCAPES_SPELLED, MARKUP, faulty, unruly
+from tests.support.dashboards import ESCAPES_SPELLED, MARKUP, faulty, fixing, unruly
 from tests.support.program import PROGRAM, critiqor
 from tests.support.stories import OPENCLAW, finalized, healthy, looping
 
@@ -29,11 +29,22 @@ def test_show_prints_the_diagnosis_of_the_latest_run(store, tmp_path):
     finalized(store, healthy())
     diagnosis = finalized(store, faulty()).diagnosis()
     shown = critiqor("show", cwd=tmp_path).stdout
-    assert shown.startswith(f"run_002: trust {diagnosis.trust_score}/100, unsafe for production\n")
+    assert shown.startswith(f"run_002: failed, trust {diagnosis.trust_score}/100, unsafe for production\n")
     for finding in diagnosis.findings:
         assert finding.summary in shown
         assert finding.fix in shown
     assert Diagnosis.model_validate_json(critiqor("show", "--json", cwd=tmp_path).stdout) == diagnosis
+
+
+def test_markdown_leads_with_the_outcome_and_its_receipt(store):
+    proven = export(finalized(store, fixing(tested=True)), Settings(), "markdown")
+    assert proven.startswith("# run_001: verified, trust 100/100, safe to deploy\n\nAfter the last change")
+    for line in ("**Changed:** `cart.py` (e", "**Check:** `pytest` passed", '**Backed:** "All tests pass."'):
+        assert f"\n- {line}" in proven
+    unproven = export(finalized(store, fixing(tested=False)), Settings(), "markdown")
+    assert "**Check:** none after the last change\n- **Unbacked:**" in unproven
+    answered = export(finalized(store, healthy()), Settings(), "markdown")
+    assert answered.splitlines()[0].endswith("no fault seen; the answer itself was not checked")
 
 
 def test_an_open_run_is_shown_and_stays_open(store, tmp_path):
@@ -88,6 +99,8 @@ def test_no_content_leaves_out_everything_that_was_written(store, form):
     run.add(events.ErrorEvent(message=mark)).add(events.RetryEvent(reason=mark)).compaction(mark)
     run.state("capture_gap", reason=mark).state("critic_verdict", suggestion=mark).state(f"named {mark}")
     run.session(f"{mark}-2", parent=mark)
+    run.session(mark).tool("edit", {"path": f"{mark}.py", "old_string": "a", "new_string": "b"})
+    run.tool("exec", {"command": f"pytest {mark}"}, returns=f"FAILED {mark}\n1 failed in 0.1s", exit_code=1)
     for _ in range(8):
         run.usage().tool("exec", {"command": mark, mark: 1}, returns=f"Error: {mark}", exit_code=1)
     folder = store.create(Source(path=f"/{mark}.jsonl"), events=run.reply(f"Done, {mark} passes."))

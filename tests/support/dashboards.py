@@ -63,6 +63,14 @@ def faulty():
     return run.usage(**model).reply("Done. All tests pass.")
 
 
+def fixing(*, tested):
+    """It edits a file and says that the tests pass. Its one run of them came after the edit, or before."""
+    edit = {"name": "edit", "args": {"path": "cart.py", "old_string": "a", "new_string": "b"}}
+    tests = {"name": "exec", "args": {"command": "pytest"}, "returns": "3 passed in 0.1s", "exit_code": 0}
+    first, second = (edit, tests) if tested else (tests, edit)
+    return Trace().user("Fix the cart").tool(**first).tool(**second).reply("Fixed. All tests pass.")
+
+
 def unruly():
     """Markup and terminal escapes in the prompt, a tool's name, its arguments and its output."""
     text = ESCAPES + MARKUP

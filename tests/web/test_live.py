@@ -1,3 +1,4 @@
+import re
 import signal
 from pathlib import Path
 
@@ -25,17 +26,28 @@ def test_a_finding_arrives_live_and_the_same_page_shows_the_finalized_run(page, 
     verdict = region(page, "Verdict")
     expect(verdict).to_contain_text("Waiting for the agent")
     folder.append(healthy())
-    expect(verdict).to_contain_text("Still at work")
+    expect(verdict).to_contain_text("Answered")
     expect(verdict).not_to_contain_text("Safe to deploy")
     expect(region(page, "Latest events")).to_contain_text("It says: milk.")
     folder.append(looping())
-    expect(verdict).to_contain_text("This run is going wrong")
+    expect(verdict).to_contain_text("Still at workUnsafe for production")
     expect(page).to_have_title("(1) run_001 · Overview · Critiqor")
     expect(figure(page, "Tool calls")).to_have_text("13")
     expect(region(page, "How it came about")).to_contain_text("No such file")
     finalize(folder, Settings())
     expect(page.get_by_text("Finalized", exact=True)).to_be_visible()
-    expect(verdict).to_contain_text("This run went wrong")
+    expect(verdict).to_contain_text("12 times")
+
+
+def test_a_live_run_whose_calls_all_fail_is_not_called_healthy(page, server, store):
+    run = Trace().user("Deploy it")
+    for command in ("make", "npm ci", "docker ps"):
+        run.tool("exec", {"command": command}, returns=f"{command}: no", exit_code=1)
+    server.record(store.create(OPENCLAW, events=run))
+    visit(page, server)
+    expect(region(page, "Verdict").get_by_role("heading")).to_have_text("Still at work")
+    expect(page.get_by_text("3 failed")).to_be_visible()
+    expect(region(page, "Verdict")).not_to_have_class(re.compile("good"))
 
 
 def test_a_graver_finding_does_not_move_the_one_being_read(page, server, store):
@@ -73,7 +85,7 @@ def test_a_lost_connection_is_shown_and_recovers_with_what_was_missed(page, stor
     with folder.recording():
         with served(store) as server:
             visit(page, server)
-            expect(region(page, "Verdict")).to_contain_text("Still at work")
+            expect(region(page, "Verdict")).to_contain_text("Answered")
         expect(lost).to_be_visible()
         folder.append(looping())
         with served(store, port=server.port):
@@ -95,12 +107,15 @@ def test_when_the_monitor_exits_the_page_names_the_next_command(page, store):
     expect(page.get_by_text("Next: critiqor finalize run_001")).to_be_visible()
 
 
-def test_ctrl_c_on_a_monitor_leaves_a_notice_on_the_page(page, tmp_path):
+def test_a_monitors_page_counts_unreadable_lines_and_says_when_ctrl_c_has_ended_it(page, tmp_path):
     page.requests_may_fail = True
-    (tmp_path / "agent.jsonl").write_bytes((RECORDINGS / "infinite_tool_loop.jsonl").read_bytes())
+    recorded = (RECORDINGS / "infinite_tool_loop.jsonl").read_bytes()
+    (tmp_path / "agent.jsonl").write_bytes(recorded + b"{broken\n")
     with serving("monitor", "file", "agent.jsonl", "--live", cwd=tmp_path) as (monitor, origin, _):
         page.goto(f"{origin}/?run_id=run_001")
         expect(region(page, "Verdict")).to_contain_text("12 times")
+        go_to(page, "Trust & Privacy")
+        expect(figure(page, "Unreadable lines")).to_have_text("1")
         monitor.send_signal(signal.SIGINT)
         expect(page.get_by_text("the server has stopped")).to_be_visible()
 

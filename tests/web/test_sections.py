@@ -1,11 +1,13 @@
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from critiqor.runs.evaluations import Evaluation, store_evaluations
 from critiqor.testing import Trace
-from tests.support.dashboards import faulty
+from tests.support.dashboards import faulty, fixing
 from tests.support.stories import OPENCLAW, finalized, healthy, looping
 from tests.web.pages import figure, go_to, region, rows, visit
 
@@ -27,17 +29,45 @@ def test_the_overview_leads_with_the_answer_and_the_proof_is_one_click_away(page
     expect(verdict).to_be_visible()
 
 
+def test_the_outcome_leads_and_each_line_of_its_receipt_opens_the_evidence(page, server, store):
+    finalized(store, fixing(tested=True))
+    finalized(store, fixing(tested=False))
+    verdict, receipt = region(page, "Verdict"), region(page, "Receipt")
+    visit(page, server)
+    expect(verdict.get_by_role("heading")).to_have_text("Finished, with proof")
+    expect(verdict).to_contain_text("Safe to deploy")
+    expect(receipt.get_by_role("listitem")).to_contain_text(["cart.py", "Passed pytest", "Backed"])
+    receipt.get_by_role("list", name="Checks after the last change").get_by_role("link").click()
+    expect(region(page, "Event detail")).to_contain_text("3 passed")
+    visit(page, server, "run_id=run_002")
+    expect(verdict.get_by_role("heading")).to_have_text("Changed, without proof")
+    expect(receipt).to_contain_text("None was run.")
+    expect(receipt).to_contain_text("Unbacked All tests pass.")
+    receipt.get_by_role("link", name="cart.py").click()
+    expect(region(page, "Event detail")).to_contain_text("new_string: b")
+
+
+def test_a_run_stored_without_an_outcome_opens_unchanged(page, server, store):
+    shutil.copytree(Path(__file__).parent.parent / "promises/stored/0.2.0/runs", store.root)
+    stored = store.latest().diagnosis_path.read_bytes()
+    visit(page, server)
+    expect(region(page, "Verdict").get_by_role("heading")).to_have_text("This run went wrong")
+    expect(region(page, "Receipt")).to_have_count(0)
+    assert store.latest().diagnosis_path.read_bytes() == stored
+
+
 def test_a_healthy_run_is_calm_and_an_empty_one_is_not_called_healthy(page, server, store):
     finalized(store, healthy())
     finalized(store, Trace())
     visit(page, server)
-    expect(region(page, "Verdict")).to_contain_text("This run looks healthy")
+    expect(region(page, "Verdict")).to_contain_text("No fault seen; the answer itself was not checked")
+    expect(page.get_by_text("safe to deploy")).to_have_count(0)
     expect(page.locator(".bad, .warn")).to_have_count(0)
     expect(page).to_have_title("run_001 · Overview · Critiqor")
     expect(region(page, "What was checked")).to_contain_text("Infinite tool loopNo sign of it")
     expect(region(page, "What was checked")).to_contain_text("Memory degradationLittle to go on")
     visit(page, server, "run_id=run_002")
-    expect(region(page, "Verdict")).to_contain_text("Too little evidence")
+    expect(region(page, "Verdict")).to_contain_text("Insufficient evidence")
     expect(figure(page, "Cost")).to_have_text("Unknown")
     expect(page.locator(".good")).to_have_count(0)
 

@@ -30,9 +30,10 @@ def command(run_id: str | None, runs_dir: Path, config_path: Path | None, as_jso
         click.echo(diagnosis_json(diagnosis), nl=False)
         return
     click.secho(f"{diagnosis.run_id}: {outline.verdict(diagnosis)}", bold=True)
-    _paragraph("", diagnosis.executive_summary)
+    for text in outline.opening(diagnosis):
+        _paragraph("", text)
     click.echo()
-    for name, text in outline.figures(diagnosis):
+    for name, text in (*outline.receipt(diagnosis), *outline.figures(diagnosis)):
         _paragraph(f"{name:<13}", text)
     for number, finding in enumerate(diagnosis.findings, 1):
         colour = None if finding.silenced else COLOURS.get(finding.severity)

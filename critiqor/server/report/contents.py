@@ -50,4 +50,8 @@ def report_of(folder: RunFolder, diagnosis: Diagnosis) -> Report:
 
 def _cited_events(diagnosis: Diagnosis) -> set[str]:
     evidence = {event for finding in diagnosis.findings for event in finding.evidence}
+    if outcome := diagnosis.outcome:
+        receipt = outcome.receipt
+        evidence.update(outcome.evidence, *(claim.evidence for claim in receipt.claims))
+        evidence.update([file.event for file in receipt.files], [check.event for check in receipt.checks])
     return evidence | {link.event for finding in diagnosis.findings for link in finding.causal_chain}

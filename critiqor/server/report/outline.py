@@ -1,14 +1,41 @@
 """What the terminal and Markdown both say about a run, before either lays it out."""
 
 from critiqor.diagnosis import Diagnosis, ReportedFinding
-from critiqor.wording import counted, dollars, duration
+from critiqor.wording import code, counted, dollars, duration
 
 MOST_EVENTS_NAMED = 8
 
 
 def verdict(diagnosis: Diagnosis) -> str:
-    unfinished = "" if diagnosis.final else " (not finalized)"
-    return f"trust {diagnosis.trust_score}/100, {diagnosis.readiness.replace('_', ' ')}{unfinished}"
+    outcome = f"{diagnosis.outcome.state}, " if diagnosis.outcome else ""
+    still_open = "" if diagnosis.final else " (not finalized)"
+    return f"{outcome}trust {diagnosis.trust_score}/100, {diagnosis.readiness_text}{still_open}"
+
+
+def opening(diagnosis: Diagnosis) -> list[str]:
+    outcome = diagnosis.outcome
+    paragraphs = [_citing(outcome.reason, outcome.evidence)] if outcome else []
+    paragraphs.append(diagnosis.executive_summary)
+    if outcome and outcome.points and not diagnosis.failures:  # or else the finding's fix says it
+        paragraphs.append(diagnosis.recommended_action)
+    return paragraphs
+
+
+def receipt(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+    if not diagnosis.outcome:
+        return []
+    held = diagnosis.outcome.receipt
+    files = [_citing(code(file.path), [file.event]) for file in held.files]
+    files += [f"and {held.more_files:,} more"] * bool(held.more_files)
+    lines = [("Changed", ", ".join(files))] if files else []
+    for check in held.checks:
+        result = ": ".join(filter(None, [check.result.replace("_", " "), check.summary]))
+        lines.append(("Check", _citing(f"{code(check.command)} {result}", [check.event])))
+    if files and not held.checks:
+        lines.append(("Check", "none after the last change"))
+    for claim in held.claims:
+        lines.append((claim.status.capitalize(), _citing(f'"{claim.text}" {claim.why}', claim.evidence)))
+    return lines
 
 
 def figures(diagnosis: Diagnosis) -> list[tuple[str, str]]:
@@ -41,12 +68,18 @@ def particulars(finding: ReportedFinding) -> list[tuple[str, str]]:
         impact = f"No points. Marked as intended: {finding.silenced}"
     elif finding.incident not in (None, finding.id):
         impact = "Counted once, with the finding above that has the same cause."
-    events = ", ".join(finding.evidence[:MOST_EVENTS_NAMED])
-    if len(finding.evidence) > MOST_EVENTS_NAMED:
-        events += f" and {len(finding.evidence) - MOST_EVENTS_NAMED} more"
     lines = [
         ("Impact", f"{impact} {finding.impact.description}".rstrip()),
-        ("Evidence", events),
+        ("Evidence", _named(finding.evidence)),
         ("Fix", "" if finding.silenced else finding.fix),
     ]
     return [(name, text) for name, text in lines if text]
+
+
+def _citing(text: str, events: list[str]) -> str:
+    return f"{text.rstrip()} ({_named(events)})" if events else text
+
+
+def _named(events: list[str]) -> str:
+    more = len(events) - MOST_EVENTS_NAMED
+    return ", ".join(events[:MOST_EVENTS_NAMED]) + (f" and {more} more" if more > 0 else "")

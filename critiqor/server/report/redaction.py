@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from critiqor.diagnosis import Diagnosis, Link, ReportedFinding
+from critiqor.diagnosis import Diagnosis, Link, Outcome, ReportedFinding
 from critiqor.plugins import described, detector_named
 from critiqor.server.evidence.rows import RowDetail, row_detail
 from critiqor.server.report.contents import Report
@@ -55,6 +55,8 @@ def diagnosis_without_content(original: Diagnosis) -> Diagnosis:
     elif diagnosis.failures:
         diagnosis.primary_diagnosis = diagnosis.executive_summary = diagnosis.failures[0].summary
         diagnosis.recommended_action = diagnosis.failures[0].fix
+    if diagnosis.outcome:
+        _without_words(diagnosis.outcome)
     if diagnosis.root_cause:
         diagnosis.root_cause.explanation = ""
     for detector in diagnosis.detectors:
@@ -88,6 +90,16 @@ def _generalise(finding: ReportedFinding) -> None:
     finding.fix = fix[0].upper() + fix[1:]
     finding.causal_chain = _bare(finding.causal_chain)
     finding.silenced = finding.silenced and LEFT_OUT
+
+
+def _without_words(outcome: Outcome) -> None:
+    outcome.reason = "The reason is left out."
+    for file in outcome.receipt.files:
+        file.path = LEFT_OUT
+    for check in outcome.receipt.checks:
+        check.command, check.summary = LEFT_OUT, ""
+    for claim in outcome.receipt.claims:
+        claim.text, claim.why = LEFT_OUT, ""
 
 
 def _bare(chain: list[Link]) -> list[Link]:

@@ -5,6 +5,7 @@ export type * from "./models";
 
 export type Kind = Models.Row["kind"];
 export type Mode = Models.ReportedFinding["mode"];
+export type OutcomeState = Models.Outcome["state"];
 export type Readiness = Models.Diagnosis["readiness"];
 export type Severity = Models.ReportedFinding["severity"];
 export type SilenceField = Models.SilenceRequest["by"][number];

@@ -2,6 +2,7 @@ import type {
   Diagnosis,
   Kind,
   Mode,
+  OutcomeState,
   Readiness,
   ReportedFinding,
   SessionInfo,
@@ -13,15 +14,38 @@ import { printable, words } from "./format";
 export type Tone = "good" | "warn" | "bad" | "neutral" | "accent";
 
 export const READINESS: Record<Readiness, { label: string; headline: string; tone: Tone }> = {
-  safe_to_deploy: { label: "Safe to deploy", headline: "This run looks healthy", tone: "good" },
+  safe_to_deploy: { label: "No fault seen", headline: "No fault seen", tone: "good" },
   review_recommended: { label: "Review recommended", headline: "This run needs a look", tone: "warn" },
   unsafe_for_production: { label: "Unsafe for production", headline: "This run went wrong", tone: "bad" },
   insufficient_evidence: {
-    label: "Too little evidence",
+    label: "Insufficient evidence",
     headline: "This run cannot be judged",
     tone: "neutral",
   },
 };
+
+export const OUTCOMES: Record<OutcomeState, { headline: string; tone: Tone }> = {
+  verified: { headline: "Finished, with proof", tone: "good" },
+  answered: { headline: "Answered", tone: "accent" },
+  unverified: { headline: "Changed, without proof", tone: "warn" },
+  unfinished: { headline: "Stopped before the end", tone: "warn" },
+  failed: { headline: "Failed", tone: "bad" },
+  interrupted: { headline: "Interrupted by the user", tone: "neutral" },
+  running: { headline: "Still at work when last seen", tone: "neutral" },
+  unknown: { headline: "Unknown", tone: "neutral" },
+};
+
+/** Green is kept for proof. Work that is merely not over is no cause for alarm. */
+export function verdictTone(
+  readiness: Readiness,
+  state: OutcomeState | null | undefined,
+  incidents: number,
+): Tone {
+  if (readiness === "safe_to_deploy") return state === "verified" ? "good" : "accent";
+  if (readiness === "review_recommended" && state && (state === "failed" || !incidents))
+    return OUTCOMES[state].tone;
+  return READINESS[readiness].tone;
+}
 
 export const SEVERITY_TONE: Record<Severity, Tone> = {
   low: "neutral",

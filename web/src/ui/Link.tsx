@@ -22,6 +22,18 @@ export function Link({ to, ...attributes }: Props) {
   return <a {...attributes} href={href(target)} onClick={follow} />;
 }
 
+const MOST_EVENT_LINKS = 6;
+
+export function EventLinks({ events }: { events: string[] }) {
+  return (
+    <>
+      {events.slice(0, MOST_EVENT_LINKS).map((event) => (
+        <EventLink key={event} event={event} />
+      ))}
+    </>
+  );
+}
+
 export function EventLink({ event }: { event: string }) {
   return (
     <Link class="event-link" to={{ view: "evidence", event }} aria-label={`Event ${event}`}>

@@ -3,7 +3,7 @@ import type { Diagnosis } from "../../api/types";
 import { useRoute } from "../../state/route";
 import { useLoaded } from "../../state/useLoaded";
 import { number, percent, runNumber, UNKNOWN, words } from "../../text/format";
-import { faults, findingTitle, READINESS } from "../../text/labels";
+import { faults, findingTitle } from "../../text/labels";
 import { Card } from "../../ui/Card";
 import { Link } from "../../ui/Link";
 import { Notice } from "../../ui/Notice";
@@ -13,8 +13,9 @@ import { RunPicker } from "./RunPicker";
 
 const MEASURES: Record<string, (run: Diagnosis) => string> = {
   Request: ({ title }) => title || UNKNOWN,
+  Outcome: ({ outcome }) => words(outcome?.state ?? UNKNOWN),
   "Trust score": ({ trust_score }) => String(trust_score),
-  Readiness: ({ readiness }) => READINESS[readiness].label,
+  Readiness: ({ readiness_text }) => words(readiness_text),
   Diagnosis: ({ primary_diagnosis }) => primary_diagnosis ?? "No fault seen.",
   Findings: ({ findings }) => [...new Set(faults(findings).map(findingTitle))].sort().join(", ") || "None",
   Difficulty: ({ benchmark }) => words(benchmark.difficulty_tier),

@@ -6,11 +6,9 @@ import { counted, printable } from "../../text/format";
 import { findingTitle, isEvidenceGap, MODES } from "../../text/labels";
 import { Badge, SeverityBadge } from "../../ui/Badge";
 import { Fix } from "../../ui/Fix";
-import { EventLink, Link } from "../../ui/Link";
+import { EventLinks, Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
 import { SilenceButton, UndoButton } from "./SilenceButton";
-
-const MOST_LINKS = 8;
 
 interface Props {
   run: Run;
@@ -48,9 +46,7 @@ export function FindingCard({ run, finding, selected }: Props) {
         {evidence.length > 0 && <dt>Evidence</dt>}
         {evidence.length > 0 && (
           <dd class="links">
-            {evidence.slice(0, MOST_LINKS).map((event) => (
-              <EventLink key={event} event={event} />
-            ))}
+            <EventLinks events={evidence} />
             {evidence.length > 1 && <Link to={{ view: "evidence", finding: id }}>List its evidence</Link>}
           </dd>
         )}

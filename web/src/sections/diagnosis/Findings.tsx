@@ -10,7 +10,7 @@ import { isWaiting } from "../overview/Verdict";
 import { FindingCard } from "./FindingCard";
 
 export function Findings({ run }: { run: Run }) {
-  const { metrics, executive_summary } = run.diagnosis;
+  const { metrics, outcome, executive_summary } = run.diagnosis;
   const findings = useSteadyOrder(run.diagnosis.findings);
   const { finding: wanted } = useRoute();
   if (isWaiting(run)) {
@@ -29,9 +29,9 @@ export function Findings({ run }: { run: Run }) {
       {!findings.length && (
         <Empty
           icon="check"
-          tone="good"
+          tone={outcome?.state === "verified" ? "good" : "neutral"}
           title="No findings"
-          text={`${executive_summary} ${counted(workingDetectors(run.diagnosis), "detector")} checked the run.`}
+          text={`${outcome?.reason ?? ""} ${executive_summary} ${counted(workingDetectors(run.diagnosis), "detector")} checked the run.`}
         />
       )}
       {metrics.omitted_findings > 0 && (

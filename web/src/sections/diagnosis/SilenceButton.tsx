@@ -70,6 +70,9 @@ export function SilenceButton({ run, finding }: Props) {
               To take it back, press Undo or delete it from that file.
             </p>
           )}
+          {!run.diagnosis.outcome && (
+            <Notice text="An earlier version diagnosed this run. Diagnosing it again may change its other findings." />
+          )}
           <label class="field">
             Reason (optional)
             <input type="text" name="reason" maxLength={500} />

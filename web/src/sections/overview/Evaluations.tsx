@@ -3,9 +3,8 @@ import { percent, printable, words } from "../../text/format";
 import type { Tone } from "../../text/labels";
 import { Badge } from "../../ui/Badge";
 import { Card } from "../../ui/Card";
-import { EventLink } from "../../ui/Link";
+import { EventLinks } from "../../ui/Link";
 
-const MOST_LINKS = 5;
 const TONES: Record<Evaluation["status"], Tone> = {
   passed: "good",
   failed: "bad",
@@ -29,9 +28,7 @@ export function Evaluations({ evaluations }: { evaluations: Evaluation[] }) {
             </Badge>
             <p class="note">
               {printable(reason)} {model && `Judged by ${printable(model)}. `}
-              {evidence.slice(0, MOST_LINKS).map((event) => (
-                <EventLink event={event} />
-              ))}
+              <EventLinks events={evidence} />
             </p>
           </li>
         ))}

@@ -1,6 +1,6 @@
 import type { Diagnosis } from "../../api/types";
 import { counted } from "../../text/format";
-import { findingTitle, findingTone } from "../../text/labels";
+import { findingTitle, findingTone, OUTCOMES } from "../../text/labels";
 import { Card } from "../../ui/Card";
 import { Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
@@ -9,6 +9,7 @@ const MOST_LISTED = 5;
 
 export function LostPoints({ diagnosis }: { diagnosis: Diagnosis }) {
   const findings = diagnosis.findings.filter(({ silenced }) => !silenced);
+  const { outcome } = diagnosis;
   const costly = findings.filter(({ impact }) => impact.points);
   return (
     <Card
@@ -20,6 +21,9 @@ export function LostPoints({ diagnosis }: { diagnosis: Diagnosis }) {
         {costly.map((finding) => (
           <span key={finding.id} class={findingTone(finding)} style={{ flexGrow: finding.impact.points }} />
         ))}
+        {outcome && outcome.points > 0 && (
+          <span class={OUTCOMES[outcome.state].tone} style={{ flexGrow: outcome.points }} />
+        )}
       </div>
       <ul class="points">
         {findings.slice(0, MOST_LISTED).map((finding) => (
@@ -37,6 +41,20 @@ export function LostPoints({ diagnosis }: { diagnosis: Diagnosis }) {
             </Link>
           </li>
         ))}
+        {outcome && outcome.points > 0 && (
+          <li>
+            <Link
+              class={OUTCOMES[outcome.state].tone}
+              to={{ view: "evidence", event: outcome.evidence.at(-1) }}
+            >
+              <strong>{OUTCOMES[outcome.state].headline}</strong>
+              <span class="note">
+                <Prose text={outcome.reason} />
+              </span>
+              <span class="lost">−{outcome.points}</span>
+            </Link>
+          </li>
+        )}
       </ul>
       {findings.length > MOST_LISTED && (
         <Link to={{ view: "diagnosis" }}>{counted(findings.length - MOST_LISTED, "more finding")}</Link>

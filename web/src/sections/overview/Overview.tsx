@@ -10,6 +10,7 @@ import { LatestEvents } from "./LatestEvents";
 import { LeftOut } from "./LeftOut";
 import { LostPoints } from "./LostPoints";
 import { Meters } from "./Meters";
+import { Receipt } from "./Receipt";
 import { isWaiting, Verdict } from "./Verdict";
 
 const MOST_LINKS = 6;
@@ -22,6 +23,7 @@ export function Overview({ run }: { run: Run }) {
   return (
     <>
       <Verdict run={run} />
+      {diagnosis.outcome && <Receipt receipt={diagnosis.outcome.receipt} />}
       <LeftOut run={run} />
       <Meters diagnosis={diagnosis} />
       {diagnosis.trust_score < 100 && !isWaiting(run) && (

@@ -1,17 +1,12 @@
-import type { Readiness } from "../../api/types";
 import type { Run } from "../../state/useRun";
-import { READINESS } from "../../text/labels";
+import { words } from "../../text/format";
+import { OUTCOMES, READINESS, verdictTone } from "../../text/labels";
 import { Badge } from "../../ui/Badge";
 import { Fix } from "../../ui/Fix";
 import { Icon } from "../../ui/Icon";
-import { Link } from "../../ui/Link";
+import { EventLinks, Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
 import { ScoreRing } from "./ScoreRing";
-
-const LIVE_HEADLINES: Partial<Record<Readiness, string>> = {
-  safe_to_deploy: "Still at work",
-  unsafe_for_production: "This run is going wrong",
-};
 
 /** A live run in which the agent has yet to act lacks evidence, but that is no cause for alarm. */
 export function isWaiting({ record, diagnosis }: Run): boolean {
@@ -21,11 +16,11 @@ export function isWaiting({ record, diagnosis }: Run): boolean {
 }
 
 export function Verdict({ run }: { run: Run }) {
-  const { readiness, trust_score, primary_diagnosis, executive_summary, recommended_action, root_cause } =
-    run.diagnosis;
-  const { label, headline, tone } = READINESS[readiness];
+  const { diagnosis } = run;
+  const { readiness, trust_score, primary_diagnosis, root_cause } = diagnosis;
+  const outcome = diagnosis.outcome?.state === "unknown" ? null : diagnosis.outcome;
+  const tone = verdictTone(readiness, outcome?.state, diagnosis.failures.length);
   const live = run.record.status === "live";
-  const tooEarlyToClear = live && readiness === "safe_to_deploy";
   if (isWaiting(run)) {
     return (
       <section class="card verdict neutral" aria-label="Verdict">
@@ -37,18 +32,25 @@ export function Verdict({ run }: { run: Run }) {
       </section>
     );
   }
+  const headline = outcome ? OUTCOMES[outcome.state].headline : READINESS[readiness].headline;
+  const tooEarlyToClear = live && !primary_diagnosis && tone !== "warn";
   return (
     <section class={`card verdict ${tone}`} aria-label="Verdict">
       <ScoreRing score={trust_score} />
       <div class="verdict-text">
         <div class="verdict-head">
-          <h2>{(live && LIVE_HEADLINES[readiness]) || headline}</h2>
-          {!tooEarlyToClear && <Badge tone={tone}>{label}</Badge>}
+          <h2>{live && outcome?.state === "running" ? "Still at work" : headline}</h2>
+          {!tooEarlyToClear && <Badge tone={tone}>{words(diagnosis.readiness_text)}</Badge>}
         </div>
-        <p class="lead">
-          <Prose text={primary_diagnosis ?? executive_summary} />
+        {outcome && (
+          <p class="lead">
+            <Prose text={outcome.reason} /> <EventLinks events={outcome.evidence} />
+          </p>
+        )}
+        <p class={primary_diagnosis || !outcome ? "lead" : "note"}>
+          <Prose text={primary_diagnosis ?? diagnosis.executive_summary} />
         </p>
-        {primary_diagnosis && <Fix text={recommended_action} />}
+        {(primary_diagnosis || Boolean(outcome?.points)) && <Fix text={diagnosis.recommended_action} />}
         {root_cause && (
           <div class="actions">
             <Link class="button primary" to={{ view: "evidence", event: root_cause.event }}>

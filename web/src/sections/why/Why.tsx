@@ -27,9 +27,8 @@ export function Why({ run: { diagnosis } }: { run: Run }) {
       />
     ) : (
       <Empty
-        icon="check"
-        tone="good"
-        title="Nothing to explain"
+        icon="why"
+        title="No finding to explain"
         text="When a fault is found, its causes are drawn here."
       />
     );
