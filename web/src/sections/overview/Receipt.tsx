@@ -55,10 +55,10 @@ export function Receipt({ receipt: { files, more_files, checks, claims } }: { re
 
 function Part({ title, none, children }: { title: string; none: string; children: ComponentChildren }) {
   return (
-    <div class="block">
+    <>
       <h3 class="eyebrow">{title}</h3>
       {toChildArray(children).length ? <ul aria-label={title}>{children}</ul> : <p class="note">{none}</p>}
-    </div>
+    </>
   );
 }
 
@@ -71,7 +71,7 @@ interface WeighedProps {
 
 function Weighed({ status, why, evidence, children }: WeighedProps) {
   return (
-    <li>
+    <li class="weighed">
       <Badge tone={TONES[status]}>{words(status)}</Badge> {children}
       <p class="note">
         <Prose text={why} /> <EventLinks events={evidence} />
