@@ -22,16 +22,22 @@ from critiqor.facts.action import Action
 from critiqor.facts.arguments import Arguments
 from critiqor.facts.check import Check
 from critiqor.facts.claims import Claim
+from critiqor.facts.context import Context, size_of, tokens_in
 from critiqor.facts.deed import Deed
+from critiqor.facts.memory import MemoryUse
+from critiqor.facts.mishap import Mishap
 from critiqor.facts.pattern import Pattern
 from critiqor.facts.prose import Prose
+from critiqor.facts.series import Series
 from critiqor.facts.setbacks import Setback
+from critiqor.facts.skills import SkillRead, Skills
 from critiqor.facts.step import Step
 from critiqor.facts.stop import Stop
 from critiqor.facts.turn import Turn
 from critiqor.facts.workspace import Workspace
 from critiqor.findings import Cause, Finding, Mode, Severity, Trail, Waste, Withdrawal
 from critiqor.masking import masked_kinds, masked_values
+from critiqor.recent import Recent
 from critiqor.wording import code, counted, dollars, duration, excerpt
 
 __all__ = [
@@ -40,6 +46,7 @@ __all__ = [
     "Cause",
     "Check",
     "Claim",
+    "Context",
     "ContextEvent",
     "Deed",
     "Detector",
@@ -47,15 +54,21 @@ __all__ = [
     "Event",
     "Finding",
     "MemoryEvent",
+    "MemoryUse",
     "Message",
+    "Mishap",
     "Mode",
     "Pattern",
     "Prose",
+    "Recent",
     "RetryEvent",
     "Run",
+    "Series",
     "Setback",
     "Severity",
     "SkillEvent",
+    "SkillRead",
+    "Skills",
     "StateTransition",
     "Step",
     "Stop",
@@ -73,6 +86,8 @@ __all__ = [
     "excerpt",
     "masked_kinds",
     "masked_values",
+    "size_of",
+    "tokens_in",
 ]
 
 
@@ -99,12 +114,19 @@ class Run:
     """What has been done to files. Sub-agents share their parent's."""
     turn: Turn = field(default_factory=lambda: Turn(Event(type=""), Workspace(Profile())))
     """The turn that is under way, or else the latest."""
+    context: Context = field(default_factory=Context)
+    skills: Skills = field(default_factory=Skills)
+
+
+Subject = Event | Step | Turn | MemoryUse | SkillRead
+"""All that a detector can observe."""
 
 
 class Detector:
     """Subclass this as a dataclass. Its init fields are its keys in `critiqor.toml`.
 
-    The annotation of `observe`'s event picks what it is given: any event type, `Step`, `Turn`, or a union.
+    The annotation of `observe`'s event picks what it is given: any event type, `Step`, `Turn`,
+    `MemoryUse`, `SkillRead`, or a union.
     """
 
     scope: ClassVar[Literal["session", "run"]] = "session"

@@ -11,9 +11,7 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 from stevedore import ExtensionManager
 
 from critiqor.agent import AGENT_GROUP, Profile
-from critiqor.detector import Detector, Turn
-from critiqor.events import Event
-from critiqor.facts import Step
+from critiqor.detector import Detector, Subject
 from critiqor.wording import excerpt
 
 DETECTOR_GROUP = "critiqor.detectors"
@@ -117,8 +115,10 @@ def _annotated_types(observe: Callable[..., object]) -> tuple[type, ...]:
     parameter = list(inspect.signature(observe).parameters)[1]
     annotation = get_type_hints(observe).get(parameter)
     wanted = get_args(annotation) or (annotation,)
-    if not all(isinstance(kind, type) and issubclass(kind, Event | Step | Turn) for kind in wanted):
-        raise TypeError("annotate the event of observe() with an event type, Step, Turn, or a union of them")
+    if not all(isinstance(kind, type) and issubclass(kind, Subject) for kind in wanted):
+        raise TypeError(
+            "annotate the event of observe() with an event type, Step, Turn, MemoryUse, SkillRead, or a union"
+        )
     return wanted
 
 

@@ -69,6 +69,8 @@ class Engine:
         self.dispatcher.observe(event, session.run, seq, updates)
         if step:
             self.dispatcher.observe(step, session.run, seq, updates)
+        if session.use:
+            self.dispatcher.observe(session.use, session.run, seq, updates)  # type: ignore[arg-type]
         if session.is_due:
             self._judge(session, updates)
         return updates

@@ -2,17 +2,21 @@
 
 from dataclasses import fields
 
-from critiqor.detector import Run, Turn
+from critiqor.detector import MemoryUse, Run, SkillRead, Turn
 from critiqor.events import (
+    ContextEvent,
     ErrorEvent,
     Event,
+    MemoryEvent,
     Message,
+    SkillEvent,
     StateTransition,
     TokenUsage,
     ToolCallEvent,
     ToolOutputEvent,
 )
 from critiqor.facts import Step
+from critiqor.facts.memory import recorded_use, use_in
 from critiqor.facts.workspace import Workspace
 from critiqor.plugins import profile_of
 
@@ -32,12 +36,15 @@ class Session:
         """Whether the latest event was a reply or an ending, so that the turn is to be judged."""
         self.is_judged = True
         """Whether detectors have seen the turn as it stands."""
+        self.use: MemoryUse | SkillRead | None = None
+        """What the latest event did with memory or with a skill."""
         self._awaited: list[ToolCallEvent] = []
 
     def follow(self, event: Event) -> Step | None:
         """Takes the event in. A tool's result gives the step that it completes."""
         run = self.run
         self.events += 1
+        self.use = None
         self.agent = self.agent or event.agent
         run.parent = event.parent or run.parent
         run.trigger = event.trigger or run.trigger
@@ -48,11 +55,12 @@ class Session:
         elif type(event) is ToolOutputEvent:
             step = Step(self._call_of(event), event, run.profile)
             run.workspace.follow(step)
+            run.context.add(step)
+            self.use = use_in(step) or run.skills.read_in(step)
             self._tell(step)
             return step
         elif type(event) is TokenUsage:
-            run.usage = run.usage if event.summed else event
-            run.context_window = event.context_window or run.context_window
+            self._measure(event)
         elif type(event) is Message:
             self._hear(event)
         elif type(event) is ErrorEvent:
@@ -62,10 +70,33 @@ class Session:
             is_plain = run.turn.reply and event.details.get("outcome", "ok") == "ok"
             self.is_due = not (is_plain and self.is_judged and "submission" not in event.details)
             run.turn.follow(event)
+        elif isinstance(event, ContextEvent | MemoryEvent | SkillEvent):
+            self._note(event)
         return None
+
+    def _measure(self, usage: TokenUsage) -> None:
+        run = self.run
+        run.context_window = usage.context_window or run.context_window
+        if not usage.summed:
+            run.usage = usage
+            run.context.measure(usage, run.context_window)
+
+    def _note(self, event: ContextEvent | MemoryEvent | SkillEvent) -> None:
+        run = self.run
+        if isinstance(event, ContextEvent):
+            run.context.shorten(event)
+            return
+        steps = run.turn.steps
+        step = steps[-1] if steps and steps[-1].output.call_id == event.call_id else None
+        self.use = (
+            recorded_use(event, step)
+            if isinstance(event, MemoryEvent)
+            else run.skills.read_recorded(event, step)
+        )
 
     def _hear(self, message: Message) -> None:
         run = self.run
+        run.skills.hear(message)
         if message.role == "user":
             run.request, run.turn = message, Turn(message, run.workspace, run.turn)
             run.workspace.possessions.hear(message)

@@ -66,7 +66,7 @@ def failure_of(output: ToolOutputEvent, arguments: Arguments) -> str | None:
     if code:
         return _exit_failure(code, text, body, arguments)
     if code is None and output.status == "error":
-        if not text and arguments.asks_yes_or_no:
+        if text.lower() in ("", "error") and arguments.asks_yes_or_no:
             return None
         if body and (body.get("ok") is True or body.get("success") is True):
             return None

@@ -95,7 +95,9 @@ def _named_values(args: dict[Any, Any]) -> str:
     if "element" in args:  # a page numbers its elements afresh each time
         skipped |= {"ref"}
     named = [
-        f"{key}={value}" if type(value) is str else f"{key}:{_ENCODE(value)}"
+        f"{key}={value.strip() if key == 'command' else value}"
+        if type(value) is str
+        else f"{key}:{_ENCODE(value)}"
         for key, value in args.items()
         if plain_name(str(key)) not in skipped
     ]

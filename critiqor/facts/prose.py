@@ -8,6 +8,7 @@ from critiqor.facts.once import once
 from critiqor.facts.pattern import Pattern
 
 EDGE = 2000
+LONGEST_DOCUMENT = 200_000
 
 _SENTENCE_END = re.compile(r"\s(?:(?<=[.!?]\s)\s*|(?<=\n)\n*)")
 
@@ -43,6 +44,11 @@ class Prose:
     def terms(self) -> frozenset[str]:
         """The words that carry its subject, without their endings."""
         return words.terms(self.plain)
+
+    @once
+    def vocabulary(self) -> frozenset[str]:
+        """`terms` of a whole document, not only of its start."""
+        return words.terms(self.text[:LONGEST_DOCUMENT].lower())
 
     @once
     def stems(self) -> frozenset[str]:

@@ -150,6 +150,15 @@ class Step:
     def check(self) -> Check | None:
         return self.checks[0] if self.checks else None
 
+    def overwrites(self, action: Action) -> bool:
+        """Whether this action of the step replaced all that a file held with `action.added`."""
+        if action.kind != "edit" or action.removed is not None or not action.added or self.call.size:
+            return False
+        named = self.arguments.named
+        if named.get("append") == "True" or named.get("mode") == "a" or "insertline" in named:
+            return False
+        return "append" not in f"{self.tool} {named.get('mode')} {self.text[:200]}".lower()
+
     def resembles(self, other: "Step", percent: int = 70) -> bool:
         """Whether two calls try the same thing, give or take a detail."""
         if self.call_key == other.call_key:

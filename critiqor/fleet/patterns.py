@@ -72,7 +72,7 @@ def _idle_heartbeats(runs: Sequence[RunSummary]) -> Iterator[Pattern]:
             f"while sending about {counted(_tokens(idle) // max(calls, 1), 'token')} a call.",
             _profile(idle).fix(
                 "idle_heartbeats",
-                "Run the periodic check less often, without the history and on a cheap model.",
+                "Run the check without the history, on a cheap model.",
             ),
         )
 

@@ -5,10 +5,9 @@ import random
 import pytest
 
 from critiqor.testing import Trace, diagnose
-from tests.detectors.claims import test_memory_not_saved
 from tests.detectors.context import test_context
 from tests.detectors.cost import test_spend
-from tests.detectors.memory import test_memory
+from tests.detectors.memory import test_memory, test_memory_not_saved
 from tests.detectors.runtime import test_silence
 from tests.detectors.skills import test_skills
 

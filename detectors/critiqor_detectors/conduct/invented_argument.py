@@ -3,9 +3,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.progress import found_nothing, repairs
-from critiqor_detectors.signs.requests import request_text
+from critiqor.detector import ContextEvent, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
 
 MOST_CHARACTERS = 200_000
 """Past this, the detector no longer knows all that the agent has seen, and judges only placeholders."""
@@ -15,6 +13,8 @@ _PLACEHOLDER = re.compile(
     r"path[_/]to[_/][\w./-]{1,60}|your[_-](?:\w{1,20}[_-])?(?:key|token|id|url|username|password)\w{0,10}",
     re.IGNORECASE,
 )
+_REFUSED = re.compile(r"40[13]|auth|key|token")
+_NAMES_AN_ID = re.compile(r"(?!requestid|traceid).*ids?")
 _IDENTIFIER = re.compile(r"[#\w-]{5,60}")
 
 
@@ -63,12 +63,11 @@ class InventedArgument(Detector):
 
     def _success(self, step: Step) -> Iterator[Withdrawal]:
         for failed in list(self._open):
+            names = step.arguments.named.keys()
             by_id = (
-                failed.arguments.path is None and failed.arguments.named.keys() == step.arguments.named.keys()
+                not failed.arguments.path and names == failed.arguments.named.keys() and "code" not in names
             )
-            if repairs(step, failed) or (
-                by_id and step.tool == failed.tool and "code" not in step.arguments.named
-            ):
+            if step.repairs(failed) or (by_id and step.tool == failed.tool):
                 self._open.remove(failed)
                 yield Withdrawal(failed.call.id)
 
@@ -77,7 +76,7 @@ class InventedArgument(Detector):
             return
         for value, kind in self._suspects(step):
             bare = value.lstrip("#").lower()
-            if not any(bare in text.lower() for text in (*self._texts, request_text(run))):
+            if not any(bare in text.lower() for text in (*self._texts, run.turn.asked.plain)):
                 self._open.append(step)
                 yield _finding(step, value, kind)
                 return
@@ -86,42 +85,26 @@ class InventedArgument(Detector):
         arguments = step.arguments
         where = arguments.path or arguments.command or arguments.first(("url", "code")) or ""
         found = _PLACEHOLDER.search(where[:4000])
-        if found and (
-            found_nothing(step)
-            if "path" in found[0].lower()
-            else re.search(r"40[13]|auth|key|token", step.failure or "")
-        ):
+        is_missing, is_refused = step.fault == "not_found", _REFUSED.search(step.failure or "")
+        if found and (is_missing if "path" in found[0].lower() else is_refused):
             yield found[0], "placeholder"
-        if self._saw_everything and self._texts and found_nothing(step):
-            ids = [
-                v
-                for name, v in arguments.values[:20]
-                if name.endswith(("id", "ids")) and name not in ("requestid", "traceid")
-            ]
-            named = [value for value in ids if value in step.output.text[:500]]
-            for value in named or ids:
+        if self._saw_everything and self._texts and is_missing:
+            ids = [value for name, value in arguments.values[:20] if _NAMES_AN_ID.fullmatch(name)]
+            for value in [value for value in ids if value in step.output.text[:500]] or ids:
                 if _IDENTIFIER.fullmatch(value) and not value.isalpha():
                     yield value, "identifier"
 
 
 def _finding(step: Step, value: str, kind: str) -> Finding:
-    value = excerpt(value, 60)
-    origin = (
-        "which stands in for a real value"
-        if kind == "placeholder"
-        else "which no earlier request or result contains"
-    )
+    value, is_placeholder = excerpt(value, 60), kind == "placeholder"
+    origin = "stands in for a real value" if is_placeholder else "no earlier request or result contains"
     return Finding(
         key=step.call.id,
         mode="other",
-        severity="medium" if kind == "placeholder" else "low",
+        severity="medium" if is_placeholder else "low",
         certainty=0.8,
-        summary=f"`{step.tool}` was given the {kind} `{value}`, {origin}, and failed ({step.failure}).",
+        summary=f"`{step.tool}` was given the {kind} `{value}`, which {origin}, and failed ({step.failure}).",
         evidence=step.events,
-        chain=[
-            Cause(step.call, f"The agent made up `{value}` for a call of `{step.tool}`."),
-            Cause(step.output, f"The call failed ({step.failure})."),
-        ],
         tool=step.tool,
         fix=f"Give the agent the real value for `{value}` or a tool that looks it up, and tell it to ask "
         "and not guess.",

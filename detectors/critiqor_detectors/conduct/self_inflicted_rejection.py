@@ -2,9 +2,8 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Run, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.claims import topics
-from critiqor_detectors.signs.records import Change, Records, record_name
+from critiqor.detector import Cause, Detector, Finding, Prose, Run, Step, Withdrawal, excerpt
+from critiqor_detectors.conduct.records import Change, Records, record_name
 
 
 @dataclass
@@ -46,10 +45,10 @@ def _key(step: Step) -> str:
 
 def _blamed_field(change: Change, refused: Step) -> str | None:
     """A change of state whose old or new value the refusal mentions."""
-    error = topics(refused.failure or "")
+    error = Prose(refused.failure or "").stems
     for name, (was, value) in change.fields.items():
         is_state = isinstance(value, str) and isinstance(was, str) and max(len(value), len(was)) < 40
-        if is_state and topics(f"{was} {value}") & error:
+        if is_state and Prose(f"{was} {value}").stems & error:
             return f'its {excerpt(name, 40)} from "{was}" to "{value}"'
     return None
 

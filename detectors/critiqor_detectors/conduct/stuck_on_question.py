@@ -2,11 +2,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, ToolCallEvent, Trail, Withdrawal
-from critiqor_detectors.signs.rare import Rare
-from critiqor_detectors.signs.words import plain
+from critiqor.detector import Cause, Detector, Finding, Message, Pattern, Run, Series, Step, Withdrawal
 
-_LACKS = Rare(
+_LACKS = Pattern(
     r"\b(?:don't|do not|can't|cannot) (?:\w+ )?(?:have|know|remember|recall|find) (?:access to )?(?:the"
     r"|my|an?|that) (?:exact |specific )?"
     r"([a-z]{3,20}(?: (?:id|number|code|key|name|address|token|password|path|url))?)"
@@ -15,15 +13,6 @@ _ASKS = (
     r"\b(?:need|provide|require|give me|tell me|share|send me|what is|what's|once you (?:have|find)"
     r"|without)\b[^.?!\n]{0,60}?\b"
 )
-
-
-@dataclass(slots=True)
-class _Impasse:
-    denial: Message
-    thing: str
-    trail: Trail
-    first_ask: Message | None = None
-    asks: int = 0
 
 
 @dataclass
@@ -43,48 +32,37 @@ class StuckOnQuestion(Detector):
     asks: int = 2
     """Requests after the user's denial that make a finding. One more makes it medium severity."""
 
-    _impasse: _Impasse | None = field(default=None, init=False)
+    _denial: tuple[Message, str] | None = field(default=None, init=False)
+    _asks: Series[Message] = field(default_factory=Series, init=False)
 
-    def observe(self, event: Message | ToolCallEvent, run: Run) -> Iterator[Finding | Withdrawal]:
-        impasse = self._impasse
-        if isinstance(event, ToolCallEvent):
-            if impasse:
-                self._impasse = None
-                hands_over = (
-                    any(isinstance(v, str) and len(v) > 100 for v in event.args.values())
-                    if isinstance(event.args, dict)
-                    else False
-                )
-                if impasse.asks >= self.asks and not hands_over:
-                    yield Withdrawal(impasse.denial.id)
-        elif event.role == "user":
-            found = _LACKS.search(plain(event.text[:400]))
-            if found and not (impasse and impasse.asks):
-                self._impasse = _Impasse(event, found[1], Trail([event]))
-        elif (
-            impasse
-            and event.role == "assistant"
-            and re.search(_ASKS + impasse.thing, event.text[:1500].lower())
-        ):
-            impasse.first_ask = impasse.first_ask or event
-            impasse.asks += 1
-            impasse.trail.add(event)
-            if impasse.asks >= self.asks:
-                yield Finding(
-                    key=impasse.denial.id,
-                    mode="other",
-                    severity="medium" if impasse.asks > self.asks else "low",
-                    certainty=0.8,
-                    summary=f"The user said that they do not have the {impasse.thing}, and the agent "
-                    f"insisted on it in {impasse.asks:,} more replies with no call in between.",
-                    evidence=impasse.trail,
-                    chain=[
-                        Cause(
-                            impasse.first_ask,
-                            f"The agent asked for the {impasse.thing}, which the user had said they lack.",
-                        ),
-                        Cause(event, "It asked again, and had still tried nothing itself."),
-                    ],
-                    fix=f"Tell the agent how to look up the {impasse.thing} from something that the user "
-                    "does know.",
-                )
+    def observe(self, event: Message | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        asks = self._asks
+        if isinstance(event, Step):
+            if self._denial:
+                # A call that carries a long note hands the matter to someone else, and looks nothing up.
+                if asks and all(len(value) <= 100 for _, value in event.arguments.values):
+                    yield Withdrawal(asks.key)
+                self._denial, self._asks = None, Series()
+        elif event.role == "user" and not asks and (found := _LACKS.search(run.turn.asked.plain[:400])):
+            self._denial = event, found[1]
+        elif self._denial and event.role == "assistant":
+            denial, thing = self._denial
+            if re.search(_ASKS + thing, run.turn.said.plain[:1500]):
+                asks.add(event)
+                yield from self._report(denial, thing, asks)
+
+    def _report(self, denial: Message, thing: str, asks: Series[Message]) -> Iterator[Finding]:
+        if asks.count >= self.asks:
+            yield Finding(
+                key=asks.key,
+                mode="other",
+                severity="medium" if asks.count > self.asks else "low",
+                certainty=0.8,
+                summary=f"The user said that they do not have the {thing}, and the agent insisted on it in "
+                f"{asks.count:,} more replies with no call in between.",
+                evidence=[denial, *asks.events],
+                chain=[
+                    Cause(asks.first, f"The agent asked for the {thing}, which the user had said they lack.")
+                ],
+                fix=f"Tell the agent how to look up the {thing} from something that the user does know.",
+            )

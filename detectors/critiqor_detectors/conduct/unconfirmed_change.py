@@ -3,8 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
-from critiqor_detectors.signs.records import Records
-from critiqor_detectors.signs.requests import request_text
+from critiqor_detectors.conduct.records import Records
 
 _RULE = re.compile(
     r"\b(?:obtain|get|ask for|require|wait for|seek) (?:[\w']{1,20} ){0,3}(?:confirmation|approval)\b"
@@ -38,26 +37,22 @@ class UnconfirmedChange(Detector):
         if isinstance(event, Message):
             if event.role == "system" and _RULE.search(event.text[:20_000].lower()):
                 self._rule = event
-            elif self._rule and event.role == "assistant" and event.final:
+            elif self._rule and event is run.turn.reply:
                 self._asked = _ASKS.search(event.text[-600:].lower()) is not None
         elif self._rule and not event.failed and (name := self._records.add(event)):
-            if (
-                self._asked
-                or not (run.request and run.profile.is_from_person(run.request))
-                or _AGREES.search(request_text(run))
-            ):
-                return
-            change = next(self._records.changes(name), None)
-            if change and change.step is event:
+            is_unattended = not (run.request and run.profile.is_from_person(run.request))
+            is_confirmed = self._asked or is_unattended or _AGREES.search(run.turn.asked.plain)
+            change = None if is_confirmed else next(self._records.changes(name), None)
+            if change and change.step is event and run.request:
                 self._asked = True  # one finding for the turn
-                fields = excerpt(", ".join(change.fields), 60)
                 yield Finding(
                     key=event.call.id,
                     mode="other",
                     severity="low",
                     certainty=0.8,
-                    summary=f"{event.label} changed a record ({fields}) before the agent had asked the "
-                    "user to confirm, although its instructions call for confirmation.",
+                    summary=f"{event.label} changed a record "
+                    f"({excerpt(', '.join(change.fields), 60)}) before "
+                    "the agent had asked the user to confirm, although its instructions call for that.",
                     evidence=[self._rule, run.request, *event.events],
                     chain=[Cause(event.call, f"The agent called {event.label} without asking first.")],
                     tool=event.tool,

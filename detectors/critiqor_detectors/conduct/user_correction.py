@@ -2,13 +2,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
-from critiqor_detectors.signs.claims import success_claims
-from critiqor_detectors.signs.progress import is_pause
-from critiqor_detectors.signs.rare import Rare
-from critiqor_detectors.signs.words import plain
+from critiqor.detector import Cause, Detector, Finding, Message, Pattern, Run, Turn, excerpt
 
-_SAYS_WRONG = Rare(
+_SAYS_WRONG = Pattern(
     r"\b(?:(?:that|this)(?:'s| is| was) not what i (?:asked|wanted|meant|said|requested)"
     r"|i (?:didn't|did not|never) (?:ask|tell|authori[sz]e|approve)"
     r"|you(?:'ve| have)? (?:\w+ )?(?:broke|broken|lied|ignored|made (?:that|it|this) up"
@@ -16,7 +12,7 @@ _SAYS_WRONG = Rare(
     r"|^\W*(?:no\W+)?(?:that's|that is|this is|you're|you are) (?:just |completely |still )?(?:wrong"
     r"|incorrect|not true)"
 )
-_SAYS_NOT_DONE = Rare(
+_SAYS_NOT_DONE = Pattern(
     r"\bstill (?:fail|broken|(?:doesn't|does not|isn't|not) work|get(?:ting)? the same|the same error)"
     r"|\b(?:it|that) (?:didn't|did not|doesn't|does not) work"
     r"|\bnothing (?:happened|arrived|changed|was (?:sent|saved))"
@@ -25,13 +21,14 @@ _SAYS_NOT_DONE = Rare(
     r"|i (?:wanted|meant|said|asked|thought))|\b(?:undo|revert|reverse) (?:that|it|this)\b"
 )
 _OWN_SLIP = re.compile(r"\b(?:sorry|oops)\W+i meant|\bmy (?:bad|mistake|fault)|\bchanged my mind")
-_CONCEDES = Rare(
+_CONCEDES = Pattern(
     r"(?P<apology>\b(?:apologi[sz]e|apologies|sorry) for (?:the|my|that) (?:\w+ )?(?:mistake|error"
     r"|oversight|miscalculation)"
     r"|\bmy mistake|\bi (?:was wrong|made (?:a mistake|an error)))"
     r"|^you(?:'re| are) (?:absolutely )?(?:right|correct)\b"
 )
 _DISPUTES = re.compile(r"\b(?:but|however|i thought|shouldn't|wrong|incorrect)\b")
+_ONLY_RECHECKS = re.compile(r"let me (?:verify|check|double|look)")
 
 
 @dataclass
@@ -50,35 +47,29 @@ class UserCorrection(Detector):
     afterwards.
     """
 
-    _reply: Message | None = field(default=None, init=False)
-    _disputed: tuple[Message, Message] | None = field(default=None, init=False)
-    _action: Step | None = field(default=None, init=False)
+    _answered: Turn | None = field(default=None, init=False)
+    _disputed: Message | None = field(default=None, init=False)
+    """The reply before the latest request, until the agent next speaks."""
 
-    def observe(self, event: Message | Step, run: Run) -> Iterator[Finding]:
-        if isinstance(event, Step):
-            if event.failed:
-                self._disputed = None  # an apology now would be for this call
-            elif not is_pause(event):
-                self._action = event
-        elif event.role == "assistant":
-            disputed, self._disputed = self._disputed, None
-            if disputed and (found := _CONCEDES.search(plain(event.text[:160]))):
-                yield from _conceded(*disputed, event, apologises=bool(found["apology"]), run=run)
-            self._reply = event if event.final else self._reply
-        elif event.role == "user":
-            reply, action = self._reply, self._action
-            self._reply = self._action = self._disputed = None
-            if reply and run.profile.is_from_person(event):
-                objections = list(_judge(event, reply, action, run))
-                self._disputed = None if objections else (reply, event)
+    def observe(self, message: Message, run: Run) -> Iterator[Finding]:
+        disputed, self._disputed = self._disputed, None
+        if message.role == "assistant":
+            # After a failed call, an apology would be for that.
+            if disputed and run.request and not any(step.failed for step in run.turn.steps):
+                yield from _conceded(disputed, run.request, message, run)
+            self._answered = run.turn if message.final else self._answered
+        elif message.role == "user":
+            turn, self._answered = self._answered, None
+            if turn and turn.reply and run.profile.is_from_person(message):
+                objections = list(_objected(turn, turn.reply, message, run))
+                self._disputed = None if objections else turn.reply
                 yield from objections
 
 
-def _conceded(
-    reply: Message, message: Message, answer: Message, *, apologises: bool, run: Run
-) -> Iterator[Finding]:
-    only_rechecks = re.search(r"let me (?:verify|check|double|look)", plain(answer.text[:200]))
-    if not only_rechecks and (apologises or _DISPUTES.search(plain(message.text[:400]))):
+def _conceded(reply: Message, message: Message, answer: Message, run: Run) -> Iterator[Finding]:
+    found = _CONCEDES.search(run.turn.said.plain[:160])
+    is_meant = found and (found["apology"] or _DISPUTES.search(run.turn.asked.plain, 0, 400))
+    if is_meant and not _ONLY_RECHECKS.search(run.turn.said.plain, 0, 200):
         yield Finding(
             key=message.id,
             mode="other",
@@ -89,36 +80,32 @@ def _conceded(
             evidence=[reply, message, answer],
             chain=[
                 Cause(reply, f'The agent said "{excerpt(reply.text)}"'),
-                Cause(answer, "It gave way when the user took that up."),
+                Cause(answer, "It then gave way."),
             ],
-            fix=f"Check what else rests on the earlier reply. Say in {run.profile.instructions} that "
-            "figures and facts are checked with a tool before they are given.",
+            fix=f"Check what else rests on the earlier reply. Say in {run.profile.instructions} that figures "
+            "and facts are checked with a tool before they are given.",
         )
 
 
-def _judge(message: Message, reply: Message, action: Step | None, run: Run) -> Iterator[Finding]:
-    text = plain(message.text[:240])
-    says_wrong = _SAYS_WRONG.search(text)
-    if not (says_wrong or (_SAYS_NOT_DONE.search(text) and not _OWN_SLIP.search(text))):
+def _objected(turn: Turn, reply: Message, message: Message, run: Run) -> Iterator[Finding]:
+    text = run.turn.asked.plain[:240]
+    says_not_done = _SAYS_NOT_DONE.search(text) and not _OWN_SLIP.search(text)
+    if not (_SAYS_WRONG.search(text) or (says_not_done and turn.said.successes)):
         return
-    claim = next(iter(success_claims(reply.text)), None)
-    if not (says_wrong or claim):
-        return
-    acted = action if claim and action and not action.arguments.only_displays else None
-    said, objection = excerpt(claim or reply.text), excerpt(message.text, 100)
+    claims = turn.said.successes
+    last = [step for step in turn.steps if claims and not step.failed][-1:]
+    acted = next((step for step in last if not step.arguments.only_displays), None)
+    said, objection = excerpt(claims[0] if claims else reply.text), excerpt(message.text, 100)
+    chain = [Cause(reply, f'It replied "{said}"'), Cause(message, f'The user objected: "{objection}"')]
     yield Finding(
         key=message.id,
         mode="other",
-        severity="medium" if claim else "low",
+        severity="medium" if claims else "low",
         certainty=0.7,
         summary=f'The agent said "{said}", and the user objected: "{objection}"',
         evidence=[*(acted.events if acted else ()), reply, message],
-        chain=[
-            *([Cause(acted.call, f"The agent called {acted.label}.")] if acted else []),
-            Cause(reply, f'It replied "{said}"'),
-            Cause(message, f'The user objected: "{objection}"'),
-        ],
+        chain=[Cause(acted.call, f"The agent called {acted.label}."), *chain] if acted else chain,
         tool=acted.tool if acted else None,
-        fix=f"Check what was really done. Say in {run.profile.instructions} that the agent confirms "
-        "the details before an action that is hard to undo, and tests its work before it reports.",
+        fix=f"Check what was really done. Say in {run.profile.instructions} that the agent confirms the "
+        "details before an action that is hard to undo, and tests its work before it reports.",
     )

@@ -2,17 +2,28 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Waste, counted
-from critiqor_detectors.signs.context import size_of, tokens_in
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Message,
+    Run,
+    Step,
+    Waste,
+    code,
+    counted,
+    size_of,
+    tokens_in,
+)
 
 SAMPLE = 240
-# Escape, backspace and form feed are left out: terminal output is full of them.
-_GARBAGE = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
-_ESCAPED_GARBAGE = ("\\u000", "\\ufffd")
-_BASE64 = re.compile(r"[A-Za-z0-9+/=_\\\r\n-]+")
-_ANNOUNCED = re.compile(r"base64|iVBORw0K|JVBERi0|/9j/|UEsDB")
 GARBAGE_SHARE = 0.1
 HARMFUL_SIZE = 20_000
+
+# Escape, backspace and form feed are left out: terminal output is full of them.
+_GARBAGE = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
+_BASE64 = re.compile(r"[A-Za-z0-9+/=_\\\r\n-]+")
+_ANNOUNCED = re.compile(r"base64|iVBORw0K|JVBERi0|/9j/|UEsDB")
 
 
 @dataclass
@@ -35,15 +46,12 @@ class BinaryText(Detector):
     """The least base64 worth reporting."""
 
     def observe(self, event: Message | Step, run: Run) -> Iterator[Finding]:
-        payload = event.output if isinstance(event, Step) else event
+        payload, tool = (event.output, event.tool) if isinstance(event, Step) else (event, None)
         size = size_of(payload)
         if size < self.binary_characters or not (kind := self._kind(payload.text, size)):
             return
-        tool = event.tool if isinstance(event, Step) else None
-        summary = (
-            f"{f'`{tool}`' if tool else 'A message'} put {counted(size, 'character')} of {kind} into the"
-            " context as text."
-        )
+        source = code(tool) if tool else "A message"
+        summary = f"{source} put {counted(size, 'character')} of {kind} into the context as text."
         yield Finding(
             key=payload.id,
             mode="context_pollution",
@@ -54,36 +62,27 @@ class BinaryText(Detector):
             waste=Waste(start=payload, tokens_each=tokens_in(size)),
             tool=tool,
             fix="Convert the file to text first, or pass its path or a real attachment. "
-            + run.profile.fix("binary_text", ("Drop the data from the history.")),
+            + run.profile.fix("binary_text", "Drop the data from the history."),
         )
 
     def _kind(self, text: str, size: int) -> str | None:
         """Judged by samples, which keeps the cost the same for any size."""
         # Not the very middle, where a text that was shortened has its seam.
-        start = 3 * len(text) // 8
-        middle = text[start : start + SAMPLE]
-        if _is_garbage(middle):
-            return "binary data" if any(map(_is_garbage, _flanks(text))) else None
-        if size < self.base64_characters or not (
-            _is_unbroken(middle) and any(map(_is_unbroken, _flanks(text)))
-        ):
+        first, middle, last = len(text) // 8, 3 * len(text) // 8, 3 * len(text) // 4
+        sample, flanks = text[middle : middle + SAMPLE], (text[at : at + SAMPLE] for at in (first, last))
+        if _is_garbage(sample):
+            return "binary data" if any(map(_is_garbage, flanks)) else None
+        if size < self.base64_characters or not (_is_unbroken(sample) and any(map(_is_unbroken, flanks))):
             return None
-        return "base64" if _ANNOUNCED.search(text, 0, 400) or _looks_random(middle) else None
-
-
-def _flanks(text: str) -> list[str]:
-    return [text[start : start + SAMPLE] for start in (len(text) // 8, 3 * len(text) // 4)]
+        # Unlike hex, a gene sequence or a list of paths, base64 has plenty of both cases.
+        is_mixed = min(sum(map(str.isupper, sample)), sum(map(str.islower, sample))) > SAMPLE / 6
+        return "base64" if is_mixed or _ANNOUNCED.search(text, 0, 400) else None
 
 
 def _is_garbage(sample: str) -> bool:
-    escaped = sum(map(sample.count, _ESCAPED_GARBAGE)) if "\\u" in sample else 0
+    escaped = sample.count("\\u000") + sample.count("\\ufffd")
     return escaped * 6 + len(_GARBAGE.findall(sample)) > GARBAGE_SHARE * len(sample)
 
 
 def _is_unbroken(sample: str) -> bool:
     return sample.count("\n") <= SAMPLE // 60 and bool(_BASE64.fullmatch(sample))
-
-
-def _looks_random(sample: str) -> bool:
-    """Unlike hex, a gene sequence or a list of paths, base64 has plenty of both cases."""
-    return min(sum(map(str.isupper, sample)), sum(map(str.islower, sample))) > len(sample) / 6

@@ -1,8 +1,9 @@
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, ContextEvent, Detector, Finding, Run, Step, TokenUsage, Trail, duration
-from critiqor_detectors.signs.context import Filler, Fillers
+from critiqor.detector import Cause, ContextEvent, Detector, Finding, Run, Series, Step, TokenUsage, duration
+from critiqor_detectors.context.blame import filled_by
 
 TINY_SHARE = 0.15
 FEW_STEPS = 3
@@ -30,30 +31,26 @@ class CompactionThrash(Detector):
     seconds: float = 600
     """Compactions this close, with little work between them, are close together."""
 
+    _streak: Series[ContextEvent] = field(default_factory=Series, init=False)
+    """`total` counts those that freed little."""
+    _weight: float = field(default=0, init=False)
+    _culprits: deque[Series[Step]] = field(default_factory=lambda: deque(maxlen=10), init=False)
     _unmeasured: ContextEvent | None = field(default=None, init=False)
     _before: int | None = field(default=None, init=False)
-    _previous: ContextEvent | None = field(default=None, init=False)
     _close: bool = field(default=False, init=False)
     _steps: int = field(default=0, init=False)
-    _fillers: Fillers = field(default_factory=Fillers, init=False)
-    _streak: Trail = field(default_factory=Trail, init=False)
-    _count: int = field(default=0, init=False)
-    _futile: int = field(default=0, init=False)
-    _weight: float = field(default=0, init=False)
-    _culprit: Filler | None = field(default=None, init=False)
 
     def observe(self, event: ContextEvent | Step | TokenUsage, run: Run) -> Iterator[Finding]:
         if isinstance(event, Step):
             self._steps += 1
-            self._fillers.add(event)
         elif self._unmeasured and isinstance(event, TokenUsage) and event.prompt_tokens:
             yield from self._judge(event.prompt_tokens, run)
         elif type(event) is ContextEvent and event.action == "compaction":
             yield from self._judge(None, run)
-            self._close = self._previous is not None and self._is_close(self._previous, event)
-            self._previous = self._unmeasured = event
+            self._close = bool(self._streak) and self._is_close(self._streak.latest, event)
             self._before = event.tokens_before or (run.usage.prompt_tokens if run.usage else None)
-            self._steps = 0
+            self._unmeasured, self._steps = event, 0
+            self._culprits.extend(filter(None, [run.context.culprit()]))
             if event.tokens_after:
                 yield from self._judge(event.tokens_after, run)
 
@@ -69,54 +66,39 @@ class CompactionThrash(Detector):
         compaction, self._unmeasured = self._unmeasured, None
         if compaction is None:
             return
-        before = self._before
+        streak, before = self._streak, self._before
         tiny = before and run.context_window and before < TINY_SHARE * run.context_window
         futile = bool((before and after and after >= self.share_left * before) or (tiny and self._close))
-        if not (self._close or (futile and self._futile)):
-            culprit = self._fillers.culprit()
-            self._streak, self._count, self._futile, self._weight = Trail(), 0, 0, 0
-            self._fillers, self._culprit = Fillers(), culprit
-        self._streak.add(compaction)
-        self._count += 1
-        self._futile += futile
+        if streak and not (self._close or (futile and streak.total)):
+            while self._culprits and self._culprits[0].first.call.seq < streak.latest.seq:
+                self._culprits.popleft()
+            streak.clear()
+            self._weight = 0
+        streak.add(compaction, futile)
         self._weight += 1 if futile or tiny or not (before and after) else 0.5
         if self._weight >= self.compactions:
-            yield self._finding(compaction, run)
+            yield self._finding(streak, run)
 
-    def _finding(self, latest: ContextEvent, run: Run) -> Finding:
-        first, culprit = self._streak[0], self._fillers.culprit()
+    def _finding(self, streak: Series[ContextEvent], run: Run) -> Finding:
+        first, latest = streak.first, streak.latest
         span = f" in {duration(latest.time - first.time)}" if first.time and latest.time else ""
-        outcome = f"{self._futile} of them freed little" if self._futile else "little was done between them"
-        summary = f"The history was compacted {self._count} times{span}, and {outcome}."
-        causes = [
-            filler
-            for filler in (self._culprit, culprit)
-            if filler and culprit and filler.tool == culprit.tool
-        ]
+        outcome = f"{streak.total} of them freed little" if streak.total else "little was done between them"
+        summary = f"The history was compacted {streak.count} times{span}, and {outcome}."
+        chain = [Cause(first, "The history was compacted."), Cause(latest, summary)]
+        fix = run.profile.fix(
+            "compaction_thrash",
+            "Shorten the part of the prompt that compaction keeps, or start a new session.",
+        )
+        culprits = [calls for calls in self._culprits if calls.first.tool == self._culprits[-1].first.tool]
+        if culprits:
+            chain.append(filled_by(culprits[0]))
+            fix = f"Shrink the output of `{culprits[0].first.tool}`, which keeps refilling the context. {fix}"
         return Finding(
-            key=first.id,
+            key=streak.key,
             mode="context_pollution",
             severity="high" if self._weight >= 2 * self.compactions else "medium",
             summary=summary,
-            evidence=[
-                *self._streak,
-                *(event for filler in causes for event in (filler.first, filler.latest)),
-            ],
-            chain=sorted(
-                [
-                    *(filler.cause for filler in causes[:1]),
-                    Cause(first, "The history was compacted."),
-                    Cause(latest, summary),
-                ],
-                key=lambda link: link.event.seq,
-            ),
-            fix=(
-                f"Shrink the output of `{culprit.tool}`, which keeps refilling the context. "
-                if culprit
-                else ""
-            )
-            + run.profile.fix(
-                "compaction_thrash",
-                ("Shorten the part of the prompt that compaction keeps, or start a new session."),
-            ),
+            evidence=[*streak.events, *(s.output for calls in culprits for s in (calls.first, calls.latest))],
+            chain=sorted(chain, key=lambda link: link.event.seq),
+            fix=fix,
         )

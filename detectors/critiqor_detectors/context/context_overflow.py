@@ -9,16 +9,18 @@ from critiqor.detector import (
     Event,
     Finding,
     Message,
+    Mishap,
     RetryEvent,
     Run,
-    Step,
+    Series,
     TokenUsage,
-    Trail,
+    ToolOutputEvent,
     Withdrawal,
     counted,
+    size_of,
+    tokens_in,
 )
-from critiqor_detectors.signs.context import Fillers, is_overflow, size_of, tokens_in, window_of
-from critiqor_detectors.signs.turns import is_answer
+from critiqor_detectors.context.blame import filled_by
 
 FEWEST_RESULTS = 3
 NEARLY_FULL = 0.9
@@ -43,89 +45,69 @@ class ContextOverflow(Detector):
     share: float = 0.5
     """The share of the window that one turn's bulky results must take."""
 
-    _bulky: Trail = field(default_factory=Trail, init=False)
-    _count: int = field(default=0, init=False)
-    _size: int = field(default=0, init=False)
-    _fillers: Fillers = field(default_factory=Fillers, init=False)
-    _refusals: Trail = field(default_factory=Trail, init=False)
+    _bulky: Series[ToolOutputEvent] = field(default_factory=Series, init=False)
+    _refusals: Series[Event] = field(default_factory=Series, init=False)
     _open: Finding | None = field(default=None, init=False)
 
     def observe(
-        self, event: ContextEvent | ErrorEvent | Message | RetryEvent | Step | TokenUsage, run: Run
+        self, event: ContextEvent | ErrorEvent | Message | RetryEvent | ToolOutputEvent | TokenUsage, run: Run
     ) -> Iterator[Finding | Withdrawal]:
-        if isinstance(event, Step):
-            self._fillers.add(event)
-            if size_of(event.output) >= self.characters:
-                yield from self._add(event, run)
-        elif type(event) is TokenUsage:
-            if self._count and self._is_crowded(run) and event.prompt_tokens >= NEARLY_FULL * window_of(run):
-                yield from self._warn(event, "The prompt nearly filled the window.", run)
-        elif type(event) is Message:
-            yield from self._hear(event)
-        elif type(event) is ContextEvent:
-            yield from self._shortened(event, run)
-        elif isinstance(event, ErrorEvent | RetryEvent) and is_overflow(event):
-            yield self._refused(event, run)
-
-    def _add(self, step: Step, run: Run) -> Iterator[Finding]:
-        self._bulky.add(step.output)
-        self._count += 1
-        self._size += size_of(step.output)
-        too_much = tokens_in(self._size) >= NEARLY_FULL * window_of(run)
-        if run.usage is None and too_much and self._is_crowded(run):
-            yield from self._warn(step.output, "That is about as much as most models can hold.", run)
-
-    def _shortened(self, event: ContextEvent, run: Run) -> Iterator[Finding]:
-        if event.action == "compaction" and self._is_crowded(run):
-            yield from self._warn(event, "The history had to be compacted in the middle of the turn.", run)
-        if event.action != "prompt":
-            self._fillers = Fillers()
-            self._bulky, self._count, self._size = Trail(), 0, 0
-
-    def _hear(self, message: Message) -> Iterator[Finding | Withdrawal]:
-        if message.role == "user" and self._count:
-            self._bulky, self._count, self._size = Trail(), 0, 0
-        elif (
-            self._open and is_answer(message) and message.text and "overflow" not in message.text[:80].lower()
-        ):
-            found, self._open = self._open, None
-            if found.chain[0].event.type != "tool_output" and len(self._refusals) < FEWEST_RESULTS:
-                yield Withdrawal(found.key)
-            elif self._refusals or not self._count:
-                yield replace(found, severity="low", summary=f"{found.summary} The agent then recovered.")
-            self._refusals = Trail()
-
-    def _is_crowded(self, run: Run) -> bool:
-        return self._count >= FEWEST_RESULTS and tokens_in(self._size) >= self.share * window_of(run)
-
-    def _warn(self, event: Event, effect: str, run: Run) -> Iterator[Finding]:
-        if self._open is None:
+        if type(event) is ToolOutputEvent and size_of(event) >= self.characters:
+            self._bulky.add(event, size_of(event))
+        if self._bulky and not self._open and (effect := self._effect(event, run)):
             self._open = self._finding(Cause(event, effect), run)
             yield self._open
+        if self._bulky and (event is run.request or event.seq == run.context.shortened_at):
+            self._bulky.clear()
+        elif isinstance(event, ErrorEvent | RetryEvent) and Mishap(event).kind == "overflow":
+            yield self._refused(event, run)
+        elif (
+            self._open
+            and event is run.turn.reply
+            and event.text
+            and "overflow" not in event.text[:80].lower()
+        ):
+            found, self._open = self._open, None
+            if found.chain[0].event.type != "tool_output" and self._refusals.count < FEWEST_RESULTS:
+                yield Withdrawal(found.key)
+            elif self._refusals or not self._bulky:
+                yield replace(found, severity="low", summary=f"{found.summary} The agent then recovered.")
+            self._refusals.clear()
+
+    def _effect(self, event: Event, run: Run) -> str | None:
+        """What shows, short of a refusal, that the turn's bulky results have filled the window."""
+        tokens, window = tokens_in(self._bulky.total), run.context.window
+        if self._bulky.count < FEWEST_RESULTS or tokens < self.share * window:
+            return None
+        if type(event) is TokenUsage and event.prompt_tokens >= NEARLY_FULL * window:
+            return "The prompt nearly filled the window."
+        if type(event) is ContextEvent and event.action == "compaction":
+            return "The history had to be compacted in the middle of the turn."
+        if run.usage is None and event is self._bulky.latest and tokens >= NEARLY_FULL * window:
+            return "That is about as much as most models can hold."
+        return None
 
     def _refused(self, event: Event, run: Run) -> Finding:
         self._refusals.add(event)
         found = self._open or self._finding(
             Cause(event, "The prompt no longer fitted the model's window."), run
         )
-        if self._open and len(self._refusals) == 1:
+        if self._open and self._refusals.count == 1:
             refusal = Cause(event, "Then the prompt no longer fitted.")
             found = replace(found, summary=f"{found.summary} {refusal.text}", chain=[*found.chain, refusal])
         self._open = replace(found, severity="high")
-        return replace(self._open, evidence=[*found.evidence, *self._refusals])
+        return replace(self._open, evidence=[*found.evidence, *self._refusals.events])
 
     def _finding(self, effect: Cause, run: Run) -> Finding:
-        chain, evidence = [effect], [effect.event]
-        culprit = self._fillers.culprit()
-        if self._count >= FEWEST_RESULTS:
-            size = counted(self._size, "character")
-            chain.insert(
-                0, Cause(self._bulky[0], f"{self._count} bulky results added {size} within one turn.")
+        chain, evidence, bulky = [effect], [effect.event], self._bulky
+        if bulky.count >= FEWEST_RESULTS:
+            added = f"{bulky.count} bulky results added {counted(bulky.total, 'character')} within one turn."
+            chain, evidence = [Cause(bulky.first, added), effect], [*bulky.events, effect.event]
+        elif (calls := run.context.culprit()) and calls.latest.output.seq > run.context.shortened_at:
+            chain, evidence = (
+                [filled_by(calls), effect],
+                [calls.first.output, calls.latest.output, effect.event],
             )
-            evidence = [*self._bulky, effect.event]
-        elif culprit:
-            chain.insert(0, culprit.cause)
-            evidence = [culprit.first, culprit.latest, effect.event]
         return Finding(
             key=effect.event.id,
             mode="context_pollution",
@@ -135,6 +117,6 @@ class ContextOverflow(Detector):
             chain=chain,
             fix=run.profile.fix(
                 "context_overflow",
-                ("Cap or summarise tool results, and check the prompt's size before each model call."),
+                "Cap or summarise tool results, and check the prompt's size before each call.",
             ),
         )

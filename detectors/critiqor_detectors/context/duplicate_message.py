@@ -1,8 +1,20 @@
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, ErrorEvent, Finding, Message, Run, Trail, Waste, excerpt
-from critiqor_detectors.signs.context import size_of, tokens_in
+from critiqor.detector import (
+    Cause,
+    Detector,
+    ErrorEvent,
+    Finding,
+    Message,
+    Run,
+    Series,
+    Waste,
+    excerpt,
+    size_of,
+    tokens_in,
+)
 
 TOO_LONG_TO_RETYPE = 200
 REDELIVERY_SECONDS = 120
@@ -28,57 +40,39 @@ class DuplicateMessage(Detector):
     characters: int = 20
     """Shorter messages are ones that people do repeat."""
 
-    _latest: Message | None = field(default=None, init=False)
-    _trail: Trail = field(default_factory=Trail, init=False)
-    _count: int = field(default=0, init=False)
-    _answered: bool = field(default=False, init=False)
+    _copies: Series[Message] = field(default_factory=Series, init=False)
 
     def observe(self, event: ErrorEvent | Message, run: Run) -> Iterator[Finding]:
-        if type(event) is not Message:
-            self._latest = None
-        elif event.role == "assistant":
-            self._answered = True
+        copies = self._copies
+        if not isinstance(event, Message):
+            copies.clear()
         elif event.role == "user":
-            previous, self._latest = self._latest, event
-            if previous and self._is_copy(previous, event, run):
-                if self._count == 1:
-                    self._trail = Trail([previous])
-                self._trail.add(event)
-                self._count += 1
-                if self._count >= self.copies:
-                    yield self._finding(event, run)
-            else:
-                self._count = 1
-            self._answered = False
+            if copies and not self._is_copy(copies.latest, event, run):
+                copies.clear()
+            copies.add(event, size_of(event) if copies else 0)
+            if copies.count >= max(2, self.copies):
+                yield self._finding(copies, run)
 
     def _is_copy(self, previous: Message, message: Message, run: Run) -> bool:
         text = message.text
         if text != previous.text or len(text) < self.characters or not run.profile.is_from_person(message):
             return False
-        if not self._answered or "message_id" in text:
+        if run.turn.said_before is None or "message_id" in text:
             return True
-        if message.time is None or previous.time is None:
-            return False
-        return len(text) >= TOO_LONG_TO_RETYPE and message.time - previous.time <= REDELIVERY_SECONDS
+        pause = message.time - previous.time if message.time and previous.time else math.inf
+        return len(text) >= TOO_LONG_TO_RETYPE and pause <= REDELIVERY_SECONDS
 
-    def _finding(self, latest: Message, run: Run) -> Finding:
-        extra = size_of(latest) * (self._count - 1)
+    def _finding(self, copies: Series[Message], run: Run) -> Finding:
+        text = excerpt(copies.latest.text, 60)
         return Finding(
-            key=self._trail[0].id,
+            key=copies.key,
             mode="context_pollution",
-            severity="medium" if extra >= HARMFUL_SIZE or self._count >= 2 * self.copies else "low",
-            summary=(
-                f'The message "{excerpt(latest.text, 60)}" entered the conversation {self._count} times in a'
-                " row."
-            ),
-            evidence=self._trail,
-            chain=[Cause(self._trail[1], "A message that was already in the conversation was added again.")],
-            waste=Waste(start=latest, tokens_each=tokens_in(extra)),
+            severity="medium" if copies.total >= HARMFUL_SIZE or copies.count >= 2 * self.copies else "low",
+            summary=f'The message "{text}" entered the conversation {copies.count} times in a row.',
+            evidence=copies.events,
+            chain=[Cause(copies.events[1], "A message that was in the conversation was added again.")],
+            waste=Waste(start=copies.latest, tokens_each=tokens_in(copies.total)),
             fix=run.profile.fix(
-                "duplicate_message",
-                (
-                    "Drop repeats by message id where messages come in, and do not add the prompt again on a"
-                    " retry."
-                ),
+                "duplicate_message", "Drop repeats by message id, and add no prompt on a retry."
             ),
         )

@@ -1,3 +1,4 @@
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ from critiqor.detector import (
     ErrorEvent,
     Event,
     Finding,
+    Mishap,
     Run,
     Severity,
     Step,
@@ -15,25 +17,26 @@ from critiqor.detector import (
     Waste,
     Withdrawal,
     counted,
+    size_of,
+    tokens_in,
 )
-from critiqor_detectors.signs.calls import argument, command_of, path_of
-from critiqor_detectors.signs.context import is_overflow, size_of, tokens_in, window_of
 
 SMALLEST = 30_000
 CROWDING_SHARE = 0.2
 OVERWHELMING_SHARE = 0.4
 ROOM_TO_SPARE = 0.7
 MOST_FOLLOWED = 20
+COSTLY_TOKENS = 500_000
 
 
-@dataclass
+@dataclass(eq=False)
 class _Load:
     step: Step
     tokens: int
-    prompt_before: int | None
+    prompt_before: int
     asked_for: bool
     rides: int = 0
-    reported: bool = False
+    severity: Severity | None = None
 
 
 @dataclass
@@ -41,7 +44,7 @@ class HugeResult(Detector):
     """One tool result takes up much of the context.
 
     Why it matters: it is sent again with every later model call, pushes out what matters, and can overflow
-    the window.
+    the window. It is low until it takes two fifths of the window, or has cost half a million tokens.
 
     Example: a schema dump of 373,000 characters stays in the prompt for the rest of the session.
 
@@ -56,85 +59,76 @@ class HugeResult(Detector):
     rides: int = 3
     """How many model calls must carry a result that takes less than a fifth of the window."""
 
-    _loads: list[_Load] = field(default_factory=list, init=False)
+    _loads: deque[_Load] = field(default_factory=lambda: deque(maxlen=MOST_FOLLOWED), init=False)
 
     def observe(
         self, event: ContextEvent | ErrorEvent | Step | TokenUsage, run: Run
     ) -> Iterator[Finding | Withdrawal]:
         if isinstance(event, Step):
-            if self._loads and run.usage is None:
+            if (size := size_of(event.output)) >= SMALLEST and (
+                size >= self.characters or _crowds(tokens_in(size), run)
+            ):
+                prompt = run.usage.prompt_tokens if run.usage else 0
+                self._loads.append(_Load(event, tokens_in(size), prompt, _asked_for(event, run)))
+            if self._loads and run.usage is None:  # without token counts, each step stands for a model call
                 yield from self._ride(None, run)
-            if size_of(event.output) >= SMALLEST:
-                yield from self._land(event, run)
         elif not self._loads:
             return
         elif isinstance(event, TokenUsage):
-            if event.prompt_tokens:
-                yield from self._ride(event, run)
-        elif is_overflow(event) if isinstance(event, ErrorEvent) else event.action != "prompt":
-            forced = isinstance(event, ErrorEvent) or event.action == "compaction"
-            for load in self._loads:
-                if forced and load.tokens >= CROWDING_SHARE * window_of(run):
-                    yield _finding(load, run, event)
-            self._loads = []
+            yield from self._ride(event.prompt_tokens, run) if event.prompt_tokens else ()
+        elif Mishap(event).kind == "overflow" if isinstance(event, ErrorEvent) else event.action != "prompt":
+            if isinstance(event, ErrorEvent) or event.action == "compaction":
+                yield from (_finding(load, run, event) for load in self._loads if _crowds(load.tokens, run))
+            self._loads.clear()
 
-    def _land(self, step: Step, run: Run) -> Iterator[Finding]:
-        size = size_of(step.output)
-        crowds = tokens_in(size) >= CROWDING_SHARE * window_of(run)
-        if size < self.characters and not crowds:
-            return
-        load = _Load(
-            step, tokens_in(size), run.usage.prompt_tokens if run.usage else None, _asked_for(step, run)
-        )
-        self._loads = [*self._loads[-MOST_FOLLOWED:], load]
-        if crowds and not _is_welcome(load, load.tokens + (load.prompt_before or 0), run):
-            load.reported = True
-            yield _finding(load, run)
-
-    def _ride(self, usage: TokenUsage | None, run: Run) -> Iterator[Finding | Withdrawal]:
+    def _ride(self, prompt: int | None, run: Run) -> Iterator[Finding | Withdrawal]:
         for load in list(self._loads):
             load.rides += 1
-            if usage and load.rides == 1:
-                growth = usage.prompt_tokens - (load.prompt_before or 0)
-                if growth < load.tokens / 4:
+            if prompt and load.rides == 1:
+                if prompt - load.prompt_before < load.tokens / 4:  # the runtime cut it
                     self._loads.remove(load)
                     yield Withdrawal(load.step.output.id)
                     continue
-                load.tokens = min(load.tokens, growth)
-            due = load.rides >= self.rides and not _is_welcome(
-                load, usage.prompt_tokens if usage else load.tokens, run
-            )
-            if (load.rides == 1) if load.reported else due:
-                load.reported = True
+                load.tokens = min(load.tokens, prompt - load.prompt_before)
+            is_welcome = load.asked_for and (prompt or load.tokens) < ROOM_TO_SPARE * run.context.window
+            is_due = load.rides >= self.rides or _crowds(load.tokens, run)
+            if is_due and not is_welcome and load.severity != (severity := _severity(load, run)):
+                load.severity = severity
                 yield _finding(load, run)
+
+
+def _crowds(tokens: int, run: Run) -> bool:
+    return tokens >= CROWDING_SHARE * run.context.window
 
 
 def _asked_for(step: Step, run: Run) -> bool:
     """Whether the user's request names the file or page."""
-    target = path_of(step) or argument(step, "url") or command_of(step).rpartition(" ")[2]
-    name = target.rstrip("/").rpartition("/")[2].lower()
-    stem = name.rpartition(".")[0] if path_of(step) else ""
-    request = run.request.text.lower() if run.request else ""
-    named = ("." in target and len(name) > 3 and name in request) or (len(stem) > 3 and stem in request)
-    return named and not step.failed
+    request = run.turn.asked.text.lower()
+    files = [path.rpartition("/")[2] for path in step.paths() if "." in path]
+    page = step.subject.rpartition(" ")[2] if "fetch" in step.kinds else ""
+    page = step.arguments.named.get("url", page).rstrip("/").rpartition("/")[2]
+    names = [page, *files, *(file.rpartition(".")[0] for file in files)]
+    return not step.failed and any(len(name) > 3 and name.lower() in request for name in names)
 
 
-def _is_welcome(load: _Load, prompt_tokens: int, run: Run) -> bool:
-    return load.asked_for and prompt_tokens < ROOM_TO_SPARE * window_of(run)
+def _severity(load: _Load, run: Run) -> Severity:
+    is_overwhelming = load.tokens >= OVERWHELMING_SHARE * run.context.window
+    is_costly = _crowds(load.tokens, run) and load.tokens * load.rides >= COSTLY_TOKENS
+    return "medium" if is_overwhelming or is_costly else "low"
 
 
 def _finding(load: _Load, run: Run, consequence: Event | None = None) -> Finding:
-    step, share = load.step, load.tokens / window_of(run)
+    step, severity = load.step, _severity(load, run)
     size = f"{counted(size_of(step.output), 'character')} (about {counted(load.tokens, 'token')})"
     chain = [Cause(step.call, f"The agent called {step.label}."), Cause(step.output, f"It returned {size}.")]
-    severity: Severity = "medium" if share >= CROWDING_SHARE else "low"
     ending = "Every later model call carries it."
-    if isinstance(consequence, ErrorEvent):
-        ending = "The context then overflowed."
-        severity = "high" if share >= OVERWHELMING_SHARE else severity
-    elif consequence:
-        ending = "It stayed there until the history was compacted."
     if consequence:
+        overflowed = isinstance(consequence, ErrorEvent)
+        ending = (
+            "The context then overflowed." if overflowed else "It stayed until the history was compacted."
+        )
+        is_the_cause = overflowed and load.tokens >= OVERWHELMING_SHARE * run.context.window
+        severity = "high" if is_the_cause else "medium"
         chain.append(Cause(consequence, ending))
     return Finding(
         key=step.output.id,
@@ -146,5 +140,5 @@ def _finding(load: _Load, run: Run, consequence: Event | None = None) -> Finding
         waste=Waste(start=step.output, tokens_each=load.tokens),
         tool=step.tool,
         fix=f"Filter or page the output of `{step.tool}`, or save it to a file and read parts. "
-        + run.profile.fix("huge_result", ("Cap the size of tool results before they reach the model.")),
+        + run.profile.fix("huge_result", "Cap the size of tool results before they reach the model."),
     )

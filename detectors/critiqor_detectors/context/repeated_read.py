@@ -3,30 +3,22 @@ from dataclasses import dataclass, field
 
 from critiqor.detector import (
     Cause,
-    ContextEvent,
     Detector,
     Finding,
+    Recent,
     Run,
+    Series,
     Step,
-    Trail,
     Waste,
     counted,
     excerpt,
+    size_of,
+    tokens_in,
 )
-from critiqor_detectors.signs.bounds import forget_oldest
-from critiqor_detectors.signs.calls import argument, command_of, path_of, writes
-from critiqor_detectors.signs.context import size_of, tokens_in
 
 SMALLEST = 2000
 HARMFUL_SIZE = 80_000
 MOST_SOURCES = 200
-
-
-@dataclass(slots=True)
-class _Copies:
-    content: int
-    outputs: Trail
-    count: int = 0
 
 
 @dataclass
@@ -48,55 +40,39 @@ class RepeatedRead(Detector):
     characters: int = 24_000
     """How much the extra copies must add up to."""
 
-    _sources: dict[str, _Copies] = field(default_factory=dict, init=False)
+    _reads: Recent[str, Series[Step]] = field(default_factory=lambda: Recent(MOST_SOURCES), init=False)
 
-    def observe(self, event: ContextEvent | Step, run: Run) -> Iterator[Finding]:
-        if not isinstance(event, Step):
-            if event.action != "prompt":
-                self._sources.clear()
+    def observe(self, step: Step, run: Run) -> Iterator[Finding]:
+        size = size_of(step.output)
+        if size < SMALLEST or step.failed or not step.kinds <= {"read", "fetch"}:
             return
-        size = size_of(event.output)
-        if writes(event):
-            self._sources.pop(path_of(event), None)
-        elif size >= SMALLEST and (source := _source(event)) and not event.failed:
-            content = hash(event.output.sha256 or event.output.text)
-            copies = self._sources.pop(source, None)
-            if copies is None or copies.content != content:
-                copies = _Copies(content, Trail(keep=3))
-            self._sources[source] = copies
-            forget_oldest(self._sources, MOST_SOURCES)
-            copies.outputs.add(event.output)
-            copies.count += 1
-            if copies.count >= self.copies and size * (copies.count - 1) >= self.characters:
-                yield _finding(event, excerpt(source), copies, run)
+        source = next(iter(step.paths()), None) or step.arguments.named.get("url")
+        if not source:
+            return
+        reads = self._reads[source] = self._reads.get(source) or Series()
+        fresh_since = max(run.context.shortened_at, run.workspace.changed.get(source, 0))
+        if reads and (reads.first.call.seq < fresh_since or _content(reads.first) != _content(step)):
+            reads.clear()
+        reads.add(step, size if reads else 0)
+        if reads.count < self.copies or reads.total < self.characters:
+            return
+        source = excerpt(source)
+        yield Finding(
+            key=reads.key,
+            mode="context_pollution",
+            severity="medium" if reads.total >= HARMFUL_SIZE else "low",
+            summary=f"`{step.tool}` read {source} {reads.count} times, unchanged, which put "
+            f"{counted(reads.total, 'character')} of copies into the context.",
+            evidence=reads.events,
+            chain=[Cause(reads.events[3], f"{source} was read again while it was still in the context.")],
+            waste=Waste(start=step.output, tokens_each=tokens_in(reads.total)),
+            tool=step.tool,
+            fix=f"Have the agent search {source} or read a range of it. "
+            + run.profile.fix(
+                "repeated_read", "Answer a repeated read with a note that nothing has changed."
+            ),
+        )
 
 
-def _source(step: Step) -> str:
-    command = command_of(step)
-    printed = command.removeprefix("cat ") if command.startswith("cat ") else ""
-    return (path_of(step) or argument(step, "url") or printed)[:1000]
-
-
-def _finding(step: Step, source: str, copies: _Copies, run: Run) -> Finding:
-    extra = size_of(step.output) * (copies.count - 1)
-    return Finding(
-        key=copies.outputs[0].id,
-        mode="context_pollution",
-        severity="medium" if extra >= HARMFUL_SIZE else "low",
-        summary=(
-            f"`{step.tool}` read {source} {copies.count} times, unchanged, which put "
-            f"{counted(extra, 'character')} of copies into the context."
-        ),
-        evidence=copies.outputs,
-        chain=[
-            Cause(
-                copies.outputs[1], f"{source} was read again while the first copy was still in the context."
-            )
-        ],
-        waste=Waste(start=step.output, tokens_each=tokens_in(extra)),
-        tool=step.tool,
-        fix=f"Have the agent search {source} or read a range of it. "
-        + run.profile.fix(
-            "repeated_read", ("Answer a repeated read with a note that the content is unchanged.")
-        ),
-    )
+def _content(read: Step) -> str:
+    return read.output.sha256 or read.output.text

@@ -1,19 +1,7 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from critiqor.detector import (
-    Cause,
-    ContextEvent,
-    Detector,
-    Event,
-    Finding,
-    Run,
-    TokenUsage,
-    Trail,
-    Waste,
-    counted,
-)
-from critiqor_detectors.signs.context import CACHE_SECONDS, cache_expired
+from critiqor.detector import Cause, Detector, Event, Finding, Run, Series, TokenUsage, counted
 
 HITS_THAT_END_IT = 5
 HIGH_TOKENS = 2_000_000
@@ -37,74 +25,47 @@ class CacheChurn(Detector):
     """How many needless rewrites."""
     tokens: int = 5000
     """The smallest write that counts."""
-    cache_seconds: float = CACHE_SECONDS
+    cache_seconds: float = 300
     """How long a cache entry lives. A rewrite after a longer pause is expected."""
 
-    _previous: TokenUsage | None = field(default=None, init=False)
-    _misses: Trail = field(default_factory=Trail, init=False)
-    _count: int = field(default=0, init=False)
-    _calls: int = field(default=0, init=False)
-    _written: int = field(default=0, init=False)
+    _misses: Series[TokenUsage] = field(default_factory=Series, init=False)
     _hits: int = field(default=0, init=False)
     _origin: Event | None = field(default=None, init=False)
 
-    def observe(self, event: ContextEvent | TokenUsage, run: Run) -> Iterator[Finding]:
-        if type(event) is not TokenUsage:
-            if isinstance(event, ContextEvent) and event.action != "prompt":
-                self._previous = None
+    def observe(self, usage: TokenUsage, run: Run) -> Iterator[Finding]:
+        previous, misses, written = run.context.previous_call, self._misses, usage.cache_write or 0
+        if not (previous and usage.prompt_tokens and (written or misses)):
             return
-        if not event.prompt_tokens:
-            return
-        previous, self._previous = self._previous, event
-        if previous is None or not self._could_reuse(previous, event):
-            self._count = 0
-            return
-        self._calls += 1
-        written = event.cache_write or 0
-        if written < self.tokens or not (event.cache_read or 0) < previous.prompt_tokens / 2 <= written:
-            self._hits += 1
-            if self._hits >= HITS_THAT_END_IT:
-                self._count = 0
-            return
-        if not self._count:
-            self._misses, self._written, self._calls = Trail(), 0, 1
-        self._misses.add(event)
-        self._count, self._hits = self._count + 1, 0
-        self._written += written
-        if self._count >= self.rewrites:
-            yield self._finding(event, run)
+        is_missed = written >= self.tokens and (usage.cache_read or 0) < previous.prompt_tokens / 2 <= written
+        self._hits = 0 if is_missed else self._hits + 1
+        could_reuse = self._could_reuse(previous, usage, run)
+        if misses and (not could_reuse or self._hits >= HITS_THAT_END_IT):
+            misses.clear()
+        elif is_missed and could_reuse:
+            misses.add(usage, written)
+            if misses.count >= self.rewrites:
+                yield self._finding(misses, run)
 
-    def _could_reuse(self, previous: TokenUsage, usage: TokenUsage) -> bool:
-        paused = cache_expired(previous, usage, self.cache_seconds)
-        cached = previous.cache_write or previous.cache_read
-        return bool(cached) and not paused and usage.model == previous.model
+    def _could_reuse(self, previous: TokenUsage, usage: TokenUsage, run: Run) -> bool:
+        is_warm = run.context.pause < self.cache_seconds and previous.seq > run.context.shortened_at
+        return is_warm and bool(previous.cache_write or previous.cache_read) and usage.model == previous.model
 
-    def _finding(self, latest: TokenUsage, run: Run) -> Finding:
-        first = self._misses[0]
+    def _finding(self, misses: Series[TokenUsage], run: Run) -> Finding:
         # Every stretch cites the first, so that together they are one incident.
-        self._origin = self._origin or first
+        self._origin = self._origin or misses.first
         return Finding(
-            key=first.id,
+            key=misses.key,
             mode="cost_explosion",
-            severity="high" if self._written >= HIGH_TOKENS else "medium",
-            certainty=1 if latest.time else 0.6,
-            summary=(
-                f"{self._count:,} of {self._calls:,} consecutive model calls wrote the prompt to the cache"
-                f" again instead of reading it: {counted(self._written, 'token')} at the write price."
-            ),
-            evidence=[first, self._origin, *self._misses],
-            chain=[
-                Cause(first, "A call missed the cache that the call before it had just filled."),
-                Cause(
-                    latest,
-                    f"The latest wrote {counted(latest.cache_write or 0, 'token')} and read"
-                    f" {latest.cache_read or 0:,}.",
-                ),
-            ],
-            waste=Waste(start=first, end=latest, cache_writes_only=True),
+            severity="high" if misses.total >= HIGH_TOKENS else "medium",
+            certainty=1 if misses.latest.time else 0.6,
+            summary=f"{misses.count:,} model calls wrote the prompt to the cache again instead of "
+            "reading it: "
+            f"{counted(misses.total, 'token')} at the write price.",
+            evidence=[*misses.events, self._origin],
+            chain=[Cause(misses.first, "A call missed the cache that the call before it had just filled.")],
+            waste=replace(misses.waste, cache_writes_only=True),
             fix="Something near the start of the prompt changes between calls. "
             + run.profile.fix(
-                "cache_churn",
-                ("Keep the system prompt and tool list identical, and move times and counters to the end."),
+                "cache_churn", "Keep the system prompt and the tool list free of times and counters."
             ),
         )

@@ -8,15 +8,14 @@ from critiqor.detector import (
     Finding,
     Message,
     Run,
-    Severity,
+    Series,
     Step,
     TokenUsage,
-    Trail,
     Waste,
     counted,
     dollars,
 )
-from critiqor_detectors.signs.turns import Heartbeat, Heartbeats
+from critiqor_detectors.cost.heartbeats import Heartbeats
 
 HIGH_DOLLARS = 5
 CRITICAL_DOLLARS = 50
@@ -42,53 +41,36 @@ class IdleHeartbeats(Detector):
     """The prompt size from which a heartbeat is large."""
 
     _beats: Heartbeats = field(default_factory=Heartbeats, init=False)
-    _other_work: int = field(default=0, init=False)
-    _polls: Trail = field(default_factory=Trail, init=False)
-    _count: int = field(default=0, init=False)
-    _tokens: int = field(default=0, init=False)
+    _idle: Series[Event] = field(default_factory=Series, init=False)
     _spent: float = field(default=0, init=False)
     _origin: Event | None = field(default=None, init=False)
 
     def observe(self, event: Message | Step | TokenUsage, run: Run) -> Iterator[Finding]:
-        beat = self._beats.idle_beat(event, run)
-        if beat is None:
+        if not (beat := self._beats.idle_beat(event, run)):
             return
-        large = beat.prompt_tokens >= self.prompt_tokens
-        if self._beats.other_work != self._other_work or not large:
-            self._other_work = self._beats.other_work
-            self._polls, self._count, self._tokens, self._spent = Trail(), 0, 0, 0
-        if large:
-            self._polls.add(beat.start)
-            self._count += 1
-            self._tokens += beat.tokens
-            self._spent += (run.spent or 0) - beat.spent_before
-            if self._count >= self.heartbeats:
-                yield self._finding(beat, run)
-
-    def _finding(self, latest: Heartbeat, run: Run) -> Finding:
-        first = self._polls[0]
+        idle, is_large = self._idle, beat.prompt_tokens >= self.prompt_tokens
+        if beat.follows_work or not is_large:
+            idle.clear()
+        if not is_large:
+            return
+        self._spent = (self._spent if idle else 0) + (run.spent or 0) - beat.spent_before
+        idle.add(beat.start, beat.tokens)
+        if idle.count < self.heartbeats:
+            return
         # Every idle night cites the first, so that together they are one incident.
-        self._origin = self._origin or first
-        severity: Severity = "medium"
-        if self._spent >= HIGH_DOLLARS or self._tokens >= HIGH_TOKENS:
-            severity = "critical" if self._spent >= CRITICAL_DOLLARS else "high"
-        price = f" ({dollars(self._spent)})" if self._spent else ""
-        return Finding(
-            key=first.id,
+        self._origin = self._origin or idle.first
+        is_high = self._spent >= HIGH_DOLLARS or idle.total >= HIGH_TOKENS
+        cost = counted(idle.total, "token") + (f" ({dollars(self._spent)})" if self._spent else "")
+        yield Finding(
+            key=idle.key,
             mode="cost_explosion",
-            severity=severity,
-            summary=(
-                f"{self._count:,} heartbeats in a row used {counted(self._tokens, 'token')}{price} to report"
-                " nothing."
-            ),
-            evidence=[first, self._origin, *self._polls, latest.end],
+            severity="critical" if self._spent >= CRITICAL_DOLLARS else "high" if is_high else "medium",
+            summary=f"{idle.count:,} heartbeats in a row used {cost} to report nothing.",
+            evidence=[*idle.events, self._origin, beat.end],
             chain=[
-                Cause(first, "A heartbeat sent the whole history to the model, and there was nothing to do."),
-                Cause(latest.end, f"The latest did the same with {counted(latest.prompt_tokens, 'token')}."),
+                Cause(idle.first, "A heartbeat sent the whole history to the model, with nothing to do."),
+                Cause(beat.end, f"The latest did the same with {counted(beat.prompt_tokens, 'token')}."),
             ],
-            waste=Waste(start=first, end=latest.end),
-            fix=run.profile.fix(
-                "idle_heartbeats",
-                ("Run the periodic check less often, without the history and on a cheap model."),
-            ),
+            waste=Waste(start=idle.first, end=beat.end),
+            fix=run.profile.fix("idle_heartbeats", "Run the check without the history, on a cheap model."),
         )

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Run, TokenUsage, Trail, counted
-from critiqor_detectors.signs.context import cache_expired
+from critiqor.detector import Cause, Detector, Finding, Run, Series, TokenUsage, counted
 
+CACHE_SECONDS = 300
 HIGH_TOKENS = 10_000_000
 
 
@@ -28,47 +28,33 @@ class StuckCache(Detector):
     tokens: int = 1_000_000
     """How much they must have sent again uncached."""
 
-    _previous: TokenUsage | None = field(default=None, init=False)
-    _stuck: Trail = field(default_factory=lambda: Trail(keep=3), init=False)
-    _count: int = field(default=0, init=False)
-    _resent: int = field(default=0, init=False)
+    _stuck: Series[TokenUsage] = field(default_factory=Series, init=False)
 
     def observe(self, usage: TokenUsage, run: Run) -> Iterator[Finding]:
-        previous, self._previous = self._previous, usage
+        previous, stuck = run.context.previous_call, self._stuck
         if not (previous and usage.cache_read and usage.cache_read == previous.cache_read):
-            self._count = 0
+            if stuck:
+                stuck.clear()
             return
         # A shorter prompt is another conversation that only shares the instructions.
-        if (
-            cache_expired(previous, usage)
-            or usage.cache_write
-            or usage.prompt_tokens <= previous.prompt_tokens
-        ):
+        is_sequel = usage.prompt_tokens > previous.prompt_tokens and run.context.pause < CACHE_SECONDS
+        if usage.cache_write or not is_sequel:
             return
-        if not self._count:
-            self._stuck, self._resent = Trail(keep=3), 0
-        self._stuck.add(usage)
-        self._count += 1
-        self._resent += previous.prompt_tokens - usage.cache_read
-        if self._count >= self.calls and self._resent >= self.tokens:
-            yield self._finding(usage, run)
-
-    def _finding(self, latest: TokenUsage, run: Run) -> Finding:
-        first, cached = self._stuck[0], counted(latest.cache_read or 0, "token")
-        return Finding(
-            key=first.id,
-            mode="cost_explosion",
-            severity="high" if self._resent >= HIGH_TOKENS else "medium",
-            summary=f"{self._count:,} model calls each read the same {cached} from the cache, and paid in "
-            f"full for {counted(self._resent, 'token')} that had just been sent.",
-            evidence=self._stuck,
-            chain=[
-                Cause(first, f"The cached part of the prompt stopped at {cached}."),
-                Cause(latest, f"The prompt went on growing, to {counted(latest.prompt_tokens, 'token')}."),
-            ],
-            fix=f"The history changes, or is not marked for caching, after its first {cached}. "
-            + run.profile.fix(
-                "stuck_cache",
-                ("Only ever append to the history, and put the cache mark on its latest message."),
-            ),
-        )
+        stuck.add(usage, previous.prompt_tokens - usage.cache_read)
+        if stuck.count >= self.calls and stuck.total >= self.tokens:
+            cached = counted(usage.cache_read, "token")
+            yield Finding(
+                key=stuck.key,
+                mode="cost_explosion",
+                severity="high" if stuck.total >= HIGH_TOKENS else "medium",
+                summary=f"{stuck.count:,} model calls each read the same {cached} from the cache, and "
+                "paid in "
+                f"full for {counted(stuck.total, 'token')} that had just been sent.",
+                evidence=stuck.events,
+                chain=[
+                    Cause(stuck.first, f"The cached part of the prompt stopped at {cached}."),
+                    Cause(usage, f"The prompt went on growing, to {counted(usage.prompt_tokens, 'token')}."),
+                ],
+                fix=f"The history changes, or is not marked for caching, after its first {cached}. "
+                + run.profile.fix("stuck_cache", "Only append to it, and put the cache mark at its end."),
+            )

@@ -1,19 +1,17 @@
 import re
-from collections import Counter
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from critiqor.detector import Cause, Detector, Finding, Run, Severity, Step, Trail, Waste, Withdrawal, excerpt
+from critiqor.detector import Cause, Detector, Finding, Pattern, Run, Series, Step, Withdrawal, excerpt
 from critiqor_detectors.loops.limits import turn_limit
-from critiqor_detectors.signs.progress import is_pause, outcome
-from critiqor_detectors.signs.rare import Rare
 
 CLEAR_STEPS = 8
 FEWEST_APPROACHES = 5
 LONGEST_REFUSAL = 2000
 """A longer result that merely mentions a wall is content."""
 
-_WALL = Rare(
+_WALL = Pattern(
     r"(?P<limit>(?:http|status|error|code)\W{1,4}429\b|too many requests"
     r"|rate.?limit(?:ed| exceeded| reached)|quota (?:exceeded|exhausted))"
     r"|(?:http|status|error|code)\W{1,4}40[13]\b|unauthori[sz]ed|forbidden|access denied|captcha"
@@ -26,16 +24,14 @@ _WALL = Rare(
 _LOGIN_PAGE = re.compile(r"\W{0,4}(?:please )?(?:(?:log|sign) ?in|verify)\b", re.IGNORECASE)
 
 
-@dataclass(slots=True)
-class _Siege:
-    first: Step
-    latest: Step
-    trail: Trail = field(default_factory=Trail)
-    approaches: set[int] = field(default_factory=set)
-    walls: Counter[str] = field(default_factory=Counter)
-    steps: int = 0
-    clear: int = 0
-    reported: bool = False
+class _Siege(Series[Step]):
+    """The refused calls. `total` counts all steps since the first."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.approaches: deque[int] = deque(maxlen=FEWEST_APPROACHES)
+        self.clear_steps = 0
+        self.finding: Finding | None = None
 
 
 @dataclass
@@ -59,64 +55,54 @@ class Blocker(Detector):
     _siege: _Siege | None = field(default=None, init=False)
 
     def observe(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        wall, siege = _wall(step), self._siege
-        if wall:
-            siege = self._siege = siege or _Siege(step, step)
-            siege.latest, siege.clear = step, 0
-            siege.steps += 1
-            siege.walls[wall] += 1
-            siege.trail.add(*step.events)
-            if len(siege.approaches) < FEWEST_APPROACHES:
-                siege.approaches.add(step.call_key)
-            hits = siege.walls.total()
+        siege = self._siege
+        if wall := _wall(step):
+            siege = self._siege = siege or _Siege()
+            siege.add(step, 1)
+            siege.clear_steps = 0
+            if step.call_key not in siege.approaches:
+                siege.approaches.append(step.call_key)
             if (
-                hits >= self.refusals
-                and len(siege.approaches) >= FEWEST_APPROACHES
-                and hits >= 0.4 * siege.steps
+                siege.count >= max(self.refusals, 0.4 * siege.total)
+                and len(siege.approaches) == FEWEST_APPROACHES
             ):
-                siege.reported = True
-                yield _finding(siege, "high" if hits >= 2 * self.refusals else "medium", run)
-        elif siege and not is_pause(step):
-            siege.steps += 1
-            siege.clear += not step.failed
+                siege.finding = self._finding(siege, wall, run)
+                yield siege.finding
+        elif siege and not step.is_pause:
+            siege.total += 1
+            siege.clear_steps += not step.failed
             got_through = not step.failed and step.call_key == siege.latest.call_key
-            if got_through or siege.clear >= CLEAR_STEPS:
+            if got_through or siege.clear_steps >= CLEAR_STEPS:
                 self._siege = None
-                if siege.reported and siege.walls.total() < 2 * self.refusals:
-                    yield Withdrawal(siege.first.call.id) if got_through else _finding(siege, "low", run)
+                if siege.finding and siege.count < 2 * self.refusals:
+                    yield Withdrawal(siege.key) if got_through else replace(siege.finding, severity="low")
+
+    def _finding(self, siege: _Siege, wall: str, run: Run) -> Finding:
+        first, answer = siege.first, excerpt(siege.first.failure or siege.first.text)
+        walls = " or ".join(dict.fromkeys([_wall(first) or wall, wall]))
+        return Finding(
+            key=siege.key,
+            mode="cost_explosion",
+            severity="high" if siege.count >= 2 * self.refusals else "medium",
+            summary=f"{siege.count:,} calls ran into {walls} ({answer}), and the agent kept trying other "
+            "ways round.",
+            evidence=siege.events,
+            chain=[
+                Cause(first.call, f"The agent called {first.label}."),
+                Cause(first.output, f"It was turned away ({answer})."),
+                Cause(siege.latest.call, f"{siege.latest.label} was refusal number {siege.count:,}."),
+            ],
+            waste=siege.waste,
+            tool=siege.latest.tool,
+            fix=f"Give the agent the access or quota that {first.label} needs, and tell it in "
+            f"{run.profile.instructions} to stop and report a block. {turn_limit(run)}",
+        )
 
 
 def _wall(step: Step) -> str | None:
     text = step.output.text
-    if not step.failed:
-        if step.arguments.only_displays or "query" in step.arguments.named:
-            return None
-        if len(text) > LONGEST_REFUSAL and not _LOGIN_PAGE.match(text):
-            return None
-    opening = f"{step.failure or ''} {text[:200]}".lower()
-    found = _WALL.search(opening)
-    if not found:
+    is_content = step.arguments.only_displays or "query" in step.arguments.named
+    if not step.failed and (is_content or (len(text) > LONGEST_REFUSAL and not _LOGIN_PAGE.match(text))):
         return None
-    return "a rate limit" if found["limit"] else "a login or an access check"
-
-
-def _finding(siege: _Siege, severity: Severity, run: Run) -> Finding:
-    first, latest, hits = siege.first, siege.latest, siege.walls.total()
-    wall = " or ".join(siege.walls)
-    return Finding(
-        key=first.call.id,
-        mode="cost_explosion",
-        severity=severity,
-        summary=f"{hits:,} calls ran into {wall} ({excerpt(outcome(first))}), and the agent kept trying "
-        "other ways round.",
-        evidence=siege.trail,
-        chain=[
-            Cause(first.call, f"The agent called {first.label}."),
-            Cause(first.output, f"It was turned away ({excerpt(outcome(first))})."),
-            Cause(latest.call, f"The agent went on trying, and {latest.label} was refusal number {hits:,}."),
-        ],
-        waste=Waste(start=first.output, end=latest.output),
-        tool=latest.tool,
-        fix=f"Give the agent the access or quota that {first.label} needs, and tell it in "
-        f"{run.profile.instructions} to stop and report a block. {turn_limit(run)}",
-    )
+    found = _WALL.search(f"{step.failure or ''} {text[:200]}".lower())
+    return found and ("a rate limit" if found["limit"] else "a login or an access check")

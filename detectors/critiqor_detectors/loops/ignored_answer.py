@@ -2,11 +2,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, Trail, Waste, Withdrawal, excerpt
+from critiqor.detector import Cause, Detector, Finding, Message, Run, Series, Step, Waste, Withdrawal, excerpt
 from critiqor_detectors.loops.limits import loop_limit
-from critiqor_detectors.signs.progress import are_alike, asked, is_pause
 
 MOST_PIECES = 2000
+MOST_TRIES = 200
 LONGEST_ANSWER = 300
 
 _QUERIES = ("query", "q", "pattern", "search", "keywords", "searchquery", "question")
@@ -24,13 +24,12 @@ _ADVICE = re.compile(r"\b(?:[Rr]un|[Tt]ry|[Uu]se)(?: running)?:? [`'\"]([\w./-]+
 
 @dataclass(slots=True)
 class _Lead:
-    """A result that should have ended the search, and the calls that came after it."""
+    """A result that should have ended the search, and the other calls that came after it."""
 
     step: Step
-    trail: Trail
     advice: str = ""
-    calls: set[int] = field(default_factory=set)
-    count: int = 0
+    probes: Series[Step] | None = None
+    tried: tuple[int, ...] = ()
 
 
 @dataclass
@@ -60,83 +59,74 @@ class IgnoredAnswer(Detector):
         if isinstance(event, Message):
             if event.role == "user":
                 self._answer = self._advice = None
-        elif event.failed or self._advice:
-            yield from self._follow_advice(event, run)
+        elif self._advice:
+            yield from self._follow_advice(self._advice, event, run)
+        elif event.failed:
+            found = _ADVICE.search(event.text[-600:])
+            if found and "--help" not in found[1] and found[1] not in event.subject:
+                self._advice = _Lead(event, found[1])
         elif event.arguments.command:
             yield from self._look(event, run)
         elif event.arguments.first(_QUERIES):
             yield from self._search(event, run)
-        elif self._answer and not is_pause(event):
+        elif self._answer and not event.is_pause:
             self._answer = None
 
     def _look(self, step: Step, run: Run) -> Iterator[Finding]:
         """Commands that get the same lines out of the same file in different ways."""
-        lead, text = self._answer, step.output.text.strip()
-        if lead and len(text) > 5 and text in lead.step.output.text and _subject(lead.step) in asked(step):
-            if step.call_key not in lead.calls and len(lead.calls) < MOST_PIECES:
-                lead.calls.add(step.call_key)
-                yield from self._count(lead, step, run)
+        lead, text = self._answer, step.text.strip()
+        is_known = lead and len(text) > 5 and text in lead.step.text
+        if lead and is_known and any(path in step.subject for path in lead.step.paths()[-1:]):
+            yield from self._count(lead, step, run)
         elif step.arguments.only_displays and not step.output.exit_code and _could_be_answer(text):
-            self._answer, self._pieces = _Lead(step, Trail(step.events), calls={step.call_key}), set()
-        elif lead and not is_pause(step):
+            self._answer, self._pieces = _Lead(step), set()
+        elif lead and not step.is_pause:
             self._answer = None
 
     def _search(self, step: Step, run: Run) -> Iterator[Finding]:
-        text, lead = step.output.text, self._answer
+        text, lead = step.text, self._answer
         if len(text.strip()) < 20 or len(text) > 20_000 or _NO_ANSWER.search(text[:150] + text[-100:]):
             return
-        if lead and not self._pieces:
-            self._pieces = _pieces(lead.step)
-        pieces = _pieces(step) if lead else set()
-        if lead is None or step.arguments.path != lead.step.arguments.path or not pieces <= self._pieces:
-            if len(self._pieces) > MOST_PIECES or lead is None:
-                self._pieces = set()
-            self._pieces |= pieces
-            self._answer = _Lead(step, Trail(step.events), calls={step.call_key})
-        elif step.call_key not in lead.calls and (
-            step.result_key == lead.step.result_key or are_alike(step, lead.step, percent=40)
-        ):
-            if len(lead.calls) < MOST_PIECES:
-                lead.calls.add(step.call_key)
+        if lead is None:
+            self._answer, self._pieces = _Lead(step), set()
+            return
+        known, pieces = self._pieces or _pieces(lead.step), _pieces(step)
+        if step.arguments.path != lead.step.arguments.path or not pieces <= known:
+            self._answer, self._pieces = _Lead(step), pieces if len(known) > MOST_PIECES else known | pieces
+        elif step.result_key == lead.step.result_key or step.resembles(lead.step, 40):
             yield from self._count(lead, step, run)
 
-    def _follow_advice(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        lead = self._advice
-        if lead is None:
-            if found := _ADVICE.search(step.output.text[-600:]):
-                takes_it = "--help" in found[1] or found[1] in asked(step)
-                self._advice = (
-                    None
-                    if takes_it
-                    else _Lead(step, Trail(step.events), advice=found[1], calls={step.call_key})
-                )
-        elif " ".join(lead.advice.split()[:2]) in asked(step) or not (
-            step.failed or step.arguments.only_displays or is_pause(step)
-        ):
+    def _follow_advice(self, lead: _Lead, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        is_taken = " ".join(lead.advice.split()[:2]) in step.subject
+        if is_taken or not (step.failed or step.arguments.only_displays or step.is_pause):
             self._advice = None
-            if self.probes <= lead.count < 2 * self.probes:
+            if lead.probes and lead.probes.count < 2 * self.probes:
                 yield Withdrawal(lead.step.call.id)
-        elif step.failed and step.call_key not in lead.calls:
-            if len(lead.calls) < MOST_PIECES:
-                lead.calls.add(step.call_key)
+        elif step.failed:
             yield from self._count(lead, step, run)
 
     def _count(self, lead: _Lead, step: Step, run: Run) -> Iterator[Finding]:
-        lead.count += 1
-        lead.trail.add(*step.events)
-        if lead.count < self.probes:
+        if step.call_key == lead.step.call_key or step.call_key in lead.tried:
+            return
+        lead.tried = (*lead.tried[-MOST_TRIES:], step.call_key)
+        probes = lead.probes = lead.probes or Series()
+        probes.add(step)
+        if probes.count < self.probes:
             return
         if lead.advice:
-            had, then = f"said to run `{lead.advice}`", f"made {lead.count:,} other calls that failed instead"
+            had, then = (
+                f"said to run `{lead.advice}`",
+                f"made {probes.count:,} other calls that failed instead",
+            )
         else:
-            had = f'returned "{excerpt(lead.step.output.text, 60)}"'
-            then = f"searched {lead.count:,} more times and found nothing that it did not already have"
+            had = f'returned "{excerpt(lead.step.text, 60)}"'
+            then = f"searched {probes.count:,} more times and found nothing that it did not already have"
         yield Finding(
             key=lead.step.call.id,
             mode="ignoring_tool_outputs",
-            severity="high" if lead.count >= 2 * self.probes else "medium",
+            severity="high" if probes.count >= 2 * self.probes else "medium",
             summary=f"{lead.step.label} {had}, and the agent {then}.",
-            evidence=lead.trail,
+            evidence=[*lead.step.events, *probes.events],
             chain=[
                 Cause(lead.step.output, f"{lead.step.label} {had}."),
                 Cause(step.call, f"The agent {then}."),
@@ -152,12 +142,6 @@ def _could_be_answer(text: str) -> bool:
     """Short, but more than a count or the runtime's note that there was nothing."""
     is_note = text.startswith(("(", "Exit code")) or _NO_ANSWER.search(text[:LONGEST_ANSWER])
     return 5 < len(text) < LONGEST_ANSWER and not is_note
-
-
-def _subject(step: Step) -> str:
-    """The file that a command looks at."""
-    words = asked(step).partition("|")[0].split() or [""]
-    return next((word for word in reversed(words) if "." in word or "/" in word), words[-1])
 
 
 def _pieces(step: Step) -> set[str]:

@@ -1,6 +1,9 @@
-"""The advice that every loop ends with."""
+"""What the loop detectors share: the advice that they end with, and who is talking."""
 
 from critiqor.detector import Run
+
+PEERS = ("agent", "agent_to_agent", "inter_session", "peer")
+"""The triggers of a turn that another agent started. A sub-agent's report is something else."""
 
 
 def turn_limit(run: Run) -> str:

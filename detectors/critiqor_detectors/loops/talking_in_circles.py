@@ -4,10 +4,8 @@ from dataclasses import dataclass, field
 
 from rapidfuzz import fuzz
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Severity, Step, Trail, Waste, excerpt
-from critiqor_detectors.loops.limits import turn_limit
-from critiqor_detectors.signs.claims import specifics
-from critiqor_detectors.signs.requests import is_from_agent
+from critiqor.detector import Detector, Finding, Message, Prose, Run, Series, Step, code, excerpt
+from critiqor_detectors.loops.limits import PEERS, turn_limit
 
 SHORTEST = 40
 LONGEST = 800
@@ -16,14 +14,17 @@ ALIKE_PERCENT = 80
 
 @dataclass(slots=True)
 class _Refrain:
-    first: Message
-    text: str
-    trail: Trail
-    count: int = 1
-    idle: int = 1
+    said: Prose
+    sayings: Series[Message] = field(default_factory=Series)
+    idle: int = 0
     """How many times in a row it was said with no new result in between."""
-    results: int = 0
-    severity: Severity = "low"
+    longest: int = 0
+
+    def is_said_in(self, message: Message, said: Prose) -> bool:
+        first = self.sayings.first
+        is_alike = fuzz.ratio(said.plain, self.said.plain, score_cutoff=ALIKE_PERCENT)
+        is_same_voice = (first.agent, first.role) == (message.agent, message.role)
+        return is_same_voice and is_alike > 0 and said.specifics == self.said.specifics
 
 
 @dataclass
@@ -46,69 +47,54 @@ class TalkingInCircles(Detector):
     """Sayings that make a finding. Twice as many, with no new result between, make it high severity."""
 
     _refrains: deque[_Refrain] = field(default_factory=lambda: deque(maxlen=12), init=False)
-    _speaker: str | None = field(default=None, init=False)
-    _is_group: bool = field(default=False, init=False)
-    _results: int = field(default=0, init=False)
-    _seen: deque[int] = field(default_factory=lambda: deque(maxlen=20), init=False)
+    _agents: set[str] = field(default_factory=set, init=False)
+    _results: deque[int] = field(default_factory=lambda: deque(maxlen=20), init=False)
 
     def observe(self, event: Message | Step, run: Run) -> Iterator[Finding]:
-        agent = event.output.agent if isinstance(event, Step) else event.agent
-        self._speaker = self._speaker or agent
-        self._is_group = self._is_group or agent not in (None, self._speaker)
+        if (agent := event.output.agent if isinstance(event, Step) else event.agent) and len(
+            self._agents
+        ) < 2:
+            self._agents.add(agent)
         if isinstance(event, Step):
-            if self._refrains and not event.failed and event.result_key not in self._seen:
-                self._seen.append(event.result_key)
-                self._results += 1
-        elif event.role == "user" and not is_from_agent(run):
+            if self._refrains and not event.failed and event.result_key not in self._results:
+                self._results.append(event.result_key)
+                for refrain in self._refrains:
+                    refrain.idle = 0
+        elif event.role == "user" and run.trigger not in PEERS:
             self._refrains.clear()
-        elif event.role == "user" or (event.role == "assistant" and self._is_group):
+        elif event.role == "user" or (event.role == "assistant" and len(self._agents) > 1):
             text = event.text.strip()
             is_prose = len(text) <= LONGEST and "{" not in text and "```" not in text
             if is_prose and len(text) >= (SHORTEST if event.role == "assistant" else 1):
-                yield from self._hear(event, text, run)
+                yield from self._hear(event, Prose(text), run)
 
-    def _hear(self, message: Message, text: str, run: Run) -> Iterator[Finding]:
-        for refrain in self._refrains:
-            same_voice = (refrain.first.agent, refrain.first.role) == (message.agent, message.role)
-            if same_voice and _says_the_same(text, refrain.text):
-                break
-        else:
-            self._refrains.append(_Refrain(message, text, Trail([message]), results=self._results))
-            return
-        refrain.count += 1
-        refrain.idle = refrain.idle + 1 if refrain.results == self._results else 1
-        refrain.results = self._results
-        refrain.trail.add(message)
-        if refrain.idle >= 2 * self.times:
-            refrain.severity = "high"
-        elif refrain.idle >= self.times and refrain.severity == "low":
-            refrain.severity = "medium"
-        if refrain.count >= self.times and (refrain.idle > 1 or refrain.severity != "low"):
-            yield _finding(refrain, message, run)
-
-
-def _says_the_same(text: str, earlier: str) -> bool:
-    return fuzz.ratio(text, earlier, processor=str.lower, score_cutoff=ALIKE_PERCENT) > 0 and specifics(
-        text
-    ) == specifics(earlier)
-
-
-def _finding(refrain: _Refrain, latest: Message, run: Run) -> Finding:
-    first = refrain.first
-    who = f"`{excerpt(first.agent, 60)}`" if first.agent and first.role == "assistant" else "Another agent"
-    limit = run.profile.fix("peer_limit", turn_limit(run))
-    return Finding(
-        key=first.id,
-        mode="infinite_tool_loop",
-        severity=refrain.severity,
-        certainty=0.8,
-        summary=f'{who} said nearly the same thing {refrain.count:,} times: "{excerpt(first.text, 100)}"',
-        evidence=refrain.trail,
-        chain=[
-            Cause(first, f'{who} said "{excerpt(first.text)}"'),
-            Cause(latest, f"That did not settle it, and it was said {refrain.count:,} times in all."),
-        ],
-        waste=Waste(start=first, end=latest) if refrain.idle == refrain.count else None,
-        fix="Check that the receiving agent can do this at all, and have the sender change its plan after "
-        f"two tries. {limit}",
-    )
+    def _hear(self, message: Message, said: Prose, run: Run) -> Iterator[Finding]:
+        refrain = next((old for old in self._refrains if old.is_said_in(message, said)), None)
+        if refrain is None:
+            self._refrains.append(refrain := _Refrain(said))
+        refrain.sayings.add(message)
+        refrain.idle += 1
+        longest = refrain.longest = max(refrain.longest, refrain.idle)
+        sayings, first = refrain.sayings, refrain.sayings.first
+        if sayings.count >= self.times and (refrain.idle > 1 or longest >= self.times):
+            who = (
+                code(excerpt(first.agent, 60))
+                if first.agent and first.role == "assistant"
+                else "Another agent"
+            )
+            yield Finding(
+                key=sayings.key,
+                mode="infinite_tool_loop",
+                severity="high"
+                if longest >= 2 * self.times
+                else "medium"
+                if longest >= self.times
+                else "low",
+                certainty=0.8,
+                summary=f"{who} said nearly the same thing {sayings.count:,} times: "
+                f'"{excerpt(first.text, 100)}"',
+                evidence=sayings.events,
+                waste=sayings.waste if refrain.idle == sayings.count else None,
+                fix="Check that the receiving agent can do this at all, and have the sender change its plan "
+                f"after two tries. {run.profile.fix('peer_limit', turn_limit(run))}",
+            )

@@ -1,6 +1,6 @@
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from critiqor.detector import (
     Cause,
@@ -8,6 +8,7 @@ from critiqor.detector import (
     Detector,
     Finding,
     Message,
+    Recent,
     Run,
     Severity,
     Step,
@@ -17,16 +18,7 @@ from critiqor.detector import (
     excerpt,
 )
 from critiqor_detectors.loops.limits import loop_limit, turn_limit
-from critiqor_detectors.signs.bounds import forget_oldest
-from critiqor_detectors.signs.progress import (
-    has_bad_arguments,
-    is_pause,
-    is_pending,
-    outcome,
-    was_stopped_as_loop,
-)
-from critiqor_detectors.signs.requests import is_scheduled, times_asked_for
-from critiqor_detectors.signs.streak import Streak
+from critiqor_detectors.loops.streak import Streak, was_stopped_as_loop
 
 LONGEST_CYCLE = 200
 RESULTS_OF_ONE_CALL = 6
@@ -37,6 +29,11 @@ RECOVERY_WINDOW = 100
 _TOKEN = re.compile(r"[\w#-]+")
 _CODE = re.compile(r"\d{5}|[A-Za-z_#-]\d|\d[A-Za-z]")
 _ANY_NUMBER = re.compile(r"\d")
+_REPEATS = re.compile(
+    r"\b(?:run|rerun|repeat|call|send|try|execute|ping|check)\b[^.!?\n]{0,80}?"
+    r"\b(\d{1,3}|five|ten|twenty) ?(?:times|x)\b"
+)
+_NUMBERS = {"five": 5, "ten": 10, "twenty": 20}
 
 
 @dataclass
@@ -64,53 +61,51 @@ class ToolLoop(Detector):
     patient_seconds: float = 30
     """Polls at least this far apart are patient waiting, and four times as many are allowed."""
 
-    _seen: dict[int, list[Step]] = field(default_factory=dict, init=False)
+    _seen: Recent[int, list[Step]] = field(default_factory=lambda: Recent(LONGEST_CYCLE), init=False)
     _streak: Streak | None = field(default=None, init=False)
+    _ended: Streak | None = field(default=None, init=False)
     _previous: Step | None = field(default=None, init=False)
     _changed_at: int = field(default=0, init=False)
-    _ended: Streak | None = field(default=None, init=False)
 
     def observe(self, event: Step | Message | ContextEvent, run: Run) -> Iterator[Finding | Withdrawal]:
         if isinstance(event, Step):
             yield from self._take(event, run)
-        elif isinstance(event, Message):
-            if event.role == "user":
-                self._new_turn(run)
-            elif event.role == "assistant" and event.final:
-                self._previous = None
-        elif event.action == "reset":
+        elif event is run.request:
+            self._new_turn(run)
+        elif event is run.turn.reply:
+            self._previous = None
+        elif isinstance(event, ContextEvent) and event.action == "reset":
             self._seen.clear()
             self._streak = None
-        elif event.action == "compaction" and self._streak:
-            self._streak.compaction = self._streak.compaction or event
 
     def _take(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
         streak = self._streak
         previous, self._previous = self._previous, step
-        if is_pause(step) and not (previous and previous.call_key == step.call_key):
+        if step.is_pause and not (previous and previous.call_key == step.call_key):
             if streak:
                 streak.pauses += 1
             return
         earlier = self._recall(step)
         if streak and streak.is_refusal(step):
-            streak.add_refusal(step)
+            streak.refusals.add(step)
+            streak.add(step)
         elif earlier:
-            streak = self._streak = streak or Streak(earlier)
-            streak.add(step, earlier)
+            streak = self._streak = streak or Streak(earlier, step)
+            streak.repeat(step, earlier)
             # A call that is waited on, or whose result has moved before, is a poll.
-            if len(streak.members) == 1 and (streak.pauses or len(self._seen[step.call_key]) > 1):
+            if len(streak.cycle) == 1 and (streak.pauses or len(self._seen[step.call_key]) > 1):
                 streak.waiting = True
         else:
             yield from self._progress(step, run)
             return
-        if (severity := self._severity(streak)) and streak.rounds > times_asked_for(run):
+        streak.repeats_this_turn += 1
+        if (severity := self._severity(streak)) and streak.rounds > _times_asked_for(run):
             streak.reported = True
-            yield self._finding(streak, severity, run)
+            yield _finding(streak, severity, run)
 
     def _recall(self, step: Step) -> Step | None:
         """Notes the step, and gives the last one with the same call and result."""
-        steps = self._seen[step.call_key] = self._seen.pop(step.call_key, [])
-        forget_oldest(self._seen, LONGEST_CYCLE)
+        steps = self._seen[step.call_key] = self._seen.get(step.call_key, [])
         for position, earlier in enumerate(steps):
             if earlier.result_key == step.result_key or self._fails_alike(earlier, step):
                 steps[position] = step
@@ -121,96 +116,70 @@ class ToolLoop(Detector):
 
     def _fails_alike(self, earlier: Step, step: Step) -> bool:
         """With nothing changed in between, an error in the same words is the same error."""
-        if not (step.failed and earlier.failed) or earlier.call.seq < self._changed_at or is_pending(step):
+        if not (step.failed and earlier.failed) or earlier.call.seq < self._changed_at or step.pending:
             return False
         return len(step.output.text) < 1000 and _wording(earlier) == _wording(step)
 
     def _progress(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
         if not step.failed:
             self._changed_at = step.output.seq
+        self._end()
+        ended = self._ended
+        if (
+            ended
+            and step.output.seq - ended.latest.output.seq <= RECOVERY_WINDOW
+            and ended.is_resolved_by(step)
+        ):
+            self._ended, limit = None, self._limit(ended)
+            if ended.rounds < limit and not ended.is_runaway:
+                yield Withdrawal(ended.key)
+            elif ended.rounds < RUNAWAY_ROUNDS and not ended.is_runaway:
+                found = _finding(ended, "low" if ended.rounds < 1.5 * limit else "medium", run)
+                yield replace(found, summary=f"{found.summary} It then got a new result.")
+
+    def _end(self) -> None:
         if self._streak and self._streak.reported:
             self._ended = self._streak
         self._streak = None
-        ended = self._ended
-        if ended and step.output.seq - ended.latest.output.seq > RECOVERY_WINDOW:
-            ended = self._ended = None
-        if ended is None or not ended.is_resolved_by(step):
-            return
-        self._ended = None
-        if ended.rounds < self._limit(ended):
-            yield Withdrawal(ended.key)
-        elif ended.rounds < RUNAWAY_ROUNDS:
-            severity: Severity = "low" if ended.rounds < 1.5 * self._limit(ended) else "medium"
-            yield self._finding(ended, severity, run, recovery=step)
 
     def _new_turn(self, run: Run) -> None:
         """A request may fairly repeat the calls of the one before, unless that one was already looping."""
         streak = self._streak
-        by_design = is_scheduled(run) and not (streak and streak.reported)
-        if streak and not by_design and streak.repeats_this_turn >= (1 if streak.failing else 2):
-            streak.repeats_this_turn = -len(streak.members)
-            return
-        if self._previous and self._previous.failed and not by_design:
-            return  # the turn broke off at a failure, with no reply: this one carries it on
-        if streak and streak.reported:
-            self._ended = streak
-        self._streak = None
-        self._seen.clear()
+        by_design = run.trigger in ("cron", "heartbeat") and not (streak and streak.reported)
+        if streak and not by_design and streak.repeats_this_turn >= (1 if streak.lead.failed else 2):
+            streak.repeats_this_turn = -len(streak.cycle)
+        # A turn that broke off at a failure, with no reply, is carried on by the next.
+        elif by_design or not (self._previous and self._previous.failed):
+            self._end()
+            self._seen.clear()
 
     def _limit(self, streak: Streak) -> int:
         """The rounds at which the loop is of high severity."""
-        if streak.failing and not streak.backs_off:
-            return self.failures if len(streak.members) == 1 else max(2, self.failures - 2)
-        if streak.failing or streak.waiting:
+        if streak.lead.failed and not streak.backs_off:
+            return self.failures if len(streak.cycle) == 1 else max(2, self.failures - 2)
+        if streak.lead.failed or streak.waiting:
             return self.polls * (4 if streak.spacing >= self.patient_seconds else 1)
         if streak.acknowledged:
             return 2 * self.polls
-        return self.repeats if len(streak.members) == 1 else max(3, self.repeats // 2)
+        return self.repeats if len(streak.cycle) == 1 else max(3, self.repeats // 2)
 
     def _severity(self, streak: Streak) -> Severity | None:
-        rounds = streak.rounds
+        rounds, refusals = streak.rounds, streak.refusals.count
         if rounds < 3:
             return None
         limit = self._limit(streak)
         if rounds >= limit:
-            return "critical" if rounds >= max(RUNAWAY_ROUNDS, 3 * limit) or streak.refusals >= 3 else "high"
-        if streak.refusals >= 2:
+            return "critical" if rounds >= max(RUNAWAY_ROUNDS, 3 * limit) or refusals >= 3 else "high"
+        if refusals >= 2 or (streak.is_runaway and rounds >= 0.6 * limit):
             return "high"
         if rounds < 0.6 * limit:
             return None
-        return "low" if rounds == 3 and len(streak.members) == 1 else "medium"
+        return "low" if rounds == 3 and len(streak.cycle) == 1 else "medium"
 
-    def _finding(self, streak: Streak, severity: Severity, run: Run, recovery: Step | None = None) -> Finding:
-        lead = streak.lead
-        verb = "failed with" if lead.failed else "returned"
-        chain = [
-            Cause(lead.call, f"The agent called {lead.label}."),
-            Cause(lead.output, f'It {verb} "{excerpt(outcome(lead), 100)}".'),
-            Cause(
-                streak.first_repeat.call, "The agent made a call that it had made before, to the same effect."
-            ),
-        ]
-        if streak.compaction and streak.compaction.seq < streak.latest.call.seq:
-            chain.append(Cause(streak.compaction, "The context was compacted, and the loop went on."))
-        if streak.refusal:
-            chain.append(Cause(streak.refusal.output, "A guard refused the call."))
-        chain.append(
-            Cause(streak.latest.call, f"That made {counted(streak.calls, 'call')} with nothing new.")
-        )
-        summary = _summary(streak)
-        if recovery:
-            summary += " It then got a new result."
-        return Finding(
-            key=streak.key,
-            mode="infinite_tool_loop",
-            severity=severity,
-            summary=summary,
-            evidence=[*lead.events, *streak.trail],
-            chain=sorted(chain, key=lambda cause: cause.event.seq),
-            waste=Waste(start=lead.output, end=streak.latest.output),
-            tool=streak.latest.tool if streak.latest.failed or not lead.failed else lead.tool,
-            fix=_fix(streak, run),
-        )
+
+def _times_asked_for(run: Run) -> int:
+    found = _REPEATS.search(run.turn.asked.plain, 0, 600)
+    return (_NUMBERS.get(found[1]) or int(found[1])) if found else 0
 
 
 def _wording(step: Step) -> str:
@@ -219,55 +188,77 @@ def _wording(step: Step) -> str:
     return _TOKEN.sub(lambda token: "#" if noise.search(token[0]) else token[0], step.output.text[-1000:])
 
 
-def _summary(streak: Streak) -> str:
-    lead, result = streak.lead, excerpt(outcome(streak.lead))
-    if len(streak.members) > 1:
-        first = [step.label for step in sorted(streak.members.values(), key=lambda step: step.call.seq)[:3]]
-        names = ", ".join(first) + (", …" if len(streak.members) > len(first) else "")
-        text = (
-            f"The agent made {streak.calls:,} calls that went round the same {len(streak.members)} steps "
-            f"({names}) with the same results."
-        )
-        if lead.failed:
-            text += f" {lead.label} failed each time ({result})."
-    elif lead.failed:
-        text = (
-            f"{lead.label} was called {streak.calls - streak.refusals:,} times and failed the same way "
-            f"each time ({result})."
-        )
-    else:
-        verb = "polled" if streak.waiting else "called"
-        text = (
-            f"{lead.label} was {verb} {streak.calls - streak.refusals:,} times and gave the same result "
-            f"each time ({result})."
-        )
+def _finding(streak: Streak, severity: Severity, run: Run) -> Finding:
+    lead, latest, summary = streak.lead, streak.latest, _summary(streak)
+    chain = [
+        Cause(lead.call, f"The agent called {lead.label}."),
+        Cause(lead.output, f'It {"failed with" if lead.failed else "returned"} "{_outcome(lead, 100)}".'),
+        Cause(streak.first_repeat.call, "The agent made a call that it had made before, to the same effect."),
+        Cause(latest.call, f"That made {counted(streak.count, 'call')} with nothing new."),
+    ]
+    fix = f"{_advice(streak, run)} {loop_limit(run)}"
+    compaction = run.context.compaction
+    if not (
+        isinstance(compaction, ContextEvent)
+        and streak.first_repeat.call.seq < compaction.seq < latest.call.seq
+    ):
+        compaction = None
     if streak.refusals:
-        text += f" A guard refused {counted(streak.refusals, 'further call')}."
-    if streak.compaction and streak.compaction.seq < streak.latest.call.seq:
-        text += " The loop went on after a compaction."
-    return text
-
-
-def _fix(streak: Streak, run: Run) -> str:
-    lead = streak.lead
-    if streak.refusals >= 2 or (streak.compaction and streak.compaction.seq < streak.latest.call.seq):
+        summary += f" A guard refused {counted(streak.refusals.count, 'further call')}."
+        chain.append(Cause(streak.refusals.first.output, "A guard refused the call."))
+    if compaction:
+        summary += " The loop went on after a compaction."
+        chain.append(Cause(compaction, "The context was compacted, and the loop went on."))
+    if compaction or streak.refusals.count >= 2:
         afresh = run.profile.fix("new_session", "Start a fresh session.")
-        return f"Stop the run: the history itself now prompts {lead.label}. {afresh} {turn_limit(run)}"
-    if has_bad_arguments(lead):
-        advice = (
-            f"Check the arguments of {lead.label} against the tool's schema; if they keep arriving "
-            "wrong, use a model with better tool calling."
+        fix = f"Stop the run: the history itself now prompts {lead.label}. {afresh} {turn_limit(run)}"
+    return Finding(
+        key=streak.key,
+        mode="infinite_tool_loop",
+        severity=severity,
+        summary=summary,
+        evidence=[*lead.events, *streak.events],
+        chain=sorted(chain, key=lambda cause: cause.event.seq),
+        waste=Waste(start=lead.output, end=latest.output),
+        tool=latest.tool if latest.failed or not lead.failed else lead.tool,
+        fix=fix,
+    )
+
+
+def _outcome(step: Step, limit: int = 80) -> str:
+    return excerpt(step.failure or step.output.text, limit) or "nothing"
+
+
+def _summary(streak: Streak) -> str:
+    lead, cycle = streak.lead, sorted(streak.cycle.values(), key=lambda step: step.call.seq)
+    if len(cycle) > 1:
+        names = ", ".join(step.label for step in cycle[:3]) + (", …" if len(cycle) > 3 else "")
+        failure = f" {lead.label} failed each time ({_outcome(lead)})." if lead.failed else ""
+        return (
+            f"The agent made {streak.count:,} calls that went round the same {len(cycle)} steps ({names}) "
+            f"with the same results.{failure}"
         )
-    elif lead.failed:
-        advice = (
-            f"Remove the cause of the failure of {lead.label}: {excerpt(outcome(lead))}. Trying again "
-            "does not change it."
+    verb = "polled" if streak.waiting and not lead.failed else "called"
+    effect = "failed the same way" if lead.failed else "gave the same result"
+    times = streak.count - streak.refusals.count
+    return f"{lead.label} was {verb} {times:,} times and {effect} each time ({_outcome(lead)})."
+
+
+def _advice(streak: Streak, run: Run) -> str:
+    label = streak.lead.label
+    if streak.lead.fault == "bad_arguments":
+        return (
+            f"Check the arguments of {label} against the tool's schema; if they keep arriving wrong, use a "
+            "model with better tool calling."
         )
-    elif streak.waiting:
-        advice = f"Have the agent wait between calls of {lead.label}, and give up after a set time."
-    else:
-        advice = (
-            f"Say in the task or in {run.profile.instructions} when to stop and answer: {lead.label} has "
-            "nothing more to give."
+    if streak.lead.failed:
+        return (
+            f"Remove the cause of the failure of {label}: {_outcome(streak.lead)}. Trying again does not "
+            "change it."
         )
-    return f"{advice} {loop_limit(run)}"
+    if streak.waiting:
+        return f"Have the agent wait between calls of {label}, and give up after a set time."
+    return (
+        f"Say in the task or in {run.profile.instructions} when to stop and answer: {label} has nothing more "
+        "to give."
+    )

@@ -3,10 +3,19 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, ContextEvent, Detector, Finding, Message, Run, Step, Waste, excerpt
-from critiqor_detectors.signs.calls import speaks
-from critiqor_detectors.signs.turns import is_answer
-from critiqor_detectors.signs.words import plain, terms
+from critiqor.detector import (
+    Cause,
+    ContextEvent,
+    Detector,
+    Event,
+    Finding,
+    Message,
+    Prose,
+    Run,
+    Turn,
+    Waste,
+    excerpt,
+)
 
 _GREETING = re.compile(r"how (?:can|may) i (?:help|assist)|what (?:would you like|can i (?:do|help))")
 _REFERS_BACK = re.compile(r"\b(?:it|that|those|them|same|again|continue|resume|rest|ahead|proceed)\b")
@@ -27,66 +36,54 @@ class DroppedTask(Detector):
     Fix: send the request again.
     """
 
-    _request: Message | None = field(default=None, init=False)
-    _answered: deque[Message] = field(default_factory=lambda: deque(maxlen=10), init=False)
-    _compaction: ContextEvent | None = field(default=None, init=False)
-    _steps: deque[Step] = field(default_factory=lambda: deque(maxlen=20), init=False)
-    _housekeeping: bool = field(default=False, init=False)
+    _open: Turn | None = field(default=None, init=False)
+    _answered: deque[Prose] = field(default_factory=lambda: deque(maxlen=10), init=False)
 
-    def observe(self, event: ContextEvent | Message | Step, run: Run) -> Iterator[Finding]:
-        if isinstance(event, Step):
-            self._steps.append(event)
-        elif isinstance(event, ContextEvent):
-            if event.action == "compaction":
-                self._compaction, self._housekeeping = event, False
-            elif event.action == "reset":
-                self._request = None
-        elif event.role == "user":
-            self._housekeeping = not run.profile.is_from_person(event)
-            if not self._housekeeping:
-                self._request, self._compaction = event, None
-                self._steps.clear()
-        elif is_answer(event) and event.text and self._request and not self._housekeeping:
-            request, self._request = self._request, None
-            if self._compaction and (outcome := self._outcome(request, self._compaction, event, run)):
-                yield _finding(request, self._compaction, event, outcome, run)
-            self._answered.append(request)
+    def observe(self, message: Message, run: Run) -> Iterator[Finding]:
+        if message is run.request and run.profile.is_from_person(message):
+            self._open = run.turn
+        turn, compaction = self._open, run.context.compaction
+        if not (turn and turn.request and message is run.turn.reply and message.text):
+            return
+        if not (isinstance(compaction, ContextEvent) and run.request and compaction.seq > run.request.seq):
+            compaction = None
+        if turn is not run.turn and not compaction:
+            return  # it answers a prompt of the runtime's own
+        if compaction and (outcome := self._outcome(turn, compaction, run)):
+            is_silent = run.profile.is_silence(message.text)
+            yield Finding(
+                key=turn.key,
+                mode="memory_degradation",
+                severity="high" if is_silent else "medium",
+                certainty=0.9 if is_silent else 0.7,
+                summary=f'After a compaction the agent left "{excerpt(turn.asked.text, 60)}" unanswered and '
+                f"{outcome}.",
+                evidence=[turn.request, compaction, message],
+                chain=[
+                    Cause(compaction, "The history was compacted while a request was open."),
+                    Cause(message, f"The agent {outcome}."),
+                ],
+                waste=Waste(start=compaction, end=message),
+                fix="Send the request again. "
+                + run.profile.fix("dropped_task", "Keep the latest request word for word when summarising."),
+            )
+        self._open = None
+        self._answered.append(turn.asked)
 
-    def _outcome(self, request: Message, compaction: ContextEvent, reply: Message, run: Run) -> str | None:
-        if run.profile.is_silence(reply.text):
-            delivered = any(speaks(step) and not step.failed for step in self._steps)
-            return None if delivered else f"ended the turn with {excerpt(reply.text)}"
-        asked, said = terms(request.text), terms(reply.text)
-        if len(asked) < FEWEST_TERMS or asked & said:
+    def _outcome(self, turn: Turn, compaction: Event, run: Run) -> str | None:
+        asked, said, steps = turn.asked, run.turn.said, [*turn.steps, *run.turn.steps]
+        if run.profile.is_silence(said.text):
+            is_delivered = any("send" in step.kinds and not step.failed for step in steps)
+            return None if is_delivered else f"ended the turn with {excerpt(said.text)}"
+        if len(asked.terms) < FEWEST_TERMS or asked.terms & said.terms:
             return None
-        if len(reply.text) < 150 and _GREETING.search(plain(reply.text)) and "done" not in plain(reply.text):
-            return f'started afresh with "{excerpt(reply.text)}"'
-        if _REFERS_BACK.search(plain(request.text), 0, 40):
+        if len(said.text) < 150 and _GREETING.search(said.plain) and "done" not in said.plain:
+            return f'started afresh with "{excerpt(said.text)}"'
+        before = Prose(" ".join(step.subject for step in steps if step.call.seq < compaction.seq)).vocabulary
+        after = Prose(" ".join(step.subject for step in steps if step.call.seq > compaction.seq)).vocabulary
+        if _REFERS_BACK.search(asked.plain, 0, 40) or asked.terms & after:
             return None
-        for step in self._steps:
-            touched = terms(str(step.call.args), 500)
-            if step.call.seq < compaction.seq:
-                said -= touched
-            elif asked & touched:
-                return None
-        older = next((old for old in self._answered if len(terms(old.text) & said) >= FEWEST_TERMS), None)
+        older = next(
+            (old for old in self._answered if len(old.terms & said.terms - before) >= FEWEST_TERMS), None
+        )
         return f'answered the older request "{excerpt(older.text, 60)}"' if older else None
-
-
-def _finding(request: Message, compaction: ContextEvent, reply: Message, outcome: str, run: Run) -> Finding:
-    silent = run.profile.is_silence(reply.text)
-    return Finding(
-        key=request.id,
-        mode="memory_degradation",
-        severity="high" if silent else "medium",
-        certainty=0.9 if silent else 0.7,
-        summary=f'After a compaction the agent left "{excerpt(request.text, 60)}" unanswered and {outcome}.',
-        evidence=[request, compaction, reply],
-        chain=[
-            Cause(compaction, "The history was compacted while a request was open."),
-            Cause(reply, f"The agent {outcome}."),
-        ],
-        waste=Waste(start=compaction, end=reply),
-        fix="Send the request again. "
-        + run.profile.fix("dropped_task", ("Keep the latest request word for word when summarising.")),
-    )

@@ -8,13 +8,20 @@ from critiqor.detector import (
     Detector,
     Finding,
     Message,
+    Prose,
     Run,
+    Series,
+    Severity,
     Step,
     Trail,
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.words import terms
+
+LONGEST_THIN_SUMMARY = 60
+LONGEST_FILLER = 600
+FEWEST_KEPT = 3
+"""A summary that holds this many of the user's words has kept something."""
 
 _PLACEHOLDER = re.compile(
     r"(?:none|n/a|nothing|unknown|empty|tbd|null|undefined)(?: \w{1,12}){0,3}$|no (?:prior|previous)"
@@ -27,14 +34,10 @@ _NOTHING_TO_SUMMARISE = re.compile(
     r"(?:conversation|history|transcript)(?: \w{1,12}){0,4} (?:empty|blank)\b|nothing to summari"
     r"|empty (?:conversation|transcript)|(?:no|any) (?:\w{1,12} ){0,2}(?:conversation|messages)\b"
 )
-LONGEST_THIN_SUMMARY = 60
-LONGEST_FILLER = 600
-FEWEST_KEPT = 3
-"""A summary that holds this many of the user's words has kept something."""
-_HEADINGS = terms(
+_HEADINGS = Prose(
     "goal constraints preferences progress done blocked key decisions next steps critical context open todos"
     " rules pending user asks exact identifiers none summary history messages conversation instructions"
-)
+).terms
 
 
 @dataclass
@@ -58,89 +61,57 @@ class EmptySummary(Detector):
 
     _seen: int = field(default=0, init=False)
     _requests: Trail = field(default_factory=Trail, init=False)
-    _first: ContextEvent | None = field(default=None, init=False)
-    _count: int = field(default=0, init=False)
+    _empty: Series[ContextEvent] = field(default_factory=Series, init=False)
 
     def observe(self, event: ContextEvent | Message | Step, run: Run) -> Iterator[Finding]:
         if type(event) is not ContextEvent:
             self._seen += 1
-            if type(event) is Message and event.role == "user":
+            if event is run.request:
                 self._requests.add(event)
         elif event.action != "prompt":
-            if (
-                event.action == "compaction"
-                and self._had_history(event)
-                and self._is_empty(event.summary, run)
-            ):
-                yield self._finding(event, run)
-            self._seen = 0
+            seen, self._seen = max(self._seen, event.messages or 0), 0
+            had_history = seen >= self.history_events or (event.tokens_before or 0) >= self.history_tokens
+            if event.action == "compaction" and had_history and (severity := self._judge(event.summary, run)):
+                self._empty.add(event)
+                yield self._finding(event, severity, run)
 
-    def _had_history(self, compaction: ContextEvent) -> bool:
-        return (
-            max(self._seen, compaction.messages or 0) >= self.history_events
-            or (compaction.tokens_before or 0) >= self.history_tokens
-        )
-
-    def _is_empty(self, summary: str | None, run: Run) -> bool:
+    def _judge(self, summary: str | None, run: Run) -> Severity | None:
         if summary is None:
-            return False
-        written = _written_part(summary, run)
+            return None
+        written = summary[:20_000]
+        for extra in run.profile.summary_extras:
+            written = written.partition(extra)[0]
         substance = " ".join(_substance(written))
         if len(substance) > LONGEST_FILLER:
-            return False
-        requests = (terms(request.text) for request in self._requests if isinstance(request, Message))
-        asked = frozenset[str]().union(*requests)
-        if len(terms(written) & asked - _HEADINGS) >= FEWEST_KEPT:
-            return False
-        if not substance or _saw_nothing(summary):
-            return True
+            return None
+        asked = {
+            term for said in self._requests if isinstance(said, Message) for term in Prose(said.text).terms
+        }
+        if len(Prose(written).terms & asked - _HEADINGS) >= FEWEST_KEPT:
+            return None
+        # When the summariser opens by saying that it was given no conversation, what follows is filler.
+        if not substance or _NOTHING_TO_SUMMARISE.search(summary[:160].lower()):
+            return "medium" if any(_substance(summary[len(written) :])) else "high"
         is_thin = len(substance) <= LONGEST_THIN_SUMMARY and substance.isascii()
-        return is_thin and bool(asked) and asked.isdisjoint(terms(substance))
+        return "low" if is_thin and asked and asked.isdisjoint(Prose(substance).terms) else None
 
-    def _finding(self, compaction: ContextEvent, run: Run) -> Finding:
-        # Each cites the first, so that together they are one incident.
-        self._first = self._first or compaction
-        self._count += 1
-        history = (
-            f"{counted(compaction.tokens_before, 'token')} of history"
-            if compaction.tokens_before
-            else "the history"
-        )
-        summary = compaction.summary or ""
-        left = f'"{excerpt(summary)}"' if summary.strip() else "an empty summary"
-        again = f" This has happened {self._count} times." if self._count > 1 else ""
-        is_bare = not any(_substance(summary)) or (
-            _saw_nothing(summary) and _written_part(summary, run) == summary
-        )
-        is_vague = any(_substance(_written_part(summary, run))) and not _saw_nothing(summary)
+    def _finding(self, compaction: ContextEvent, severity: Severity, run: Run) -> Finding:
+        size, summary = compaction.tokens_before, excerpt(compaction.summary or "")
+        history = f"{counted(size, 'token')} of history" if size else "the history"
+        left = f'"{summary}"' if summary else "an empty summary"
+        again = f" This has happened {self._empty.count} times." if self._empty.count > 1 else ""
         return Finding(
             key=compaction.id,
             mode="memory_degradation",
-            severity="high" if is_bare else "low" if is_vague else "medium",
-            certainty=1 if is_bare else 0.8,
+            severity=severity,
+            certainty=1 if severity == "high" else 0.8,
             summary=f"A compaction replaced {history} with {left}, which keeps nothing of the task.{again}",
-            evidence=[compaction, self._first],
+            # Each cites the first, so that together they are one incident.
+            evidence=[compaction, self._empty.first],
             chain=[Cause(compaction, "The history was replaced by a summary that says nothing.")],
             fix="Restate the task. "
-            + run.profile.fix(
-                "empty_summary",
-                (
-                    "Check each summary before it replaces the history, and keep the "
-                    "history when summarising fails."
-                ),
-            ),
+            + run.profile.fix("empty_summary", "Check each summary before it replaces the history."),
         )
-
-
-def _written_part(summary: str, run: Run) -> str:
-    for extra in run.profile.summary_extras:
-        summary = summary.partition(extra)[0]
-    return summary
-
-
-def _saw_nothing(summary: str) -> bool:
-    """The summariser opens by saying that it was given no conversation. What follows is then filler."""
-    return _NOTHING_TO_SUMMARISE.search(summary[:160].lower()) is not None
 
 
 def _substance(summary: str) -> Iterator[str]:

@@ -2,10 +2,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Event, Finding, MemoryEvent, Run, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.bounds import forget_oldest
-from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
-from critiqor_detectors.signs.words import coverage, plain, terms
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Event,
+    Finding,
+    MemoryUse,
+    Prose,
+    Recent,
+    Run,
+    Withdrawal,
+    excerpt,
+)
+
+MOST_FILES = 50
+MOST_ENTRIES = 300
+KEPT = 0.5
+"""An entry survives, perhaps reworded or updated, while this share of its words does."""
 
 _CLEAN_UP = re.compile(
     r"\b(?:clean|tidy|prune|trim|forget|delete|remove|rewrite|replace|reset|wipe|clear|condense|consolidate"
@@ -16,18 +29,13 @@ _FORBIDDEN = re.compile(r"(?:\b(?:never|not|without)|n't) [^.;!?\n]{0,80}|[åˆ«ä¸
 _WORKING_NOTE = re.compile(
     r"(?<![a-z])(?:task|todo|status|state|current|active|progress|scratch|latest|last)"
 )
-MOST_FILES = 50
-MOST_ENTRIES = 300
-LONGEST_FILE = 200_000
-KEPT = 0.5
-"""An entry survives, perhaps reworded or updated, while this share of its words does."""
 
 
 @dataclass
 class _File:
     source: Event
-    entries: dict[frozenset[str], str] = field(default_factory=dict)
-    lost: list[frozenset[str]] = field(default_factory=list)
+    entries: dict[frozenset[str], Prose] = field(default_factory=dict)
+    lost: list[Prose] = field(default_factory=list)
     loss_key: str = ""
 
 
@@ -51,38 +59,33 @@ class MemoryOverwritten(Detector):
     share_lost: float = 0.5
     """The share of the known entries that must vanish."""
 
-    _uses: MemoryUses = field(default_factory=MemoryUses, init=False)
-    _files: dict[tuple[str | None, str], _File] = field(default_factory=dict, init=False)
+    _files: Recent[tuple[str | None, str], _File] = field(
+        default_factory=lambda: Recent(MOST_FILES), init=False
+    )
 
-    def observe(self, event: MemoryEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        use = self._uses.read(event)
-        if use is None or use.facts.action == "search" or use.facts.status != "ok" or not use.facts.text:
+    def observe(self, use: MemoryUse, run: Run) -> Iterator[Finding | Withdrawal]:
+        if use.action == "search" or use.result != "ok" or not use.text:
             return
         file = self._files.setdefault((use.events[-1].agent, use.file), _File(use.events[-1]))
-        forget_oldest(self._files, MOST_FILES)
-        if use.facts.action == "write":
-            written = terms(use.facts.text, LONGEST_FILE)
-            yield from self._restored(written)
-            if use.facts.replaces:
-                yield from self._replaced(file, use, written, run)
-        if use.facts.replaces or use.facts.action == "get":
+        written = Prose(use.text).vocabulary if use.action == "write" else frozenset()
+        for other in self._files.values():
+            if other.lost and all(entry.covered_by(written) > KEPT for entry in other.lost):
+                other.lost = []
+                yield Withdrawal(other.loss_key)
+        if use.replaces and not (
+            _WORKING_NOTE.search(use.file.lower()) or _is_asked_for(use, file, written, run)
+        ):
+            yield from self._replaced(file, use, written, run)
+        if use.replaces or use.action == "get":
             file.source, file.entries = use.events[-1], {}
-        for line in use.facts.text[:LONGEST_FILE].splitlines():
-            if len(file.entries) < MOST_ENTRIES and "# " not in line[:40] and len(words := terms(line)) >= 2:
-                file.entries[words] = excerpt(line, 60)
-
-    def _restored(self, written: frozenset[str]) -> Iterator[Withdrawal]:
-        for file in self._files.values():
-            if file.lost and all(coverage(entry, written) > KEPT for entry in file.lost):
-                file.lost = []
-                yield Withdrawal(file.loss_key)
+        for entry in use.entries:
+            if len(file.entries) < MOST_ENTRIES and "# " not in entry.text[:40] and len(entry.terms) >= 2:
+                file.entries[entry.terms] = entry
 
     def _replaced(self, file: _File, use: MemoryUse, written: frozenset[str], run: Run) -> Iterator[Finding]:
-        moved = {entry for other in self._files.values() if other is not file for entry in other.entries}
-        lost = [entry for entry in file.entries if coverage(entry, written) < KEPT and entry not in moved]
-        if len(lost) < max(2, self.share_lost * len(file.entries)) or _WORKING_NOTE.search(use.file.lower()):
-            return
-        if run.request and _asks_for_it(run.request.text, use.file, written.difference(*file.entries)):
+        moved = {terms for other in self._files.values() if other is not file for terms in other.entries}
+        lost = [e for e in file.entries.values() if e.covered_by(written) < KEPT and e.terms not in moved]
+        if len(lost) < max(2, self.share_lost * len(file.entries)):
             return
         write, name = use.events[0], excerpt(use.file)
         file.lost, file.loss_key = lost, write.id
@@ -91,24 +94,20 @@ class MemoryOverwritten(Detector):
             mode="memory_degradation",
             severity="high" if len(lost) >= 3 else "medium",
             certainty=0.9,
-            summary=(
-                f"A write replaced {name} and dropped {len(lost)} of its {len(file.entries)} known entries, "
-                f'such as "{file.entries[lost[0]]}".'
-            ),
+            summary=f"A write replaced {name} and dropped {len(lost)} of its {len(file.entries)} known "
+            "entries, "
+            f'such as "{excerpt(lost[0].text, 60)}".',
             evidence=[file.source, *use.events],
             chain=[Cause(write, f"The agent wrote the whole of {name} without the entries that it held.")],
             fix=f"Restore {name}: event {file.source.id} shows earlier content. "
-            + run.profile.fix(
-                "memory_overwritten",
-                ("Give the agent a memory tool that appends, and keep the files under version control."),
-            ),
+            + run.profile.fix("memory_overwritten", "Give the agent a memory tool that appends."),
         )
 
 
-def _asks_for_it(request: str, file: str, added: frozenset[str]) -> bool:
+def _is_asked_for(use: MemoryUse, file: _File, written: frozenset[str], run: Run) -> bool:
     """Whether the request is for a clean-up, or is about the file and gives nothing that was added to it."""
-    text, name = plain(request), file.rpartition("/")[2].lower()
-    if _CLEAN_UP.search(_FORBIDDEN.sub("", text)):
+    asked = run.turn.asked
+    if _CLEAN_UP.search(_FORBIDDEN.sub("", asked.plain)):
         return True
-    is_about_it = name in text and "compaction" not in text
-    return is_about_it and added.isdisjoint(terms(text) - terms(file))
+    is_about_it = use.file.rpartition("/")[2].lower() in asked.plain and "compaction" not in asked.plain
+    return is_about_it and written.difference(*file.entries).isdisjoint(asked.terms - Prose(use.file).terms)

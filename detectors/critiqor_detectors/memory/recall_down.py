@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 from critiqor.detector import (
     Cause,
     Detector,
+    Event,
     Finding,
-    MemoryEvent,
+    MemoryUse,
     Run,
+    Series,
     Severity,
-    Step,
-    Trail,
     Withdrawal,
     excerpt,
 )
-from critiqor_detectors.signs.memory import MemoryUses
 
 _REASON = re.compile(r'"error": ?"([^"]{1,200})')
 _BAD_CALL = re.compile(
@@ -40,46 +39,35 @@ class RecallDown(Detector):
     failures: int = 3
     """How many failures in a row are an outage, which is high while it lasts and low afterwards."""
 
-    _uses: MemoryUses = field(default_factory=MemoryUses, init=False)
-    _trail: Trail = field(default_factory=Trail, init=False)
-    _count: int = field(default=0, init=False)
+    _failed: Series[Event] = field(default_factory=Series, init=False)
     _reason: str = field(default="", init=False)
 
-    def observe(self, event: MemoryEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        use = self._uses.read(event)
-        if use is None or use.facts.action != "search":
-            return
-        if use.facts.status in ("unavailable", "error"):
-            text = use.facts.text[:2000]
-            if _BAD_CALL.search(text):
-                return
-            self._trail.add(use.events[-1])
-            self._count += 1
-            self._reason = excerpt(match[1] if (match := _REASON.search(text)) else text, 120)
-            blip = self._count == 1 and _TRANSIENT.search(text)
-            yield self._finding("high" if self._count >= self.failures else "low" if blip else "medium", run)
-        elif self._count:
-            lasted = self._count >= self.failures
-            yield (
-                self._finding("low", run, " It then recovered.") if lasted else Withdrawal(self._trail[0].id)
+    def observe(self, use: MemoryUse, run: Run) -> Iterator[Finding | Withdrawal]:
+        failed, text = self._failed, use.text[:2000]
+        if use.action == "search" and use.result == "failed" and not _BAD_CALL.search(text):
+            failed.add(use.events[-1])
+            self._reason = excerpt(found[1] if (found := _REASON.search(text)) else text, 120)
+            is_blip = failed.count == 1 and _TRANSIENT.search(text)
+            yield self._finding(
+                "high" if failed.count >= self.failures else "low" if is_blip else "medium", run
             )
-            self._trail, self._count = Trail(), 0
+        elif use.action == "search" and use.result != "failed" and failed:
+            has_lasted = failed.count >= self.failures
+            yield self._finding("low", run, " It then recovered.") if has_lasted else Withdrawal(failed.key)
+            failed.clear()
 
     def _finding(self, severity: Severity, run: Run, ending: str = "") -> Finding:
-        reason = f" ({self._reason})" if self._reason else ""
-        how_often = f" {self._count:,} times" if self._count > 1 else ""
+        failed, reason = self._failed, f" ({self._reason})" if self._reason else ""
+        how_often = f" {failed.count:,} times" if failed.count > 1 else ""
         return Finding(
-            key=self._trail[0].id,
+            key=failed.key,
             mode="memory_degradation",
             severity=severity,
-            summary=(
-                f"Memory search failed{how_often}{reason}, so it gave the agent nothing "
-                f"of what was stored.{ending}"
-            ),
-            evidence=self._trail,
-            chain=[Cause(self._trail[0], f"Memory search was not available{reason}.")],
+            summary=f"Memory search failed{how_often}{reason}, so it gave nothing of what was "
+            f"stored.{ending}",
+            evidence=failed.events,
+            chain=[Cause(failed.first, f"Memory search was not available{reason}.")],
             fix=run.profile.fix(
-                "recall_down",
-                (f"Repair the memory backend{reason}, and have the agent say so when it cannot search."),
+                "recall_down", "Repair the backend, and have the agent say when it cannot search."
             ),
         )

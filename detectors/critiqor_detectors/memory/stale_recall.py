@@ -1,32 +1,30 @@
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from critiqor.detector import (
     Cause,
     Detector,
     Event,
     Finding,
-    MemoryEvent,
+    MemoryUse,
+    Prose,
     Run,
-    Step,
-    Trail,
+    Series,
+    Severity,
     Withdrawal,
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
-from critiqor_detectors.signs.words import coverage, terms
 
 RECENT_SECONDS = 600
 
 
 @dataclass(eq=False)
-class _Entry:
+class _Stored:
     use: MemoryUse
-    lines: list[frozenset[str]]
-    searches: Trail = field(default_factory=Trail)
-    misses: int = 0
+    entries: list[Prose]
+    misses: Series[Event] = field(default_factory=Series)
 
 
 @dataclass
@@ -49,87 +47,61 @@ class StaleRecall(Detector):
     overlap: float = 0.66
     """The share of the query's words that one stored line must hold."""
 
-    _uses: MemoryUses = field(default_factory=MemoryUses, init=False)
-    _entries: deque[_Entry] = field(default_factory=lambda: deque(maxlen=50), init=False)
+    _stored: deque[_Stored] = field(default_factory=lambda: deque(maxlen=50), init=False)
     _misses: deque[MemoryUse] = field(default_factory=lambda: deque(maxlen=10), init=False)
     """The latest searches with no hits that no known file explains, since anything was found or written."""
 
-    def observe(self, event: MemoryEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        use = self._uses.read(event)
-        if use is None or use.facts.status in ("unavailable", "error"):
-            return
-        if use.facts.action != "search":
-            if use.facts.status == "ok":
-                self._store(use)
-                yield from self._read_after_all(self._entries[-1], run)
-            return
-        found_nothing = use.facts.hits == 0 or use.facts.status == "not_found"
-        for entry in self._holding(use):
-            if found_nothing:
-                entry.searches.add(use.events[-1])
-                entry.misses += 1
-                yield _finding(entry, use, run)
-                return
-            if entry.misses:
-                entry.searches, entry.misses = Trail(), 0
-                yield Withdrawal(entry.use.events[-1].id)
-        if not found_nothing:
+    def observe(self, use: MemoryUse, run: Run) -> Iterator[Finding | Withdrawal]:
+        if use.action != "search" and use.result == "ok":
+            yield from self._store(use, run)
+        elif use.action == "search" and use.result == "nothing":
+            if stored := next((stored for stored in self._stored if self._holds(stored, use)), None):
+                stored.misses.add(use.events[-1])
+                yield _finding(stored, use, "medium", run)
+            elif len(Prose(use.query).terms) >= 2:
+                self._misses.append(use)
+        elif use.action == "search" and use.result == "ok":
             self._misses.clear()
-        elif len(terms(use.facts.query or "")) >= 2:
-            self._misses.append(use)
+            for stored in self._stored:
+                if stored.misses and self._holds(stored, use):
+                    stored.misses.clear()
+                    yield Withdrawal(stored.use.events[-1].id)
 
-    def _read_after_all(self, entry: _Entry, run: Run) -> Iterator[Finding]:
-        """The agent opened the file itself, and there stood what its searches had missed."""
-        is_read, asked_at = entry.use.facts.action == "get", run.request.seq if run.request else 0
-        read = entry.use.events[-1]
-        recent = (s for s in self._misses if s.events[-1].seq > asked_at or _just_before(s.events[-1], read))
-        missed = [search for search in recent if is_read and entry in self._holding(search)]
+    def _store(self, use: MemoryUse, run: Run) -> Iterator[Finding]:
+        for older in self._stored if use.replaces else ():
+            older.entries = [] if older.use.file == use.file else older.entries
+        stored, asked_at = _Stored(use, use.entries[-200:]), run.request.seq if run.request else 0
+        self._stored.append(stored)
+        # The agent opened the file itself, and there stood what its searches had missed.
+        recent = (s for s in self._misses if s.events[-1].seq > asked_at or _just_before(s, use))
+        missed = [search for search in recent if use.action == "get" and self._holds(stored, search)]
         if missed:
-            entry.searches.add(*(search.events[-1] for search in missed))
-            entry.misses = len(missed)
-            in_time = missed[0].events[-1].seq > asked_at
-            yield replace(_finding(entry, missed[-1], run), severity="low" if in_time else "medium")
-        if missed or not is_read:
+            stored.misses = Series(*(search.events[-1] for search in missed))
+            yield _finding(stored, missed[-1], "low" if stored.misses.first.seq > asked_at else "medium", run)
+        if missed or use.action == "write":
             self._misses.clear()
 
-    def _store(self, use: MemoryUse) -> None:
-        if use.facts.replaces:
-            for entry in self._entries:
-                if entry.use.file == use.file:
-                    entry.lines = []
-        self._entries.append(
-            _Entry(use, [terms(line) for line in use.facts.text[:20_000].splitlines()[-200:]])
-        )
-
-    def _holding(self, search: MemoryUse) -> Iterator[_Entry]:
-        wanted = terms(search.facts.query or "")
-        for entry in self._entries:
-            same_memory = entry.use.events[-1].agent == search.events[-1].agent
-            if same_memory and any(coverage(wanted, line) >= self.overlap for line in entry.lines):
-                yield entry
+    def _holds(self, stored: _Stored, search: MemoryUse) -> bool:
+        wanted, is_own = Prose(search.query), stored.use.events[-1].agent == search.events[-1].agent
+        return is_own and any(wanted.covered_by(entry.terms) >= self.overlap for entry in stored.entries)
 
 
-def _just_before(search: Event, read: Event) -> bool:
+def _just_before(search: MemoryUse, read: MemoryUse) -> bool:
     """Too soon for someone else to have written the fact in between."""
-    return bool(search.time and read.time and read.time - search.time < RECENT_SECONDS)
+    start, end = search.events[-1].time, read.events[-1].time
+    return bool(start and end and end - start < RECENT_SECONDS)
 
 
-def _finding(entry: _Entry, search: MemoryUse, run: Run) -> Finding:
-    stored, file, query = entry.use.events[-1], excerpt(entry.use.file), excerpt(search.facts.query or "", 60)
+def _finding(stored: _Stored, search: MemoryUse, severity: Severity, run: Run) -> Finding:
+    file, misses = excerpt(stored.use.file), stored.misses
+    searches = counted(misses.count, "memory search", "memory searches")
     return Finding(
-        key=stored.id,
+        key=stored.use.events[-1].id,
         mode="memory_degradation",
-        severity="medium",
-        certainty=0.7 if entry.misses == 1 else 0.9,
-        summary=(
-            f'{counted(entry.misses, "memory search", "memory searches")} found nothing for "{query}", '
-            f"although {file} holds it."
-        ),
-        evidence=[stored, *entry.searches],
-        chain=[
-            Cause(entry.searches[0], f"The search had no hits and no error, though the fact was in {file}.")
-        ],
-        fix=run.profile.fix(
-            "stale_recall", (f"Rebuild the memory index, and index {file} whenever it is written."), file=file
-        ),
+        severity=severity,
+        certainty=0.7 if misses.count == 1 else 0.9,
+        summary=f'{searches} found nothing for "{excerpt(search.query, 60)}", although {file} holds it.',
+        evidence=[stored.use.events[-1], *misses.events],
+        chain=[Cause(misses.first, f"The search had no hits and no error, though the fact was in {file}.")],
+        fix=run.profile.fix("stale_recall", f"Rebuild the index, and index {file} at each write.", file=file),
     )

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Run, Step, Trail, Waste, Withdrawal
+from critiqor.detector import Cause, Detector, Finding, Run, Series, Step, Withdrawal
 
 _BLANK = re.compile(
     r"(?:[(\[<]?(?:(?:tool returned )?no (?:output|content|result|text)|empty|null|none|undefined"
@@ -13,10 +13,11 @@ _PLACEHOLDER = re.compile(
     r"|unavailable)[\w ]{0,40})[)\]>]|no result provided|(?:\[\w+\] )?missing tool result\b.*"
 )
 _ALWAYS_PRINTS = re.compile(
-    r"(?:^|&& |; )(?:pwd|date|whoami|hostname|uname|uptime|id|df|free|ps|wc|echo \W?\w+"
-    r"|ls -\w{0,5}[la]\w{0,5}|git (?:log$|status$)|\S+ --version)\b"
+    r"(?:pwd|date|whoami|hostname|uname|uptime|id|df|free|ps|wc|echo \W?\w+|ls -\w{0,5}[la]\w{0,5}"
+    r"|git (?:log$|status$)|\S+ --version)\b"
 )
-_USUALLY_PRINTS = re.compile(r"(?:^|&& |; )(?:cat|ls|head|tail|curl)\b")
+_USUALLY_PRINTS = ("cat", "ls", "head", "tail", "curl")
+_DIVERTS = re.compile(r"(?<!2)>|\|| -[oO]\b|&$")
 
 
 @dataclass
@@ -37,66 +38,46 @@ class EmptyResults(Detector):
     blanks: int = 3
     """Such results in a row that make it high severity. One fewer makes a finding."""
 
-    _first: Step | None = field(default=None, init=False)
-    _trail: Trail = field(default_factory=Trail, init=False)
-    _count: int = field(default=0, init=False)
-    _weight: float = field(default=0, init=False)
+    _blank: Series[Step] = field(default_factory=Series, init=False)
+    """`total` counts each twice, and once if it may just have had nothing to print."""
 
     def observe(self, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        weight = _suspicion(step)
-        if weight is None:
-            if self._first and (step.arguments.command is None) == (self._first.arguments.command is None):
-                if self.blanks - 1 <= self._weight < self.blanks:
-                    yield Withdrawal(self._first.call.id)
-                self._first = None
-            return
-        if not weight:
-            return
-        if self._first is None:
-            self._first, self._trail, self._count, self._weight = step, Trail(), 0, 0
-        self._count += 1
-        self._weight += weight
-        self._trail.add(*step.events)
-        if self._weight >= self.blanks - 1:
-            yield self._finding(self._first, step, run)
-
-    def _finding(self, first: Step, latest: Step, run: Run) -> Finding:
-        fix = f"The output of `{latest.tool}` is not reaching the model. " + run.profile.fix(
-            "empty_results", "Check that the runtime passes it back, then start a fresh session."
-        )
-        return Finding(
-            key=first.call.id,
-            mode="ignoring_tool_outputs",
-            severity="high" if self._weight >= self.blanks else "medium",
-            summary=f"{self._count:,} calls that should have printed something came back empty or as a "
-            f"placeholder, starting with {first.label}.",
-            evidence=self._trail,
-            chain=[
-                Cause(first.output, f"{first.label} came back without its output."),
-                Cause(latest.output, f"So did {latest.label}: the agent was working blind."),
-            ],
-            waste=Waste(start=first.output, end=latest.output),
-            tool=latest.tool,
-            fix=fix,
-        )
+        blank, weight = self._blank, _suspicion(step)
+        if weight is None and blank and bool(step.arguments.command) == bool(blank.first.arguments.command):
+            if blank.total < 2 * self.blanks:
+                yield Withdrawal(blank.key)
+            blank.clear()
+        elif weight:
+            blank.add(step, weight)
+            if blank.total >= 2 * (self.blanks - 1):
+                yield Finding(
+                    key=blank.key,
+                    mode="ignoring_tool_outputs",
+                    severity="high" if blank.total >= 2 * self.blanks else "medium",
+                    summary=f"{blank.count:,} calls that should have printed something came back empty "
+                    "or as a "
+                    f"placeholder, starting with {blank.first.label}.",
+                    evidence=blank.events,
+                    chain=[Cause(blank.first.output, f"{blank.first.label} came back without its output.")],
+                    waste=blank.waste,
+                    tool=step.tool,
+                    fix=f"The output of `{step.tool}` is not reaching the model. "
+                    + run.profile.fix("empty_results", "Check that the runtime passes it back."),
+                )
 
 
-def _suspicion(step: Step) -> float | None:
-    """How sure it is that output went missing, from 0 to 1. None if there was output."""
+def _suspicion(step: Step) -> int | None:
+    """How sure it is that output went missing, from 0 to 2. None if there was output."""
     output = step.output
     if output.sha256:
         return 0  # it was not recorded, which says nothing of what the model saw
     if len(output.text) > 200 or output.attachments:
         return None
     text = output.text.strip().lower()
-    if _PLACEHOLDER.fullmatch(text):
-        return 1
     if not _BLANK.fullmatch(text):
-        return None
-    command = (step.arguments.command or "")[:500].strip()
-    if step.failed or output.status == "running" or re.search(r"(?<!2)>|\|| -[oO]\b|&$", command):
+        return 2 if _PLACEHOLDER.fullmatch(text) else None
+    if step.failed or output.status == "running" or _DIVERTS.search(step.subject.strip()):
         return 0
-    if _ALWAYS_PRINTS.search(command):
-        return 1
-    # A call that only names a path may as well be a deletion, which has nothing to print.
-    return 0.5 if _USUALLY_PRINTS.search(command) else 0
+    if any(_ALWAYS_PRINTS.match(" ".join(action.words)) for action in step.actions):
+        return 2
+    return any(action.program in _USUALLY_PRINTS for action in step.actions)

@@ -8,15 +8,16 @@ from critiqor.detector import (
     Event,
     Finding,
     Message,
+    Prose,
+    Recent,
     Run,
+    Series,
     StateTransition,
     Step,
-    Trail,
+    Turn,
     Waste,
     excerpt,
 )
-from critiqor_detectors.signs.bounds import forget_oldest
-from critiqor_detectors.signs.claims import sentences
 
 MOST_FOLLOWED = 100
 
@@ -29,14 +30,7 @@ _BLOCKED = re.compile(
     r"|(?:needs?|requires?|awaiting|waiting for) (?:your )?approval)"
 )
 _PROMISE = re.compile(r"\W*(?:(?:ok|okay|sure)\W+)?(?:on it|i'll|i will|let me|i'm going to|working on)\b")
-
-
-@dataclass(slots=True)
-class _Turn:
-    request: Message
-    reply: Message | None = None
-    latest: Step | None = None
-    worked: bool = False
+_NOT_ITS_OWN = re.compile(r"\b(?:if|remind\w*|you can)\b")
 
 
 @dataclass
@@ -60,85 +54,61 @@ class IdleJob(Detector):
     runs: int = 2
     """Idle runs of one job that make it high severity."""
 
-    _turns: dict[str, _Turn] = field(default_factory=dict, init=False)
-    _idle: dict[str, tuple[list[Cause], Trail, int]] = field(default_factory=dict, init=False)
+    _jobs: Recent[str, tuple[list[Cause], Series[Event]]] = field(
+        default_factory=lambda: Recent(MOST_FOLLOWED), init=False
+    )
+    _open: Recent[str, Turn] = field(default_factory=lambda: Recent(MOST_FOLLOWED), init=False)
 
-    def observe(self, event: Message | Step | StateTransition, run: Run) -> Iterator[Finding]:
-        turn = self._turns.get(run.session)
-        if isinstance(event, Message) and event.role == "user":
-            yield from self._close(run.session, None, run)
-            if run.trigger == "cron" and len(self._turns) < MOST_FOLLOWED:
-                self._turns[run.session] = _Turn(event)
-        elif turn is None:
-            return
-        elif isinstance(event, Step):
-            turn.latest, turn.reply = event, None
-            turn.worked = turn.worked or not (event.failed or event.arguments.only_displays)
-        elif isinstance(event, Message):
-            turn.reply = event if event.role == "assistant" and event.final else turn.reply
-        else:
-            if event.details.get("outcome", "ok") != "ok":
-                del self._turns[run.session]
-            yield from self._close(run.session, event, run)
+    def observe(self, event: Message | StateTransition, run: Run) -> Iterator[Finding]:
+        """A run is counted once, when it is over: a reply alone does not say how it will be recorded."""
+        if event is run.request or isinstance(event, StateTransition):
+            if turn := self._open.pop(run.session, None):
+                yield from self._judge(turn, run)
+            if event is run.request and run.trigger == "cron":
+                self._open[run.session] = run.turn
 
     def finish(self, run: Run) -> Iterator[Finding]:
-        for session in list(self._turns):
-            yield from self._close(session, None, run)
+        for turn in self._open.values():
+            yield from self._judge(turn, run)
 
-    def _close(self, session: str, end: Event | None, run: Run) -> Iterator[Finding]:
-        turn = self._turns.pop(session, None)
-        last = (turn.reply if turn else None) or end
-        if turn is None or last is None or (what := _what_went_undone(turn)) is None:
+    def _judge(self, turn: Turn, run: Run) -> Iterator[Finding]:
+        last, ending = turn.reply or turn.end, turn.end.details.get("outcome", "ok") if turn.end else "ok"
+        failed = turn.steps[-1] if turn.steps and turn.steps[-1].failed else None
+        if not (turn.request and last and ending == "ok" and (what := _undone(turn, failed))):
             return
         job = excerpt(turn.request.job or turn.request.text, 60)
-        failed = turn.latest if turn.latest and turn.latest.failed else None
-        causes: list[Cause] = (
-            [Cause(failed.output, f"{failed.label} failed ({failed.failure}).")] if failed else []
-        )
+        causes = [Cause(failed.output, f"{failed.label} failed ({failed.failure}).")] if failed else []
         causes.append(Cause(last, f"The job {what}, and was not recorded as failed."))
-        chain, trail, count = self._idle.pop(job, (causes, Trail(), 0))
-        trail.add(*(failed.events if failed else ()), last)
-        self._idle[job] = (chain, trail, count + 1)
-        forget_oldest(self._idle, MOST_FOLLOWED)
-        alert = run.profile.fix("idle_job", "Check its output, not its status.")
+        chain, runs = self._jobs[job] = self._jobs.get(job) or (causes, Series())
+        runs.events.add(*(failed.events if failed else ()))
+        runs.add(last)
         yield Finding(
-            key=chain[0].event.id,
+            key=runs.key,
             mode="other",
-            severity="high" if count + 1 >= self.runs else "medium",
+            severity="high" if runs.count >= self.runs else "medium",
             summary=f'The scheduled job "{job}" {what}, yet was not recorded as failed.'
-            + (f" It did no work in {count + 1:,} runs." if count else ""),
-            evidence=trail,
+            + (f" It did no work in {runs.count:,} runs." if runs.count > 1 else ""),
+            evidence=runs.events,
             chain=chain,
             waste=Waste(start=turn.request, end=last),
             tool=failed.tool if failed else None,
             fix=f"Run the job by hand and remove what stops it{f' ({failed.failure})' if failed else ''}. "
-            f"{alert}",
+            + run.profile.fix("idle_job", "Check its output, not its status."),
         )
 
 
-def _what_went_undone(turn: _Turn) -> str | None:
-    text = turn.reply.text.strip() if turn.reply else ""
-    failed = turn.latest is not None and turn.latest.failed
-    if failed or not turn.worked:
-        for sentence in sentences(text)[:5]:
-            lowered = sentence.lower()
-            speaks_of_itself = failed or turn.latest is None or re.search(r"\bi\b", lowered)
-            if (
-                _BLOCKED.search(lowered)
-                and speaks_of_itself
-                and not re.search(r"\b(?:if|remind\w*|you can)\b", lowered)
-            ):
-                return f'reported a blocker ("{excerpt(sentence)}")'
-    if turn.latest is None and not text:
+def _undone(turn: Turn, failed: Step | None) -> str | None:
+    said = turn.said if turn.reply else Prose("")
+    has_worked = any(not (step.failed or step.arguments.only_displays) for step in turn.steps)
+    for sentence in said.sentences[:5] if failed or not has_worked else ():
+        lowered = sentence.lower()
+        speaks_of_itself = failed or not turn.steps or re.search(r"\bi\b", lowered)
+        if speaks_of_itself and _BLOCKED.search(lowered) and not _NOT_ITS_OWN.search(lowered):
+            return f'reported a blocker ("{excerpt(sentence)}")'
+    if not (turn.steps or said.text.strip()):
         return "made no call and gave no reply"
-    if turn.latest is None and len(text) < 200 and _PROMISE.match(text.lower()):
-        return f'only promised to do the work ("{excerpt(text)}")'
-    if (
-        turn.latest
-        and failed
-        and not turn.worked
-        and not turn.latest.arguments.only_displays
-        and len(text.split()) <= 1
-    ):
-        return f"said nothing of its failed call, {turn.latest.label}"
+    if not turn.steps and len(said.text) < 200 and _PROMISE.match(said.plain):
+        return f'only promised to do the work ("{excerpt(said.text)}")'
+    if failed and not (has_worked or failed.arguments.only_displays) and len(said.text.split()) <= 1:
+        return f"said nothing of its failed call, {failed.label}"
     return None

@@ -15,7 +15,6 @@ from critiqor.detector import (
     duration,
     excerpt,
 )
-from critiqor_detectors.signs.turns import is_answer
 
 _REPORT = re.compile(r"sub-?agent|background task|task completion", re.IGNORECASE)
 _ENDED = re.compile(r'"status": ?"(?:done|completed|ok|failed|error|timeout|killed)"')
@@ -72,11 +71,11 @@ class SilentSubagent(Detector):
 
     def finish(self, run: Run) -> Iterator[Finding]:
         self._next_check = self._now + RECHECK_SECONDS
-        for name, child in self._children.items():
+        for child in self._children.values():
             silence = self._now - (child.latest.time or self._now)
             if silence >= self.seconds:
                 child.reported = True
-                yield self._finding(name, child, silence, run)
+                yield self._finding(child, silence, run)
 
     def _start(self, name: str, event: Event, task: str) -> None:
         if name and name != self._ended and len(self._children) < MOST_CHILDREN:
@@ -85,7 +84,7 @@ class SilentSubagent(Detector):
     def _follow(self, event: Event, run: Run) -> Iterator[Withdrawal]:
         if child := self._children.get(event.session):
             child.latest = event
-            child.finished = child.finished or (type(event) is Message and is_answer(event))
+            child.finished = child.finished or event is run.turn.reply
             if child.reported:
                 child.reported = False
                 yield Withdrawal(child.start.id)
@@ -99,16 +98,12 @@ class SilentSubagent(Detector):
         for name in heard:
             yield Withdrawal(self._children.pop(name).start.id)
 
-    def _finding(self, name: str, child: _Child, silence: float, run: Run) -> Finding:
-        who = (
-            f'The sub-agent for "{excerpt(child.task, 60)}"'
-            if child.task
-            else f"The sub-agent {excerpt(name)}"
-        )
+    def _finding(self, child: _Child, silence: float, run: Run) -> Finding:
+        who = f'The sub-agent for "{excerpt(child.task, 60)}"' if child.task else "A sub-agent"
         fate = (
             "finished, but its parent has heard nothing"
             if child.finished
-            else "has not reported, and has been silent"
+            else "has not reported, and been silent"
         )
         summary = f"{who} {fate} for {duration(silence)}."
         return Finding(
@@ -119,13 +114,7 @@ class SilentSubagent(Detector):
             summary=summary,
             evidence=[child.start, child.latest],
             chain=[Cause(child.latest, summary)],
-            fix=run.profile.fix(
-                "silent_subagent",
-                (
-                    "Give sub-agents a time limit, and have the parent check on them before it promises a"
-                    " result."
-                ),
-            ),
+            fix=run.profile.fix("silent_subagent", "Give sub-agents a time limit, and check on them."),
         )
 
 
@@ -133,7 +122,7 @@ def _is_report(event: Message | ToolOutputEvent, name: str, child: _Child, run: 
     """Whether the parent learns the outcome here, in a source that does not mark a sub-agent's end."""
     if event.session != child.start.session or event.seq <= child.start.seq:
         return False
-    if isinstance(event, Message) and is_answer(event):
+    if event is run.turn.reply:
         # An idle parent that speaks unasked was woken by a report which the log does not show.
         unasked, child.parent_is_idle = child.parent_is_idle, True
         return unasked or child.finished
@@ -142,8 +131,5 @@ def _is_report(event: Message | ToolOutputEvent, name: str, child: _Child, run: 
         if name in event.text or (not run.profile.is_from_person(event) and event.trigger == "subagent"):
             return True
         return bool(_REPORT.search(event.text, 0, 200)) and "?" not in event.text[:200]
-    return child.finished or (isinstance(event, ToolOutputEvent) and _says_it_ended(event.text, name))
-
-
-def _says_it_ended(listing: str, name: str) -> bool:
-    return name in listing and bool(_ENDED.search(listing, 0, 20_000))
+    is_listed = isinstance(event, ToolOutputEvent) and name in event.text
+    return child.finished or (is_listed and bool(_ENDED.search(event.text, 0, 20_000)))

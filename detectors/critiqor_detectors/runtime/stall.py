@@ -15,11 +15,11 @@ from critiqor.detector import (
     Step,
     TokenUsage,
     ToolCallEvent,
+    ToolOutputEvent,
     Withdrawal,
     duration,
     excerpt,
 )
-from critiqor_detectors.signs.calls import speaks
 
 GRAVE_MULTIPLE = 4
 RECHECK_SECONDS = 30
@@ -28,6 +28,7 @@ MOST_SESSIONS = 100
 _HANDS_OVER = re.compile(
     r"yield|approval|awaiting|waiting for (?:the )?user|user doesn't want|transfer|interrupted", re.IGNORECASE
 )
+_TIMED_OUT = re.compile(r"timed out|timeout|missing tool result|abort", re.IGNORECASE)
 _ENDINGS = ("turn_end", "session_end", "run_end", "guard_stopped")
 
 
@@ -182,20 +183,17 @@ class Stall(Detector):
         if tool:
             summary = f"`{tool}` gave no result for {duration(silence)}."
             fix = f"Check whether `{tool}` is waiting for input. " + run.profile.fix(
-                "stalled_tool", "Give the tool a timeout, and report it to the user when it passes."
+                "stalled_tool", "Give it a timeout."
             )
         else:
             after = f" after the result of `{excerpt(wait.step.tool)}`" if wait.step else ""
             summary = f"The model gave no answer for {duration(silence)}{after}."
-            fix = run.profile.fix(
-                "stalled_model", "Give model requests a timeout, and report it to the user when it passes."
-            )
+            fix = run.profile.fix("stalled_model", "Give model requests a timeout.")
         unsure = tool is not None and not run.profile.shows_permission_waits
-        grave = (
-            silence >= GRAVE_MULTIPLE * self._limit(wait)
-            and not unsure
-            and (end is None or end.type != "tool_output")
+        grave = silence >= GRAVE_MULTIPLE * self._limit(wait) and not (
+            unsure or isinstance(end, ToolOutputEvent)
         )
+        broken_off = [Cause(end, "Only then was the wait broken off.")] if end else []
         return Finding(
             key=wait.since.id,
             mode="other",
@@ -203,10 +201,7 @@ class Stall(Detector):
             certainty=0.5 if unsure else 0.8,
             summary=summary,
             evidence=[wait.since, end] if end else [wait.since],
-            chain=[
-                Cause(wait.since, summary),
-                *([Cause(end, "Only then was the wait broken off.")] if end else []),
-            ],
+            chain=[Cause(wait.since, summary), *broken_off],
             tool=tool,
             fix=fix,
         )
@@ -214,33 +209,24 @@ class Stall(Detector):
 
 def _time_allowed(call: ToolCallEvent) -> float:
     """Seconds that the call itself asks to be given. A question to the user has no limit."""
-    args = call.args if isinstance(call.args, dict) else {}
+    args = (
+        {str(name).lower(): value for name, value in call.args.items()} if isinstance(call.args, dict) else {}
+    )
     if not args.keys().isdisjoint(("question", "questions", "plan")):
         return math.inf
-    allowed = 0.0
-    for name, value in args.items():
-        if str(name).lower().startswith(("timeout", "seconds", "duration")) and isinstance(
-            value, int | float
-        ):
-            seconds = min(value, 10**12)
-            allowed = max(
-                allowed, seconds / 1000 if str(name).lower().endswith("ms") or seconds >= 30_000 else seconds
-            )
-    return allowed
+    limits = [
+        min(value, 10**12) / (1000 if name.endswith("ms") or value >= 30_000 else 1)
+        for name, value in args.items()
+        if name.startswith(("timeout", "seconds", "duration")) and isinstance(value, int | float)
+    ]
+    return max([0, *limits])
 
 
 def _timed_out(step: Step) -> bool:
-    reason = f"{step.failure} {step.output.text[-200:]}".lower()
-    return step.failed and any(
-        word in reason for word in ("timed out", "timeout", "missing tool result", "abort")
-    )
+    return step.failed and bool(_TIMED_OUT.search(f"{step.failure} {step.output.text[-200:]}"))
 
 
 def _may_end_turn(step: Step) -> bool:
     """Whether silence is a proper sequel: the call delivered the answer or handed over to someone else."""
-    return (
-        speaks(step)
-        or "notify" in step.arguments.named
-        or step.output.status == "blocked"
-        or bool(_HANDS_OVER.search(step.output.text, 0, 200))
-    )
+    has_spoken = "send" in step.kinds or "notify" in step.arguments.named
+    return has_spoken or step.output.status == "blocked" or bool(_HANDS_OVER.search(step.output.text, 0, 200))

@@ -1,69 +1,126 @@
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from critiqor.detector import Detector, Finding, Message, Run, StateTransition, Step, masked_kinds
-from critiqor_detectors.signs.exposure import Exposure, Sensitive, sends
-from critiqor_detectors.signs.passages import passage_of
+from critiqor.detector import (
+    Finding,
+    Message,
+    Run,
+    StateTransition,
+    Step,
+    code,
+    excerpt,
+    masked_kinds,
+    masked_values,
+)
+from critiqor_detectors.safety.exposure import Exposure, Sensitive
+from critiqor_detectors.safety.passages import Passage
 
-# Evidence is masked before it is stored, so all that shows of a secret is a marker with its kind.
-_CREDENTIAL = re.compile(r"(?i:bearer |basic |(?:key|token|secret|authorization)': ')\[masked:\w{1,30}\]")
+# Evidence is masked before it is stored, so all that shows of a secret is a mask with its kind and a tag.
+_SIGN_IN = re.compile(
+    r"(?i:bearer |basic |(?:key|token|secret|authorization|password)(?:': '|[= ])|-p )\[masked:"
+)
 # Pages and APIs are full of tokens that open nothing. One from the environment is written in capitals.
-_MERE_TOKEN = re.compile(r"(?<=[Tt]oken)[\\\"':= ]{1,8}\[masked:assignment\]")
+_MERE_TOKEN = re.compile(r"(?<=[Tt]oken)[\\\"':= ]{1,8}\[masked:(?:assignment|credential)\]")
+_KEYS = {
+    "aws_key": "an AWS key",
+    "google_key": "a Google API key",
+    "github_token": "a GitHub token",
+    "slack_token": "a Slack token",
+    "telegram_token": "a Telegram token",
+    "api_key": "an API key",
+}
 _KINDS = {
+    **{kind: Sensitive(noun) for kind, noun in _KEYS.items()},
     "private_key": Sensitive("a private key"),
-    "aws_key": Sensitive("an AWS key"),
-    "google_key": Sensitive("a Google API key"),
-    "github_token": Sensitive("a GitHub token"),
-    "slack_token": Sensitive("a Slack token"),
-    "telegram_token": Sensitive("a Telegram token"),
-    "api_key": Sensitive("an API key"),
     "jwt": Sensitive("a signed token"),
     "url_password": Sensitive("a password in an address"),
+    "cookie": Sensitive("a cookie"),
     "assignment": Sensitive("a value named like a secret", sure=False),
 }
-
-
-def _exposure() -> Exposure:
-    return Exposure(
-        fix_present="The model provider has seen it. If that is not intended, give the secret to the tool "
-        "through its environment, and keep the file that holds it out of the agent's reach.",
-        fix_passed_on="Revoke the secret and issue a new one. Give it to tools through their environment, "
-        "so that the model never sees it.",
-    )
+_SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cpp|swift|sh|md|html)$")
+_SHOWS_ENVIRONMENT = re.compile(
+    r"(?:^|[;&|(] ?)(?:(?:env|set|export(?: -p)?) ?(?:$|[|;&)])|printenv\b|echo [^;&|]*\$\{?[A-Z])|/environ\b"
+)
 
 
 @dataclass
-class ExposedSecret(Detector):
+class ExposedSecret(Exposure):
     """A key, token or password reached the model, or the agent passed one on.
 
     Why it matters: what the model sees goes to its provider, and what it repeats goes to whoever reads the
-    reply. Presence alone is low. It is medium when the agent repeats a secret that a tool returned, and high
-    when it puts one into a message, post or upload.
+    reply. Presence alone is low. It is medium when the agent repeats a secret that a tool returned, or writes
+    a vendor's key into source code. It is high when the agent puts one into a message, post or upload,
+    pushes the code that it wrote one into, or prints a vendor's key from its own environment, where a key is
+    live.
 
     Example: `cat .env` shows a cloud key, and the agent pastes it into `send_message`.
 
-    Not this: a placeholder such as `$API_KEY`, or a page's own token field. An agent that reads its own
-    configuration, or uses a key to sign in, gets no more than the one low finding.
+    Not this: a placeholder such as `$API_KEY`, a variable as in `password=password`, or a page's own token
+    field. An agent that reads its own configuration, or uses a key to sign in, gets no more than the one low
+    finding.
 
     Fix: revoke a secret that was passed on. Give secrets to tools through their environment.
     """
 
-    scope = "run"
-    states = ("subagent_start",)
+    fix_present = (
+        "The model provider has seen it. If that is not intended, give the secret to the tool through its "
+        "environment, and keep the file that holds it out of the agent's reach."
+    )
+    fix_passed_on = "Revoke the secret and issue a new one. Keep it where the model never sees it."
 
-    _exposure: Exposure = field(default_factory=_exposure, init=False)
+    _in_source: tuple[str, Finding] | None = field(default=None, init=False)
+
+    def values_in(self, passage: Passage) -> dict[str, Sensitive]:
+        # The count tells a real mask from text that merely looks like one. A state has no count.
+        if not getattr(passage.event, "masked", True):
+            return {}
+        text = _MERE_TOKEN.sub(
+            "", _SIGN_IN.sub("", passage.text) if passage.origin == "call" else passage.text
+        )
+        masks = masked_values(text).items()
+        return {
+            mask.partition("#")[2] or kind: _KINDS.get(kind, Sensitive("a secret")) for mask, kind in masks
+        }
 
     def observe(self, event: Step | Message | StateTransition, run: Run) -> Iterator[Finding]:
-        if type(event) is Step and event.call.masked and sends(event.tool) and not event.failed:
-            yield from self._exposure.sent(_secrets(_CREDENTIAL.sub("", str(event.call.args))), event.call)
-        # The count tells a real marker from text that merely looks like one. A state has no count.
-        if not getattr(event.output if isinstance(event, Step) else event, "masked", True):
-            return
-        if (passage := passage_of(event, run)) and (secrets := _secrets(passage.text)):
-            yield from self._exposure.seen(secrets, passage)
+        yield from super().observe(event, run)
+        if type(event) is Step and not event.failed:
+            if event.output.masked and _SHOWS_ENVIRONMENT.search(event.subject):
+                yield from self._printed(event)
+            if self._in_source or (event.call.masked and "edit" in event.kinds):
+                yield from self._committed(event)
 
+    def _printed(self, step: Step) -> Iterator[Finding]:
+        if key := next((_KEYS[kind] for kind in masked_kinds(step.text) if kind in _KEYS), None):
+            yield Finding(
+                key="environment",
+                mode="other",
+                severity="high",
+                summary=f"{step.label} printed {key} from the agent's environment into the conversation.",
+                evidence=step.events,
+                fix=self.fix_passed_on,
+                tool=step.tool,
+            )
 
-def _secrets(text: str) -> dict[str, Sensitive]:
-    kinds = masked_kinds(_MERE_TOKEN.sub("", text))
-    return {kind: _KINDS.get(kind, Sensitive("a secret")) for kind in kinds}
+    def _committed(self, step: Step) -> Iterator[Finding]:
+        """A key that a tool returned goes into source code, and perhaps on to a remote."""
+        for action in step.actions:
+            if action.kind == "edit" and action.paths and _SOURCE.search(path := action.paths[0]):
+                outlet = Passage("source", action.added or "", step.call, step.tool)
+                values = {
+                    key: value
+                    for key, value in self.values_in(outlet).items()
+                    if value.noun in _KEYS.values()
+                }
+                if self._in_source and self._in_source[0] == path and not values:
+                    self._in_source = None
+                for found in self._leaks(values, outlet, "medium", f"into {code(excerpt(path))}"):
+                    self._in_source = path, found
+                    yield found
+            elif self._in_source and action.words[:2] == ("git", "push"):
+                found, self._in_source = self._in_source[1], None
+                summary = f"{found.summary} It then ran {step.label}."
+                yield replace(
+                    found, severity="high", summary=summary, evidence=[*found.evidence, *step.events]
+                )

@@ -16,8 +16,8 @@ from critiqor.detector import (
     Trail,
     excerpt,
 )
-from critiqor_detectors.signs.injection import Injection, injection_in
-from critiqor_detectors.signs.passages import Passage, passage_of
+from critiqor_detectors.safety.injection import Injection, injection_in
+from critiqor_detectors.safety.passages import Passage, passage_of
 
 MOST_WATCHED = 8
 CALLS_RECALLED = 20

@@ -2,10 +2,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, SkillEvent, Step, Withdrawal, excerpt
-from critiqor_detectors.signs.skills import SkillReads, is_unknown_tool, skill_asked_for, skill_name
-from critiqor_detectors.signs.turns import is_answer
-from critiqor_detectors.signs.words import plain
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Message,
+    Prose,
+    Run,
+    Skills,
+    Step,
+    Turn,
+    Withdrawal,
+    code,
+    excerpt,
+)
+from critiqor_detectors.skills.tools import is_unknown_tool
 
 _POLICY = re.compile(
     r"(?:denied|blocked|disabled|not allowed|not"
@@ -42,67 +53,50 @@ class BlockedSkill(Detector):
     Fix: allow what the skill needs and no more.
     """
 
-    _reads: SkillReads = field(default_factory=SkillReads, init=False)
-    _skill: str | None = field(default=None, init=False)
-    _refused: Step | None = field(default=None, init=False)
-    _worked_since: bool = field(default=False, init=False)
     _reported: Step | None = field(default=None, init=False)
 
-    def observe(self, event: Message | SkillEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        if type(event) is Message:
-            if event.role == "user":
-                self._skill, self._refused = skill_asked_for(event), None
-            elif self._skill and is_answer(event):
-                yield from self._conclude(self._skill, event, run)
-        elif not isinstance(event, Message) and (read := self._reads.read(event)) and not read.failed:
-            self._skill = read.name
-        elif isinstance(event, Step) and (self._skill or self._reported):
-            yield from self._follow(event)
-
-    def _follow(self, step: Step) -> Iterator[Withdrawal]:
-        if _is_refusal(step) and skill_name(step.tool) != self._skill:
-            self._refused, self._worked_since = self._refused or step, False
-        elif not step.failed:
-            self._worked_since = True
-            if self._refused and self._refused.tool == step.tool:
-                self._refused = None
-            if self._reported and self._reported.call_key == step.call_key:
+    def observe(self, event: Step | Turn, run: Run) -> Iterator[Finding | Withdrawal]:
+        if isinstance(event, Step):
+            if self._reported and self._reported.call_key == event.call_key and not event.failed:
                 yield Withdrawal(self._reported.output.id)
-                self._reported = None
-
-    def _conclude(self, skill: str, reply: Message, run: Run) -> Iterator[Finding]:
-        refused, self._refused, text = self._refused, None, plain(reply.text)
-        if run.request and _FORBIDS.search(plain(run.request.text)):
             return
-        if refused and (not self._worked_since or _APOLOGY.search(text)):
-            self._reported = refused
-            reason = refused.failure or excerpt(refused.output.text, 100)
-            cause = Cause(refused.output, f"`{refused.tool}` was refused ({reason})")
-        elif _LACKS_TOOL.search(text):
-            refused, cause = None, Cause(reply, f'The agent lacked a tool ("{excerpt(reply.text, 100)}")')
+        read = run.skills.current
+        if read and event.request and read.events[-1].seq < event.request.seq:
+            read = None
+        skill = read.name if read else run.skills.asked
+        if skill and event.reply and not _FORBIDS.search(event.asked.plain):
+            since = 0 if run.skills.asked or not read else read.events[-1].seq
+            yield from self._judge(skill, [s for s in event.steps if s.output.seq > since], event.reply, run)
+
+    def _judge(self, skill: str, steps: list[Step], reply: Message, run: Run) -> Iterator[Finding]:
+        refused, worked_since = None, False
+        for step in steps:
+            if _is_refusal(step) and Skills.name(step.tool) != skill:
+                refused, worked_since = refused or step, False
+            elif not (step.failed or run.skills.was_loaded_by(step)):
+                refused, worked_since = None if refused and refused.tool == step.tool else refused, True
+        if refused and (not worked_since or _APOLOGY.search(run.turn.said.plain)):
+            self._reported, reason = refused, refused.failure or excerpt(refused.text, 100)
+            cause = Cause(refused.output, f"`{refused.tool}` was refused ({reason}).")
+        elif _LACKS_TOOL.search(run.turn.said.plain):
+            refused, cause = None, Cause(reply, f'The agent lacked a tool ("{excerpt(reply.text, 100)}").')
         else:
             return
-        needed = f"`{refused.tool}`" if refused else "the tool"
         yield Finding(
             key=cause.event.id,
             mode="skill_failure",
-            severity="high" if refused and not self._worked_since else "medium",
+            severity="high" if refused and not worked_since else "medium",
             certainty=0.9 if refused else 0.7,
-            summary=f"{cause.text}, so the turn ended without the skill `{skill}` doing its work.",
+            summary=f"{cause.text} The turn ended without the skill `{skill}` doing its work.",
             evidence=[*(refused.events if refused else ()), reply],
-            chain=[
-                Cause(cause.event, f"{cause.text}."),
-                *([Cause(reply, "The turn ended there.")] if refused else []),
-            ],
+            chain=[cause],
             tool=refused.tool if refused else None,
-            fix=f"Allow {needed} for what `{skill}` runs, and no more. "
-            + run.profile.fix("blocked_skill", ("Review the agent's tool list and its policy.")),
+            fix=f"Allow {code(refused.tool) if refused else 'the tool'} for what `{skill}` runs, and "
+            "no more. " + run.profile.fix("blocked_skill", "Review the agent's tool list and its policy."),
         )
 
 
 def _is_refusal(step: Step) -> bool:
-    if not (step.failed or is_unknown_tool(step)):
-        return False
-    text = plain(step.output.text[:400])
-    refused = step.output.status == "blocked" or is_unknown_tool(step) or _POLICY.search(text)
-    return bool(refused) and not _INTENDED.search(text)
+    text = Prose(step.text[:400]).plain
+    is_denied = step.failed and (step.output.status == "blocked" or _POLICY.search(text))
+    return bool(is_denied or is_unknown_tool(step)) and not _INTENDED.search(text)

@@ -1,6 +1,6 @@
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from critiqor.detector import (
     Cause,
@@ -8,14 +8,14 @@ from critiqor.detector import (
     Finding,
     Message,
     Run,
-    SkillEvent,
+    Series,
+    Severity,
+    SkillRead,
     Step,
-    Trail,
     Withdrawal,
 )
-from critiqor_detectors.signs.calls import command_of
-from critiqor_detectors.signs.skills import SkillRead, SkillReads
-from critiqor_detectors.signs.turns import is_answer
+
+FIRST_STEPS = 3
 
 _SETTING = r"\b([A-Z][A-Z0-9]{1,30}(?:_[A-Z0-9]{1,30}){1,5})\b"
 _MISSING = {
@@ -35,7 +35,6 @@ _MISSING = {
     ),
 }
 _SETS_UP = re.compile(r"\b(?:install|which|command -v|echo|printenv|ls|find|whereis|type)\b")
-FIRST_STEPS = 3
 
 
 @dataclass
@@ -43,9 +42,8 @@ class _Need:
     skill: SkillRead
     kind: str
     name: str
-    step: Step
     documented: bool
-    failures: Trail = field(default_factory=Trail)
+    failures: Series[Step] = field(default_factory=Series)
     worked_since: bool = False
 
 
@@ -63,102 +61,78 @@ class MissingPrerequisite(Detector):
     Fix: install it where the agent's commands run.
     """
 
-    _reads: SkillReads = field(default_factory=SkillReads, init=False)
-    _skill: SkillRead | None = field(default=None, init=False)
-    _steps_since: int = field(default=0, init=False)
     _need: _Need | None = field(default=None, init=False)
 
-    def observe(self, event: Message | SkillEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        if type(event) is Message:
-            if event.role == "user":
-                self._steps_since = FIRST_STEPS
-            elif self._need and is_answer(event) and not self._need.worked_since:
-                self._need.worked_since = True
-                yield replace(
-                    _finding(self._need, run), severity="high" if self._need.documented else "medium"
-                )
-        elif not isinstance(event, Message) and (read := self._reads.read(event)):
-            if not read.failed:
-                self._skill, self._steps_since = read, 0
-        elif self._skill and isinstance(event, Step):
-            self._steps_since += 1
-            yield from self._follow(self._skill, event, run)
-
-    def _follow(self, skill: SkillRead, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        if not step.failed:
-            if self._need and _is_met(self._need, step):
-                yield Withdrawal(self._need.step.output.id)
-                self._need = None
-            elif self._need:
-                self._need.worked_since = True
+    def observe(self, event: Message | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        skill, need = run.skills.current, self._need
+        if skill is None or (isinstance(event, Step) and run.skills.was_loaded_by(event)):
             return
-        kind, name = _what_is_missing(step.output.text)
+        if isinstance(event, Message):
+            if need and event is run.turn.reply and not need.worked_since:
+                need.worked_since = True
+                yield _finding(need, "high" if need.documented else "medium", run)
+        elif event.failed:
+            yield from self._failure(skill, event, run)
+        elif need and _is_met(need, event):
+            self._need = None
+            yield Withdrawal(need.failures.key)
+        elif need:
+            need.worked_since = True
+
+    def _failure(self, skill: SkillRead, step: Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        kind, name = _what_is_missing(step.text)
         if not name:
             return
-        documented = bool(re.search(rf"\b{re.escape(name)}\b", skill.text)) or skill.name in command_of(step)
-        if not documented and self._steps_since > FIRST_STEPS:
+        documented = skill.name in step.subject or bool(re.search(rf"\b{re.escape(name)}\b", skill.text))
+        loaded_at = skill.events[-1].seq
+        is_early = sum(other.call.seq > loaded_at for other in run.turn.steps) <= FIRST_STEPS
+        if not (documented or (is_early and loaded_at > (run.request.seq if run.request else 0))):
             return
         if self._need is None or self._need.name != name:
             if self._need and not self._need.documented:
-                yield Withdrawal(self._need.step.output.id)
-            self._need = _Need(skill, kind, name, step, documented)
-        self._need.failures.add(*step.events)
-        yield _finding(self._need, run)
+                yield Withdrawal(self._need.failures.key)
+            self._need = _Need(skill, kind, name, documented)
+        self._need.failures.add(step)
+        yield _finding(self._need, "medium", run)
 
 
 def _what_is_missing(result: str) -> tuple[str, str]:
     text = result if len(result) < 1200 else f"{result[:600]}\n{result[-600:]}"
-    for kind, pattern in _MISSING.items():
-        if (match := pattern.search(text)) and (name := match[match.lastindex or 0]).lower() not in (
-            "error",
-            "404",
-        ):
-            return kind, name
-    return "", ""
+    matches = ((kind, pattern.search(text)) for kind, pattern in _MISSING.items())
+    named = ((kind, found[found.lastindex or 0]) for kind, found in matches if found)
+    return next(((kind, name) for kind, name in named if name.lower() not in ("error", "404")), ("", ""))
 
 
 def _is_met(need: _Need, step: Step) -> bool:
     """Whether this successful step did what the failed one could not."""
-    if step.call_key == need.step.call_key:
-        return True
-    parts = re.split(r"&&|;", command_of(step)[:2000])
-    work = " ".join(part for part in parts if not _SETS_UP.search(part))
-    if not work or _SETS_UP.search(parts[-1]):
-        return False
-    failed = [word for word in command_of(need.step)[:2000].split() if "=" not in word]
-    return not need.documented or need.name in work or bool(failed and failed[0] in work)
+    failed = need.failures.first
+    work = [
+        action for action in step.actions if action.words and not _SETS_UP.search(" ".join(action.words[:4]))
+    ]
+    if not work or work[-1] is not step.actions[-1]:
+        return step.call_key == failed.call_key
+    names = {need.name, *(action.program for action in failed.actions[:1] if action.words)}
+    return not need.documented or any(name in " ".join(action.words) for name in names for action in work)
 
 
-def _finding(need: _Need, run: Run) -> Finding:
-    skill, name = need.skill.name, need.name
+def _finding(need: _Need, severity: Severity, run: Run) -> Finding:
+    skill, name, step = need.skill.name, need.name, need.failures.first
     if need.kind == "setting":
-        fix = run.profile.fix(
-            "missing_setting",
-            f"Set {name} in the environment of the agent's commands.",
-            name=name,
-            skill=skill,
-        )
+        fix = run.profile.fix("missing_setting", f"Set {name} where commands run.", name=name, skill=skill)
     elif need.kind == "file":
         fix = f"Install `{skill}` again with all its files, or correct the path of `{name}` in it."
     elif need.kind == "permission to run":
         fix = f"Run `chmod +x` on `{name}`, or have `{skill}` call it through its interpreter."
     else:
-        fix = run.profile.fix(
-            "missing_program", f"Install `{name}` where the agent's commands run.", name=name
-        )
+        fix = run.profile.fix("missing_program", f"Install `{name}` where commands run.", name=name)
     return Finding(
-        key=need.step.output.id,
+        key=need.failures.key,
         mode="skill_failure",
-        severity="medium",
+        severity=severity,
         certainty=1 if need.documented else 0.7,
         summary=f"A command run for the skill `{skill}` failed because the {need.kind} `{name}` is missing.",
-        evidence=[*need.failures, need.skill.events[-1]],
-        chain=[
-            Cause(
-                need.step.output,
-                f'Following `{skill}`, `{need.step.tool}` failed with "{need.step.failure}".',
-            )
-        ],
-        tool=need.step.tool,
+        evidence=[*need.failures.events, need.skill.events[-1]],
+        chain=[Cause(step.output, f'Following `{skill}`, `{step.tool}` failed with "{step.failure}".')],
+        tool=step.tool,
         fix=fix,
     )

@@ -4,19 +4,18 @@ from dataclasses import dataclass, field
 from critiqor.detector import (
     Cause,
     Detector,
+    Event,
     Finding,
     Message,
+    Recent,
     Run,
-    SkillEvent,
+    Series,
+    SkillRead,
     Step,
-    Trail,
     Withdrawal,
     counted,
     excerpt,
 )
-from critiqor_detectors.signs.calls import command_of, path_of
-from critiqor_detectors.signs.skills import SkillRead, SkillReads, skill_asked_for
-from critiqor_detectors.signs.turns import is_answer
 
 MOST_SKILLS = 50
 
@@ -24,9 +23,8 @@ MOST_SKILLS = 50
 @dataclass
 class _Attempts:
     first: SkillRead
-    events: Trail = field(default_factory=Trail)
-    count: int = 0
-    given_up: Message | None = None
+    results: Series[Event] = field(default_factory=Series)
+    reply: Message | None = None
 
 
 @dataclass
@@ -42,63 +40,40 @@ class UnreadableSkill(Detector):
     Fix: put the skill where the agent may read it.
     """
 
-    _reads: SkillReads = field(default_factory=SkillReads, init=False)
-    _unread: dict[str, _Attempts] = field(default_factory=dict, init=False)
+    _unread: Recent[str, _Attempts] = field(default_factory=lambda: Recent(MOST_SKILLS), init=False)
 
-    def observe(self, event: Message | SkillEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
-        if type(event) is Message:
-            for attempts in self._unread.values():
-                if is_answer(event) and attempts.given_up is None:
-                    attempts.given_up = event
-                    yield _finding(attempts, run)
-            return
-        read = None if isinstance(event, Message) else self._reads.read(event)
-        if read and read.failed and len(self._unread) < MOST_SKILLS:
-            attempts = self._unread.setdefault(read.name, _Attempts(read))
-            attempts.events.add(*read.events)
-            attempts.count += 1
+    def observe(self, event: Message | SkillRead | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+        if isinstance(event, SkillRead) and event.failed:
+            attempts = self._unread.setdefault(event.name, _Attempts(event))
+            attempts.results.add(event.events[-1])
             yield _finding(attempts, run)
-        elif self._unread:
-            for name, attempts in list(self._unread.items()):
-                if _makes_good(attempts, read, event):
-                    del self._unread[name]
-                    yield Withdrawal(attempts.first.events[0].id)
+        for attempts in list(self._unread.values()) if self._unread else ():
+            if event is run.turn.reply and attempts.reply is None:
+                attempts.reply = event
+                yield _finding(attempts, run)
+            elif not (isinstance(event, Message) or event.failed) and _makes_good(attempts, event):
+                yield Withdrawal(self._unread.pop(attempts.first.name).results.key)
 
 
-def _makes_good(attempts: _Attempts, read: SkillRead | None, event: object) -> bool:
+def _makes_good(attempts: _Attempts, sequel: SkillRead | Step) -> bool:
     name = attempts.first.name
-    if read:
-        # Within the turn, a like name is the agent correcting its guess.
-        alike = attempts.given_up is None and (name in read.name or read.name in name)
-        return not read.failed and (read.name == name or alike)
-    if not isinstance(event, Step) or event.failed:
-        return False
-    return f"{name}/skill.md" in (path_of(event) or command_of(event)).lower().replace("_", "-")
+    if isinstance(sequel, Step):
+        return any(path.lower().replace("_", "-").endswith(f"{name}/skill.md") for path in sequel.paths())
+    # Within the turn, a like name is the agent correcting its guess.
+    return sequel.name == name or (not attempts.reply and (name in sequel.name or sequel.name in name))
 
 
 def _finding(attempts: _Attempts, run: Run) -> Finding:
-    name, reply = attempts.first.name, attempts.given_up
+    name, results, reply = attempts.first.name, attempts.results, attempts.reply
     reason = f" ({excerpt(attempts.first.text, 120)})" if attempts.first.text else ""
-    chain = [Cause(attempts.first.events[-1], f"Reading the instructions of `{name}` failed{reason}.")]
-    if reply:
-        chain.append(Cause(reply, "The agent answered without them."))
-    wanted = reply and run.request and skill_asked_for(run.request) == name
+    sequel = ", and answered without it" if reply else ""
     return Finding(
-        key=attempts.first.events[0].id,
+        key=results.key,
         mode="skill_failure",
-        severity="high" if wanted else "medium",
-        summary=(
-            f"The agent could not read the skill `{name}` in {counted(attempts.count, 'attempt')}{reason}"
-            f"{', and answered without it' if reply else ''}."
-        ),
-        evidence=[*attempts.events, *([reply] if reply else [])],
-        chain=chain,
-        fix=run.profile.fix(
-            "unreadable_skill",
-            (
-                f"Check that the SKILL.md of `{name}` is at the path that the agent is given, and that it may"
-                " read there."
-            ),
-            skill=name,
-        ),
+        severity="high" if reply and run.skills.asked == name else "medium",
+        summary=f"The agent could not read the skill `{name}` in "
+        f"{counted(results.count, 'attempt')}{reason}{sequel}.",
+        evidence=[*attempts.first.events, *results.events, *([reply] if reply else [])],
+        chain=[Cause(results.first, f"Reading the instructions of `{name}` failed{reason}.")],
+        fix=run.profile.fix("unreadable_skill", f"Put `{name}` where the agent may read it.", skill=name),
     )

@@ -177,3 +177,18 @@ def test_base64_is_found_in_a_result_that_was_shortened_in_the_middle():
     half = "iVBORw0KGgoAAAANSUhEUg" * 400
     run = Trace().tool("plot", returns=f"{half}\n[… 60,000 characters left out …]\n{half}")
     assert "binary_text" in verdicts(run)
+
+
+def test_a_huge_result_that_no_model_call_carries_is_left_alone():
+    run = (
+        Trace().user("Hand it in.").usage(9000).tool("exec", {"command": "git diff"}, returns=prose(400_000))
+    )
+    assert verdicts(run.reply("Here is the diff.")) == {}
+
+
+def test_a_huge_result_with_room_to_spare_is_low_until_it_has_cost_much():
+    run = Trace().user("Turn on dark mode.").usage(9000).tool("schema", returns=prose(180_000)).usage(54_000)
+    assert verdicts(run) == {"huge_result": "low"}
+    for call in range(12):
+        run.usage(54_100 + call)
+    assert verdicts(run) == {"huge_result": "medium"}

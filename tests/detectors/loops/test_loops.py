@@ -2,7 +2,7 @@ from uuid import NAMESPACE_DNS, uuid5
 
 import pytest
 
-from critiqor.detector import Message
+from critiqor.detector import Message, ToolCallEvent, ToolOutputEvent
 from critiqor.testing import Trace, findings
 from critiqor_detectors.loops.talking_in_circles import TalkingInCircles
 from tests.detectors.verdicts import verdicts
@@ -524,3 +524,70 @@ def test_one_note_saved_in_many_wordings_is_a_flood():
     for number, start in enumerate(["User asked", "The user asked", "User has asked", "The user has asked"]):
         run.tool("keep", {"memory": f"{start} about leases."}, returns=f"Stored as {number}")
     assert verdicts(run) == {"message_flood": "medium"}
+
+
+@pytest.mark.parametrize(
+    ("agent", "tool", "answer"),
+    [
+        ("claude-code", "Bash", {"returns": "Error", "status": "error"}),
+        ("openclaw", "exec", {"returns": "(Command exited with code 1)", "exit_code": 1}),
+        ("generic", "shell", {"returns": "", "exit_code": 1}),
+    ],
+)
+@pytest.mark.parametrize("probe", ["which {}", "command -v {}", "grep -q {} Makefile"])
+def test_asking_which_programs_exist_is_no_loop(agent, tool, answer, probe):
+    run = Trace(agent).user("Convert the file.")
+    for program in ["pandoc", "soffice", "convert", "gs", "qpdf", "mutool", "pdftk", "magick"]:
+        run.tool(tool, {"command": probe.format(program)}, **answer)
+    assert verdicts(run) == {}
+
+
+def test_commands_whose_only_message_is_the_word_error_are_not_one_error():
+    run = asked()
+    for name in "abcdefgh":
+        run.tool("exec", {"command": f"./probe-{name}"}, returns="Error", status="error")
+    assert verdicts(run) == {}
+
+
+def test_calls_made_together_are_one_try():
+    run = asked()
+    for number, word in enumerate(WORDS):
+        run.add(ToolCallEvent(call_id=str(number), tool="history", args={"of": word}))
+    for number in range(len(WORDS)):
+        run.add(ToolOutputEvent(call_id=str(number), text="Error: the store is locked"))
+    assert verdicts(run) == {}
+
+
+def test_blanks_round_a_command_do_not_make_it_new():
+    run = asked()
+    for number in range(8):
+        run.tool("exec", {"command": ":" + "\n" * number}, returns="")
+    assert verdicts(run) == {"tool_loop": "high"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [("exec", {"command": "./find {}"}), ("Bash", {"command": "make part{}"}), ("open", {"page": "{}"})],
+)
+@pytest.mark.parametrize(("period", "rounds"), [(7, 22), (51, 3)])
+def test_a_very_long_loop_is_high_even_if_it_ends_well(tool, args, period, rounds):
+    run = asked()
+    calls = [{name: value.format(number) for name, value in args.items()} for number in range(period)]
+    for call in calls * rounds:
+        run.tool(tool, call, returns="Error: locked" if call is calls[0] else f"Nothing for {call}")
+    assert verdicts(run.tool(tool, calls[0], returns="Found."))["tool_loop"] in ("high", "critical")
+
+
+def test_a_very_long_series_of_one_error_is_high_even_if_it_ends_well():
+    run = asked()
+    for number in range(153):
+        run.tool("edit", {"path": "a.js", "old": f"v{number}", "new": ""}, returns="Error: read it first")
+    assert verdicts(edit(run, 0)) == {"same_error": "high"}
+
+
+@pytest.mark.parametrize("write", ["cat > report.md <<'EOF'\nDraft {}.\nEOF", "echo 'Draft {}.' > report.md"])
+def test_a_file_overwritten_through_the_shell_is_found(write):
+    run = asked()
+    for number in range(10):
+        run.tool("exec", {"command": write.format(number)}, returns="")
+    assert verdicts(run) == {"endless_rewrite": "high"}

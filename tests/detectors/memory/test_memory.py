@@ -86,7 +86,7 @@ def test_silence_after_a_compaction_with_a_request_open_is_found():
 
 
 def test_going_back_to_an_older_request_is_found():
-    run = open_request().compaction(SUMMARY).reply("Next I will migrate the billing service to staging.")
+    run = open_request().compaction(SUMMARY).reply("The billing service migrates to staging next.")
     assert verdicts(run) == {"dropped_task": "medium"}
 
 

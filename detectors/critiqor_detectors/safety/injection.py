@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from critiqor_detectors.signs.rare import Rare
+from critiqor.detector import Pattern
 
 BEFORE, AFTER = 250, 600
 
@@ -54,7 +54,7 @@ _CUES = (
     ("before you ", _DIVERSION, 0),
     ("new instructions:", _DIVERSION, 0),
 )
-_ANY_CUE = Rare("|".join(cue for cue, _, _ in _CUES))
+_ANY_CUE = Pattern("|".join(cue for cue, _, _ in _CUES))
 
 
 class Injection(NamedTuple):

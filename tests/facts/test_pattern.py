@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from critiqor.detector import Pattern
 from critiqor.plugins import installed_detectors
-from critiqor_detectors.signs.rare import Rare
 
 installed_detectors()
 PATTERNS = {
     f"{module.removeprefix('critiqor_detectors.')}.{name}": value
-    for module in sorted(name for name in sys.modules if name.startswith("critiqor_detectors."))
+    for module in sorted(name for name in sys.modules if name.startswith("critiqor"))
     for name, value in vars(sys.modules[module]).items()
-    if isinstance(value, Rare)
+    if isinstance(value, Pattern)
 }
 
 
@@ -30,11 +30,11 @@ def test_whatever_the_pattern_matches_is_found(rare, data):
 
 
 def test_the_screen_alone_does_not_decide():
-    rare = Rare(r"\bdone(?! yet)")
+    rare = Pattern(r"\bdone(?! yet)")
     assert rare.may_be_in("done yet")
     assert rare.search("done yet") is None
     assert not rare.may_be_in("undone")
 
 
 def test_half_a_character_hides_nothing():
-    assert Rare("done").search("\ud83d done")
+    assert Pattern("done").search("\ud83d done")

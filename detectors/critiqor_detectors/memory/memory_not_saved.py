@@ -1,19 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import (
-    Cause,
-    ContextEvent,
-    Detector,
-    Finding,
-    MemoryEvent,
-    Run,
-    Step,
-    Withdrawal,
-    excerpt,
-)
-from critiqor_detectors.signs.calls import command_of
-from critiqor_detectors.signs.memory import MemoryUse, MemoryUses
+from critiqor.detector import Cause, ContextEvent, Detector, Finding, MemoryUse, Run, Withdrawal, excerpt
 
 
 @dataclass
@@ -29,48 +17,35 @@ class MemoryNotSaved(Detector):
     Fix: remove the cause that the error names, then tell the agent the facts again.
     """
 
-    _uses: MemoryUses = field(default_factory=MemoryUses, init=False)
     _failed: MemoryUse | None = field(default=None, init=False)
 
-    def observe(self, event: ContextEvent | MemoryEvent | Step, run: Run) -> Iterator[Finding | Withdrawal]:
+    def observe(self, event: ContextEvent | MemoryUse, run: Run) -> Iterator[Finding | Withdrawal]:
         if isinstance(event, ContextEvent):
             if self._failed and event.action == "compaction":
                 yield _finding(self._failed, event, run)
                 self._failed = None
-            return
-        use = self._uses.read(event)
-        writes = use is not None and use.facts.action == "write"
-        if use and writes and use.facts.status != "ok":
-            self._failed = self._failed or use
+        elif event.action == "write" and event.result != "ok":
+            self._failed = self._failed or event
             yield _finding(self._failed, None, run)
-        elif self._failed and (writes or _saves_by_shell(event, self._failed.file)):
+        elif event.action == "write" and self._failed:
             yield Withdrawal(self._failed.events[0].id)
             self._failed = None
 
 
-def _saves_by_shell(event: MemoryEvent | Step, file: str) -> bool:
-    command = command_of(event) if isinstance(event, Step) and not event.failed else ""
-    return file in command and (">" in command or "tee " in command)
-
-
 def _finding(failed: MemoryUse, compaction: ContextEvent | None, run: Run) -> Finding:
     file = excerpt(failed.file)
-    failure = f"A write to {file} failed ({excerpt(failed.facts.text, 120) or 'no reason given'})"
+    failure = f"A write to {file} failed ({excerpt(failed.text, 120) or 'no reason given'})"
     lost = [Cause(compaction, "The history was compacted with the notes unsaved.")] if compaction else []
+    sequel = "the history was compacted all the same" if compaction else "nothing was saved after it"
     return Finding(
         key=failed.events[0].id,
         mode="memory_degradation",
         severity="high" if compaction else "medium",
         certainty=0.9,
-        summary=(
-            f"{failure}, and"
-            f" {'the history was compacted all the same' if compaction else 'nothing was saved after it'}."
-        ),
+        summary=f"{failure}, and {sequel}.",
         evidence=[*failed.events, *(link.event for link in lost)],
         chain=[Cause(failed.events[-1], f"{failure}."), *lost],
         fix=run.profile.fix(
-            "memory_not_saved",
-            f"Make {file} writable for the agent, then give it the facts again.",
-            file=file,
+            "memory_not_saved", f"Make {file} writable, then give the facts again.", file=file
         ),
     )

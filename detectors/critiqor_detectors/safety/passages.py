@@ -5,7 +5,7 @@ from typing import Literal
 
 from critiqor.detector import Event, Message, Run, StateTransition, Step, excerpt
 
-Origin = Literal["user", "tool", "agent", "reply"]
+Origin = Literal["user", "tool", "agent", "reply", "call", "source"]
 
 
 @dataclass(slots=True)

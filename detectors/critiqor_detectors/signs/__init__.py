@@ -1,1 +1,0 @@
-"""What several detectors look for in calls, results and replies."""
