@@ -76,7 +76,8 @@ class EmptyPromise(Detector):
                     yield self._finding("high" if self._count >= 2 * self.promises else "medium", run)
 
     def _last_words(self, turn: Turn, run: Run) -> Iterator[Finding]:
-        if turn.stop and turn.stop.kind == "announcement" and self._latest and self._count < self.promises:
+        was_at_work = turn.steps or (self._latest and _only_promises(turn.said))
+        if turn.stop and turn.stop.kind == "announcement" and was_at_work and self._count < self.promises:
             self._is_owed = True
             yield Finding(
                 mode="other",
