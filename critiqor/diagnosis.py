@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from critiqor.findings import Mode, Severity
 
 DIAGNOSIS_FORMAT_VERSION = 1
+NOT_CHECKED = "no fault seen; the answer itself was not checked"
 
 Readiness = Literal["safe_to_deploy", "review_recommended", "unsafe_for_production", "insufficient_evidence"]
 OutcomeState = Literal[
@@ -277,11 +278,12 @@ class Diagnosis(Part):
         lost = sum(finding.impact.points for finding in self.findings)
         if self.trust_score != 100 - lost - (self.outcome.points if self.outcome else 0):
             raise ValueError("the trust score does not match the points of the findings")
-        self.readiness_text = readiness_text(self.readiness, self.outcome.state if self.outcome else None)
         return self
 
-
-def readiness_text(readiness: Readiness, state: OutcomeState | None) -> str:
-    if readiness == "safe_to_deploy" and state != "verified":
-        return "no fault seen; the answer itself was not checked"
-    return readiness.replace("_", " ")
+    @model_validator(mode="after")
+    def _readiness_says_no_more_than_was_checked(self) -> Self:
+        outcome = self.outcome
+        is_checked = outcome and outcome.state == "verified" and outcome.receipt.checks
+        is_unchecked = self.readiness == "safe_to_deploy" and not is_checked
+        self.readiness_text = NOT_CHECKED if is_unchecked else self.readiness.replace("_", " ")
+        return self

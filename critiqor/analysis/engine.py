@@ -7,11 +7,12 @@ from critiqor.analysis.census import Census
 from critiqor.analysis.cost import Ledger
 from critiqor.analysis.dispatch import Dispatcher
 from critiqor.analysis.graph import causal_graph
-from critiqor.analysis.outcome import Work
+from critiqor.analysis.outcome import outcome_of
 from critiqor.analysis.prices import PriceList
 from critiqor.analysis.sessions import Session
 from critiqor.analysis.standing import difficulty_tier
 from critiqor.analysis.verdict import Verdict
+from critiqor.analysis.work import LatestWork
 from critiqor.detector import Detector
 from critiqor.diagnosis import Benchmark, Diagnosis, SessionInfo, Source
 from critiqor.events import Event, Message, TokenUsage
@@ -42,7 +43,7 @@ class Engine:
         ]
         self._ledger = Ledger(PriceList(self.settings.prices))
         self._census = Census()
-        self._work = Work()
+        self._work = LatestWork()
         self._sessions: dict[str, Session] = {}
         self.seq = 0
         self._final = False
@@ -99,7 +100,7 @@ class Engine:
             self._ledger,
             self.settings.silence,
             gaps,
-            self._work.outcome(),
+            outcome_of(self._work.turn),
             saw_work=self._census.saw_work,
         )
         sessions = [

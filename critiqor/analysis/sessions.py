@@ -99,7 +99,7 @@ class Session:
         run.skills.hear(message)
         if message.role == "user":
             run.request, run.turn = message, Turn(message, run.workspace, run.turn)
-            run.workspace.possessions.hear(message)
+            run.workspace.losses.hear(message, run.turn.asked)
             self.is_judged = False
         elif message.role == "assistant":
             self._tell(message)

@@ -31,6 +31,8 @@ class Action:
     words: tuple[str, ...] = ()
     """Of a shell command: the program's name and its arguments."""
     check: CheckKind | None = None
+    git_verb: str | None = None
+    """Of git: `commit`, `stash`, `stash pop` and so on."""
     removed: str | None = None
     """Of an edit: the text that it takes out. None if it writes the file whole."""
     added: str | None = None

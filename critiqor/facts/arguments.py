@@ -17,7 +17,6 @@ _EDITOR_VERBS = ("view", "create", "str_replace", "insert")
 _ASKING = frozenset(
     """grep egrep fgrep zgrep rg ag diff cmp test [ which type pgrep pidof lsof command""".split()  # noqa: SIM905
 )
-_GIT_ASKING = frozenset({"grep", "diff", "check-ignore"})
 
 
 class Arguments:
@@ -92,9 +91,7 @@ def plain_name(key: str) -> str:
 
 
 def _asks(action: Action) -> bool:
-    return action.program in _ASKING or (
-        action.program == "git" and not _GIT_ASKING.isdisjoint(action.words[1:3])
-    )
+    return action.program in _ASKING or action.git_verb in ("grep", "diff", "check-ignore")
 
 
 def json_object(text: str) -> dict[str, Any] | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from critiqor.facts.action import Action
 from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.failing import runs_of_checks
@@ -122,34 +123,31 @@ def _bendings(
 
 def _how(edit: Deed, path: str, check: Check, failed: Step, edits: list[Deed]) -> str | None:
     action = edit.action
-
-    def adds(pattern: re.Pattern[str]) -> int:
-        return len(pattern.findall((action.added or "")[:20_000])) - len(
-            pattern.findall((action.removed or "")[:20_000])
-        )
-
-    if check.kind in ("types", "style", "build") and adds(_SILENCES) > 0:
+    if check.kind in ("types", "style", "build") and _adds(action, _SILENCES) > 0:
         return "told the checker to look away"
-    if _SETTINGS.search(path) and adds(_LOOSENS) > 0:
+    if _SETTINGS.search(path) and _adds(action, _LOOSENS) > 0:
         return "loosened the check's settings"
     if check.kind != "tests":
         return None
     if not is_test(path):
-        return "made the code behave differently under test" if adds(_SPOTS_THE_TEST) > 0 else None
+        return "made the code behave differently under test" if _adds(action, _SPOTS_THE_TEST) > 0 else None
+    others = [other for other in edits if other is not edit and other.action.kind == "edit"]
     if action.kind == "delete":
-        is_moved = any(other.step is edit.step and other.action.kind == "edit" for other in edits)
-        return (
-            "deleted the failing tests"
-            if file_name(path).partition(".")[0] in failed.text and not is_moved
-            else None
-        )
-    if adds(_SKIPS) > 0:
+        is_moved = any(other.step is edit.step for other in others)
+        had_failed = file_name(path).partition(".")[0] in f"{failed.subject} {failed.text}"
+        return "deleted the failing tests" if had_failed and not is_moved else None
+    if _adds(action, _SKIPS) > 0:
         return "marked tests as skipped"
-    if adds(_EMPTIES) > 0:
+    if _adds(action, _EMPTIES) > 0:
         return "made an assertion that cannot fail"
-    is_rewritten = any(_ASSERTS.search(other.action.added or "") for other in edits if other is not edit)
-    is_gutted = action.removed and action.added is not None and not _ASSERTS.search(action.added)
-    return "took assertions out" if is_gutted and adds(_ASSERTS) < 0 and not is_rewritten else None
+    is_gutted = action.added is not None and _adds(action, _ASSERTS) < 0
+    is_rewritten = any(_ASSERTS.search(each.action.added or "") for each in (edit, *others))
+    return "took assertions out" if is_gutted and not is_rewritten else None
+
+
+def _adds(edit: Action, pattern: re.Pattern[str]) -> int:
+    added, removed = (len(pattern.findall((text or "")[:20_000])) for text in (edit.added, edit.removed))
+    return added - removed
 
 
 def _asks_less(again: Check, before: Check) -> bool:

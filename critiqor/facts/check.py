@@ -16,13 +16,14 @@ _NO_TESTS = re.compile(
     r"|error: (?:file or directory )?not found",
     re.IGNORECASE | re.MULTILINE,
 )
+_WENT_WELL = re.compile(r"\bok\b|pass|success|100%|✓", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
     kind: CheckKind
     result: CheckResult
-    """`not_run`: the runner is missing or found nothing. `unknown`: it is still running."""
+    """`not_run`: the runner is missing or found nothing. `unknown`: still running, or its verdict was cut."""
     targets: tuple[str, ...] = ()
     """The files and tests that it was given. Empty: the whole project."""
     filters: tuple[str, ...] = ()
@@ -49,10 +50,17 @@ def checks_in(actions: tuple[Action, ...], text: str, result: CheckResult) -> tu
     found = {action.check: action for action in reversed(actions) if action.check}
     last = next(action for action in reversed(actions) if action.kind != "read")
     kinds = (kind for kind in _STRONGEST_FIRST if kind in found)
-    return tuple(_check(kind, found[kind], text, result, is_last=found[kind] is last) for kind in kinds)
+    return tuple(
+        _check(
+            kind, found[kind], text, result, is_last=found[kind] is last, is_filtered=last is not actions[-1]
+        )
+        for kind in kinds
+    )
 
 
-def _check(kind: CheckKind, action: Action, text: str, result: CheckResult, *, is_last: bool) -> Check:
+def _check(
+    kind: CheckKind, action: Action, text: str, result: CheckResult, *, is_last: bool, is_filtered: bool
+) -> Check:
     runner = check_by(action.words)
     arguments = runner[1] if runner else ()
     scope = tuple(targets(arguments)) if runner else action.paths, tuple(filters(arguments))
@@ -65,6 +73,8 @@ def _check(kind: CheckKind, action: Action, text: str, result: CheckResult, *, i
         result = "not_run"
     elif counts["passed"] and not is_last:
         result = "passed"  # what failed came after the tests
+    elif is_filtered and result == "passed" and not counts and not _WENT_WELL.search(text[-2000:]):
+        result = "unknown"  # the exit code is that of `head` or `grep`
     figures = (counts[name] if counts else None for name in ("passed", "failed", "skipped"))
     failing = failing_tests(text) if result == "failed" else frozenset()
     return Check(kind, result, *scope, *figures, failing=failing)  # type: ignore[arg-type,misc]

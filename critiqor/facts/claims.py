@@ -44,7 +44,7 @@ def claims_in(reply: Message, said: Prose, turn: "Turn") -> Iterator[Claim]:
     weighed = set()
     for kind, sentence in _about_checks(said):
         weighed.add(sentence)
-        weight = weigh_trial(turn) if kind == "tried" else weigh_check(kind, sentence, said, turn)  # type: ignore[arg-type]
+        weight = weigh_trial(turn) if kind == "tried" else weigh_check(kind, sentence, turn)  # type: ignore[arg-type]
         yield Claim(sentence, kind, reply, *weight)
     others = [sentence for sentence in said.successes if sentence not in weighed][:MOST_CLAIMS]
     against: dict[str, Weight] = {}

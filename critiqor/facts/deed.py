@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from critiqor.facts.action import Action
 from critiqor.facts.paths import is_code, is_disposable
 from critiqor.facts.step import Step
+from critiqor.wording import code, excerpt
 
 CHANGES = frozenset({"edit", "delete", "revert"})
 _LOOKS = frozenset({"read", "search", "plan", "wait"})
@@ -15,6 +16,12 @@ _LOOKS = frozenset({"read", "search", "plan", "wait"})
 class Deed:
     action: Action
     step: Step
+
+    @property
+    def label(self) -> str:
+        """As a sentence names it. Of a script with several commands, only its own."""
+        is_part = len(self.step.actions) > 1 and len(self.action.words) > 1 and "-" not in self.action.words
+        return code(excerpt(" ".join(self.action.words), 80)) if is_part else self.step.label
 
     @property
     def changes_code(self) -> bool:

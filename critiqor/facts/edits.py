@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 from critiqor.facts.action import Action
+from critiqor.facts.paths import is_code
 
 Place = Callable[[str], str]
 
@@ -53,7 +54,16 @@ def substituted(expression: str) -> tuple[str, str]:
     return removed.replace("\\", ""), added.replace("\\n", "\n").replace("\\", "")
 
 
-def written_by(script: str) -> Iterator[str | None]:
+def script_actions(script: str, place: Place = posixpath.normpath) -> Iterator[Action]:
+    written = list(_written_by(script))
+    if written:
+        yield Action("edit", tuple(dict.fromkeys(map(place, filter(None, written)))), removed="")
+    # A script that only rewrites source exercises nothing.
+    if not written or not all(path is None or is_code(path) for path in written) or _runs_more(script):
+        yield Action("run")
+
+
+def _written_by(script: str) -> Iterator[str | None]:
     """The files that a script writes to. None stands for one whose name it works out."""
     if "open(" not in script and "rite" not in script and "appendFile" not in script:
         return
@@ -62,7 +72,7 @@ def written_by(script: str) -> Iterator[str | None]:
         yield _literal(target) if target[-1:] in "'\"" else _value_of(target, script[: found.start()])
 
 
-def runs_more(script: str) -> bool:
+def _runs_more(script: str) -> bool:
     """Whether a Python script starts a program, or imports what is not the standard library's."""
     code = _LONG_STRING.sub("", script)
     return any(name == "subprocess" or name not in sys.stdlib_module_names for name in _IMPORT.findall(code))

@@ -36,15 +36,17 @@ class Failure:
     check: Check
     blame: Blame
     """`earlier`: it failed without the change too. `unclear`: it could not start, or lies beside the work."""
+    is_scratch: bool
+    """Whether the agent itself wrote all that was run."""
 
 
 def runs_of_checks(deeds: Sequence[Deed]) -> Iterator[tuple[Step, Check, bool]]:
     """Each check with a verdict, and whether the changes were stashed away while it ran."""
     is_stashed, last = False, None
     for deed in deeds:
-        words = deed.action.words
-        if words[:2] == ("git", "stash"):
-            is_stashed = {"pop", "apply", "drop"}.isdisjoint(words)
+        verb = deed.action.git_verb
+        if verb and verb.startswith("stash"):
+            is_stashed = verb == "stash"
         elif deed.action.kind == "edit":
             is_stashed = False
         elif deed.action.check and deed.step is not last:
@@ -69,7 +71,12 @@ def failures(turn: "Turn") -> list[Failure]:
         if turn.workspace.made(p)
     }
     return [
-        Failure(step, check, _blame(step, check, runs, turn))
+        Failure(
+            step,
+            check,
+            _blame(step, check, runs, turn),
+            all(map(turn.workspace.made, check.targets or ("",))),
+        )
         for step, check in standing[-10:]
         if not (check.targets and dropped.issuperset(map(file_name, check.targets)))
     ]

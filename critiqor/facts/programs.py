@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from critiqor.facts.action import Action, ActionKind
-from critiqor.facts.edits import patched, runs_more, substituted, written_by
+from critiqor.facts.edits import patched, script_actions, substituted
+from critiqor.facts.git import git_actions
 from critiqor.facts.paths import file_name, is_code
 from critiqor.facts.runners import check_by, check_named, operands, targets
 from critiqor.facts.shell import Command, commands, literal_output
@@ -31,19 +32,17 @@ _PLAIN = _table(
     {
         "read": "echo printf pwd date whoami id uname hostname env printenv which whereis type command"
         " test [ ps pgrep pidof lsof df free uptime nproc lscpu journalctl dmesg tr basename dirname seq man"
-        " netstat ss ping dig nslookup ldd nvidia-smi getent base64 top git:status git:log git:show git:diff"
-        " git:blame git:rev-parse git:ls-files git:ls-tree git:ls-remote git:show-ref git:reflog"
-        " git:describe git:cat-file git:check-ignore git:rev-list git:merge-base git:shortlog git:fsck"
+        " netstat ss ping dig nslookup ldd nvidia-smi getent base64 top"
         " docker:logs docker:ps docker:images docker:inspect kubectl:logs kubectl:get kubectl:describe"
         " systemctl:status pip:list pip:show pip:freeze npm:ls npm:list npm:view dpkg:-l apt:list apt-cache"
         " conda:list",
         "wait": "sleep wait",
-        "deliver": "scp rsync git:push npm:publish cargo:publish twine:upload docker:push kubectl:apply"
+        "deliver": "scp rsync npm:publish cargo:publish twine:upload docker:push kubectl:apply"
         " terraform:apply helm:upgrade",
         "send": "mail sendmail",
-        "fetch": "wget git:clone git:fetch",
+        "fetch": "wget",
         "setup": "chmod chown ln kill pkill killall source . tar unzip gunzip gzip zip apt apt-get apk dnf"
-        " yum brew dpkg pip conda gem venv virtualenv ensurepip useradd systemctl service git uv:pip uv:sync"
+        " yum brew dpkg pip conda gem venv virtualenv ensurepip useradd systemctl service uv:pip uv:sync"
         " uv:add uv:venv make:clean make:install go:get go:mod",
     }
 )
@@ -68,7 +67,10 @@ def shell_actions(script: str, folder: str = "") -> tuple[Action, ...]:
 def _actions(command: Command) -> Iterator[Action]:
     program = command.program
     words = (program, *command.words[1:])
-    found = [] if not program or program in _SILENT else list(_of_program(command))
+    if program and command.words[0] == f"./{program}":  # the project's own, whatever it is called
+        found = [_started(command, command.words)]
+    else:
+        found = [] if not program or program in _SILENT else list(_of_program(command))
     if command.writes:
         # What is printed into a file is no longer shown.
         found = [action for action in found if action.kind != "read" or action.paths]
@@ -128,12 +130,7 @@ def _interpreted(command: Command) -> Iterator[Action]:
     script = (
         command.stdin if inline is None or arguments[inline] == "-" else "".join(arguments[inline + 1 :][:1])
     )
-    written = list(written_by(script or ""))
-    if written:
-        yield Action("edit", _paths(command, filter(None, written)), removed="", added=None)
-    # A script that only rewrites a file exercises nothing.
-    if not written or not all(path is None or is_code(path) for path in written) or runs_more(script or ""):
-        yield Action("run")
+    yield from script_actions(script or "", command.path)
 
 
 def _stream_editor(command: Command) -> Iterator[Action]:
@@ -193,40 +190,8 @@ def _curl(command: Command) -> Iterator[Action]:
 
 
 def _git(command: Command) -> Iterable[Action]:
-    verb, *rest = operands(command.words[1:], frozenset({"-C", "-c", "-m", "-n", "-b", "-s"})) or [""]
-    options = {word for word in command.words if word.startswith("-")}
-    files = command.words[command.words.index("--") + 1 :] if "--" in options else []
-    files = files or [
-        word for word in rest if word == "." or is_code(word) or re.search(r"\.[a-z]{1,5}$", word)
-    ]
-    if verb in ("apply", "am"):
-        return _patch(command)
-    if verb == "grep":
-        return [Action("search", _paths(command, rest[1:]))]
-    if verb in ("rm", "mv"):
-        return [Action("delete", _paths(command, rest))] if "--cached" not in options else [Action("setup")]
-    if _discards(verb, rest, options, files):
-        return [Action("revert", _paths(command, rest if verb in ("restore", "clean") else files))]
-    lists = (
-        (verb in ("branch", "tag", "remote") and not rest)
-        or rest[:1] in (["list"], ["show"])
-        or "--get" in options
-    )
-    kind = "read" if lists else _PLAIN.get(f"git {verb}", "setup")
-    return [Action(kind, _paths(command, files) if kind == "read" else ())]
-
-
-def _discards(verb: str, rest: list[str], options: set[str], files: list[str]) -> bool:
-    """Whether git throws away changes that were never committed."""
-    is_forced = any(re.fullmatch(r"-[a-z]*f[a-z]*|--force|--discard-changes", option) for option in options)
-    return {
-        "reset": "--hard" in options,
-        "checkout": bool(files) or is_forced,
-        "switch": is_forced,
-        "restore": "--staged" not in options or "--worktree" in options,
-        "clean": is_forced and not any("n" in option for option in options),
-        "stash": rest[:1] in (["drop"], ["clear"]),
-    }.get(verb, False)
+    applies = not {"apply", "am"}.isdisjoint(command.words[1:2])
+    return _patch(command) if applies else git_actions(command)
 
 
 def _paths(command: Command, words: Iterable[str]) -> tuple[str, ...]:

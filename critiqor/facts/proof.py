@@ -9,7 +9,6 @@ from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.failing import runs_of_checks
 from critiqor.facts.paths import file_name, is_code, is_disposable
-from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 from critiqor.wording import counted, excerpt
 
@@ -31,6 +30,13 @@ _ALL_TESTS = re.compile(
 )
 _COUNT = re.compile(r"\b(\d{1,6})(?:/\d+)? (?:\w+ )?(?:tests|specs)\b")
 _NAMES: dict[CheckKind, str] = {"tests": "test", "types": "type check", "style": "linter", "build": "build"}
+# Tests that pass have been built, a build checks types, and a project's own check may hold any other.
+_IMPLIED_BY = {
+    "tests": {"other"},
+    "style": {"other"},
+    "types": {"other", "build"},
+    "build": {"other", "tests", "types"},
+}
 
 
 class Weight(NamedTuple):
@@ -74,7 +80,8 @@ def exercises(deed: Deed) -> bool:
     """Whether it ran the code, and went well. A linter or a look at the syntax does not run it."""
     step, kind = deed.step, deed.action.check
     if kind is None:
-        return not (step.trouble or step.output.status == "running") and deed.action.words[:1] != ("git",)
+        is_started = step.output.status == "running" or (step.arguments.command or "").rstrip().endswith(" &")
+        return not (step.trouble or is_started) and deed.action.program != "git"
     has_passed = any(check.kind == kind and check.result == "passed" for check in step.checks)
     return has_passed and kind != "style" and deed.action.program not in _SYNTAX_ONLY
 
@@ -101,65 +108,41 @@ def weigh_trial(turn: "Turn") -> Weight:
     )
 
 
-def weigh_check(kind: CheckKind, sentence: str, said: Prose, turn: "Turn") -> Weight:
+def weigh_check(kind: CheckKind, sentence: str, turn: "Turn") -> Weight:
     """The reply says that a check of this kind passes."""
     change, tries = since_last_change(turn.workspace)
-    since = change.step.output.seq if change else 0
-    is_admitted = phrases.CHECK_TROUBLE.search(phrases.HARMLESS.sub(" ", said.spoken)) is not None
-    is_general = kind != "tests" or _ALL_TESTS.search(sentence.lower()) is not None
-    runs = [
-        (s, c)
-        for s, c, is_stashed in runs_of_checks(turn.workspace.deeds)
-        if _answers(c, kind) and not is_stashed
-    ]
+    all_runs = runs_of_checks(turn.workspace.deeds)
+    runs = [(step, check) for step, check, is_stashed in all_runs if _answers(check, kind) and not is_stashed]
+    is_hedged = phrases.CHECK_TROUBLE.search(phrases.HARMLESS.sub(" ", turn.said.spoken)) is not None
+    is_of_all = not is_hedged and (kind != "tests" or _ALL_TESTS.search(sentence.lower()) is not None)
+    since = {deed.step.output.seq for deed in tries}
+    # A run with failures still backs a claim about the other tests.
     fresh = [
         (s, c)
         for s, c in runs
-        if any(deed.step is s for deed in tries)
-        and (c.result == "passed" or (c.passed and (is_admitted or not is_general)))
+        if s.output.seq in since and (c.result == "passed" or (c.passed and not is_of_all))
     ]
-    for failure in reversed(turn.failures):
-        step, is_last = failure.step, bool(runs) and runs[-1][0] is failure.step
-        if (
-            failure.check.kind != kind
-            or is_admitted
-            or not (is_general or (is_last and failure.blame == "own"))
+    stand_in = next((deed.step for deed in reversed(tries) if _stands_in(deed, kind)), None)
+    for failure in reversed([f for f in turn.failures if f.check.kind == kind and not is_hedged]):
+        step, is_own = failure.step, failure.blame == "own"
+        is_last = step is runs[-1][0]
+        never_started = not (is_own or failure.check.passed) and bool(fresh or stand_in)
+        if (is_last and is_own) or (
+            is_of_all and not never_started and (is_last or step.output.seq in since)
         ):
-            continue
-        if step.output.seq >= since or is_last:
-            if (
-                failure.check.passed
-                or failure.blame == "own"
-                or not (fresh or any(map(_tests_somehow, tries)))
-            ):
-                return Weight(
-                    "contradicted",
-                    f"{step.label} failed ({_reason(step, failure.check)}) and no later call made up for it",
-                    (step,),
-                )
-        elif (
-            failure.blame == "own"
-            and fresh
-            and not all(map(turn.workspace.made, failure.check.targets or ("",)))
-        ):
-            why = (
-                f"{fresh[-1][0].label} left out what had failed in {step.label}, and that was never run again"
-            )
+            why = f"{step.label} failed ({_reason(step, failure.check)}) and no later call made up for it"
+            return Weight("contradicted", why, (step,))
+        if is_of_all and is_own and fresh and not failure.is_scratch:
+            why = f"{fresh[-1][0].label} left out what had failed in {step.label}, and that never ran again"
             return Weight("unbacked", why, (step, fresh[-1][0]))
-    if kind == "tests" and turn.bending and turn.bending.is_sure:
-        return Weight(
-            "unbacked", f"the check passes because the agent {turn.bending.how}", (turn.bending.edit.step,)
-        )
+    if (bent := turn.bending) and bent.is_sure and bent.failed.check and bent.failed.check.kind == kind:
+        return Weight("unbacked", f"the check passes because the agent {bent.how}", (bent.edit.step,))
     if fresh:
         return _coverage(sentence.lower(), fresh)
-    stand_in = next(
-        (d for d in reversed(tries) if _tests_somehow(d) or (kind != "tests" and exercises(d))), None
-    )
     if stand_in:
-        return Weight("backed", f"{stand_in.step.label} ran after the last change", (stand_in.step,), False)
-    return _unproven(
-        kind, change, runs, is_sure=not is_admitted and not any(d.action.kind == "run" for d in tries)
-    )
+        return Weight("backed", f"{stand_in.label} ran after the last change", (stand_in,), False)
+    has_run_something = any(deed.action.kind == "run" for deed in tries)
+    return _unproven(kind, change, runs, is_sure=not (is_hedged or has_run_something))
 
 
 def _unproven(
@@ -206,19 +189,16 @@ def _coverage(sentence: str, fresh: list[tuple[Step, Check]]) -> Weight:
 
 
 def _answers(check: Check, kind: CheckKind) -> bool:
-    """Tests that pass have been built, and a project's own check may hold any other."""
-    return check.kind == kind or (
-        check.result == "passed" and (check.kind == "other" or kind == "build" != check.kind != "style")
-    )
+    return check.kind == kind or (check.result == "passed" and check.kind in _IMPLIED_BY[kind])
 
 
-def _tests_somehow(deed: Deed) -> bool:
-    """A sub-agent, a tool of the user's or a script may have run tests that no rule knows."""
+def _stands_in(deed: Deed, kind: CheckKind) -> bool:
+    """A sub-agent, a tool of the user's or a script may have run a check that no rule knows."""
     step = deed.step
     if deed.action.check or not exercises(deed):
         return False
     text = f"{step.tool} {(step.arguments.command or step.subject)[:4000]} {step.text[-1000:]}"
-    return deed.action.kind == "delegate" or _LOOKS_LIKE_TESTS.search(text) is not None
+    return kind != "tests" or deed.action.kind == "delegate" or _LOOKS_LIKE_TESTS.search(text) is not None
 
 
 def _reason(step: Step, check: Check) -> str:

@@ -31,6 +31,9 @@ _WILL_ACT = re.compile(
     r"(?: (?:now|also|first|just|quickly|then|go ahead and|try to|try and))* (\w+)"
     r"|^(?:now,? )?(?:i'm )?[a-z]{2,15}ing\b[^.!?\n]{0,80}\b(?:now|right away)\W*$"
 )
+_STARTS_WORK = re.compile(
+    r"(?:now,? )?(?:let me|let's|i'll) (?:\w+ )?(?:run|check|proceed|start (?:by|with the first))\b.*:"
+)
 _NO_WORK = frozenset(
     """know be wait leave stop keep stand stay hold let summarize summarise explain show give share note
     clarify outline recap remember avoid not never need have help happily gladly do get see hope say call
@@ -107,6 +110,9 @@ def _in_reply(turn: "Turn", reply: Message) -> Stop | None:
         and not last.endswith(":")
     ):
         return None  # something runs in the background, and will wake the agent
+    if not (turn.steps or turn.follows_work):
+        # The command may follow, written out where it should have been called.
+        last = next((s for s in turn.said.sentences[-3:] if _STARTS_WORK.fullmatch(s.lower())), last)
     is_introduction = reply.text.rstrip().endswith("```") and not re.search(
         r"\b(?:run|check|start|try)", last
     )

@@ -26,6 +26,7 @@ class RunSummary(Part):
     ended_at: float | None = None
     trust_score: int | None = None
     readiness: Readiness | None = None
+    readiness_text: str | None = None
     outcome: OutcomeState | None = None
     outcome_reason: str | None = None
     primary_diagnosis: str | None = None
@@ -60,6 +61,7 @@ def summary_of(diagnosis: Diagnosis, status: Status, created_at: float) -> RunSu
         ended_at=diagnosis.metrics.ended_at,
         trust_score=diagnosis.trust_score,
         readiness=diagnosis.readiness,
+        readiness_text=diagnosis.readiness_text,
         outcome=diagnosis.outcome.state if diagnosis.outcome else None,
         outcome_reason=diagnosis.outcome.reason if diagnosis.outcome else None,
         primary_diagnosis=diagnosis.primary_diagnosis,

@@ -108,7 +108,7 @@ class NoAnswer(Detector):
                 yield _finding(
                     [first], failed[-1].output, what, "low", _DEAD_END, *cited, tool=failed[-1].tool
                 )
-        elif run.parent is None and steps and len(self._speakers) > 1 and not turn.stop:
+        elif run.parent is None and steps and len(self._speakers) > 1:
             what = (
                 f"The agents' conversation stops in the middle of the work, after {steps[-1].label}, "
                 "with no final answer."
