@@ -25,6 +25,30 @@ _ENDINGS = ("turn_end", "session_end")
 _PLACE = [field.name for field in fields(Event) if field.name != "type"]
 
 
+class AwaitedCalls:
+    """One session's calls that have no result yet."""
+
+    def __init__(self) -> None:
+        self._calls: list[ToolCallEvent] = []
+
+    def add(self, call: ToolCallEvent) -> None:
+        self._calls.append(call)
+        del self._calls[:-MOST_AWAITED_CALLS]
+
+    def answered_by(self, output: ToolOutputEvent) -> ToolCallEvent:
+        for position, call in enumerate(self._calls):
+            by_id = bool(call.call_id and output.call_id)
+            if call.call_id == output.call_id if by_id else output.tool in ("", call.tool):
+                return self._calls.pop(position)
+        # The call was not captured: stand one in at the result's place, with unknown arguments.
+        return ToolCallEvent(
+            **{name: getattr(output, name) for name in _PLACE},
+            call_id=output.call_id,
+            tool=output.tool or "unknown tool",
+            sha256=f"uncaptured-{output.seq}",
+        )
+
+
 class Session:
     def __init__(self, first: Event, framework: str, parent: "Session | None" = None) -> None:
         self.run = run = Run(framework=framework, session=first.session, profile=profile_of(framework))
@@ -38,7 +62,7 @@ class Session:
         """Whether detectors have seen the turn as it stands."""
         self.use: MemoryUse | SkillRead | None = None
         """What the latest event did with memory or with a skill."""
-        self._awaited: list[ToolCallEvent] = []
+        self._awaited = AwaitedCalls()
 
     def follow(self, event: Event) -> Step | None:
         """Takes the event in. A tool's result gives the step that it completes."""
@@ -49,11 +73,10 @@ class Session:
         run.parent = event.parent or run.parent
         run.trigger = event.trigger or run.trigger
         if type(event) is ToolCallEvent:
-            self._awaited.append(event)
-            del self._awaited[:-MOST_AWAITED_CALLS]
+            self._awaited.add(event)
             self._tell(event)
         elif type(event) is ToolOutputEvent:
-            step = Step(self._call_of(event), event, run.profile)
+            step = Step(self._awaited.answered_by(event), event, run.profile)
             run.workspace.follow(step)
             run.context.add(step)
             self.use = use_in(step) or run.skills.read_in(step)
@@ -108,16 +131,3 @@ class Session:
     def _tell(self, subject: Event | Step) -> None:
         self.run.turn.follow(subject)
         self.is_judged = False
-
-    def _call_of(self, output: ToolOutputEvent) -> ToolCallEvent:
-        for position, call in enumerate(self._awaited):
-            by_id = bool(call.call_id and output.call_id)
-            if call.call_id == output.call_id if by_id else output.tool in ("", call.tool):
-                return self._awaited.pop(position)
-        # The call was not captured: stand one in at the result's place, with unknown arguments.
-        return ToolCallEvent(
-            **{name: getattr(output, name) for name in _PLACE},
-            call_id=output.call_id,
-            tool=output.tool or "unknown tool",
-            sha256=f"uncaptured-{output.seq}",
-        )

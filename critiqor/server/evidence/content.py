@@ -67,7 +67,7 @@ def searchable(event: Fields, line: str) -> str:
     """The event's line in the list, its blocks, and a result as the tool wrote it."""
     texts = [line, *(text for _, text in _texts(event)), event.get("text") or "", event.get("call_id") or ""]
     texts += [_ESCAPES.sub(_unescaped, text) for text in texts if "\\u" in text]
-    return "\n".join(map(as_searched, dict.fromkeys(texts)))
+    return as_searched(" · ".join(dict.fromkeys(texts)))
 
 
 def as_searched(text: str) -> str:

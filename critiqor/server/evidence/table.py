@@ -1,12 +1,15 @@
 """A run's events in a temporary SQLite database, so that a run of any length can be paged and searched."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from critiqor.analysis.sessions import Session
-from critiqor.events import Event, Message
+from critiqor.analysis.sessions import AwaitedCalls
+from critiqor.events import Event, Message, ToolCallEvent, ToolOutputEvent
+from critiqor.facts import Step
 from critiqor.live.broadcast import event_json
+from critiqor.plugins import profile_of
 from critiqor.runs.evidence import CHUNK_SIZE, read_events
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.normalizer import Normalizer
@@ -39,7 +42,8 @@ class EvidenceTable:
         self.db.executescript(_SCHEMA)
         self.seq = 0
         """The last event read."""
-        self._sessions: dict[str, Session] = {}
+        self._awaited: dict[str, AwaitedCalls] = defaultdict(AwaitedCalls)
+        self._profile = profile_of(folder.info().source.framework)
         self._events = read_events(folder) if folder.sealed else _growing(folder)
 
     def read_batch(self) -> bool:
@@ -59,9 +63,10 @@ class EvidenceTable:
         return len(batch) == EVENTS_PER_BATCH
 
     def _row(self, event: Event) -> tuple[tuple[object, ...], Line]:
-        if event.session not in self._sessions:
-            self._sessions[event.session] = Session(event, "generic")
-        if step := self._sessions[event.session].follow(event):
+        if type(event) is ToolCallEvent:
+            self._awaited[event.session].add(event)
+        elif type(event) is ToolOutputEvent:
+            step = Step(self._awaited[event.session].answered_by(event), event, self._profile)
             keys = str(step.call_key), str(step.error_key) if step.failed else None
             return (step.call.seq, event.seq, event.session, step.call.time, False, *keys), line_of_step(step)
         line = line_of(event)
