@@ -1,0 +1,1 @@
+"""OpenAI's Codex: its rollouts, stored and live."""
