@@ -1,6 +1,7 @@
 """A real agent in a home and a project of its own, with a clean environment and a scripted model."""
 
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +33,8 @@ class Agent:
             "SHELL": "/bin/bash",
             **{name: os.environ[name] for name in ("PYTHONPYCACHEPREFIX",) if name in os.environ},
         }
+        # Some agents run commands in a login shell, whose /etc/profile sets another PATH.
+        (self.home / ".profile").write_text(f"export PATH={shlex.quote(self.env['PATH'])}\n")
         self.configure()
 
     def __enter__(self):

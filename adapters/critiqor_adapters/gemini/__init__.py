@@ -1,0 +1,1 @@
+"""Gemini CLI: its recorded chats, stored and live."""

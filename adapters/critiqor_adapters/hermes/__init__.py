@@ -1,0 +1,1 @@
+"""Hermes Agent: its database of sessions, and their exports."""
