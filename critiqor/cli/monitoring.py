@@ -1,9 +1,8 @@
 """What `monitor file`, `monitor otlp` and the monitors of followed agents share."""
 
-import signal
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import anyio
@@ -12,7 +11,7 @@ from anyio.abc import TaskStatus
 from critiqor.analysis.board import FindingUpdate
 from critiqor.cli.guarding import say_protection, settings_for
 from critiqor.cli.outcome import say_outcome
-from critiqor.cli.terminal import say, warn
+from critiqor.cli.terminal import say, stop_signals, warn
 from critiqor.diagnosis import Source
 from critiqor.events import Event
 from critiqor.live.following.session import Runs
@@ -22,7 +21,6 @@ from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor, supervise
 from critiqor.live.watchers import add_watchers, guarding
 from critiqor.runs.store import RunStore
-from critiqor.wording import counted
 
 SEAL_POLL_SECONDS = 0.5
 
@@ -41,11 +39,15 @@ class Monitor:
     dry_run: bool = False
     can_guard: bool = False
 
-    def run(self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]]) -> int:
-        """Finalizes the runs when `listen` returns, and gives its exit code."""
-        return anyio.run(self._run, source, listen) or 0
+    def run(
+        self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]], key: str | None = None
+    ) -> int:
+        """Finalizes the runs when `listen` returns, and gives its exit code. `key` resumes a run."""
+        return anyio.run(self._run, source, listen, key) or 0
 
-    async def _run(self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]]) -> int | None:
+    async def _run(
+        self, source: Source, listen: Callable[["Watch"], Awaitable[int | None]], key: str | None
+    ) -> int | None:
         settings = settings_for(self.config_path, self.budget, self.guard, self.dry_run)
         say_protection(settings, can_guard=self.can_guard)
         async with (
@@ -57,7 +59,7 @@ class Monitor:
                 guard = await services.enter_async_context(guarding(supervisor))
             else:
                 add_watchers(supervisor)
-            watch = Watch(supervisor, source, guard)
+            watch = Watch(supervisor, source, guard, key)
             try:
                 if self.live:
                     from critiqor.cli.pages import showing_page
@@ -73,16 +75,16 @@ class Monitor:
 
 
 class Watch:
-    def __init__(self, supervisor: Supervisor, source: Source, guard: Guard | None) -> None:
+    def __init__(self, supervisor: Supervisor, source: Source, guard: Guard | None, key: str | None) -> None:
         self.guard = guard
         self._supervisor = supervisor
         self._source = source
-        self.first = Recording(supervisor, source)
+        self.first = Recording(supervisor, source, key)
         """Opened at once, so that the page has a run to show."""
         self.latest = self.first
         self._recordings = [self.first]
         self._is_first_taken = False
-        self._has_saved = False
+        self._has_saved = self._has_failed = False
         self._announced: dict[tuple[str, str], str] = {}
         self.stopped = anyio.Event()
 
@@ -114,13 +116,13 @@ class Watch:
                 await self.stopped.wait()
 
     async def in_foreground(self, doing: str) -> None:
-        """Prints findings as they appear, and stops on Ctrl-C or SIGTERM."""
+        """Prints findings as they appear, and stops on Ctrl-C, SIGTERM or a closed terminal."""
         self._supervisor.listeners.append(self._announce)
         await self._supervisor.tasks.start(self._stop_on_signal)
         say(f"{doing} Press Ctrl-C to stop.")
 
     async def _stop_on_signal(self, task_status: TaskStatus[None]) -> None:
-        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with anyio.open_signal_receiver(*stop_signals()) as signals:
             task_status.started()
             async for _ in signals:
                 self.stopped.set()
@@ -144,14 +146,15 @@ class Watch:
             say_outcome(diagnosis)
         self._announced = {key: was for key, was in self._announced.items() if key[0] != recording.folder.id}
         if recording.run.problem:
+            self._has_failed = True
             warn(recording.run.problem)
-        if recording.unreadable:
-            warn(f"{counted(recording.unreadable, 'unreadable record')} left out.")
+        for notice in replace(recording.omissions, unreadable=recording.unreadable).notices("record"):
+            warn(notice)
 
     async def close(self) -> None:
         while self._recordings:
             await self.end(self._recordings[0])
         if self._has_saved:
             say(f"Saved in {self._supervisor.store.root}. `critiqor dashboard` shows it.")
-        else:
+        elif not self._has_failed:
             warn("Nothing was recorded.")

@@ -1,6 +1,8 @@
 """Printing. Agent text passes through here, so control characters are shown and never obeyed."""
 
+import errno
 import os
+import signal
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -15,6 +17,12 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     _print(printable(text), err=True)
+
+
+def stop_signals() -> list[signal.Signals]:
+    """Ctrl-C, SIGTERM, and the closing of the terminal unless `nohup` has said to ignore it."""
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    return [signal.SIGINT, signal.SIGTERM, *hang_up]
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -39,6 +47,8 @@ def _print(text: str, *, err: bool = False) -> None:
     """A reader that goes away, as `head` does, must not end a recording or change an exit code."""
     try:
         click.echo(text, err=err)
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO):  # the second is a terminal that was closed
+            raise
         with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
             os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())

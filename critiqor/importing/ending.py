@@ -1,7 +1,9 @@
 """Telling a log that stops in the middle of a turn from one whose agent is still at work."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from critiqor.events import Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
 
@@ -35,6 +37,18 @@ def with_ending(events: Iterable[Event]) -> Iterator[Event]:
         )
 
 
+def is_added_ending(event: Event) -> bool:
+    return isinstance(event, StateTransition) and event.details == {"reason": LOG_ENDS}
+
+
 def is_ending(line: bytes) -> bool:
     """Whether a line of evidence is the one that `with_ending` adds, which goes when the log grows."""
     return b'"details":{"reason":"%b"}' % LOG_ENDS.encode() in line
+
+
+def drop_ending(evidence: Path) -> None:
+    with evidence.open("rb+") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - 4096))
+        if is_ending(last := b"".join(file.readlines()[-1:])):
+            file.truncate(size - len(last))

@@ -1,36 +1,74 @@
 """One log, in any format that has a record to a line, followed into one run."""
 
 from collections.abc import Callable
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, takewhile
 from pathlib import Path
 
 import anyio
 
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
+from critiqor.events import Event
 from critiqor.files import decode
 from critiqor.importer import Importer
 from critiqor.importing.formats import recognize
 from critiqor.live.growing_log import follow_log, size_of
 from critiqor.live.recording import Recording
-from critiqor.live.tail import FileChanged
+from critiqor.live.repeats import Repeats
+from critiqor.live.tail import FileChanged, tail
+from critiqor.masking import protect
 from critiqor.reading.log import SAMPLE_SIZE, Log
+from critiqor.reading.records import MALFORMED
+from critiqor.runs.evidence import read_events
+from critiqor.runs.store import RunStore
 
 POLL_SECONDS = 0.1
 
 
-async def follow_file(
-    path: Path, recording: Recording, should_stop: Callable[[], bool], tell: Callable[[str], None]
-) -> None:
-    """Waits for the file to appear, and carries on with the new one when it is rotated or truncated."""
-    while found := await _format_of(path, should_stop):
-        name, importer = found
-        recording.identify(Source(path=str(path), format=name, framework=importer.framework))
-        try:
-            await follow_log(path, importer, recording, should_stop)
-            return
-        except FileChanged as change:
-            tell(f"{change}. Following the new file from its start.")
+def key_to_go_on_with(path: Path, store: RunStore) -> str | None:
+    """The key of the run that followed this file before, if the file still holds that log."""
+    with suppress(CritiqorError, *MALFORMED):
+        if (folder := store.find(_key(path))) and folder.status() != "live":
+            log, repeats = Log(path), Repeats(read_events(folder))
+            log.growing = True
+            events = (protect(event) for run in recognize(log)[1].read(log) for event in run.events)
+            list(islice(repeats.news(takewhile(lambda _: not repeats.is_same_log, events)), SAMPLE_SIZE))
+            return _key(path) if repeats.is_same_log else None
+    return None
+
+
+class FileSource:
+    def __init__(self, path: Path, recording: Recording, tell: Callable[[str], None]) -> None:
+        self._path = path
+        self._recording = recording
+        self._tell = tell
+        self._repeats = Repeats(read_events(recording.folder))
+        self._unreadable_before = 0
+
+    async def follow(self, should_stop: Callable[[], bool]) -> None:
+        """Waits for the file to appear, and carries on with the new one when it is rotated or overwritten."""
+        path, recording = self._path, self._recording
+        while found := await _format_of(path, should_stop):
+            name, importer = found
+            recording.identify(Source(path=str(path), format=name, framework=importer.framework), _key(path))
+            try:
+                await follow_log(path, importer, tail(path, should_stop), self._take)
+                return
+            except FileChanged as change:
+                self._tell(f"{change}. Following the new file from its start.")
+            self._repeats.read_again()
+            self._unreadable_before = recording.unreadable
+
+    def _take(self, events: list[Event], log: Log) -> None:
+        self._recording.add_masked(self._repeats.news(map(protect, events)))
+        self._recording.omissions = log.omissions
+        earlier = self._unreadable_before if self._repeats.is_same_log is False else 0
+        self._recording.unreadable = max(self._recording.unreadable, earlier + log.unreadable)
+
+
+def _key(path: Path) -> str:
+    return f"file:{path.resolve()}"
 
 
 async def _format_of(path: Path, should_stop: Callable[[], bool]) -> tuple[str, Importer] | None:

@@ -1,6 +1,6 @@
-"""Following another program's log: its importer reads it as it grows, and the events go into a run."""
+"""Following another program's log: its importer reads it as it grows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from pathlib import Path
 
 import anyio
@@ -8,12 +8,12 @@ import anyio
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.importer import Importer
-from critiqor.live.recording import Recording
-from critiqor.live.tail import tail
+from critiqor.importing.ending import is_added_ending, with_ending
+from critiqor.live.tail import FileChanged
 from critiqor.plugins import describe_failure
 from critiqor.reading.lines import LineSplitter
 from critiqor.reading.log import Log
-from critiqor.reading.records import LONGEST_LINE, MALFORMED, Record, parse_line
+from critiqor.reading.records import LONGEST_LINE, MALFORMED, Record, read_line
 
 
 class GrowingLog(Log):
@@ -32,10 +32,10 @@ class GrowingLog(Log):
                 number += 1
                 if not line.strip():
                     continue
-                if record := parse_line(line, number):
+                if isinstance(record := read_line(line, number), Record):
                     found.append(record)
                 else:
-                    self.unreadable += 1
+                    self.omissions.reject(*record)
             if found:
                 found[-1] = found[-1]._replace(caught_up=True)
             yield from found
@@ -50,38 +50,42 @@ def size_of(path: Path) -> int:
 
 
 async def follow_log(
-    path: Path, importer: Importer, recording: Recording, should_stop: Callable[[], bool]
+    path: Path, importer: Importer, written: AsyncIterator[bytes], take: Callable[[list[Event], Log], None]
 ) -> None:
-    """Returns once `should_stop()` is true and the log is read to its end, or raises `FileChanged`.
+    """Hands `take` the events of each chunk, on the event loop, until `written` ends or raises.
 
     Importers pull their records, so this one waits for them in a thread.
     """
-    written = tail(path, lambda: should_stop() or recording.folder.sealed)
     pending: list[Event] = []
+    change: FileChanged | None = None
 
     async def next_chunk() -> bytes | None:
-        return await anext(written, None)
+        nonlocal change
+        take(pending, log)
+        pending.clear()
+        try:
+            return await anext(written, None)
+        except FileChanged as error:  # the importer first gives what it has held back
+            change = error
+            return None
 
     def chunks() -> Iterator[bytes]:
         while (chunk := anyio.from_thread.run(next_chunk)) is not None:
             yield chunk
-            recording.add(pending)
-            pending.clear()
         yield b"\n"  # the last line may lack its own
 
     log = GrowingLog(path, chunks())
 
     def convert() -> None:
-        try:
-            for transcript in importer.read(log):
-                for event in transcript.events:
-                    pending.append(event)
-        except MALFORMED as error:
-            raise CritiqorError(f"The importer failed on {path}: {describe_failure(error)}.") from error
-        finally:
-            recording.add(pending)
+        events = (event for transcript in importer.read(log) for event in transcript.events)
+        for event in with_ending(events):
+            pending.append(event)
 
     try:
         await anyio.to_thread.run_sync(convert, limiter=anyio.CapacityLimiter(1))
+    except MALFORMED as error:
+        raise CritiqorError(f"The importer failed on {path}: {describe_failure(error)}.") from error
     finally:
-        recording.unreadable += log.unreadable
+        take([event for event in pending if not (change and is_added_ending(event))], log)
+    if change:
+        raise change

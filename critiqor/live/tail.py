@@ -13,13 +13,31 @@ from critiqor.files import replacing
 from critiqor.live.pace import Pace
 
 CHUNK_SIZE = 2**18
+COMPARED_BYTES = 4096
 BUSY_POLL_SECONDS = 0.02
 IDLE_POLL_SECONDS = 0.1
 POLLS_BEFORE_IDLE = 50
 
 
 class FileChanged(Exception):
-    """The file was truncated, replaced or deleted, so what was read so far no longer describes it."""
+    """The file was cut, overwritten, replaced or deleted, so what was read no longer describes it."""
+
+
+class Bookmark:
+    """How far a file has been read, with its first and latest bytes, by which an overwrite shows."""
+
+    def __init__(self) -> None:
+        self.position = 0
+        self._first = self._latest = b""
+
+    def advance(self, chunk: bytes) -> None:
+        self.position += len(chunk)
+        self._first += chunk[: COMPARED_BYTES - len(self._first)]
+        self._latest = (self._latest + chunk[-COMPARED_BYTES:])[-COMPARED_BYTES:]
+
+    def fits(self, descriptor: int) -> bool:
+        latest = os.pread(descriptor, len(self._latest), self.position - len(self._latest))
+        return latest == self._latest and os.pread(descriptor, len(self._first), 0) == self._first
 
 
 async def tail(
@@ -33,25 +51,27 @@ async def tail(
     rest = pace.rest if pace else anyio.sleep
     async with aiofiles.open(path, "rb", buffering=0) as file:
         identity = os.fstat(file.fileno()).st_ino
-        position = 0
+        read = Bookmark()
         quiet_polls = -1
         while True:
             stopping = should_stop()
             try:
-                size = _size(path, identity, position)
+                size = _size(path, identity, read.position)
             except FileChanged:
                 if restore and not os.path.lexists(path):  # noqa: ASYNC240
                     _write_back(file.fileno(), path)
                 # A writer's last lines before a rotation are only in the file that is still open.
-                await file.seek(position)
-                unread = os.fstat(file.fileno()).st_size - position
+                await file.seek(read.position)
+                unread = os.fstat(file.fileno()).st_size - read.position if read.fits(file.fileno()) else 0
                 while unread > 0 and (chunk := await file.read(CHUNK_SIZE)):
                     unread -= len(chunk)
                     yield chunk
                 raise
-            if size > position:
-                chunk = await file.read(CHUNK_SIZE)
-                position += len(chunk)
+            chunk = await file.read(CHUNK_SIZE) if size > read.position else b""
+            if not read.fits(file.fileno()):
+                raise FileChanged(f"{path.name} was overwritten")
+            if chunk:
+                read.advance(chunk)
                 quiet_polls = -1
                 yield chunk
                 continue

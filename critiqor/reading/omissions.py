@@ -38,10 +38,10 @@ class Omissions:
         for kind in other.unknown.elements():
             self.pass_over(kind)
 
-    def notices(self) -> Iterator[str]:
+    def notices(self, unit: str = "line") -> Iterator[str]:
         if self.unreadable:
             where = f" The first is {self.first}." if self.first else ""
-            yield f"{counted(self.unreadable, 'unreadable line')} left out.{where}"
+            yield f"{counted(self.unreadable, f'unreadable {unit}')} left out.{where}"
         if self.unknown:
             records = counted(self.unknown.total(), "record")
             yield f"{records} of unknown type passed over ({', '.join(self.unknown)})."

@@ -6,7 +6,7 @@ from critiqor.analysis.engine import Engine
 from critiqor.analysis.standing import compared
 from critiqor.diagnosis import Diagnosis
 from critiqor.errors import CritiqorError, NewerFormat
-from critiqor.events import Event
+from critiqor.events import Event, StateTransition
 from critiqor.files import replacing, write_atomically
 from critiqor.runs.evidence import read_batches, read_lines
 from critiqor.runs.folder import RunFolder, RunInfo
@@ -110,6 +110,10 @@ def _feed_sealed(engine: Engine, folder: RunFolder) -> Seal:
 
 def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo) -> Seal:
     """Feeds the engine each event as it is sealed, which spares a second reading."""
+    if folder.unclosed_path.exists() and folder.status() == "open":
+        reason = "the recording was cut off, by a kill or a full disk"
+        folder.append([StateTransition(state="capture_gap", details={"reason": reason})])
+        folder.unclosed_path.unlink()
     normalizer = Normalizer()
     with replacing(folder.session_path) as file:
         writer = SessionWriter(file, info)

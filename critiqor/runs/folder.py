@@ -78,6 +78,11 @@ class RunFolder:
         return self.path / "monitor.log"
 
     @property
+    def unclosed_path(self) -> Path:
+        """There until a recorder has written all that it was given. Being empty, it outlasts a full disk."""
+        return self.path / ".unclosed"
+
+    @property
     def sealed(self) -> bool:
         return self.session_path.exists()
 

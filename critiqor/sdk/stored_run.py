@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from critiqor.diagnosis import Diagnosis, Source
@@ -70,3 +70,5 @@ class StoredRun:
             if not lost:
                 log.warning("Critiqor cannot write to %s: %s", self.folder.events_path, error)
             self._lost = f"they could not be written: {error}"
+            with suppress(OSError):  # the gap itself may never reach the disk
+                self.folder.unclosed_path.touch(mode=0o600)

@@ -4,7 +4,7 @@ import json
 
 from critiqor.diagnosis import Diagnosis
 from critiqor.importing.batch import Batch
-from critiqor.importing.ending import LOG_ENDS
+from critiqor.importing.ending import is_added_ending
 from critiqor.importing.executors import Workers
 from critiqor.importing.formats import read_file, recognize
 from critiqor.importing.inputs import list_inputs
@@ -31,7 +31,7 @@ def write_lines(path, values, mode="w"):
 def events_in(path):
     """Without the ending that an import gives to a log that stops in the middle of a turn."""
     (events,) = read_file(path)
-    return [event for event in events if getattr(event, "details", None) != {"reason": LOG_ENDS}]
+    return [event for event in events if not is_added_ending(event)]
 
 
 def diagnosed(store, *paths):

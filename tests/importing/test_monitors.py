@@ -2,9 +2,6 @@ import gzip
 import json
 import os
 import re
-import signal
-import subprocess
-from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -12,39 +9,8 @@ import pytest
 from critiqor.runs.store import RunStore
 from critiqor_adapters.otel.live_runs import MOST_OPEN_RUNS
 from tests.importing.logs import FAILURE, ClaudeLines, openai_chat, otlp, span, write_json, write_lines
-from tests.support.program import PROGRAM, critiqor, eventually
-
-
-class Monitor:
-    def __init__(self, process, cwd):
-        self.process = process
-        self.store = RunStore(cwd / "runs")
-        self.output = ""
-
-    def prints(self, pattern):
-        while not (match := re.search(pattern, self.output)):
-            line = self.process.stdout.readline()
-            assert line, self.output
-            self.output += line
-        return match
-
-    def stop(self):
-        self.process.send_signal(signal.SIGINT)
-        self.output += self.process.stdout.read()
-        assert self.process.wait() == 0, self.output
-        return [folder.diagnosis() for folder in self.store.all()]
-
-
-@contextmanager
-def monitoring(*args, cwd, env=None):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen([*PROGRAM, "monitor", *args], cwd=cwd, env=env, **pipes) as process:
-        try:
-            monitor = Monitor(process, cwd)
-            monitor.prints("Press Ctrl-C")
-            yield monitor
-        finally:
-            process.kill()
+from tests.support.monitors import monitoring
+from tests.support.program import critiqor, eventually
 
 
 @pytest.mark.parametrize("lines", [ClaudeLines().user("Show it").loops().lines, openai_chat(failures=8)])

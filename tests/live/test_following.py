@@ -10,7 +10,6 @@ from critiqor.live.following.follower import Follower
 from critiqor.live.following.session import Runs
 from critiqor.live.supervisor import supervise
 from critiqor.runs.evidence import read_events
-from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 from critiqor.settings import Settings
 from tests.importing.logs import ClaudeLines, write_lines
@@ -101,21 +100,6 @@ async def test_a_log_that_is_written_anew_adds_only_what_is_new(session, store):
         lines = [{"type": "summary", "leafUuid": "x"}, *session.transcript.user("Second").loops(1).lines]
         os.replace(write_lines(session.path.with_suffix(".new"), lines), session.path)  # noqa: PTH105
     assert story(store) == (["First", "Second"], 3)
-
-
-async def test_what_a_full_disk_refused_is_recorded_once_there_is_room(session, store, monkeypatch):
-    def refuse(folder, events):
-        raise OSError(28, "No space left on device")
-
-    async with following(store) as follower:
-        session.works("First", 2)
-        await follower.catch_up(scan=True)
-        with monkeypatch.context() as disk:
-            disk.setattr(RunFolder, "append", refuse)
-            session.works("Second", 3)
-            await follower.catch_up()
-            assert "No space left" in follower.problems[session.path]
-    assert (story(store), follower.problems) == ((["First", "Second"], 5), {})
 
 
 async def test_two_followers_record_a_session_once(session, store):

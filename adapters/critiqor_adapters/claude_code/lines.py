@@ -140,7 +140,7 @@ class TranscriptLines:
             self._replies[reply_id] = reply
         self._unwritten.append(reply)
         model, cost = label(message.get("model")) or None, amount(line.get("costUSD"))
-        paid = common | {"record_id": _call_id(line)}
+        paid: dict[str, Any] = common | {"record_id": _call_id(line)}
         yield from self._usage(reply, token_usage(message.get("usage"), model=model, cost=cost, **paid))
         reply.has_calls |= message.get("stop_reason") == "tool_use"
         for event in self._conversation.events(

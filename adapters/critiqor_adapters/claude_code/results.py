@@ -50,13 +50,13 @@ class Totals:
         if not (any(missing) or dollars):
             return None
         model = self._model or next(iter(mapping(line.get("modelUsage"))), None)
-        cost = {"cost_so_far": dollars} if self._model else {"cost": dollars - self._paid or None}
-        self._paid = dollars
-        usage = TokenUsage(
-            model=model, summed=True, **dict(zip(_KINDS, missing, strict=True)), **cost, **common
+        cost: dict[str, Any] = (
+            {"cost_so_far": dollars} if self._model else {"cost": dollars - self._paid or None}
         )
+        self._paid = dollars
+        fields = common | cost | dict(zip(_KINDS, missing, strict=True))
         self._shown = _sums([self._shown, missing])
-        return usage
+        return TokenUsage(model=model, summed=True, **fields)
 
     def _added_by(self, line: dict[str, Any]) -> list[float]:
         """`modelUsage` and `total_cost_usd` count from the session's start, even one before this stream."""

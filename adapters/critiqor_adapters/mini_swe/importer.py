@@ -70,7 +70,7 @@ class _Trajectory:
     def _message(self, record: Record) -> Iterator[Event]:
         message, extra = record.value, mapping(record.value.get("extra"))
         time = seconds(first(message | extra, "timestamp")) or self._common.get("time")
-        self._common = common = {"time": time, "source_ref": record.ref}
+        common = self._common = dict[str, Any](time=time, source_ref=record.ref)
         if usage := usage_of(mapping(extra.get("response")) or message, **common):
             self._itemised = True
             yield usage

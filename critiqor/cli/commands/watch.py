@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from critiqor.cli import guarding, options
-from critiqor.cli.terminal import say, warn
+from critiqor.cli.terminal import say, stop_signals, warn
 
 
 @click.command("watch")
@@ -37,7 +37,6 @@ def command(
 
     It needs `critiqor plugin install` once. Either side can be restarted at any time.
     """
-    import signal
 
     import anyio
 
@@ -66,7 +65,7 @@ def command(
                 say(stop)
 
     async def watch() -> None:
-        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with anyio.open_signal_receiver(*stop_signals()) as signals:
             async with (
                 supervise(RunStore(runs_dir), settings, config_path) as supervisor,
                 watchers.guarding(supervisor),

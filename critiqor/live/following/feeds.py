@@ -13,9 +13,10 @@ from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.importer import Importer
 from critiqor.live.growing_log import GrowingLog
-from critiqor.live.tail import CHUNK_SIZE, FileChanged
+from critiqor.live.tail import CHUNK_SIZE, Bookmark, FileChanged
 from critiqor.plugins import describe_failure
 from critiqor.reading.log import Log
+from critiqor.reading.omissions import Omissions
 
 SESSIONS_AT_START = 5
 LATE_ROW_SECONDS = 60
@@ -32,6 +33,7 @@ class Gain:
     met: Counter[int] = field(default_factory=Counter)
     """The events that this reading of the file has given so far, for `Recorded` to keep."""
     unreadable: int = 0
+    omissions: Omissions | None = None
 
 
 class LineFeed:
@@ -42,7 +44,7 @@ class LineFeed:
         self._importer = importer
         self._history_bytes = history_bytes
         self._identity = path.stat().st_ino
-        self._position = 0
+        self._read = Bookmark()
         self._chunks = SimpleQueue[bytes | None]()
         self._answers = SimpleQueue[CritiqorError | None]()
         self._log = GrowingLog(path, self._arriving())
@@ -57,19 +59,21 @@ class LineFeed:
 
     def close(self) -> list[Gain]:
         """What the importer held back, and a last line that lacks its newline."""
-        return self._give(None) if self._position else []
+        return self._give(None) if self._read.position else []
 
     def _next_chunk(self) -> bytes:
         status = self._path.stat()
-        if status.st_ino != self._identity or status.st_size < self._position:
+        if status.st_ino != self._identity or status.st_size < self._read.position:
             raise FileChanged(f"{self._path.name} was rewritten")
-        if not (self._position or Log(self._path).sample):  # the first record says whose log it is
+        if not (self._read.position or Log(self._path).sample):  # the first record says whose log it is
             return b""
         with self._path.open("rb") as file:
-            file.seek(self._position)
-            history_left = self._history_bytes - self._position
+            file.seek(self._read.position)
+            history_left = self._history_bytes - self._read.position
             chunk = file.read(history_left if 0 < history_left < CHUNK_SIZE else CHUNK_SIZE)
-        self._position += len(chunk)
+            if not self._read.fits(file.fileno()):
+                raise FileChanged(f"{self._path.name} was overwritten")
+        self._read.advance(chunk)
         return chunk
 
     def _give(self, chunk: bytes | None) -> list[Gain]:
@@ -81,11 +85,12 @@ class LineFeed:
         self._chunks.put(chunk)
         if failure := self._answers.get():
             raise failure
-        is_history = self._position <= self._history_bytes
+        is_history = self._read.position <= self._history_bytes
         gains = [Gain(session, events, is_history, self._met) for session, events in self._events.items()]
         self._events = defaultdict(list, {session: [] for session in list(self._events)[-1:]})
         if gains and not is_history:
             gains[-1].unreadable = self._log.unreadable - before
+            gains[-1].omissions = self._log.omissions
         return gains
 
     def _arriving(self) -> Iterator[bytes]:

@@ -57,15 +57,16 @@ class Session:
                 self.recording = self._runs.open(self.source, self._key)
         self._recorded = self._recorded or await anyio.to_thread.run_sync(self._what_the_run_holds)
         if news := list(self._recorded.news(gain.events, gain.met, is_history=gain.is_history)):
-            self.recording = self.recording or self._runs.open(self.source, self._key)
-            self._note_activity(news)
             try:
-                self.recording.add(news)
+                self.recording = self.recording or self._runs.open(self.source, self._key)
             except OSError:
-                self._recorded = None  # the run itself knows how much reached the disk
+                self._recorded = None  # or the next reading would take these events for recorded
                 raise
+            self._note_activity(news)
+            self.recording.add(news)
         if self.recording:
             self.recording.unreadable += gain.unreadable
+            self.recording.omissions = gain.omissions or self.recording.omissions
 
     def is_idle(self, seconds: float) -> bool:
         patience = max(seconds, LONGEST_SILENT_TURN_SECONDS) if self._is_at_work else seconds

@@ -19,12 +19,16 @@ def command(path: Path, **common: Any) -> None:
     """Follow a growing log, from its start, in any known format that has one record to a line."""
     from critiqor.cli.monitoring import Monitor, Watch
     from critiqor.diagnosis import Source
-    from critiqor.live.file_source import follow_file
+    from critiqor.live.file_source import FileSource, key_to_go_on_with
+    from critiqor.runs.store import RunStore
 
     doing = f"Following {path}." if path.exists() else f"Waiting for {path} to appear."
 
     async def listen(watch: Watch) -> None:
         await watch.in_foreground(doing)
-        await follow_file(path, watch.first, lambda: watch.should_stop() or watch.first.folder.sealed, warn)
+        await FileSource(path, watch.first, warn).follow(
+            lambda: watch.should_stop() or watch.first.folder.sealed
+        )
 
-    Monitor(**common).run(Source(path=str(path)), listen)
+    monitor = Monitor(**common)
+    monitor.run(Source(path=str(path)), listen, key_to_go_on_with(path, RunStore(monitor.runs_dir)))

@@ -1,0 +1,157 @@
+"""Faults around a live source. After each, the run holds every call once, or says that it does not."""
+
+import os
+import resource
+import signal
+import sys
+from contextlib import contextmanager
+
+import httpx
+import pexpect
+import pytest
+
+from critiqor.runs.evidence import read_events
+from critiqor.runs.finalize import finalize
+from critiqor.settings import Settings
+from tests.importing.logs import ClaudeLines, of_type, openai_chat, otlp, span, write_lines
+from tests.support.monitors import monitoring
+from tests.support.program import PROGRAM, eventually
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit")]
+
+
+class Log:
+    """An agent that writes a log, for `monitor file`."""
+
+    command = ("file", "s1.jsonl")
+    place = "s1.jsonl"
+
+    def __init__(self, folder):
+        self.path = folder / self.place
+        self.env = os.environ | {"CLAUDE_CONFIG_DIR": str(folder / "home")}
+        self.transcript = ClaudeLines().user("Read them all")
+        self._written = 0
+
+    def works(self, monitor, calls):
+        for _ in range(calls):
+            self.transcript.tool("Read", {"file_path": f"{self.transcript.second}.py"}, "Text")
+        write_lines(self.path, self.transcript.lines[self._written :], "a")
+        self._written = len(self.transcript.lines)
+
+
+class Session(Log):
+    command = ("claude-code", "--attach")
+    place = "home/projects/p/s1.jsonl"
+
+
+class Spans:
+    command = ("otlp", "--otlp-port", "0")
+    env = None
+
+    def __init__(self, folder):
+        self._sent = 0
+
+    def works(self, monitor, calls):
+        numbers = range(self._sent + 1, self._sent + calls + 1)
+        self._sent += calls
+        spans = (span(n, f"execute_tool read{n}", n, n + 1) for n in numbers)
+        httpx.post(monitor.prints(r"ENDPOINT=(\S+)")[1] + "/v1/traces", json=otlp(*spans)).raise_for_status()
+
+
+def calls_in(store):
+    return sum(len(of_type(read_events(run), "tool_call")) for run in store.all())
+
+
+@contextmanager
+def recording(agent, store, calls):
+    """A monitor that has recorded this many more calls."""
+    expected = calls_in(store) + calls
+    with monitoring(*agent.command, cwd=store.root.parent, env=agent.env) as monitor:
+        agent.works(monitor, calls)
+        eventually(lambda: calls_in(store) >= expected)
+        yield monitor
+
+
+def fill_the_disk(monitor, agent, calls):
+    """Leaves room for half a line, and returns once the monitor has run into that."""
+    evidence = monitor.store.latest().events_path
+    limit = evidence.stat().st_size + 40
+    resource.prlimit(monitor.process.pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+    agent.works(monitor, calls)
+    eventually(lambda: evidence.stat().st_size == limit)
+
+
+@pytest.mark.parametrize("source", [Log, Session, Spans])
+def test_recording_resumes_after_a_full_disk(source, tmp_path, store):
+    with recording(agent := source(tmp_path), store, 5) as monitor:
+        fill_the_disk(monitor, agent, 13)
+        resource.prlimit(monitor.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        eventually(lambda: calls_in(store) == 18)
+        agent.works(monitor, 6)
+        (diagnosis,) = monitor.stop()
+    assert (diagnosis.metrics.tool_calls, diagnosis.metrics.unreadable_lines) == (24, 0)
+
+
+@pytest.mark.parametrize("source", [Log, Session, Spans])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_monitor_that_ends_with_evidence_unwritten_leaves_a_run_that_says_so(
+    source, ending, tmp_path, store
+):
+    with recording(agent := source(tmp_path), store, 20) as monitor:
+        fill_the_disk(monitor, agent, 3)
+        monitor.process.send_signal(ending)
+        said = monitor.process.communicate()[0]
+    assert ending == signal.SIGKILL or "Make room, and run `critiqor finalize run_001`" in said
+    diagnosis = finalize(store.latest(), Settings())
+    assert (diagnosis.readiness, "cut off" in diagnosis.executive_summary) == ("insufficient_evidence", True)
+
+
+@pytest.mark.parametrize("source", [Log, Session])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_restarted_monitor_goes_on_with_its_run(source, ending, tmp_path, store):
+    with recording(agent := source(tmp_path), store, 5) as monitor:
+        monitor.process.send_signal(ending)
+        monitor.process.communicate()
+    agent.works(None, 3)
+    with recording(agent, store, 4) as monitor:
+        (diagnosis,) = monitor.stop()
+    assert (diagnosis.run_id, diagnosis.metrics.tool_calls) == ("run_001", 12)
+    assert "capture_gap" not in str(list(read_events(store.latest())))
+
+
+@pytest.mark.parametrize("source", [Log, Session])
+@pytest.mark.parametrize("keeps_history", [False, True])
+def test_a_log_that_is_overwritten_by_a_longer_one_is_read_again(source, keeps_history, tmp_path, store):
+    with recording(agent := source(tmp_path), store, 16) as monitor:
+        longer = ClaudeLines(turn="another").add("summary")
+        longer.second = 500
+        longer.lines += agent.transcript.lines if keeps_history else []
+        write_lines(agent.path, longer.user("Go on").loops(74).lines, "r+")
+        eventually(lambda: calls_in(store) >= 90)
+        (diagnosis,) = monitor.stop()
+    assert diagnosis.metrics.tool_calls == 90
+
+
+@pytest.mark.parametrize(("task", "runs"), [("First", [5]), ("Second", [2, 5])])
+def test_an_undated_log_goes_on_with_its_run_only_if_it_is_the_same_log(tmp_path, task, runs):
+    for lines in (openai_chat("First", 2)[:-1], openai_chat(task, 5)):
+        write_lines(tmp_path / "agent.log", [{"role": "system", "content": "Be brief"}, *lines])
+        with monitoring("file", "agent.log", cwd=tmp_path) as monitor:
+            diagnoses = monitor.stop()
+    assert [diagnosis.metrics.tool_calls for diagnosis in diagnoses] == runs
+
+
+@pytest.mark.parametrize("source", [Log, Session])
+def test_closing_the_terminal_finalizes_the_run(source, tmp_path, store):
+    agent = source(tmp_path)
+    terminal = pexpect.spawn(
+        PROGRAM[0], [*PROGRAM[1:], "monitor", *agent.command], cwd=tmp_path, env=agent.env
+    )
+    try:
+        terminal.expect("Press Ctrl-C", timeout=60)
+        agent.works(None, 3)
+        terminal.ptyproc.fileobj.close()
+        assert terminal.wait() == 0
+    finally:
+        terminal.terminate(force=True)
+    assert store.latest().diagnosis().metrics.tool_calls == 3
