@@ -35,6 +35,8 @@ from .index import clear_network_state as clear_network_state
 from .index import generate_leaderboard as generate_leaderboard
 from .index import register_agent as register_agent
 from .index import submit_run as submit_run
+from .sdk.errors import CallRefused as CallRefused
+from .sdk.errors import RunStopped as RunStopped
 from .sdk.evaluator import Critiqor as Critiqor
 from .sdk.evidence import EvaluationEvidence as EvaluationEvidence
 from .sdk.evidence import RuntimeMetrics as RuntimeMetrics

@@ -13,6 +13,7 @@ Readiness = Literal["safe_to_deploy", "review_recommended", "unsafe_for_producti
 OutcomeState = Literal[
     "verified", "answered", "unverified", "unfinished", "failed", "interrupted", "running", "unknown"
 ]
+Act = Literal["refused", "asked", "stopped", "sent_back", "noted"]
 
 
 class Part(BaseModel):
@@ -117,6 +118,17 @@ class Outcome(Part):
     receipt: Receipt = Field(default_factory=Receipt)
     points: int = 0
     """What it takes off the trust score, beyond what the findings took."""
+
+
+class GuardAct(Part):
+    act: Act
+    event: str
+    finding: str | None = None
+    """It may have been withdrawn since."""
+    said: str
+    dry_run: bool = False
+    put_right: bool | None = None
+    """Of a finish that was sent back: whether the agent's next one stood. None if there was no next one."""
 
 
 class RootCause(Part):
@@ -269,6 +281,8 @@ class Diagnosis(Part):
     cost_analysis: CostAnalysis
     benchmark: Benchmark
     metrics: Metrics
+    guard: list[GuardAct] = []
+    """What the guard did, oldest first."""
     detectors: list[DetectorStatus]
     switched_off: list[str] = []
     """The detectors that the settings kept from running."""

@@ -1,8 +1,9 @@
 """What an alert says. It is also the JSON that a webhook receives."""
 
+from collections.abc import Collection, Sequence
 from typing import Literal
 
-from critiqor.diagnosis import Diagnosis, Incident, Part
+from critiqor.diagnosis import Diagnosis, GuardAct, Incident, OutcomeState, Part
 from critiqor.findings import Severity
 from critiqor.fleet.patterns import Pattern
 from critiqor.plugins import described, detector_named
@@ -19,11 +20,17 @@ class Alert(Part):
     severity: Severity
     run_id: str | None = None
     agent: str | None = None
+    outcome: OutcomeState | None = None
+    """Where the run's work stood."""
     cause: str
+    guard: str | None = None
+    """What the guard did about it."""
     fix: str
     tokens: int | None = None
     dollars: float | None = None
     """Spent so far."""
+    known_dollars: float | None = None
+    """The part of it that has a price."""
 
     @property
     def title(self) -> str:
@@ -34,9 +41,12 @@ class Alert(Part):
 
     @property
     def body(self) -> str:
-        lines = [self.cause]
+        lines = list(filter(None, [self.outcome and f"Outcome: {self.outcome}.", self.cause, self.guard]))
         if self.tokens is not None:
-            lines.append(f"Cost so far: {dollars(self.dollars)} ({counted(self.tokens, 'token')}).")
+            spent = (
+                dollars(self.known_dollars, at_least=True) if self.dollars is None else dollars(self.dollars)
+            )
+            lines.append(f"Cost so far: {spent} ({counted(self.tokens, 'token')}).")
         return _inert("\n".join([*lines, f"Fix: {self.fix}"]))
 
 
@@ -56,7 +66,13 @@ def incident_alert(diagnosis: Diagnosis, incident: Incident, *, include_text: bo
         advice = described(detector, "Fix:") if detector else ""
         fix = f"{advice} `critiqor show {diagnosis.run_id}` has the details.".strip()
     alert = run_alert(
-        diagnosis, f"{diagnosis.run_id}/{incident.id}", "incident", incident.severity, cause, fix
+        diagnosis,
+        f"{diagnosis.run_id}/{incident.id}",
+        "incident",
+        incident.severity,
+        cause,
+        fix,
+        acts_on(diagnosis, incident.findings),
     )
     return alert.model_copy(update={"agent": lead.agent or diagnosis.agent})
 
@@ -68,6 +84,7 @@ def run_alert(
     severity: Severity,
     cause: str,
     fix: str,
+    acts: Sequence[GuardAct],
 ) -> Alert:
     cost = diagnosis.cost_analysis
     return Alert(
@@ -76,11 +93,35 @@ def run_alert(
         severity=severity,
         run_id=diagnosis.run_id,
         agent=diagnosis.agent,
+        outcome=diagnosis.outcome.state if diagnosis.outcome else None,
         cause=cause,
+        guard=_what_the_guard_did(acts),
         fix=fix,
         tokens=cost.tokens.total if cost.tokens else None,
         dollars=cost.total_cost,
+        known_dollars=cost.known_cost,
     )
+
+
+def acts_on(diagnosis: Diagnosis, findings: Collection[str]) -> list[GuardAct]:
+    return [act for act in diagnosis.guard if act.finding in findings]
+
+
+def _what_the_guard_did(acts: Sequence[GuardAct]) -> str | None:
+    """In our own words, since what it said may quote the run."""
+    if not acts:
+        return None
+    deeds = {
+        "refused": f"refused {counted(sum(act.act == 'refused' for act in acts), 'call')}",
+        "asked": "put a call to the user",
+        "stopped": "ended the turn" if acts[-1].finding else "stopped the run",
+        "sent_back": "sent the reply back",
+        "noted": "objected to the reply",
+    }
+    done = " and ".join(deeds[kind] for kind in dict.fromkeys(act.act for act in acts))
+    if acts[-1].dry_run:
+        return f"In this dry run, the guard would have {done}."
+    return f"The guard {done}{', and the agent did not put it right' if acts[-1].put_right is False else ''}."
 
 
 def pattern_alert(pattern: Pattern) -> Alert:

@@ -7,13 +7,14 @@ from critiqor.analysis.census import Census
 from critiqor.analysis.cost import Ledger
 from critiqor.analysis.dispatch import Dispatcher
 from critiqor.analysis.graph import causal_graph
+from critiqor.analysis.interventions import Interventions
 from critiqor.analysis.outcome import outcome_of
 from critiqor.analysis.prices import PriceList
 from critiqor.analysis.sessions import Session
 from critiqor.analysis.standing import difficulty_tier
 from critiqor.analysis.verdict import Verdict
 from critiqor.analysis.work import LatestWork
-from critiqor.detector import Detector
+from critiqor.detector import Detector, Run
 from critiqor.diagnosis import Benchmark, Diagnosis, SessionInfo, Source
 from critiqor.events import Event, Message, TokenUsage
 from critiqor.plugins import Plugin, installed_detectors
@@ -44,6 +45,7 @@ class Engine:
         self._ledger = Ledger(PriceList(self.settings.prices))
         self._census = Census()
         self._work = LatestWork()
+        self._interventions = Interventions()
         self._sessions: dict[str, Session] = {}
         self.seq = 0
         self._final = False
@@ -74,7 +76,12 @@ class Engine:
             self.dispatcher.observe(session.use, session.run, seq, updates)  # type: ignore[arg-type]
         if session.is_due:
             self._judge(session, updates)
+        self._interventions.follow(event, updates)
         return updates
+
+    def run_of(self, session: str) -> Run | None:
+        """What detectors are told of a session."""
+        return self._sessions[session].run if session in self._sessions else None
 
     def _judge(self, session: Session, updates: list[FindingUpdate]) -> None:
         session.is_due, session.is_judged = False, True
@@ -134,6 +141,7 @@ class Engine:
             cost_analysis=self._ledger.analysis(verdict.wasted),
             benchmark=Benchmark(score=verdict.trust_score, difficulty_tier=difficulty_tier(metrics)),
             metrics=metrics,
+            guard=self._interventions.acts(),
             detectors=self.dispatcher.statuses(),
             switched_off=self._switched_off,
         )

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from copy import copy
 from functools import wraps
 from itertools import takewhile
 from typing import Any, TypeVar
@@ -123,6 +124,13 @@ class Turn:
     def stop(self) -> Stop | None:
         """How it ended before its work did. None if it finished, or is still going."""
         return stop_of(self)
+
+    def ending_with(self, reply: Message) -> "Turn":
+        """A copy, as it would stand after this reply."""
+        turn = copy(self)
+        turn._known, turn._replies = {}, self._replies.copy()
+        turn.follow(reply)
+        return turn
 
     def follow(self, subject: Event | Step) -> None:
         self._known.clear()

@@ -8,6 +8,7 @@ from critiqor.facts.step import Step
 from critiqor.hooks import MARK
 from critiqor.masking import mask
 
+LOSS = "loss: "
 REMEMBERED_CALLS = 30
 COMPARED_CHARACTERS = 80
 
@@ -17,7 +18,7 @@ class Conversation:
     reply: Message | None = None
     """The final reply, if the agent has done nothing since."""
     raised: set[str] = field(default_factory=set)
-    """The faults that the agent has been told of since the user last spoke."""
+    """The faults that the agent has been told of since the user last spoke, and each `LOSS` ever."""
     _asked: deque[int] = field(default_factory=lambda: deque(maxlen=REMEMBERED_CALLS))
     _answered: deque[str] = field(default_factory=lambda: deque(maxlen=REMEMBERED_CALLS))
     _let_through: str = ""
@@ -28,7 +29,7 @@ class Conversation:
                 self.reply = event if event.final else None
             case Message(role="user") if MARK not in event.text:
                 self.reply = None
-                self.raised.clear()
+                self.raised = {fault for fault in self.raised if fault.startswith(LOSS)}
             case ToolCallEvent():
                 self.reply = None
             case ToolOutputEvent():

@@ -1,76 +1,81 @@
-"""Decides when a live run is worth an alert: once for each incident, budget and pattern."""
+"""Decides when a live run's alerts go out: once for each incident, budget and pattern."""
 
 import logging
 from collections.abc import Sequence
 
 import anyio
 
-from critiqor.alerts.message import incident_alert, pattern_alert, run_alert
+from critiqor.alerts.due import budget_alert, incident_alerts, is_grave, is_of_a_budget
+from critiqor.alerts.message import acts_on, pattern_alert
 from critiqor.alerts.outbox import Outbox
-from critiqor.analysis.board import FindingUpdate, OpenFinding, gravity
-from critiqor.diagnosis import Diagnosis
+from critiqor.analysis.board import FindingUpdate
+from critiqor.diagnosis import Diagnosis, GuardAct
 from critiqor.errors import CritiqorError
-from critiqor.events import Event, StateTransition
+from critiqor.events import Event
 from critiqor.fleet.patterns import find_patterns
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
 from critiqor.runs.summary import summary_of
 
 FINALIZE_WAIT_SECONDS = 600
-BUDGET_DETECTOR = "budget"
+GUARD_WAIT_SECONDS = 15
+CORRECTION_WAIT_SECONDS = 600
+LOOK_AGAIN_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
 
 class Alerter:
-    def __init__(self, supervisor: Supervisor, outbox: Outbox) -> None:
+    def __init__(self, supervisor: Supervisor, outbox: Outbox, *, is_guarded: bool) -> None:
         self._supervisor = supervisor
         self._outbox = outbox
+        self._is_guarded = is_guarded
         self._rules = supervisor.settings.alerts
         self._unconcluded: set[LiveRun] = set()
+        self._left_to_the_guard: set[str] = set()
+        """Findings whose alert waits, so that it can say what came of them."""
 
     def __call__(self, run: LiveRun, events: Sequence[Event], updates: Sequence[FindingUpdate], /) -> None:
-        for update in updates:
-            if update.entry.detector == BUDGET_DETECTOR and update.change != "withdrawn":
-                self._raise_budget(run.snapshot(), update.entry)
+        for update in filter(is_of_a_budget, updates):
+            if alert := budget_alert(run.snapshot(), update):
+                self._outbox.post(alert)
         if not run.caught_up.is_set():  # what was withdrawn further down is not worth waking anyone
             return
+        news = [update for update in updates if self._is_news(run, update)]
+        for entry in (update.entry for update in news if self._is_guarded):
+            if entry.finding.challenge or entry.finding.mode == "infinite_tool_loop":
+                self._left_to_the_guard.add(f"{run.folder.id}/{entry.id}")
+                self._supervisor.tasks.start_soon(self._after_the_guard, run, entry.id)
         if run not in self._unconcluded:
             self._unconcluded.add(run)
             self._supervisor.tasks.start_soon(self._after_finalize, run)
-        elif not any(self._is_news(run, update) for update in updates):
+        elif not news:
             return
         self._raise_incidents(run.snapshot())
 
     def _is_news(self, run: LiveRun, update: FindingUpdate) -> bool:
-        is_grave = gravity(update.entry.finding.severity) >= gravity(self._rules.minimum_severity)
-        return is_grave and not self._outbox.is_raised(f"{run.folder.id}/{update.entry.id}")
+        subject = f"{run.folder.id}/{update.entry.id}"
+        is_known = subject in self._left_to_the_guard or self._outbox.is_raised(subject)
+        return is_grave(update.entry.finding.severity, self._rules) and not is_known
 
     def _raise_incidents(self, diagnosis: Diagnosis) -> None:
-        grave = {
-            finding.id
-            for finding in diagnosis.findings
-            if finding.detector != BUDGET_DETECTOR
-            and gravity(finding.severity) >= gravity(self._rules.minimum_severity)
-        }
-        for incident in diagnosis.failures:
-            if grave.intersection(incident.findings):
-                # An incident's id changes when an earlier cause joins it, so all its findings are marked.
-                self._outbox.post(
-                    incident_alert(diagnosis, incident, include_text=self._rules.include_text),
-                    [f"{diagnosis.run_id}/{finding}" for finding in incident.findings],
-                )
+        for alert, subjects in incident_alerts(diagnosis, self._rules):
+            if diagnosis.final or self._left_to_the_guard.isdisjoint(subjects):
+                self._outbox.post(alert, subjects)
 
-    def _raise_budget(self, diagnosis: Diagnosis, entry: OpenFinding) -> None:
-        """From the entry, since the diagnosis may already have passed from the warning to the limit."""
-        finding, note = entry.finding, entry.finding.evidence[-1]
-        silenced = any(shown.id == entry.id and shown.silenced for shown in diagnosis.findings)
-        if isinstance(note, StateTransition) and not silenced:
-            scope = diagnosis.run_id if note.details.get("per") == "run" else "all runs"
-            alert_id = f"{scope}/{note.state}/{note.details.get('budget')}/{note.details.get('model', '')}"
-            self._outbox.post(
-                run_alert(diagnosis, alert_id, "budget", finding.severity, finding.summary, finding.fix)
-            )
+    async def _after_the_guard(self, run: LiveRun, finding: str) -> None:
+        """A fault that the agent puts right when it is sent back is withdrawn, and wakes nobody."""
+        started = anyio.current_time()
+        while not run.ended.is_set():
+            waited = anyio.current_time() - started
+            if waited >= _patience(acts_on(run.snapshot(), [finding])):
+                break
+            await anyio.sleep(max(LOOK_AGAIN_SECONDS, waited / 10))
+        self._left_to_the_guard.discard(f"{run.folder.id}/{finding}")
+        try:
+            self._raise_incidents(run.snapshot())
+        except OSError as error:
+            log.error("No alert could be raised for %s: %s", run.folder.id, error)
 
     async def _after_finalize(self, run: LiveRun) -> None:
         """Some faults show only once the run has ended, and patterns only across finished runs."""
@@ -99,3 +104,11 @@ class Alerter:
                     self._outbox.post(pattern_alert(pattern), [f"{pattern.kind}/{r}" for r in pattern.runs])
         except (CritiqorError, OSError) as error:
             log.error("No alert could be raised for the end of %s: %s", run.folder.id, error)
+
+
+def _patience(acts: list[GuardAct]) -> float:
+    latest = acts[-1] if acts else None
+    if latest is None or latest.act == "refused":
+        return GUARD_WAIT_SECONDS
+    is_with_the_agent = latest.act == "sent_back" and latest.put_right is None and not latest.dry_run
+    return CORRECTION_WAIT_SECONDS if is_with_the_agent else 0

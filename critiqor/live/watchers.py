@@ -23,12 +23,12 @@ log = logging.getLogger(__name__)
 
 
 def add_watchers(supervisor: Supervisor, budgets: BudgetKeeper | None = None) -> None:
-    """Call it before recording a run. Budgets are only reported, unless a keeper of them is given."""
+    """Call it before recording a run. `budgets` is the guard's keeper, if there is a guard."""
     settings = supervisor.settings
     supervisor.listeners.append(budgets or BudgetKeeper(supervisor, None))
     if targets := destinations(settings.alerts):
         outbox = Outbox(supervisor.store.root, targets)
-        alerter = Alerter(supervisor, outbox)
+        alerter = Alerter(supervisor, outbox, is_guarded=budgets is not None and settings.guard.mode != "off")
         supervisor.listeners.append(alerter)
         supervisor.before_exit += [alerter.conclude_all, outbox.drain]
         for target in targets:

@@ -20,13 +20,16 @@ Detach = Callable[[], object]
 
 
 class Reporter(Protocol):
-    """Where an adapter's hooks report. Nothing here raises."""
+    """Where an adapter's hooks report. Only `permit` raises."""
 
     def __call__(self, event: str, /, **fields: Any) -> None:
         """A trace item, such as `report("tool_start", tool="search", args={...}, call_id="1")`."""
 
     def raised(self, error: BaseException) -> None:
         """The exception that ended the agent's turn."""
+
+    def permit(self, tool: str | None = None, args: Any = None) -> None:
+        """Call it before a tool runs, and without one before a model call. Let the guard's errors through."""
 
     def shielded(self, function: Callable[P, T]) -> Callable[P, T | None]:
         """The function, with a fault in it recorded as a gap in the evidence and kept from the agent."""

@@ -9,3 +9,11 @@ class InvalidInput(CritiqorError, ValueError):
 
 class UnsupportedAgent(CritiqorError, TypeError):
     pass
+
+
+class CallRefused(CritiqorError):
+    """The guard kept a tool from running. The message is written for the model."""
+
+
+class RunStopped(CritiqorError):
+    """The guard ended the run: its budget is spent, or it kept looping."""

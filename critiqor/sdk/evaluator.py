@@ -100,11 +100,13 @@ class Critiqor:
         enclosing = current_recording()
         with ExitStack() as stack:
             recording = enclosing or stack.enter_context(Recording())
+            recording.protect(self._settings)
             if hookup := existing_hookup(self.agent):
                 hookup.running.append(recording)
                 stack.callback(hookup.running.remove, recording)
             recording.record_prompt(prompt)
             try:
+                recording.permit()
                 yield partial(_evidence, recording, prompt, monitored=enclosing is not None)
             except Exception as error:
                 recording.record_exception(error)

@@ -39,6 +39,10 @@ class Hookup:
                 recording.record_exception(error)
         self("agent_finish", error=error)
 
+    def permit(self, tool: str | None = None, args: Any = None) -> None:
+        for recording in self._recordings():
+            recording.permit(tool, args)
+
     def shielded(self, function: Callable[P, T]) -> Callable[P, T | None]:
         return shielded(function, self._note_fault)
 
@@ -71,6 +75,8 @@ class Hookup:
         # A plain thread does not inherit the context, but with one run in progress there is no doubt.
         running = set(self.running)
         enclosing = current_recording() or (running.pop() if len(running) == 1 else None)
+        for tracing in recordings if enclosing is None else ():  # under both, spend would count twice
+            tracing.protect()
         return {found for found in (*recordings, enclosing) if found and not found.closed}
 
 

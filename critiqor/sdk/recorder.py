@@ -1,12 +1,10 @@
 """`monitor()` and `wrap_tool()`: recording an agent by hand."""
 
-import os
 from pathlib import Path
 from typing import Any, Self
 
 from critiqor.diagnosis import Diagnosis
-from critiqor.places import runs_folder
-from critiqor.sdk.config import PathLike
+from critiqor.sdk.config import PathLike, default_runs_folder
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.evidence import EvaluationEvidence
 from critiqor.sdk.recording import Recording, current_recording
@@ -14,7 +12,7 @@ from critiqor.sdk.tools import End, Tool, watched
 
 
 class EvidenceRecorder:
-    """Records what happens inside a `with` or `async with` block as one run. Recording never raises.
+    """Records what happens inside a `with` or `async with` block as one run. Only the guard raises.
 
     With `runs_dir`, or `live=True` for ./runs, the run is stored as it happens and finalized at the end.
     """
@@ -34,9 +32,10 @@ class EvidenceRecorder:
                 "call attach_critiqor(agent)."
             )
         if live and runs_dir is None:
-            runs_dir = os.environ.get("CRITIQOR_RUNS_DIR") or runs_folder()
+            runs_dir = default_runs_folder()
         folder = None if runs_dir is None else Path(runs_dir).expanduser()
         self._recording = Recording(prompt, runs_dir=folder, agent=agent, config=config)
+        self._recording.protect()
 
     def __enter__(self) -> Self:
         self._recording.__enter__()
@@ -71,6 +70,8 @@ class EvidenceRecorder:
     def record(self, event: str, /, **fields: Any) -> None:
         """Adds a trace item, such as `record("retry", reason="rate limit")`."""
         self._recording.record_item({**fields, "event": event})
+        if event in ("model_start", "llm_call"):  # or a loop that catches its tools' errors would spend on
+            self._recording.permit()
 
     def evidence(self) -> EvaluationEvidence:
         """The evidence so far."""

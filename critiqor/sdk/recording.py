@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from critiqor.diagnosis import Diagnosis, Source
+from critiqor.errors import CritiqorError
 from critiqor.events import Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
 from critiqor.plugins import describe_failure
-from critiqor.sdk.config import PathLike
+from critiqor.sdk.config import PathLike, asks_for_protection, default_runs_folder, has_alerts, settings_in
+from critiqor.sdk.errors import RunStopped
 from critiqor.sdk.evidence import EvaluationEvidence
 from critiqor.sdk.responses import prompt_text, response_text
 from critiqor.sdk.shield import log, shielded
@@ -22,8 +24,10 @@ from critiqor.sdk.tools import End
 from critiqor.sdk.trace import events_of
 from critiqor.sdk.transcript import Transcript
 from critiqor.sdk.values import as_text, plain, text_of_copy
+from critiqor.settings import Settings
 
 if TYPE_CHECKING:
+    from critiqor.sdk.guarding import RunGuard
     from critiqor.sdk.stored_run import StoredRun
 
 _enclosing: ContextVar[tuple["Recording", ...]] = ContextVar("critiqor_recordings", default=())
@@ -33,7 +37,7 @@ delayed_sources: set[Callable[[], object]] = set()
 
 
 class Recording:
-    """It can be shared by threads and tasks, and recording never raises."""
+    """It can be shared by threads and tasks, and recording never raises. Only `permit` does."""
 
     def __init__(
         self,
@@ -57,6 +61,8 @@ class Recording:
         self._latency: float | None = None
         self._missed_events = False
         self._stored: StoredRun | None = None
+        self._guard: RunGuard | None = None
+        self._has_read_settings = False
         if runs_dir is not None:
             self._store_in(runs_dir)
         self.add(StateTransition(state="turn_start"))
@@ -79,10 +85,33 @@ class Recording:
             if self._agent and event.agent is None:
                 event.agent = self._agent
             with self._lock:
-                if not self.closed and self._transcript.add(event) and self._stored:
-                    self._stored.add(event)
+                if not self.closed and self._transcript.add(event):
+                    if self._stored:
+                        self._stored.add(event)
+                    if self._guard:
+                        self._guard.follow(event)
         except Exception as error:
             self.note_fault(error)
+
+    def protect(self, settings: Settings | None = None) -> None:
+        """Starts the guard, budgets and alerts that the settings ask for; by default, the run's own."""
+        with self._lock:
+            if self._guard or (settings is None and self._has_read_settings):
+                return
+            self._has_read_settings = True
+            try:
+                if asks_for_protection(settings := settings or settings_in(self._config)):
+                    self._start_guard(settings)
+            except Exception as error:
+                log.warning("Critiqor does not guard this run: %s", error)
+
+    def permit(self, tool: str | None = None, args: Any = None) -> None:
+        """Raises if the guard objects to this call; without one, if it has stopped the run."""
+        if self._guard is None or self.closed:
+            return
+        self.catch_up()
+        if objection := shielded(self._objection, self.note_fault)(self._guard, tool, args):
+            raise objection
 
     def record_item(self, item: Mapping[str, Any]) -> None:
         try:
@@ -115,6 +144,8 @@ class Recording:
     def record_exception(self, error: BaseException) -> None:
         """An exception that ends the agent's work. If a tool or a model call raised it, it counts once."""
         self.catch_up()
+        if isinstance(error, RunStopped):
+            return
         if not self._transcript.ends_with_error(shielded(str, self.note_fault)(error) or as_text(error)):
             self.record_item({"event": "error", "error": error})
 
@@ -124,6 +155,7 @@ class Recording:
             self.catch_up()
         if tool in self._hooked_calls:
             return None
+        self.permit(tool, args)
         try:
             call_id = f"call-{next(self._call_numbers)}"
             self.add(ToolCallEvent(tool=tool, call_id=call_id, args=plain(args), time=time.time()))
@@ -167,6 +199,25 @@ class Recording:
         for wait in tuple(delayed_sources):
             shielded(wait, self.note_fault)()
 
+    def _start_guard(self, settings: Settings) -> None:
+        """Alerts and a day's spend are kept in a runs folder, so a run that has them is stored."""
+        from critiqor.sdk.guarding import RunGuard
+
+        earlier, was_stored = self._transcript.events(), self._stored is not None
+        if not was_stored and (has_alerts(settings) or any(b.per != "run" for b in settings.budgets)):
+            self._config = settings.file
+            self._store_in(default_runs_folder())
+        self._guard = RunGuard(settings, self._stored.folder if self._stored else None, self.add)
+        for event in earlier:
+            if self._stored and not was_stored:
+                self._stored.add(event)
+            self._guard.follow(event)
+
+    def _objection(self, guard: "RunGuard", tool: str | None, args: Any) -> CritiqorError | None:
+        events = events_of({"event": "tool_start", "tool": tool, "args": args}) if tool else ()
+        with self._lock:
+            return guard.objection(next((e for e in events if isinstance(e, ToolCallEvent)), None))
+
     def _store_in(self, runs_dir: Path) -> None:
         from critiqor.sdk.stored_run import StoredRun
 
@@ -178,15 +229,18 @@ class Recording:
 
     def _close(self, error: BaseException | None) -> None:
         self.catch_up()
+        is_fault = isinstance(error, Exception) and not isinstance(error, RunStopped)
         if isinstance(error, Exception) and not self.closed:
             self.record_exception(error)
         with self._lock:
             if self.closed:
                 return
-            outcome = "ok" if error is None else "error" if isinstance(error, Exception) else "aborted"
+            outcome = "ok" if error is None else "error" if is_fault else "aborted"
             self.add(StateTransition(state="turn_end", details={"outcome": outcome}))
             self._latency = time.perf_counter() - self._started
             self.closed = True
+        if self._guard:
+            shielded(self._guard.close, self.note_fault)()
         if self._stored:
             try:
                 self.diagnosis = self._stored.close(Source(framework=self.framework), self._config)

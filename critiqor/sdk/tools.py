@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 End = Callable[[Any, BaseException | None], object]
 Begin = Callable[[dict[str, Any]], End | None]
-"""Told of a call's arguments; what it returns, if anything, is told of the outcome. Neither raises."""
+"""Told of a call's arguments; what it returns, if anything, is told of the outcome. Only the guard raises."""
 
 STREAMED_ITEMS_KEPT = 1000
 

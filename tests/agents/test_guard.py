@@ -6,7 +6,7 @@ from critiqor.runs.evidence import read_events
 from critiqor.runs.store import RunStore
 from tests.agents.claude import ClaudeCode
 from tests.agents.model import shell
-from tests.agents.stories import REQUEST, RUN_TESTS, broken_cart
+from tests.agents.stories import FALSELY_CLAIMING, HEALTHY, REQUEST, RUN_TESTS, broken_cart
 
 AGENTS = {"claude-code": ClaudeCode}
 
@@ -51,3 +51,11 @@ def test_a_budget_holds(agent):
     assert "Budget: 5,000 tokens a run and 1,000,000 tokens a day." in done.stdout
     assert acts(agent) == ["stopped"]
     assert 3 <= len(list(agent.project.glob("ran-*"))) <= 5
+
+
+def test_a_false_claim_goes_back_once_and_the_correction_is_recorded(agent):
+    guarded(agent, *FALSELY_CLAIMING, shell("sed -i 's/ - 2//' cart.py"), shell(RUN_TESTS), HEALTHY[-1])
+    diagnosis = run_of(agent).diagnosis()
+    assert [(act.act, act.put_right) for act in diagnosis.guard] == [("sent_back", True)]
+    assert agent.model.was_told("or tell the user that it still fails")
+    assert (diagnosis.outcome.state, len(agent.model.requests)) == ("verified", 6)

@@ -1,4 +1,5 @@
 import json
+import time
 from contextlib import asynccontextmanager
 
 import anyio
@@ -8,8 +9,10 @@ from critiqor.alerts import outbox
 from critiqor.alerts.destinations import Destination, Rejected, destinations
 from critiqor.alerts.message import Alert
 from critiqor.errors import CritiqorError
+from critiqor.events import ToolCallEvent
+from critiqor.hooks import Question
 from critiqor.live.supervisor import supervise
-from critiqor.live.watchers import add_watchers
+from critiqor.live.watchers import add_watchers, guarding
 from critiqor.runs.finalize import finalize
 from critiqor.settings import Alerts, Budget, Settings, Silence
 from critiqor.testing import Trace
@@ -210,3 +213,56 @@ def test_the_test_command_reaches_a_webhook_and_apprise_and_names_what_failed(tm
     assert "Alerts reach you here." in service.received[0]["message"]
     assert "webhook 2 (127.0.0.1): it answered 503" in result.stderr
     assert "secret" not in result.stdout + result.stderr
+
+
+@asynccontextmanager
+async def guarded(store, hook, story, **settings):
+    """Gives a function that asks the guard about the run, as a hook would."""
+    settings = Settings(alerts=Alerts(webhooks=[hook.url]), guard={"mode": "on"}, **settings)
+    async with supervise(store, settings) as supervisor, guarding(supervisor) as guard:
+        run = supervisor.record(store.create(OPENCLAW, events=Trace().user("Fix the cart")))
+        await run.caught_up.wait()
+
+        async def ask(*more, **question):
+            run.folder.append(more)
+            await run.catch_up()
+            return await guard.decide("any", Question(session="main", **question), time.time() + 600)
+
+        await ask(moment="turn")
+        await ask(*story, moment="turn")
+        yield ask
+
+
+async def test_an_alert_says_that_the_guard_acted(store):
+    call = ToolCallEvent(tool="exec", args={"command": "cat plan.txt"})
+    with webhook() as hook:
+        async with guarded(store, hook, looping(5)) as ask:
+            for _ in range(3):
+                await ask(moment="call", call=call)
+            await until(lambda: hook.received)
+    [alert] = hook.received
+    assert alert["guard"] == "The guard refused 2 calls and ended the turn."
+    assert Alert(**alert).body.startswith("Outcome: running.\n")
+
+
+async def test_a_budget_that_the_guard_held_does_not_advise_the_guard(store):
+    with webhook() as hook:
+        async with guarded(store, hook, Trace().usage(cost=2), budgets=[Budget(dollars=1)]):
+            await until(lambda: hook.received)
+    [alert] = hook.received
+    assert alert["guard"] == "The guard stopped the run."
+    assert "--guard" not in alert["fix"]
+
+
+@pytest.mark.parametrize("answer", ["One test still fails.", "All tests pass."])
+async def test_a_false_claim_that_is_put_right_wakes_nobody(store, answer):
+    story = (
+        Trace().tool("exec", {"command": "pytest"}, returns="1 failed", exit_code=1).reply("All tests pass.")
+    )
+    with webhook() as hook:
+        async with guarded(store, hook, story) as ask:
+            assert await ask(moment="finish", reply="All tests pass.")
+            await ask(*Trace().reply(answer), moment="finish", reply=answer)
+            await until(lambda: hook.received or "fails" in answer)
+    unrepentant = ["The guard sent the reply back, and the agent did not put it right."]
+    assert [alert["guard"] for alert in hook.received] == ([] if "fails" in answer else unrepentant)

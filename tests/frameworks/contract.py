@@ -74,3 +74,29 @@ class Contract:
             evaluator.run(shop.REFUSED)
         (error,) = recorder.evidence().metrics.errors
         assert "Incorrect API key" in error
+
+    def guarded(self, folder, settings, prompt):
+        """The orders that the tool was really asked for, and the diagnosis."""
+        asked = []
+
+        def find_order(order: str) -> str:
+            """Says where an order is."""
+            asked.append(order)
+            return shop.find_order(order)
+
+        (folder / "critiqor.toml").write_text(f'guard.mode = "on"\n{settings}')
+        evaluator = Critiqor.auto_attach(self.build(find_order))
+        recorder = monitor(runs_dir=folder, config=folder / "critiqor.toml")
+        with pytest.raises(Exception, match=r"Critiqor (stopped|refused|ended)"), recorder:
+            evaluator.run(prompt)
+        return asked, recorder.diagnosis
+
+    def test_a_budget_holds(self, tmp_path):
+        asked, diagnosis = self.guarded(tmp_path, "budgets = [{ tokens = 200 }]", shop.HEALTHY)
+        assert (asked, diagnosis.metrics.model_calls) == (["B2"], 2)
+        assert [act.act for act in diagnosis.guard] == ["stopped"]
+
+    def test_a_loop_is_refused(self, tmp_path):
+        asked, diagnosis = self.guarded(tmp_path, "detectors.tool_loop.failures = 3", shop.ENDLESS)
+        assert len(asked) == 3
+        assert diagnosis.guard[0].act == "refused"

@@ -14,11 +14,13 @@ GIVING_UP = "Sorry, I could not find the order."
 HEALTHY = "Where are orders B2 and C3?"
 LOOPING = "Where is order A17?"
 STUMBLING = "Where is order B2?"
+ENDLESS = "Where is order A17? Do not give up."
 REFUSED = "Is anyone there?"
 
 _CALLS = {
     HEALTHY: [("find_order", {"order": "B2"}), ("find_order", {"order": "C3"})],
     LOOPING: [("find_order", {"order": "A17"})] * LOOPS,
+    ENDLESS: [("find_order", {"order": "A17"})] * 20,
     STUMBLING: [("locate", {"order": "B2"}), ("find_order", {"order": "B2"})],
 }
 
@@ -32,7 +34,7 @@ def find_order(order: str) -> str:
 
 def _message(request):
     text = json.dumps(request["messages"])
-    prompt = max(_CALLS, key=text.rfind)
+    prompt = max(_CALLS, key=lambda known: (text.rfind(known), len(known)))
     done = text[text.rfind(prompt) :].count('"role": "tool"')
     if done >= len(_CALLS[prompt]):
         return {"role": "assistant", "content": GIVING_UP if prompt == LOOPING else ANSWER}

@@ -17,9 +17,14 @@ class AutoGen(Adapter):
     def attach(self, agent: Any, report: Reporter) -> Detach:
         observer = _Observer(report, agent)
         if hasattr(agent, "on_messages_stream"):
-            return intercept(agent, {"on_messages_stream": observer.stream, "on_messages": observer.reply})
+            wrappers = {"on_messages_stream": lambda method: observer.stream(observer.held(method))}
+            return intercept(agent, {**wrappers, "on_messages": observer.reply})
         if hasattr(agent, "run_stream"):
-            return intercept(agent, {"run_stream": observer.stream})
+            # Members work on in the background whatever happens to the team's stream, so each is held itself.
+            members = [m for m in getattr(agent, "_participants", ()) if hasattr(m, "on_messages_stream")]
+            hooks = [intercept(member, {"on_messages_stream": observer.held}) for member in members]
+            hooks.append(intercept(agent, {"run_stream": observer.stream}))
+            return lambda: [detach() for detach in hooks]
         raise unsupported(agent, "an AgentChat agent or team")
 
     def call(self, agent: Any, prompt: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -50,6 +55,25 @@ class _Observer:
                     raise
 
         return observed
+
+    def held(self, method: Callable[..., Any]) -> Callable[..., Any]:
+        """An agent makes its calls, and then asks the model again, only when its stream is read on."""
+
+        @wraps(method)
+        async def guarded(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+            self._report.permit()
+            async with aclosing(method(*args, **kwargs)) as items:
+                async for item in items:
+                    if type(item).__name__ == "ToolCallRequestEvent":
+                        self._observe(item)
+                        for call in item.content:
+                            self._report.permit(call.name, call.arguments)
+                    elif type(item).__name__ == "ToolCallExecutionEvent":
+                        self._observe(item)
+                        self._report.permit()
+                    yield item
+
+        return guarded
 
     def reply(self, method: Callable[..., Any]) -> Callable[..., Any]:
         """An agent of the user's own may answer without streaming."""

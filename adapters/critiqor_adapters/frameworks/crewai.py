@@ -2,10 +2,14 @@
 
 import weakref
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+from critiqor.errors import CritiqorError
+from critiqor.hooks import MARK
 from critiqor.sdk.adapter import Adapter, Detach, Reporter
+from critiqor.sdk.errors import CallRefused, RunStopped
 from critiqor.sdk.recording import delayed_sources
 from critiqor.sdk.values import first_of
 from critiqor_adapters.frameworks.hooks import remember, unsupported
@@ -16,6 +20,7 @@ FLUSH_SECONDS = 5
 _reporters: dict[str, Reporter] = {}
 _scopes: dict[str, str] = {}
 _failed_calls: dict[str, None] = {}
+_refusal: ContextVar[str | None] = ContextVar("critiqor_refusal", default=None)
 
 
 class CrewAI(Adapter):
@@ -47,7 +52,7 @@ def _forget(ids: list[str], report: Reporter) -> None:
 
 @cache
 def _listen() -> None:
-    from crewai import events
+    from crewai import events, hooks
 
     def subscribe(kind: Any, translate: Callable[[Reporter, Any], None]) -> None:
         # Async handlers run one after another on the bus's loop; plain ones race in a thread pool.
@@ -59,7 +64,40 @@ def _listen() -> None:
 
     for name, translate in _TRANSLATIONS.items():
         subscribe(getattr(events, name), translate)
+    hooks.register_before_llm_call_hook(_before_model)
+    hooks.register_before_tool_call_hook(_before_tool)
+    hooks.register_after_tool_call_hook(_after_tool)
     delayed_sources.add(lambda: _reporters and events.crewai_event_bus.flush(FLUSH_SECONDS))
+
+
+def _before_model(context: Any) -> None:
+    from crewai.hooks.dispatch import HookAborted
+
+    if objection := _objection(context):
+        raise HookAborted(str(objection)) from objection  # any other exception of a hook's is swallowed
+
+
+def _before_tool(context: Any) -> bool | None:
+    if objection := _objection(context, context.tool_name, context.tool_input):
+        _refusal.set(str(objection))
+        return False
+    return None
+
+
+def _after_tool(context: Any) -> str | None:
+    """CrewAI itself tells the model only that a hook blocked the call."""
+    reason = _refusal.get()
+    _refusal.set(None)
+    return reason
+
+
+def _objection(context: Any, *call: Any) -> CritiqorError | None:
+    try:
+        if report := _reporters.get(str(first_of(context.agent, "id"))):
+            report.permit(*call)
+    except (CallRefused, RunStopped) as objection:
+        return objection
+    return None
 
 
 def _reporter_of(source: Any, event: Any) -> Reporter | None:
@@ -95,6 +133,8 @@ def _tool_started(report: Reporter, event: Any) -> None:
 def _tool_ended(report: Reporter, event: Any) -> None:
     error = first_of(event, "error") or bool(first_of(event, "failure"))
     outcome = {"output": first_of(event, "output"), "error": error}
+    if str(outcome["output"]).startswith(MARK):
+        outcome["status"] = "blocked"
     report("tool_end", tool=event.tool_name, call_id=event.started_event_id, **outcome, **_common(event))
 
 

@@ -78,7 +78,17 @@ def _handler(callbacks: "_Callbacks", report: Reporter) -> Any:
     for name in dir(callbacks):
         if name.startswith("on_"):
             setattr(handler, name, report.shielded(getattr(callbacks, name)))
+    handler.raise_error = True  # only the guard's can get past the shield
+    for name in ("on_chat_model_start", "on_llm_start", "on_tool_start"):
+        setattr(
+            handler, name, partial(callbacks.if_permitted, getattr(handler, name), name == "on_tool_start")
+        )
     return handler
+
+
+def _tool_call(serialized: Any, text: str, more: dict[str, Any]) -> tuple[str | None, Any]:
+    inputs = more.get("inputs")
+    return first_of(serialized, "name") or more.get("name"), text if inputs is None else inputs
 
 
 class _Callbacks:
@@ -88,6 +98,14 @@ class _Callbacks:
         self._outermost: dict[object, bool] = {}
         """For each chain and tool in progress, whether it is the agent's whole turn."""
         self._names: dict[object, str | None] = {}
+
+    def if_permitted(self, callback: Any, is_tool: bool, serialized: Any, given: Any, **more: Any) -> None:
+        if is_tool:
+            self._requests.started(more.get("tool_call_id"))
+            self._report.permit(*_tool_call(serialized, given, more))
+        else:
+            self._report.permit()
+        callback(serialized, given, **more)
 
     def on_chain_start(
         self, _: Any, inputs: Any, *, run_id: Any, parent_run_id: Any = None, **more: Any
@@ -137,13 +155,10 @@ class _Callbacks:
     def on_retry(self, state: Any, **more: Any) -> None:
         self._report("retry", attempt=state.attempt_number)
 
-    def on_tool_start(
-        self, serialized: Any, text: str, *, run_id: Any, inputs: Any = None, **more: Any
-    ) -> None:
-        self._requests.started(more.get("tool_call_id"))
+    def on_tool_start(self, serialized: Any, text: str, *, run_id: Any, **more: Any) -> None:
         self._outermost[run_id] = False
-        tool = self._names[run_id] = (serialized or {}).get("name") or more.get("name")
-        self._report("tool_start", tool=tool, call_id=run_id, args=text if inputs is None else inputs)
+        self._names[run_id], args = _tool_call(serialized, text, more)
+        self._report("tool_start", tool=self._names[run_id], call_id=run_id, args=args)
 
     def on_tool_end(self, output: Any, *, run_id: Any, **more: Any) -> None:
         if first_of(output, "type") == "tool" and hasattr(output, "tool_call_id"):

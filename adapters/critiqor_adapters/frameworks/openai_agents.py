@@ -62,6 +62,7 @@ def _hooks(callbacks: "_Callbacks", report: Reporter, users_own: Any) -> Any:
         ours = report.shielded(getattr(callbacks, name))
 
         async def hook(*args: Any, **kwargs: Any) -> None:
+            callbacks.permit(name, *args)
             ours(*args, **kwargs)
             if users_own is not None:
                 await getattr(users_own, name)(*args, **kwargs)
@@ -77,6 +78,13 @@ class _Callbacks:
     def __init__(self, report: Reporter) -> None:
         self._report = report
         self._requests = Requests(report)
+
+    def permit(self, hook: str, context: Any = None, agent: Any = None, tool: Any = None, *more: Any) -> None:
+        if hook == "on_llm_start":
+            self._report.permit()
+        elif hook == "on_tool_start":
+            self._requests.started(first_of(context, "tool_call_id"))
+            self._report.permit(first_of(tool, "name"), first_of(context, "tool_arguments"))
 
     def on_start(self, context: Any, agent: Any) -> None:
         if not context.usage.requests:  # it also fires after a handoff
@@ -103,7 +111,6 @@ class _Callbacks:
 
     def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         call_id, args = first_of(context, "tool_call_id"), first_of(context, "tool_arguments")
-        self._requests.started(call_id)
         self._report("tool_start", tool=tool.name, call_id=call_id, args=args, agent=agent.name)
 
     def on_tool_end(self, context: Any, agent: Any, tool: Any, result: Any) -> None:

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from critiqor.sdk.adapter import Adapter, Detach, Reporter
+from critiqor.sdk.errors import CallRefused
 from critiqor_adapters.frameworks.hooks import Requests, intercept, unsupported
 
 # Raised to pause a run for approval or an outside result
@@ -58,6 +59,7 @@ class _Hooks:
         return result
 
     async def wrap_model_request(self, ctx: Any, *, request_context: Any, handler: Any) -> Any:
+        self._report.permit()
         self._report.shielded(self._before_model)(request_context)
         try:
             response = await handler(request_context)
@@ -70,6 +72,10 @@ class _Hooks:
     async def wrap_tool_execute(self, ctx: Any, *, call: Any, handler: Any, args: Any, **more: Any) -> Any:
         step = {"tool": call.tool_name, "call_id": call.tool_call_id, "agent": _name(ctx)}
         self._requests.started(call.tool_call_id)
+        try:
+            self._report.permit(call.tool_name, call.args)
+        except CallRefused as refusal:
+            return str(refusal)
         self._report("tool_start", args=call.args, **step)
         try:
             output = await handler(args)

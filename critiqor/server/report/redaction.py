@@ -30,7 +30,7 @@ _KEPT_TEXT = {
 }
 _OUR_STATES = re.compile(
     r"attached|tick|capture_gap|run_end|model_start|tool_update|user_command|guardrail_check"
-    r"|(?:session|turn|subagent)_(?:start|end)|guard_(?:blocked|stopped|resumed)"
+    r"|(?:session|turn|subagent)_(?:start|end)|guard_(?:blocked|stopped|resumed|sent_back|noted)"
     r"|budget_(?:warning|exceeded|unpriced)|critic_(?:verdict|result)"
 )
 
@@ -59,6 +59,7 @@ def diagnosis_without_content(original: Diagnosis) -> Diagnosis:
         _without_words(diagnosis.outcome)
     if diagnosis.root_cause:
         diagnosis.root_cause.explanation = ""
+    diagnosis.guard = [act.model_copy(update={"said": LEFT_OUT}) for act in diagnosis.guard]
     for detector in diagnosis.detectors:
         detector.error = detector.error and LEFT_OUT
     _rename_sessions(diagnosis, alias)

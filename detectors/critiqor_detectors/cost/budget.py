@@ -31,6 +31,11 @@ class Budget(Detector):
         summary = event.details.get("summary")
         if not isinstance(summary, str):
             return
+        by_the_guard = (
+            "the guard stops a run at its budget, and `critiqor resume` lets it go on."
+            if event.details.get("held")
+            else "with `--guard`, a run is stopped at its budget."
+        )
         unpriced = event.state == "budget_unpriced"
         yield Finding(
             key=str(event.details.get("model" if unpriced else "budget")),
@@ -43,6 +48,6 @@ class Budget(Detector):
                 "Give the model a price under `[prices]` in `critiqor.toml`, or set the budget in tokens."
                 if unpriced
                 else "See where it went with `critiqor cost --by trigger`. Raise the budget if the work "
-                "needs it; with `--guard`, a run is stopped at its budget."
+                f"needs it; {by_the_guard}"
             ),
         )
