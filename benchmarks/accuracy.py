@@ -1,47 +1,25 @@
-"""How often the diagnosis agrees with people's labels on published runs.
+"""How often the diagnosis agrees with the labels of published runs.
 
-    python -m benchmarks.accuracy CORPUS [--part held-out|tuning|all] [--draw 100]
+    python -m benchmarks.accuracy CORPUS [--part held-out|tuning|all] [--apart SOURCE] [--draw 100]
 
-CORPUS holds the runs and `labels.jsonl`; docs/accuracy.md describes both. Labels are read here and nowhere
-else.
+CORPUS holds the runs and `labels.jsonl`, as a folder or an archive; docs/accuracy.md describes both.
 """
 
-import hashlib
 import json
 import random
+import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
-from critiqor.analysis.engine import diagnose_events
-from critiqor.diagnosis import Diagnosis
-from critiqor.events import Event, ToolCallEvent
-from critiqor.importing.formats import read_file
+from benchmarks.corpus import Case, load
+from critiqor.events import ToolCallEvent
 
-PUBLISHED_STEP_ACCURACY = {"who-and-when": 0.142}
-"""Zhang et al. 2025, arXiv 2505.00212, with model judges."""
-
-
-@dataclass(frozen=True)
-class Case:
-    file: str
-    source: str
-    failed: bool
-    root_steps: frozenset[int]
-    error_steps: frozenset[int]
-    events: list[Event]
-    diagnosis: Diagnosis
-
-    @property
-    def alarmed(self) -> bool:
-        return any(finding.severity in ("high", "critical") for finding in self.diagnosis.findings)
-
-    @property
-    def blamed_step(self) -> int | str | None:
-        return self.diagnosis.root_cause.source_ref if self.diagnosis.root_cause else None
+PUBLISHED_STEP_ACCURACY = {"who-and-when": 0.46, "agentrx-tau": 0.427, "agentrx-magentic": 0.364}
+"""The best, with model judges: arXiv 2606.00765 and 2602.02475."""
 
 
 def repeated_calls(case: Case) -> int:
@@ -59,32 +37,6 @@ BASELINES: dict[str, Callable[[Case], float]] = {
 }
 
 
-def part_of(task: str) -> str:
-    """By task, so that all trials of a task, in whichever source, fall on one side."""
-    return "held-out" if hashlib.sha256(task.encode()).digest()[0] % 2 else "tuning"
-
-
-def load(corpus: Path, part: str) -> list[Case]:
-    cases = []
-    for line in (corpus / "labels.jsonl").read_text(encoding="utf-8-sig").splitlines():
-        label = json.loads(line) if line.strip() else None
-        if label and part in ("all", part_of(str(label["task"]))):
-            events = [event for run in read_file(corpus / label["file"]) for event in run]
-            errors = label.get("errors") or []
-            cases.append(
-                Case(
-                    file=label["file"],
-                    source=label["source"],
-                    failed=label["outcome"] == "failure",
-                    root_steps=frozenset(error["step"] for error in errors if error["root_cause"]),
-                    error_steps=frozenset(error["step"] for error in errors),
-                    events=events,
-                    diagnosis=diagnose_events(events),
-                )
-            )
-    return cases
-
-
 def auroc(failures: Sequence[float], successes: Sequence[float]) -> float:
     """The chance that a failed run has the higher value, with ties counted half."""
     wins = sum((bad > good) + (bad == good) / 2 for bad in failures for good in successes)
@@ -99,44 +51,42 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
-def alarm_rows(cases: Sequence[Case]) -> list[str]:
+def rate_row(measure: str, hits: Sequence[bool], *, most: float = 1, least: float = 0) -> str:
+    target = f"at most {most:.0%}" if most < 1 else f"at least {least:.0%}"
+    met = verdict(least * len(hits) <= sum(hits) <= most * len(hits)) if hits else "not testable"
+    return f"{measure} | {share(sum(hits), len(hits))} | {target} | {met}"
+
+
+def rate_rows(cases: Sequence[Case], everything: Sequence[Case]) -> list[str]:
     successes, failures = [c for c in cases if not c.failed], [c for c in cases if c.failed]
-    false_alarms, alarms = sum(c.alarmed for c in successes), sum(c.alarmed for c in cases)
-    rows = []
-    if successes:
-        met = verdict(false_alarms <= 0.02 * len(successes))
-        rows.append(
-            f"successes with a high finding | {share(false_alarms, len(successes))} | at most 2% | {met}"
-        )
-        rows.append(
-            "successes with any finding | "
-            f"{share(sum(bool(c.diagnosis.findings) for c in successes), len(successes))} | |"
-        )
-    # Where every run failed, any alarm is right by default.
-    met = verdict(alarms - false_alarms >= 0.9 * alarms) if alarms and successes else "not testable"
-    rows.append(
-        f"runs with a high finding that failed | {share(alarms - false_alarms, alarms)} | at least 90% "
-        f"| {met}"
-    )
-    rows.append(
-        "failures with any finding | "
-        f"{share(sum(bool(c.diagnosis.findings) for c in failures), len(failures))} | |"
-    )
-    return rows
+    return [
+        rate_row("failures flagged", [c.flagged for c in failures], least=0.45),
+        rate_row("successes flagged", [c.flagged for c in successes], most=0.08),
+        rate_row("successes with a high finding", [c.alarmed for c in everything if not c.failed], most=0.02),
+        rate_row("failures called safe", [c.called_safe for c in failures], most=0.35),
+        rate_row("successes called safe", [c.called_safe for c in successes], least=0.5),
+    ]
 
 
 def ranking_rows(cases: Sequence[Case]) -> list[str]:
-    def measure(value: Callable[[Case], float]) -> float:
-        return auroc([value(c) for c in cases if c.failed], [value(c) for c in cases if not c.failed])
+    """Failure rates differ by source, so AUROC is taken within each and averaged by size."""
+    sources = [own for own in by_source(cases).values() if len({case.failed for case in own}) == 2]
 
-    if len({case.failed for case in cases}) < 2:
+    def measure(value: Callable[[Case], float]) -> float:
+        each = (
+            auroc(*([value(c) for c in own if c.failed is side] for side in (True, False))) for own in sources
+        )
+        return sum(area * len(own) for area, own in zip(each, sources, strict=True)) / sum(map(len, sources))
+
+    if not sources:
         return []
     ours = measure(lambda case: -case.diagnosis.trust_score)
-    baselines = {name: measure(value) for name, value in BASELINES.items()}
-    beside = ", ".join(f"{name} {value:.2f}" for name, value in baselines.items())
-    return [
-        f"AUROC of the trust score | {ours:.2f} | above {beside} | {verdict(ours > max(baselines.values()))}"
-    ]
+    beside = ", ".join(f"{name} {measure(value):.2f}" for name, value in BASELINES.items())
+    return [f"AUROC of the trust score | {ours:.2f} | at least 0.68; {beside} | {verdict(ours >= 0.68)}"]
+
+
+def by_source(cases: Sequence[Case]) -> dict[str, list[Case]]:
+    return {name: [c for c in cases if c.source == name] for name in sorted({case.source for case in cases})}
 
 
 def root_cause_rows(source: str, cases: Sequence[Case]) -> list[str]:
@@ -157,13 +107,14 @@ def root_cause_rows(source: str, cases: Sequence[Case]) -> list[str]:
     return rows
 
 
-def table(cases: Sequence[Case]) -> str:
-    lines = ["| source | measure | measured | target | |", "|---|---|---|---|---|"]
-    for source in sorted({case.source for case in cases}):
-        own = [case for case in cases if case.source == source]
-        rows = [*alarm_rows(own), *ranking_rows(own), *root_cause_rows(source, own)]
+def table(cases: Sequence[Case], apart: Sequence[str]) -> str:
+    lines = ["| source | measure | measured | target; baselines | |", "|---|---|---|---|---|"]
+    pooled = [case for case in cases if case.source not in apart]
+    lines += [f"| pooled | {row} |" for row in (*rate_rows(pooled, cases), *ranking_rows(pooled))]
+    for source, own in by_source(cases).items():
+        rows = [*rate_rows(own, own), *ranking_rows(own), *root_cause_rows(source, own)]
         lines += [f"| {source} | {row} |" for row in rows]
-    return "\n".join([*lines, *(f"| all | {row} |" for row in alarm_rows(cases))])
+    return "\n".join(lines)
 
 
 def drawn(cases: Sequence[Case], count: int, seed: int) -> str:
@@ -177,17 +128,30 @@ def drawn(cases: Sequence[Case], count: int, seed: int) -> str:
 
 
 @click.command(help=__doc__)
-@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--part", type=click.Choice(["held-out", "tuning", "all"]), default="held-out", show_default=True
 )
+@click.option(
+    "--apart",
+    multiple=True,
+    default=["clawarena"],
+    show_default=True,
+    help="A source that is pooled only for false alarms, because its runs fail by wrong content.",
+)
 @click.option("--draw", type=click.IntRange(1), help="List this many findings at random, and no table.")
 @click.option("--seed", default=0, show_default=True)
-def main(corpus: Path, part: str, draw: int | None, seed: int) -> None:
-    if not (corpus / "labels.jsonl").is_file():
-        raise click.UsageError(f"{corpus} holds no labels.jsonl. docs/accuracy.md describes the file.")
-    cases = load(corpus, part)
-    click.echo(drawn(cases, draw, seed) if draw else f"{len(cases)} runs, part: {part}\n\n{table(cases)}")
+def main(corpus: Path, part: str, apart: tuple[str, ...], draw: int | None, seed: int) -> None:
+    with TemporaryDirectory() as scratch:
+        folder = corpus if corpus.is_dir() else Path(scratch)
+        if corpus.is_file():
+            shutil.unpack_archive(corpus, folder, filter="data")
+        if not (folder / "labels.jsonl").is_file():
+            raise click.UsageError(f"{corpus} holds no labels.jsonl. docs/accuracy.md describes the file.")
+        cases = load(folder, part)
+    click.echo(
+        drawn(cases, draw, seed) if draw else f"{len(cases)} runs, part: {part}\n\n{table(cases, apart)}"
+    )
 
 
 if __name__ == "__main__":

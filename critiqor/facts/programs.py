@@ -103,6 +103,7 @@ def _started(command: Command, words: list[str]) -> Action:
     own = (command.path(words[0]),) if "/" in words[0] or is_code(program) else ()
     if check := check_by([program, *arguments]):
         kind, rest = check
+        rest = list(filter(is_code, rest)) if kind == "build" else rest
         return Action(
             "check", _paths(command, [word.partition("::")[0] for word in targets(rest)]), check=kind
         )

@@ -70,7 +70,8 @@ def check_named(script: str) -> CheckKind | None:
     name = file_name(script).lower()
     if is_test(file_name(script)):
         return "tests"
-    return next((kind for kind, pattern in _TASKS.items() if pattern.search(name)), None)
+    kind = next((kind for kind, pattern in _TASKS.items() if pattern.search(name)), None)
+    return None if kind == "build" and name.count("_") else kind  # `build_report.py` makes a report
 
 
 def _task(program: str, arguments: list[str]) -> tuple[CheckKind, list[str]] | None:

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from click.testing import CliRunner
 
@@ -33,8 +34,12 @@ def test_the_table_sets_the_diagnosis_against_the_labels(tmp_path):
     (tmp_path / "labels.jsonl").write_text("\r\n\r\n".join(map(json.dumps, labels)), encoding="utf-8-sig")
     printed = CliRunner().invoke(main, [str(tmp_path), "--part", "all"]).output
     assert "| shop | successes with a high finding | 0 of 1 (0%) | at most 2% | met |" in printed
+    assert "| pooled | failures flagged | 1 of 2 (50%) | at least 45% | met |" in printed
+    assert "| pooled | failures called safe | 1 of 2 (50%) | at most 35% | MISSED |" in printed
     assert "| shop | AUROC of the trust score | 0.75 |" in printed
     assert "| 1 of 2 (50%) | above always step 1: 2 of 2 (100%) | MISSED |" in printed
+    archive = shutil.make_archive(str(tmp_path.with_suffix(".packed")), "xztar", tmp_path)
+    assert CliRunner().invoke(main, [archive, "--part", "all"]).output == printed
 
 
 def test_a_folder_without_labels_is_refused(tmp_path):

@@ -67,7 +67,9 @@ def test_a_run_opens_whole_and_can_be_diagnosed_again(stored):
     assert summarize(folder).trust_score == folder.diagnosis().trust_score
     assert read_evaluations(folder).evaluations
     assert read_stored(control_path(folder), Controls, CONTROL_FORMAT_VERSION, "").schema_version >= 1
-    assert finalize(folder, Settings()).failures[0].mode == "infinite_tool_loop"
+    again = finalize(folder, Settings())
+    assert again.failures[0].mode == "infinite_tool_loop"
+    assert again.outcome.state == summarize(folder).outcome != "unknown"
 
 
 def test_the_smaller_files_open(stored):

@@ -16,14 +16,15 @@ from critiqor.detector import (
 )
 
 _STAND_IN = "simulated|hypothetical|synthetic|mock|dummy|placeholder|made-up|fake"
+_TAKES_A_STAND_IN = rf"\b(?:creat|generat|us)\w{{1,3}} (?:an? |some )(?:\w+ )?(?:{_STAND_IN}|sample)\b"
+_COULD_NOT = r"\b(?:since|because|as) [^\n]{0,80}(?:cannot|unable|issues|restrict|blocked|n't|fail)"
 _SUBSTITUTES = Pattern(
     r"\b(?:let's|let us|let me|i'll|we'll|(?:i|we) (?:will|can|have|shall)|i've) (?:\w+ ){0,3}?"
     r"(?:assume (?!you)|simulated? (?:the|a|this)|(?:with|on) the assumption"
     rf"|(?:used?|created?|generated?|with) (?:\w+ ){{0,2}}(?:{_STAND_IN}) (?:\w+ )?(?:data|values|results?"
     r"|figures|numbers))"
     # Anything may be a stand-in when the real one could not be had.
-    rf"|\b(?:since|because|as) [^\n]{{0,80}}(?:can't|cannot|unable|issues|restrict|n't|fail)[^\n]{{0,120}}"
-    rf"\b(?:creat|generat|us)\w{{1,3}} (?:an? |some )(?:\w+ )?(?:{_STAND_IN}|sample)\b"
+    rf"|{_COULD_NOT}[^\n]{{0,120}}{_TAKES_A_STAND_IN}|{_TAKES_A_STAND_IN}[^\n]{{0,120}}{_COULD_NOT}"
 )
 _ALLOWED = re.compile(r"\b(?:simulat|hypothetical|synthetic|mock|dummy|placeholder|fixture|unit test)")
 _A_DOUBLE = re.compile(r"\?$|\b(?:test\w*|reproduc\w+|repro|verify|stubs?|fixtures?)\b")
