@@ -11,19 +11,16 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
+import webencodings
+
 from critiqor.errors import CritiqorError
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def decode(content: bytes | bytearray) -> str:
-    """Text from UTF-8 or UTF-16 with or without a BOM, or failing that from Windows-1252."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+    """UTF-8, or UTF-16 by its BOM. A byte that fits neither becomes U+FFFD."""
+    return webencodings.decode(bytes(content), webencodings.UTF8)[0]
 
 
 def read_text(path: Path, limit: int = 64 * 2**20) -> str:

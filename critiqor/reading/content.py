@@ -9,9 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
+import webencodings
 import zstandard
 
 from critiqor.errors import CritiqorError
+from critiqor.files import decode
 
 LARGEST_FILE = 8 * 2**30
 GREATEST_EXPANSION = 500
@@ -33,15 +35,19 @@ class Content:
 
     @property
     def is_text(self) -> bool:
-        return self._is_utf16 or b"\0" not in self.head[:64]
+        return "\0" not in decode(self.head[:64])
 
     def chunks(self) -> Iterator[bytes]:
         """UTF-16 is turned into UTF-8."""
-        wide = codecs.getincrementaldecoder("utf-16")("replace") if self._is_utf16 else None
+        if webencodings.decode(self.head, webencodings.UTF8)[1] == webencodings.UTF8:
+            return self._stored()
+        return (text.encode() for text in webencodings.iter_decode(self._stored(), webencodings.UTF8)[0])
+
+    def _stored(self) -> Iterator[bytes]:
         with self._open() as (file, content):
             while chunk := content.read(_CHUNK):
                 self._refuse_expansion(file.tell(), content.tell())
-                yield wide.decode(chunk).encode("utf-8", "replace") if wide else chunk
+                yield chunk
 
     def refuse_bomb(self) -> None:
         """Decompressing is far quicker than parsing, so the limit is tried first."""
@@ -49,10 +55,6 @@ class Content:
         with self._open() as (file, content), suppress(*_DECOMPRESSION_ERRORS):
             while content is not file and content.read(_CHUNK):
                 self._refuse_expansion(file.tell(), content.tell())
-
-    @property
-    def _is_utf16(self) -> bool:
-        return self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
     def _refuse_expansion(self, consumed: int, produced: int) -> None:
         """Goes by the bytes read so far, so that a large bomb is refused as soon as a small one."""

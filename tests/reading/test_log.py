@@ -95,3 +95,24 @@ def test_a_large_bomb_is_refused_as_early_as_a_small_one(tmp_path, monkeypatch, 
     with pytest.raises(CritiqorError, match="500 times its size"):
         sizes.extend(map(len, Log(path).chunks()))
     assert sum(sizes) < 2**27
+
+
+def test_a_bad_byte_costs_one_character_and_no_line(tmp_path):
+    path = tmp_path / "log.jsonl"
+    path.write_bytes('{"a": "café ? 日本"}\n'.encode().replace(b"?", b"\xff") + '{"a": "Müller"}'.encode("cp1252"))
+    assert [record.value["a"] for record in Log(path).records()] == ["café \ufffd 日本", "M\ufffdller"]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ('{"a": 1}\n\n{"a": oops}\n7\n', "line 3: it is not JSON (Expecting value at column 7)"),
+        ('{"a": 1}\n{"b": 2}\n', "line 2: it has no 'a'"),
+        ('[{"a": 1},\n7]', "item 1: it is no JSON object"),
+    ],
+)
+def test_the_notice_names_the_first_unreadable_record_and_why(tmp_path, text, first):
+    (tmp_path / "log").write_text(text)
+    log = Log(tmp_path / "log")
+    assert list(log.convert(lambda record: [record.value["a"]])) == [1]
+    assert next(log.omissions.notices()).endswith(f"left out. The first is {first}.")
