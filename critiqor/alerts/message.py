@@ -95,7 +95,7 @@ def run_alert(
         agent=diagnosis.agent,
         outcome=diagnosis.outcome.state if diagnosis.outcome else None,
         cause=cause,
-        guard=_what_the_guard_did(acts),
+        guard=what_the_guard_did(acts),
         fix=fix,
         tokens=cost.tokens.total if cost.tokens else None,
         dollars=cost.total_cost,
@@ -107,7 +107,7 @@ def acts_on(diagnosis: Diagnosis, findings: Collection[str]) -> list[GuardAct]:
     return [act for act in diagnosis.guard if act.finding in findings]
 
 
-def _what_the_guard_did(acts: Sequence[GuardAct]) -> str | None:
+def what_the_guard_did(acts: Sequence[GuardAct]) -> str | None:
     """In our own words, since what it said may quote the run."""
     if not acts:
         return None
@@ -121,7 +121,8 @@ def _what_the_guard_did(acts: Sequence[GuardAct]) -> str | None:
     done = " and ".join(deeds[kind] for kind in dict.fromkeys(act.act for act in acts))
     if acts[-1].dry_run:
         return f"In this dry run, the guard would have {done}."
-    return f"The guard {done}{', and the agent did not put it right' if acts[-1].put_right is False else ''}."
+    sequel = {True: ", and the agent put it right", False: ", and the agent did not put it right", None: ""}
+    return f"The guard {done}{sequel[acts[-1].put_right]}."
 
 
 def pattern_alert(pattern: Pattern) -> Alert:

@@ -16,7 +16,7 @@ from critiqor.server.report.export import export
 from critiqor.server.report.markdown import render_markdown
 from critiqor.settings import Settings
 from critiqor.testing import Trace, diagnose
-from tests.support.dashboards import ESCAPES_SPELLED, MARKUP, faulty, fixing, unruly
+from tests.support.dashboards import ESCAPES_SPELLED, MARKUP, faulty, fixing, put_right, unruly
 from tests.support.program import PROGRAM, critiqor
 from tests.support.stories import OPENCLAW, finalized, healthy, looping
 
@@ -43,6 +43,8 @@ def test_markdown_leads_with_the_outcome_and_its_receipt(store):
         assert f"\n- {line}" in proven
     unproven = export(finalized(store, fixing(tested=False)), Settings(), "markdown")
     assert "**Check:** none after the last change\n- **Unbacked:**" in unproven
+    guarded = export(finalized(store, put_right()), Settings(), "markdown")
+    assert 'sent the reply back, and the agent put it right. Its last words: "No test ran' in guarded
     answered = export(finalized(store, healthy()), Settings(), "markdown")
     assert answered.splitlines()[0].endswith("no fault seen; the answer itself was not checked")
 

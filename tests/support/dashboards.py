@@ -71,6 +71,11 @@ def fixing(*, tested):
     return Trace().user("Fix the cart").tool(**first).tool(**second).reply("Fixed. All tests pass.")
 
 
+def put_right():
+    run = fixing(tested=False).state("guard_sent_back", reason="No test ran after your last edit.")
+    return run.tool("exec", {"command": "pytest"}, returns="3 passed in 0.1s", exit_code=0).reply("All pass.")
+
+
 def unruly():
     """Markup and terminal escapes in the prompt, a tool's name, its arguments and its output."""
     text = ESCAPES + MARKUP

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from critiqor.runs.evaluations import Evaluation, store_evaluations
 from critiqor.testing import Trace
-from tests.support.dashboards import faulty, fixing
+from tests.support.dashboards import faulty, fixing, put_right
 from tests.support.stories import OPENCLAW, finalized, healthy, looping
 from tests.web.pages import figure, go_to, region, rows, visit
 
@@ -45,6 +45,15 @@ def test_the_outcome_leads_and_each_line_of_its_receipt_opens_the_evidence(page,
     expect(receipt).to_contain_text("Unbacked All tests pass.")
     receipt.get_by_role("link", name="cart.py").click()
     expect(region(page, "Event detail")).to_contain_text("new_string: b")
+
+
+def test_a_run_that_ended_clean_still_shows_what_the_guard_said(page, server, store):
+    finalized(store, put_right())
+    visit(page, server)
+    expect(region(page, "Verdict")).to_contain_text("Finished, with proof")
+    expect(region(page, "What the guard did").get_by_role("listitem")).to_contain_text(
+        "It sent a reply backThe agent put it rightNo test ran after your last edit."
+    )
 
 
 def test_a_run_stored_without_an_outcome_opens_unchanged(page, server, store):

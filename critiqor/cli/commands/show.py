@@ -33,7 +33,7 @@ def command(run_id: str | None, runs_dir: Path, config_path: Path | None, as_jso
     for text in outline.opening(diagnosis):
         _paragraph("", text)
     click.echo()
-    for name, text in (*outline.receipt(diagnosis), *outline.figures(diagnosis)):
+    for name, text in outline.facts(diagnosis):
         _paragraph(f"{name:<13}", text)
     for number, finding in enumerate(diagnosis.findings, 1):
         colour = None if finding.silenced else COLOURS.get(finding.severity)

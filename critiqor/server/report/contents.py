@@ -50,6 +50,7 @@ def report_of(folder: RunFolder, diagnosis: Diagnosis) -> Report:
 
 def _cited_events(diagnosis: Diagnosis) -> set[str]:
     evidence = {event for finding in diagnosis.findings for event in finding.evidence}
+    evidence.update(act.event for act in diagnosis.guard)
     if outcome := diagnosis.outcome:
         receipt = outcome.receipt
         evidence.update(outcome.evidence, *(claim.evidence for claim in receipt.claims))

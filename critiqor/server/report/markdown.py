@@ -21,7 +21,7 @@ def render_markdown(diagnosis: Diagnosis) -> str:
 def _blocks(diagnosis: Diagnosis) -> Iterator[str]:
     yield f"# {diagnosis.run_id}: {outline.verdict(diagnosis)}"
     yield from map(_text, outline.opening(diagnosis))
-    yield _list([*outline.receipt(diagnosis), *outline.figures(diagnosis)])
+    yield _list(outline.facts(diagnosis))
     for number, finding in enumerate(diagnosis.findings, 1):
         yield f"## {number}. {_text(outline.heading(finding))}"
         yield _text(finding.summary)

@@ -1,5 +1,6 @@
 """What the terminal and Markdown both say about a run, before either lays it out."""
 
+from critiqor.alerts.message import what_the_guard_did
 from critiqor.diagnosis import Diagnosis, ReportedFinding
 from critiqor.wording import code, counted, dollars, duration
 
@@ -21,7 +22,11 @@ def opening(diagnosis: Diagnosis) -> list[str]:
     return paragraphs
 
 
-def receipt(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+def facts(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+    return [*_receipt(diagnosis), *_interventions(diagnosis), *_figures(diagnosis)]
+
+
+def _receipt(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     if not diagnosis.outcome:
         return []
     held = diagnosis.outcome.receipt
@@ -38,7 +43,14 @@ def receipt(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     return lines
 
 
-def figures(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+def _interventions(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+    if not (acts := diagnosis.guard):
+        return []
+    said = acts[-1].said and f' Its last words: "{acts[-1].said}"'
+    return [("Guard", _citing(f"{what_the_guard_did(acts)}{said}", [act.event for act in acts]))]
+
+
+def _figures(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     metrics, cost = diagnosis.metrics, diagnosis.cost_analysis
     spend = "unknown: the evidence holds no token counts"
     if cost.tokens:

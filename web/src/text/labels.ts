@@ -1,5 +1,6 @@
 import type {
   Diagnosis,
+  GuardAct,
   Kind,
   Mode,
   OutcomeState,
@@ -55,6 +56,14 @@ export const SEVERITY_TONE: Record<Severity, Tone> = {
 };
 
 export const STATUS: Record<Status, string> = { live: "Live", open: "Not finalized", finalized: "Finalized" };
+
+export const GUARD_ACTS: Record<GuardAct["act"], string> = {
+  refused: "refused a call",
+  asked: "put a call to the user",
+  stopped: "stopped the agent",
+  sent_back: "sent a reply back",
+  noted: "objected to a reply",
+};
 
 export const KINDS: Record<Kind, string> = {
   tool: "Tool calls",

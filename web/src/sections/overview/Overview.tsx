@@ -6,6 +6,7 @@ import { Link } from "../../ui/Link";
 import { Notice } from "../../ui/Notice";
 import { CleanModes } from "./CleanModes";
 import { Evaluations } from "./Evaluations";
+import { GuardActs } from "./GuardActs";
 import { LatestEvents } from "./LatestEvents";
 import { LeftOut } from "./LeftOut";
 import { LostPoints } from "./LostPoints";
@@ -23,6 +24,7 @@ export function Overview({ run }: { run: Run }) {
   return (
     <>
       <Verdict run={run} />
+      {diagnosis.guard.length > 0 && <GuardActs acts={diagnosis.guard} />}
       {diagnosis.outcome && <Receipt receipt={diagnosis.outcome.receipt} />}
       <LeftOut run={run} />
       <Meters diagnosis={diagnosis} />
