@@ -16,7 +16,7 @@ _FILE_HEADER = re.compile(
 _SUBSTITUTION = re.compile(r"s([/|#,@!:])((?:\\.|(?!\1).){0,2000})\1((?:\\.|(?!\1).){0,2000})\1", re.DOTALL)
 _LINE_COMMAND = re.compile(r"(?:/((?:\\.|[^/]){1,500})/|\d+)[^/a-z]{0,20}(?:d\W*$|[ia][\\ ](.*))", re.DOTALL)
 _LONG_STRING = re.compile(r"('''|\"\"\").*?\1", re.DOTALL)
-_IMPORT = re.compile(r"^(?:from|import) (\w+)", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:from (\w+)|import (\w+(?:, ?\w+)*))", re.MULTILINE)
 _TARGET = r"""([\w.]{1,60}|[rf]?'[^'\n]{1,300}'|[rf]?"[^"\n]{1,300}")"""
 _WRITE = re.compile(
     rf"""\bopen\(\s*(?:{_TARGET}|[^,\n]{{1,200}}),\s*(?:mode=)?['"](?:[wax]|r\+)"""
@@ -74,8 +74,9 @@ def _written_by(script: str) -> Iterator[str | None]:
 
 def _runs_more(script: str) -> bool:
     """Whether a Python script starts a program, or imports what is not the standard library's."""
-    code = _LONG_STRING.sub("", script)
-    return any(name == "subprocess" or name not in sys.stdlib_module_names for name in _IMPORT.findall(code))
+    found = _IMPORT.findall(_LONG_STRING.sub("", script))
+    names = {name.strip() for one, several in found for name in (one or several).split(",")}
+    return "subprocess" in names or not names <= sys.stdlib_module_names
 
 
 def _value_of(name: str, earlier: str, hops: int = 2) -> str | None:

@@ -47,7 +47,7 @@ def git_actions(command: Command) -> Iterator[Action]:
         yield action("revert", rest if verb in ("restore", "clean") else files)
     else:
         kind = "read" if lists else _KINDS.get(verb, "setup")
-        yield action(kind, files if kind in ("read", "search") else [])
+        yield action(kind, {"read": files, "search": files or rest[1:]}.get(kind, []))
 
 
 def _discards(verb: str, options: set[str], files: list[str]) -> bool:

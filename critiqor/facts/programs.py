@@ -25,7 +25,7 @@ _ON_PATHS = _table(
         " readelf",
         "delete": "rm rmdir unlink shred",
         "edit": "tee touch truncate",
-        "setup": "mkdir",
+        "setup": "mkdir chmod chown",
     }
 )
 _PLAIN = _table(
@@ -41,7 +41,7 @@ _PLAIN = _table(
         " terraform:apply helm:upgrade",
         "send": "mail sendmail",
         "fetch": "wget",
-        "setup": "chmod chown ln kill pkill killall source . tar unzip gunzip gzip zip apt apt-get apk dnf"
+        "setup": "ln kill pkill killall source . tar unzip gunzip gzip zip apt apt-get apk dnf"
         " yum brew dpkg pip conda gem venv virtualenv ensurepip useradd systemctl service uv:pip uv:sync"
         " uv:add uv:venv make:clean make:install go:get go:mod",
     }
@@ -56,6 +56,7 @@ _WITH_VALUE = frozenset(
 _COUNTS = re.compile(r"[+-]?\d+|[^\w/.~*$]{1,2}")
 _INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*|node|tsx|ts-node|ruby|perl|php|Rscript|(?:ba|z|da)?sh")
 _DELIVERY = re.compile(r"(?:^|[\W_])(?:deploy|publish|upload|release)(?:$|[\W_])")
+_ASKS = re.compile(r"(?:get|list|describe|view|status|show)(?:-[a-z-]+)?$")
 _SENDS = re.compile(r"-[a-zA-Z]{0,4}[dTF]|-X ?(?!GET)|--(?:data|json|form|upload)")
 
 
@@ -67,10 +68,7 @@ def shell_actions(script: str, folder: str = "") -> tuple[Action, ...]:
 def _actions(command: Command) -> Iterator[Action]:
     program = command.program
     words = (program, *command.words[1:])
-    if program and command.words[0] == f"./{program}":  # the project's own, whatever it is called
-        found = [_started(command, command.words)]
-    else:
-        found = [] if not program or program in _SILENT else list(_of_program(command))
+    found = list(_of_program(command)) if program else []
     if command.writes:
         # What is printed into a file is no longer shown.
         found = [action for action in found if action.kind != "read" or action.paths]
@@ -83,18 +81,32 @@ def _of_program(command: Command) -> Iterable[Action]:
     program, arguments = re.sub(r"(?<=^pip)[\d.]+$", "", command.program), command.words[1:]
     if arguments[-1:] in (["--version"], ["--help"]) or arguments in (["-V"], ["version"], ["-version"]):
         return [Action("read")]
+    if command.words[0] == f"./{program}":  # the project's own, whatever it is called
+        return [_started(command, command.words)]
+    if program in _SILENT:
+        return []
     if reader := _READERS.get(program):
         return reader(command)
     if kind := _ON_PATHS.get(program):
-        names = [word for word in operands(arguments, frozenset()) if not _COUNTS.fullmatch(word)]
-        removed = "" if program == "touch" or "-a" in arguments else None
-        text = {"removed": removed, "added": command.stdin} if kind == "edit" else {}
-        return [Action(kind, _paths(command, names), **text)]  # type: ignore[arg-type]
+        return [_on_paths(command, kind)]
     if kind := _PLAIN.get(f"{program} {''.join(arguments[:1])}") or _PLAIN.get(program):
         return [Action(kind)]
     if _INTERPRETER.fullmatch(program) and "--test" not in arguments:
         return _interpreted(command)
     return [_started(command, command.words)]
+
+
+def _on_paths(command: Command, kind: ActionKind) -> Action:
+    program, arguments = command.program, command.words[1:]
+    names = operands(arguments, frozenset({"-t", "-A"} if program == "od" else ()))[
+        program in ("chmod", "chown") :
+    ]
+    paths = _paths(command, (name for name in names if not _COUNTS.fullmatch(name)))
+    if kind != "edit":
+        return Action(kind, paths)
+    return Action(
+        kind, paths, removed="" if program == "touch" or "-a" in arguments else None, added=command.stdin
+    )
 
 
 def _started(command: Command, words: list[str]) -> Action:
@@ -112,6 +124,8 @@ def _started(command: Command, words: list[str]) -> Action:
     verbs = [program, *operands(arguments)[:2]]
     if any(_DELIVERY.search(verb) for verb in verbs if " " not in verb) and "--release" not in arguments:
         return Action("deliver", own)
+    if not own and any(_ASKS.match(verb) for verb in verbs[1:]):
+        return Action("fetch")
     return Action("setup" if {"install", "uninstall", "ci", "i"} & {*verbs[1:2]} else "run", own)
 
 

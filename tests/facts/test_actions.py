@@ -70,6 +70,13 @@ def told(step):
         ("cargo run --release", "run"),
         ("cargo build --release", "build"),
         ("sleep 5", "wait"),
+        ("./export --all", "run export"),
+        ("./tool --version", "read"),
+        ("chmod +x run.sh", "setup run.sh"),
+        ("git grep -n total src", "search src"),
+        ("aws s3api get-bucket-policy --bucket b", "fetch"),
+        ("python scripts/build_report.py", "run scripts/build_report.py"),
+        ("gcc -x c main.c -o main", "build main.c"),
     ],
 )
 def test_a_command_is_known_by_what_it_runs(command, expected):
