@@ -16,7 +16,7 @@ _KINDS: dict[str, ActionKind] = {
     "fetch": "fetch",
     "push": "deliver",
 }
-_WITH_VALUE = frozenset({"-C", "-c", "-m", "-n", "-b"})
+_WITH_VALUE = frozenset({"-C", "-c", "-m", "-b"})
 _FILE = re.compile(r"^\.$|\.[a-z]{1,5}$|/$")
 _FORCE = re.compile(r"-[a-z]*f[a-z]*|--force|--discard-changes")
 

@@ -43,12 +43,14 @@ MODULES = [
 MADE_BY_US = """
     AnalyticsEngine BenchmarkResult DashboardDataLayer EventStream IngestionAPI LeaderboardService Log
     LoopResult ModelError PublicAPILayer ReliabilityIndexStore Reporter Run Step TenantRecord Verdict
+    Action Arguments Check Claim Context Deed MemoryUse Setback SkillRead Skills Stop Turn
 """
 
 # A member is public unless its name starts with an underscore. These classes also serve our other modules,
 # so of theirs only the listed members are.
 PARTLY_PUBLIC = {
     "AnalyticsEngine": "",
+    "Context": "compaction culprit pause previous_call shortened_at window",
     "BenchmarkSpec": "benchmark_id category difficulty_factors to_dict version weights",
     "EventStream": "read",
     "IngestionAPI": "ingest_batch ingest_run set_visibility",
@@ -58,6 +60,11 @@ PARTLY_PUBLIC = {
     "ModelError": "status",
     "Record": "ref value",
     "ReliabilityIndexStore": "get_run list_runs tenants",
+    "Setback": "decides happened is_told step trouble",
+    "Skills": "asked current known loaded name offered was_loaded_by",
+    "Turn": "asked awaited_calls bending checks claims deeds edits end error failures follows_work key "
+    "last_words plan reply request said said_before setbacks steps stop",
+    "Workspace": "loss lost_in made",
 }
 PROTOCOLS = {"__aenter__", "__bool__", "__call__", "__enter__", "__iter__", "__len__"}
 
