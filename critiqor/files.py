@@ -1,6 +1,5 @@
 """Reading files as people save them, and writing them so that a crash never leaves half a file."""
 
-import codecs
 import os
 import re
 import tempfile

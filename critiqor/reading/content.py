@@ -1,6 +1,5 @@
 """A file's bytes, with gzip and zstd undone and the limits on size enforced."""
 
-import codecs
 import gzip
 import zlib
 from collections.abc import Iterator

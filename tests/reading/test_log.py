@@ -99,7 +99,9 @@ def test_a_large_bomb_is_refused_as_early_as_a_small_one(tmp_path, monkeypatch, 
 
 def test_a_bad_byte_costs_one_character_and_no_line(tmp_path):
     path = tmp_path / "log.jsonl"
-    path.write_bytes('{"a": "café ? 日本"}\n'.encode().replace(b"?", b"\xff") + '{"a": "Müller"}'.encode("cp1252"))
+    path.write_bytes(
+        '{"a": "café ? 日本"}\n'.encode().replace(b"?", b"\xff") + '{"a": "Müller"}'.encode("cp1252")
+    )
     assert [record.value["a"] for record in Log(path).records()] == ["café \ufffd 日本", "M\ufffdller"]
 
 
