@@ -8,8 +8,8 @@ from typing import Any
 
 from critiqor.errors import CritiqorError, newer_format
 from critiqor.events import EVENT_TYPES
-from critiqor.importer import Event, Importer, Log, Record, Transcript
-from critiqor.reading.records import parse_line
+from critiqor.importer import Event, Importer, Log, Record, Transcript, UnknownRecord
+from critiqor.reading.records import parse_line, read_line
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.normalizer import parse_event
 from critiqor.runs.session_file import SESSION_FORMAT_VERSION
@@ -65,10 +65,10 @@ def _timeline(log: Log) -> Iterator[Record]:
     for number, line in enumerate(lines, 2):
         if line.startswith(b"]"):
             return
-        if record := parse_line(line.rstrip(b",\r "), number):
+        if isinstance(record := read_line(line.rstrip(b",\r "), number), Record):
             yield record
         elif line.strip():
-            log.unreadable += 1
+            log.omissions.reject(*record)
 
 
 def _session(log: Log, head: dict[str, Any], timeline: Iterable[Record]) -> Transcript:
@@ -81,7 +81,10 @@ def _session(log: Log, head: dict[str, Any], timeline: Iterable[Record]) -> Tran
 def _event(record: Record) -> Iterator[Event]:
     event = parse_event(json.dumps(_respelled(record.value)).encode())
     if event is None:
-        raise ValueError("not an event")
+        kind = keyword(record.value.get("type"))
+        if kind and kind not in EVENT_TYPES:
+            raise UnknownRecord(kind)
+        raise ValueError(f"it is no valid {kind or 'event'}")
     event.source_ref = record.ref
     yield event
 

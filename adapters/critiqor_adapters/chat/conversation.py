@@ -1,9 +1,18 @@
 """Chat messages as events."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from critiqor.importer import ContextEvent, ErrorEvent, Event, Message, ToolCallEvent, ToolOutputEvent
+from critiqor.importer import (
+    ContextEvent,
+    ErrorEvent,
+    Event,
+    Message,
+    ToolCallEvent,
+    ToolOutputEvent,
+    UnknownRecord,
+)
 from critiqor_adapters.chat.messages import (
     blocks_of,
     is_action,
@@ -11,6 +20,7 @@ from critiqor_adapters.chat.messages import (
     is_result,
     listed_calls,
     role_of,
+    speaker_of,
     unwrapped,
     usage_of,
 )
@@ -75,11 +85,14 @@ class Conversation:
                 yield self._hosted_result(item, common)
         elif _is_compaction(item):
             yield _compaction(item, common)
-        elif item.keys().isdisjoint(("type", "usage", "output", "error")):
-            raise ValueError("not a message")
+        elif speaker := speaker_of(item):
+            raise ValueError(f"its role, {speaker!r}, is unknown")
+        elif item.keys().isdisjoint(("usage", "output", "error")):
+            _pass_over(label(item.get("type")))
         else:
             for part in objects(item.get("output")):
-                yield from self.events(part, **common)
+                with suppress(UnknownRecord):
+                    yield from self.events(part, **common)
             if error := item.get("error"):
                 status = integer(first(item, "status_code", "status"))
                 message = text_of(mapping(error).get("message") or error)
@@ -120,6 +133,13 @@ class Conversation:
 def unrecorded(identity: str) -> str:
     """Stands in for the hash of content that the log left out, which must look neither empty nor repeated."""
     return f"unrecorded-{identity}"
+
+
+def _pass_over(kind: str) -> None:
+    if kind in ("", "message"):
+        raise ValueError("it has no role")
+    if kind != "reasoning":
+        raise UnknownRecord(kind)
 
 
 def _is_compaction(block: Any) -> bool:

@@ -5,12 +5,24 @@ from itertools import chain, groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
-from critiqor.importer import Event, Importer, Log, Message, Record, ToolCallEvent, Transcript
+from critiqor.importer import (
+    Event,
+    Importer,
+    Log,
+    Message,
+    Record,
+    StateTransition,
+    ToolCallEvent,
+    Transcript,
+    UnknownRecord,
+)
 from critiqor_adapters.chat.conversation import Conversation
 from critiqor_adapters.chat.documents import Document, documents_in
 from critiqor_adapters.chat.group import GroupChat, is_group
-from critiqor_adapters.chat.messages import content_of, is_message, unwrapped
-from critiqor_adapters.values import objects
+from critiqor_adapters.chat.handover import with_answers_handed_over
+from critiqor_adapters.chat.messages import content_of, is_message, name_of_actions, unwrapped
+from critiqor_adapters.chat.text_protocol import with_written_calls
+from critiqor_adapters.values import label, objects
 
 
 class OpenAIChat(Importer):
@@ -64,7 +76,9 @@ def _sampled_messages(log: Log) -> list[dict[str, Any]]:
 def _documents(record: Record) -> list[Document]:
     if documents := list(documents_in(record.value)):
         return documents
-    raise ValueError("no conversation")
+    if not is_message(record.value) and (kind := label(record.value.get("type"))):
+        raise UnknownRecord(kind)
+    raise ValueError("it holds no conversation")
 
 
 def _threaded(documents: Iterable[Document]) -> Iterator[tuple[int, Document]]:
@@ -79,24 +93,53 @@ def _threaded(documents: Iterable[Document]) -> Iterator[tuple[int, Document]]:
 def _thread_events(log: Log, documents: Iterator[Document]) -> Iterator[Event]:
     opening = next(documents)
     reader = GroupChat(opening.request) if is_group(objects(opening.messages)) else Conversation()
-    yield from opening.preamble()
-    yield from _events(log, reader, opening.records_after(0))
+    records = chain(opening.records_after(0), _later_records(opening, documents))
+    yield from _events(log, reader, records, opening.preamble(), "message")
+
+
+def _later_records(opening: Document, documents: Iterator[Document]) -> Iterator[Record]:
     for earlier, document in pairwise(chain([opening], documents)):
         is_cumulative = document.holds_history or document.messages == earlier.messages
-        yield from _events(log, reader, document.records_after(len(earlier.messages) if is_cumulative else 0))
+        yield from document.records_after(len(earlier.messages) if is_cumulative else 0)
 
 
-def _events(log: Log, reader: GroupChat | Conversation, records: Iterable[Record]) -> Iterator[Event]:
-    events = log.convert(lambda record: reader.events(record.value, source_ref=record.ref), records)
-    can_look_ahead = isinstance(reader, Conversation) and not log.growing
-    return _with_preambles_marked(events) if can_look_ahead else events
+def _events(
+    log: Log,
+    reader: GroupChat | Conversation,
+    records: Iterable[Record],
+    preamble: Iterable[Event] = (),
+    unit: str = "",
+) -> Iterator[Event]:
+    signs: list[str] = []
+
+    def convert(record: Record) -> Iterator[Event]:
+        if not signs and (name := name_of_actions(unwrapped(record.value))):
+            signs.append(name)
+        return reader.events(record.value, source_ref=record.ref)
+
+    events: Iterable[Event] = chain(preamble, log.convert(convert, records, unit))
+    if isinstance(reader, Conversation):
+        events = with_written_calls(events)
+        events = events if log.growing else _with_preambles_marked(events)
+    return with_answers_handed_over(_with_blindness_said(events, signs))
+
+
+def _with_blindness_said(events: Iterable[Event], signs: list[str]) -> Iterator[Event]:
+    """Or a log whose calls are in an unknown shape would pass for a chat in which nothing went wrong."""
+    has_calls = False
+    for event in events:
+        has_calls |= isinstance(event, ToolCallEvent)
+        yield event
+    if signs and not has_calls:
+        reason = f"the log keeps its calls under `{signs[0]}`, in a shape that Critiqor cannot read"
+        yield StateTransition(state="capture_gap", details={"reason": reason})
 
 
 def _with_preambles_marked(events: Iterable[Event]) -> Iterator[Event]:
     """The Responses API gives a reply's text and its calls as separate items. Such text is no answer."""
     held = None
     for event in events:
-        if held:
+        if held and held.text:
             held.final &= not isinstance(event, ToolCallEvent)
             yield held
         held = event if isinstance(event, Message) and event.role == "assistant" else None

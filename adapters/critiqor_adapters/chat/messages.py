@@ -1,5 +1,6 @@
 """The shape of one chat message, in the dialect of OpenAI, Anthropic or their near relations."""
 
+import re
 from typing import Any
 
 from critiqor.importer import TokenUsage
@@ -10,7 +11,7 @@ ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "ai", "model", "gpt", "agent", "bot"), "assistant"),
     **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("tool", "function", "ipython", "observation", "tool_result"), "tool"),
+    **dict.fromkeys(("tool", "function", "ipython", "observation", "environment", "tool_result"), "tool"),
 }
 
 _CALL_TYPES = ("tool_use", "_call", "tool-call")
@@ -22,6 +23,10 @@ _TYPES_BY_KEY = {
     **dict.fromkeys(("inlineData", "inline_data", "image", "document"), "blob"),
 }
 _CONTENT_KEYS = ("content", "parts", "value", "text")
+_LIKE_AN_ACTION = re.compile(
+    r"(tool|function)s?[_-]?(call|use|invocation|request|result|response|output)s?|actions?|commands?|observations?",
+    re.IGNORECASE,
+)
 
 
 def unwrapped(item: dict[str, Any]) -> dict[str, Any]:
@@ -96,6 +101,13 @@ def listed_calls(message: dict[str, Any]) -> list[dict[str, Any]]:
         if calls := objects(decoded(holder.get("tool_calls"))) or objects([holder.get("function_call")]):
             return calls
     return []
+
+
+def name_of_actions(message: dict[str, Any]) -> str | None:
+    """A field or a type of block that, by its name, holds calls or results, in whatever shape."""
+    types = (label(block.get("type")) for block in objects(content_of(message)))
+    names = (*(name for name, value in message.items() if value), label(message.get("type")), *types)
+    return next(filter(_LIKE_AN_ACTION.fullmatch, names), None)
 
 
 def usage_of(message: dict[str, Any], **common: Any) -> TokenUsage | None:

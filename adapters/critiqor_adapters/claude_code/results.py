@@ -54,7 +54,7 @@ class Totals:
             {"cost_so_far": dollars} if self._model else {"cost": dollars - self._paid or None}
         )
         self._paid = dollars
-        fields = common | cost | dict(zip(_KINDS, missing, strict=True))
+        fields: dict[str, Any] = common | cost | dict(zip(_KINDS, missing, strict=True))
         self._shown = _sums([self._shown, missing])
         return TokenUsage(model=model, summed=True, **fields)
 
