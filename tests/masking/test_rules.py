@@ -15,6 +15,7 @@ FILLER = "a1B2c3D4e5" * 4
         ("jwt", "cookie {}", f"eyJ{FILLER}.eyJ{FILLER}.{FILLER}"),
         ("authorization", "curl -H 'Authorization: Bearer {}'", FILLER),
         ("url_password", "postgres://app:{}@db/main", "hunter2"),
+        ("url_password", "postgres://app:{}@db/main", "***@half-hidden"),
         ("cookie", "curl -H 'Cookie: {}' -v", "sid=31d4d96e; theme=dark"),
         ("credential", "?api_key={}&page=2", FILLER),
         ("assignment", "PGPASSWORD={} psql", "correcthorse"),

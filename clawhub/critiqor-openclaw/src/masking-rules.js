@@ -1,7 +1,7 @@
 // Generated from critiqor/masking/rules.toml by `python -m scripts.masking_rules`.
 
 export default {
-  "placeholder": "\\$[{(]|\\$(?:[a-z_]+|[a-z]+_\\w+|\\d|env:\\w+)(?:[/:]|(?![\\s\\S]))|\\{\\{|#?\\{[\\w.\\[\\]'\"!:()-]*\\}|<[^<>]*>|<[a-z_-]+(?![\\s\\S])|%(?:\\(|\\w+%(?![\\s\\S])|s(?:[_/-]|(?![\\s\\S])))|\\[[a-z _.]*\\](?![\\s\\S])|\\[masked:|\\*{3}|your[_ -]|replace[_-]|env:|\\(\\?|\\(\\[|1\\*|(?:[\\w/-]{0,16}(?:\\.{3}|\u2026)|(?:[a-z]{1,8}[_-])?x{4,}|[a-z_-]+[_-](?:token|api[_-]key|here)|#[0-9a-f]{6})(?![\\s\\S])|(?:~|\\.{1,2})?/[a-z_.-]+/[\\w./-]*(?![\\s\\S])|https?://[^@]*(?![\\s\\S])|(?:none|null|true|false|undefined|string|required|optional|redacted|hidden|include|omit|same-origin|(?:(?:api|access|auth|client|id|new|old|refresh|secret|private|user)[_ -]?)?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key))(?![\\s\\S])",
+  "placeholder": "\\$[{(]|\\$(?:[a-z_]+|[a-z]+_\\w+|\\d|env:\\w+)(?:[/:]|(?![\\s\\S]))|\\{\\{|#?\\{[\\w.\\[\\]'\"!:()-]*\\}|<[^<>]*>|<[a-z_-]+(?![\\s\\S])|%(?:\\(|\\w+%(?![\\s\\S])|s(?:[_/-]|(?![\\s\\S])))|\\[[a-z _.]*\\](?![\\s\\S])|\\[masked:|\\*{3}[^a-z0-9]*(?![\\s\\S])|your[_ -]|replace[_-]|env:|\\(\\?|\\(\\[|1\\*|(?:[\\w/-]{0,16}(?:\\.{3}|\u2026)|(?:[a-z]{1,8}[_-])?x{4,}|[a-z_-]+[_-](?:token|api[_-]key|here)|#[0-9a-f]{6})(?![\\s\\S])|(?:~|\\.{1,2})?/[a-z_.-]+/[\\w./-]*(?![\\s\\S])|https?://[^@]*(?![\\s\\S])|(?:none|null|true|false|undefined|string|required|optional|redacted|hidden|include|omit|same-origin|(?:(?:api|access|auth|client|id|new|old|refresh|secret|private|user)[_ -]?)?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key))(?![\\s\\S])",
   "rules": [
     {
       "kind": "private_key",
