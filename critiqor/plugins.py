@@ -2,19 +2,25 @@
 
 import dataclasses
 import inspect
+import logging
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
+from types import FrameType
 from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 from stevedore import ExtensionManager
 
 from critiqor.agent import AGENT_GROUP, Profile
 from critiqor.detector import Detector, Subject
+from critiqor.patience import Standstill, abandoning, can_interrupt, interrupting
 from critiqor.wording import excerpt
 
 DETECTOR_GROUP = "critiqor.detectors"
+OUR_PACKAGE = "critiqor"
+CHECKS_BEFORE_HUNG = 10
 
 T = TypeVar("T")
 
@@ -25,6 +31,17 @@ class Plugin(Generic[T]):
     package: str
     target: T | None
     error: str | None = None
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.package == OUR_PACKAGE
+
+
+class LoadingOverrun(BaseException):
+    """It is no `Exception`, so the plugin will not swallow it."""
+
+    def __str__(self) -> str:
+        return f"its import stood still for {CHECKS_BEFORE_HUNG} seconds. Repair or uninstall its package"
 
 
 def describe_failure(error: BaseException) -> str:
@@ -51,16 +68,42 @@ class _Loader(ExtensionManager):  # type: ignore[type-arg]
     def list_entry_points(self) -> list[EntryPoint]:
         # Read afresh, because stevedore's cache goes stale. Ours come first and so keep their names.
         found = entry_points(group=self.namespace)
-        return sorted(found, key=lambda point: (_package(point) != "critiqor", _package(point)))
+        return sorted(found, key=lambda point: (_package(point) != OUR_PACKAGE, _package(point)))
 
     def _load_one_plugin(self, ep: EntryPoint, *args: Any, **kwargs: Any) -> Any:
+        load = partial(self._checked, ep, *args, **kwargs)
         try:
-            extension: Any = super()._load_one_plugin(ep, *args, **kwargs)
-            self.plugins.append(Plugin(ep.name, _package(ep), self._check(extension.plugin)))
-        except (Exception, SystemExit) as error:  # stevedore lets SystemExit and AssertionError through
+            target = load() if _package(ep) == OUR_PACKAGE else _unless_it_hangs(ep.module, load)
+        except (Exception, SystemExit, LoadingOverrun) as error:  # stevedore lets some of these through
             self.plugins.append(Plugin(ep.name, _package(ep), None, describe_failure(error)))
-            return None
-        return extension
+        else:
+            self.plugins.append(Plugin(ep.name, _package(ep), target))
+
+    def _checked(self, ep: EntryPoint, *args: Any, **kwargs: Any) -> Any:
+        extension: Any = super()._load_one_plugin(ep, *args, **kwargs)
+        return self._check(extension.plugin)
+
+
+_hung_modules: set[str] = set()
+"""One module often holds many plugins, and is waited for once."""
+
+
+def _unless_it_hangs(module: str, load: Callable[[], T]) -> T:
+    """A heavy import may take as long as it goes on loading modules."""
+    standstill = Standstill(CHECKS_BEFORE_HUNG)
+
+    def check(frame: FrameType | None) -> None:
+        if standstill.lasts(len(sys.modules)):
+            _hung_modules.add(module)
+            logging.getLogger(__name__).warning("The plugin %s is left out: %s.", module, LoadingOverrun())
+            raise LoadingOverrun
+
+    if module in _hung_modules:
+        raise LoadingOverrun
+    if not can_interrupt():
+        return abandoning(load, check)
+    with interrupting(check):
+        return load()
 
 
 def _package(point: EntryPoint) -> str:

@@ -2,12 +2,15 @@
 
 import json
 import os
+import signal
+import subprocess
+from dataclasses import replace
 
 import pytest
 
 from critiqor.runs.normalizer import event_line
 from critiqor.testing import Trace
-from tests.support.program import critiqor
+from tests.support.program import PROGRAM, critiqor, eventually, serving
 
 HEADER = "from critiqor.detector import *\n"
 OBSERVER = HEADER + "class D(Detector):\n    def observe(self, step: Step, run):\n        {}\n"
@@ -35,14 +38,14 @@ FAIL_AT_WORK = {
     "raises_at_the_end": (OBSERVER.format("...") + "    def finish(self, run): raise OSError\n", "OSError"),
 }
 WORKS = OBSERVER.format(FINDING.format("low", "step.events"))
+CHATTY = "import os, threading\nprint('loading')\nos.system('echo from a child')\n" + OBSERVER.format(
+    "print('looking'); threading.Thread(target=print, args=('aside',)).start()"
+)
 NAMESAKE = "stall (strangers)"
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("plugins")
-    sources = {name: source for name, (source, _) in (FAIL_TO_LOAD | FAIL_AT_WORK).items()}
-    sources |= {"works": WORKS, "stall": WORKS}
+def install(folder, **sources):
+    """Gives the environment in which these detectors are installed, beside a run to diagnose."""
     for name, source in sources.items():
         (folder / f"stranger_{name}.py").write_text(source)
     (info := folder / "strangers-1.dist-info").mkdir()
@@ -51,9 +54,17 @@ def program(tmp_path_factory):
     (info / "entry_points.txt").write_text(f"[critiqor.detectors]\n{points}")
     run = Trace().user("List the files.").tool("shell", returns="a.txt").reply("There is a.txt.")
     (folder / "events.jsonl").write_text("".join(event_line(event).decode() for event in run))
+    return {**os.environ, "PYTHONPATH": str(folder)}
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plugins")
+    sources = {name: source for name, (source, _) in (FAIL_TO_LOAD | FAIL_AT_WORK).items()}
+    env = install(folder, **sources, works=WORKS, stall=WORKS, chatty=CHATTY)
 
     def run_program(*args):
-        done = critiqor(*args, "--json", cwd=folder, env={**os.environ, "PYTHONPATH": str(folder)})
+        done = critiqor(*args, "--json", cwd=folder, env=env)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
@@ -74,3 +85,50 @@ def test_the_diagnosis_names_each_plugin_that_was_switched_off_and_the_run_goes_
     assert errors.keys() == {*FAIL_TO_LOAD, *FAIL_AT_WORK, NAMESAKE}
     assert all(reason in errors[name] for name, (_, reason) in (FAIL_TO_LOAD | FAIL_AT_WORK).items())
     assert [finding["detector"] for finding in diagnosis["findings"]] == ["works"]
+
+
+def test_what_a_plugin_prints_goes_to_standard_error(tmp_path):
+    env = install(tmp_path, chatty=OBSERVER.format("print('looking')"))
+    done = critiqor("diagnose", "events.jsonl", cwd=tmp_path, env=env)
+    assert ("looking" in done.stdout, "looking" in done.stderr) == (False, True)
+
+
+@pytest.mark.slow
+def test_a_plugin_that_hangs_on_import_is_named_and_left_out(tmp_path):
+    env = install(tmp_path, asleep="import time\ntime.sleep(3600)")
+    done = critiqor("diagnose", "--json", "events.jsonl", cwd=tmp_path, env=env, timeout=120)
+    assert "stranger_asleep is left out" in done.stderr
+    assert [status["name"] for status in json.loads(done.stdout)["detectors"] if status["error"]] == [
+        "asleep"
+    ]
+
+
+@pytest.mark.slow
+def test_watch_outlives_a_detector_that_blocks_and_still_ends_when_told_to(tmp_path, monkeypatch):
+    blocks = OBSERVER.format("...") + "    def finish(self, run): __import__('time').sleep(3600)\n"
+    monkeypatch.setenv("PYTHONPATH", install(tmp_path, blocks=blocks)["PYTHONPATH"])
+    monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path / "state"))
+    (spool := tmp_path / "state" / "critiqor" / "spool").mkdir(parents=True)
+    run = Trace().state("turn_start").user("Hello").reply("Hi.").state("turn_end").state("session_end")
+    (spool / "a.jsonl").write_bytes(b"".join(event_line(replace(event, time=1.0)) for event in run))
+    with serving("watch", "--idle-minutes", "0.001", cwd=tmp_path) as (process, _, _):
+        eventually((stored := tmp_path / "runs" / "run_001" / "diagnosis.json").exists)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 0
+    assert "did not return" in stored.read_text()
+
+
+def test_a_closed_pipe_changes_no_exit_code(tmp_path):
+    install(tmp_path)
+    reader, writer = os.pipe()
+    os.close(reader)
+    for command, code in [
+        ("diagnose --json events.jsonl", 0),
+        ("check --json --minimum-trust-score 1 --junit passed.xml", 0),
+        ("report --format markdown", 0),
+        ("check --json run_404", 2),
+    ]:
+        done = subprocess.run([*PROGRAM, *command.split()], cwd=tmp_path, stdout=writer, stderr=writer)
+        assert done.returncode == code, command
+    os.close(writer)
+    assert (tmp_path / "passed.xml").exists()

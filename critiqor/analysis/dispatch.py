@@ -171,10 +171,11 @@ def _wants(detector: type[Detector], subject: Event | Step | Turn) -> bool:
     return isinstance(subject, observed_types(detector))
 
 
-def is_in_detector(frame: FrameType | None) -> bool:
-    """Whether a stack is inside a call that the dispatcher made, where an overrun would be caught."""
+def running_call(frame: FrameType | None) -> tuple[str, int | None] | None:
+    """The detector that a stack is in and the event that it is at, where an overrun would be caught."""
     callers = (Dispatcher.observe.__code__, Dispatcher._open.__code__, Dispatcher._close.__code__)
     while frame and (frame := frame.f_back):
         if frame.f_code in callers:
-            return True
-    return False
+            name = frame.f_locals.get("name")
+            return (name, frame.f_locals.get("seq")) if name else None
+    return None

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from critiqor.cli import streams
 from critiqor.cli.groups import PackageGroup
 from critiqor.cli.terminal import warn
 from critiqor.errors import CritiqorError
@@ -32,6 +33,7 @@ def cli() -> None:
 
 def main() -> None:
     """Runs a command. What the user can put right ends in a message and exit code 2, not a traceback."""
+    streams.take_over()
     try:
         cli(prog_name="critiqor")
     except CritiqorError as error:

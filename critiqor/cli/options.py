@@ -7,8 +7,16 @@ from typing import Any, TypeVar
 import click
 
 from critiqor import places
+from critiqor.cli import streams
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def keep_output_clean(context: click.Context, option: click.Parameter, as_json: bool) -> bool:
+    if as_json:
+        streams.keep_output_for_data()
+    return as_json
+
 
 runs_dir = click.option(
     "--runs-dir",
@@ -37,7 +45,7 @@ _private = click.option(
 )
 no_browser = click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
 live = click.option("--live", is_flag=True, help="Show findings in the browser as they appear.")
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+as_json = click.option("--json", "as_json", is_flag=True, callback=keep_output_clean, help="Print JSON.")
 budget = click.option(
     "--budget",
     metavar="AMOUNT",

@@ -1,9 +1,6 @@
 """Printing. Agent text passes through here, so control characters are shown and never obeyed."""
 
-import errno
-import os
 import signal
-import sys
 from collections.abc import Iterable, Sequence
 
 import click
@@ -12,11 +9,11 @@ from critiqor.wording import printable
 
 
 def say(text: str = "") -> None:
-    _print(printable(text))
+    click.echo(printable(text))
 
 
 def warn(text: str) -> None:
-    _print(printable(text), err=True)
+    click.echo(printable(text), err=True)
 
 
 def stop_signals() -> list[signal.Signals]:
@@ -40,15 +37,4 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         console.width = 10_000  # one row stays one line in a pipe
     with console.capture() as drawn:
         console.print(grid)
-    _print("\n".join(line.rstrip() for line in drawn.get().rstrip("\n").split("\n")))
-
-
-def _print(text: str, *, err: bool = False) -> None:
-    """A reader that goes away, as `head` does, must not end a recording or change an exit code."""
-    try:
-        click.echo(text, err=err)
-    except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.EIO):  # the second is a terminal that was closed
-            raise
-        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+    click.echo("\n".join(line.rstrip() for line in drawn.get().rstrip("\n").split("\n")))

@@ -14,7 +14,7 @@ from critiqor.runs.normalizer import Normalizer
 from critiqor.runs.session_file import Seal, SessionReader, SessionWriter
 from critiqor.runs.summary import RunSummary, summarize, summary_path, write_summary
 from critiqor.runs.used_settings import UsedSettings
-from critiqor.runs.watchdog import Watchdog
+from critiqor.runs.watchdog import Watchdog, outlasting_detectors
 from critiqor.settings import Settings
 
 RUNS_COMPARED = 100
@@ -40,6 +40,7 @@ def derive_diagnosis(
     return diagnosis
 
 
+@outlasting_detectors
 def derive_under(
     folder: RunFolder, settings: Settings, on_sealed: Callable[[], None] = lambda: None
 ) -> Diagnosis:
@@ -57,6 +58,7 @@ def derive_under(
     return diagnosis
 
 
+@outlasting_detectors
 def replay(folder: RunFolder, settings: Settings, *, finish: bool = True) -> Engine:
     """A fresh engine that has been fed the run's evidence, sealed or not. It writes nothing."""
     engine = new_engine(folder.info(), UsedSettings.starting_from(settings, folder).settings())

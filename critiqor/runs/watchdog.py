@@ -1,43 +1,50 @@
 """Switches off a detector that hangs or hoards memory. The engine has no clock, so this stands outside it."""
 
-import ctypes
 import gc
-import signal
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import partial, wraps
 from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
+from typing import ParamSpec, TypeVar
 
-from critiqor.analysis.dispatch import DetectorOverrun, is_in_detector
+from critiqor.analysis.dispatch import DetectorOverrun, running_call
 from critiqor.analysis.engine import Engine
+from critiqor.patience import Standstill, abandoning, can_interrupt, interrupting
+from critiqor.plugins import installed_detectors
 
-CHECK_SECONDS = 1.0
 CHECKS_BEFORE_HUNG = 5
-"""Checks are counted, not seconds, so that a suspended process is not taken for a hung one."""
 MOST_BYTES_HELD = 256 * 2**20
 GROWTH_BETWEEN_WEIGHINGS = 128 * 2**20
 SECONDS_BETWEEN_LOOKS = 0.02
 
 _SHARED = (type, ModuleType, FunctionType, BuiltinFunctionType)
 
-Check = Callable[[FrameType | None], bool]
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_banished: set[str] = set()
+"""Detectors that this process does not run again, or every new run would wait for them anew."""
+_hung_in_this_run: ContextVar[frozenset[str]] = ContextVar("hung", default=frozenset())
 
 
 class Watchdog:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._seq = -1
-        self._checks = 0
         self._weighed_at = _peak_memory()
         self._next_look = 0.0
+        if hung := _banished | _hung_in_this_run.get():
+            for status in engine.dispatcher.statuses():
+                if status.name in hung and not status.error:
+                    engine.dispatcher.switch_off(status.name, f"{DetectorOverrun()}, earlier in this process")
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        self._checks = 0
-        by_signal = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-        with (_checks_by_signal if by_signal else _checks_by_thread)(self._is_hung):
+        """Off the main thread, `outlasting_detectors` takes its place."""
+        check = partial(_end_a_hang, Standstill(CHECKS_BEFORE_HUNG))
+        with interrupting(check) if can_interrupt() else nullcontext():
             yield
 
     def weigh(self) -> None:
@@ -53,51 +60,36 @@ class Watchdog:
                 dispatcher.switch_off(name, f"it held more than {MOST_BYTES_HELD // 2**20} MiB of memory")
         self._weighed_at = _peak_memory()
 
-    def _is_hung(self, frame: FrameType | None) -> bool:
-        stuck = self._engine.seq == self._seq and is_in_detector(frame)
-        self._seq = self._engine.seq
-        self._checks = self._checks + 1 if stuck else 0
-        if self._checks < CHECKS_BEFORE_HUNG:
-            return False
-        self._checks = 0
-        return True
+
+def outlasting_detectors(work: Callable[P, T]) -> Callable[P, T]:
+    """For work that makes its own engine and can be done again. Off the main thread, nothing can wake a
+    blocked detector, so the work starts afresh without it."""
+
+    @wraps(work)
+    def outlast(*args: P.args, **kwargs: P.kwargs) -> T:
+        if can_interrupt():
+            return work(*args, **kwargs)
+        check = partial(_end_a_hang, Standstill(CHECKS_BEFORE_HUNG))
+        try:
+            return abandoning(partial(work, *args, **kwargs), check)
+        except DetectorOverrun as overrun:
+            before = _hung_in_this_run.set(_hung_in_this_run.get() | set(overrun.args))
+        try:
+            return outlast(*args, **kwargs)
+        finally:
+            _hung_in_this_run.reset(before)
+
+    return outlast
 
 
-@contextmanager
-def _checks_by_signal(is_hung: Check) -> Iterator[None]:
-    """A signal also breaks into a sleep, a blocked read and a runaway regular expression."""
-
-    def check(number: int, frame: FrameType | None) -> None:
-        if is_hung(frame):
-            raise DetectorOverrun
-
-    handler = signal.signal(signal.SIGALRM, check)
-    timer = signal.setitimer(signal.ITIMER_REAL, CHECK_SECONDS, CHECK_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, *timer)
-        signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
-
-
-@contextmanager
-def _checks_by_thread(is_hung: Check) -> Iterator[None]:
-    """Off the main thread, a detector can be interrupted only while it runs Python code."""
-    watched = threading.get_ident()
-    done = threading.Event()
-
-    def keep_checking() -> None:
-        while not done.wait(CHECK_SECONDS):
-            if is_hung(sys._current_frames().get(watched)):
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(watched), ctypes.py_object(DetectorOverrun)
-                )
-
-    threading.Thread(target=keep_checking, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+def _end_a_hang(standstill: Standstill, frame: FrameType | None) -> None:
+    call = running_call(frame)
+    if standstill.lasts(call) and call:
+        name = call[0]
+        # One of ours that is slow has met an odd run, and is still needed for the next.
+        if not any(plugin.name == name and plugin.is_built_in for plugin in installed_detectors()):
+            _banished.add(name)
+        raise DetectorOverrun(name)
 
 
 def _peak_memory() -> int:

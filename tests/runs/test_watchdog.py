@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from critiqor import patience
 from critiqor.analysis import engine
 from critiqor.detector import Detector, Step
 from critiqor.plugins import Plugin, installed_detectors
@@ -50,7 +51,8 @@ class Hoards(Detector):
 
 @pytest.fixture
 def finalize_beside(store, monkeypatch):
-    monkeypatch.setattr(watchdog, "CHECK_SECONDS", 0.2)
+    monkeypatch.setattr(patience, "CHECK_SECONDS", 0.2)
+    monkeypatch.setattr(watchdog, "_banished", set())
     monkeypatch.setattr(watchdog, "MOST_BYTES_HELD", 8 * 2**20)
     monkeypatch.setattr(watchdog, "GROWTH_BETWEEN_WEIGHINGS", 0)
     monkeypatch.setattr(watchdog, "SECONDS_BETWEEN_LOOKS", 0)
@@ -72,9 +74,15 @@ def test_a_detector_that_hangs_is_switched_off_and_the_others_go_on(finalize_bes
     assert "did not return" in errors["faulty"]
 
 
-def test_a_hang_is_ended_off_the_main_thread_too(finalize_beside):
+@pytest.mark.parametrize("detector", [Spins, Sleeps, NeverFinishes])
+def test_a_hang_is_ended_off_the_main_thread_too(finalize_beside, detector):
     with ThreadPoolExecutor(1) as pool:
-        assert "did not return" in pool.submit(finalize_beside, Spins).result()["faulty"]
+        assert "did not return" in pool.submit(finalize_beside, detector).result()["faulty"]
+
+
+def test_the_next_run_does_not_wait_for_it_again(finalize_beside):
+    assert "at event" in finalize_beside(Sleeps)["faulty"]
+    assert "earlier in this process" in finalize_beside(Sleeps)["faulty"]
 
 
 def test_a_detector_that_leaks_is_switched_off(finalize_beside):

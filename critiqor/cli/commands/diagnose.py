@@ -7,7 +7,13 @@ from critiqor.cli import options
 
 @click.command("diagnose")
 @click.argument("paths", metavar="[PATH...]", nargs=-1)
-@click.option("--json", "as_json", is_flag=True, help="Print one diagnosis to a line, as JSON.")
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    callback=options.keep_output_clean,
+    help="Print one diagnosis to a line, as JSON.",
+)
 @click.option(
     "--recent",
     type=click.IntRange(min=1),
