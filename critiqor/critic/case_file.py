@@ -8,10 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from critiqor.critic.cases import Case, Entry, Retry, case_of
+from critiqor.critic.cases import Case, Entry, Retry, case_of_run
 from critiqor.critic.rows import read_rows, spelling
 from critiqor.errors import CritiqorError
-from critiqor.runs.evidence import read_events
 from critiqor.runs.store import RunStore
 from critiqor.sdk.values import as_text
 from critiqor.wording import excerpt
@@ -131,7 +130,7 @@ def _row(fields: Any) -> _Row:
 
 def _case(row: _Row, default_id: str, store: RunStore) -> Case:
     if row.run:
-        case = case_of(row.id or row.run, read_events(store.get(row.run)))
+        case = case_of_run(row.id or row.run, store.get(row.run))
     else:
         entries = [Entry("system", row.context)] if row.context else []
         entries.append(Entry("user", row.task))
@@ -145,7 +144,6 @@ def _case(row: _Row, default_id: str, store: RunStore) -> Case:
         )
         if row.first_answer is not None:
             case.retries = [Retry(row.task, row.first_answer, row.answer)]
-    case.run_id = row.run
     case.expected_agents, case.needs_fresh_facts = row.expected_agents, row.needs_fresh_facts
     case.reference, case.topic = row.reference, row.topic
     return case

@@ -7,6 +7,9 @@ from typing import Any, Literal
 
 from critiqor.critic.evidence import CRITIC
 from critiqor.events import ContextEvent, Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
+from critiqor.runs.evaluations import conversation_sha256
+from critiqor.runs.evidence import read_events
+from critiqor.runs.folder import RunFolder
 from critiqor.sdk.values import as_text
 
 MOST_ENTRIES = 5000
@@ -56,6 +59,8 @@ class Case:
     topic: str | None = None
     run_id: str | None = None
     """The stored run that it was made from."""
+    conversation_sha256: str | None = None
+    """The state that the run was in."""
 
     @property
     def task(self) -> str:
@@ -77,6 +82,13 @@ def case_of(name: str, events: Iterable[Event]) -> Case:
         reader.read(event)
     reader.case.entries = [*reader.opening, *reader.entries]
     return reader.case
+
+
+def case_of_run(name: str, folder: RunFolder) -> Case:
+    state = conversation_sha256(folder)  # first, so that a run which grows meanwhile counts as grown
+    case = case_of(name, read_events(folder))
+    case.run_id, case.conversation_sha256 = folder.id, state
+    return case
 
 
 class _Reader:

@@ -94,7 +94,7 @@ def _result(name: str, evaluator: Evaluator, case: Case) -> Result:
         except (Exception, SystemExit) as error:
             outcome = Outcome("not_judged", f"The evaluator failed: {describe_failure(error)}")
             evaluation = _stored_form(name, outcome)
-    evaluation.evaluated_at = time.time()
+    evaluation.evaluated_at, evaluation.conversation_sha256 = time.time(), case.conversation_sha256
     evaluation.duration_ms = round((time.perf_counter() - started) * 1000, 1)
     if spend.calls:
         evaluation.model = (

@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from critiqor.critic.case_file import agent_names, read_cases
-from critiqor.critic.cases import Case, case_of
+from critiqor.critic.cases import Case, case_of_run
 from critiqor.errors import CritiqorError
-from critiqor.runs.evidence import read_events
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 
@@ -22,10 +21,7 @@ def cases_named(
         raise CritiqorError('Give the expected agents as "one, another" or as "none".') from None
 
     def load(source: Case | RunFolder) -> Case:
-        case = source
-        if isinstance(case, RunFolder):
-            case = case_of(case.id, read_events(case))
-            case.run_id = case.id
+        case = case_of_run(source.id, source) if isinstance(source, RunFolder) else source
         if case.expected_agents is None:
             case.expected_agents = agents
         case.needs_fresh_facts |= needs_fresh_facts

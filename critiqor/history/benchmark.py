@@ -71,6 +71,7 @@ class BenchmarkResult:
             deployment_recommendation=recommendation(self.trust_score, confidence, causes),
             benchmark_percentile=self.percentile,
             unmeasured=tuple(name for name, scores in seen.items() if not scores),
+            gaps=tuple(dict.fromkeys(gap for record in records for gap in record.gaps)),
         )
 
     def to_dict(self) -> dict[str, Any]:

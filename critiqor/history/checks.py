@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from critiqor.errors import CritiqorError
-from critiqor.history.policy import Policy, parse_policy
+from critiqor.history.policy import BASELINE_RULES, Policy, parse_policy
 from critiqor.history.records import Evaluated, as_record, measured
 from critiqor.runs.evaluations import Evaluation
 from critiqor.sdk.errors import InvalidInput
@@ -21,6 +21,8 @@ class Check:
     rule: str
     verdict: Verdict
     reason: str
+    details: tuple[str, ...] = ()
+    """What lies behind it, such as each cause of a low score."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,9 @@ def check_policy(evaluation: Evaluated, policy_dict: Mapping[str, Any]) -> Polic
     """An unknown key, an empty policy or a missing score gives `cannot_tell`, which is not a pass."""
     try:
         policy = parse_policy(policy_dict)
-        if policy.maximum_regression is not None:
-            raise InvalidInput("maximum_regression needs a baseline: use `critiqor check --baseline`.")
+        for rule in BASELINE_RULES:
+            if getattr(policy, rule) is not None:
+                raise InvalidInput(f"{rule} needs a baseline: use `critiqor check --baseline`.")
         checks = list(checks_of(as_record(evaluation), policy))
         if not checks:
             raise InvalidInput("The policy has no rule. Add one, such as minimum_trust_score.")
@@ -68,6 +71,8 @@ def checks_of(
     record: EvaluationRecord, policy: Policy, evaluations: Sequence[Evaluation] = ()
 ) -> Iterator[Check]:
     subject = record.run_id if record.agent_id == "default" else f"{record.agent_id} {record.run_id}"
+    for gap in record.gaps:
+        yield Check(subject, "whole_evidence", "cannot_tell", gap)
     hallucination = measured(record, "hallucination")
     values = {
         "minimum_trust_score": record.trust_score,
@@ -77,7 +82,11 @@ def checks_of(
     }
     for rule, value in values.items():
         if (limit := getattr(policy, rule)) is not None:
-            yield Check(subject, rule, *_against_limit(rule, value, limit))
+            verdict, reason = _against_limit(rule, value, limit)
+            is_low = verdict == "fail" and rule == "minimum_trust_score"
+            yield Check(subject, rule, verdict, reason, tuple(_deductions(record)) if is_low else ())
+    if policy.required_outcome:
+        yield Check(subject, "required_outcome", *_has_outcome(record, policy.required_outcome))
     if policy.block_high_severity_failures:
         yield Check(subject, "block_high_severity_failures", *_none_severe(record.failure_causes))
     by_name = {evaluation.evaluator: evaluation for evaluation in evaluations}
@@ -98,12 +107,38 @@ def _against_limit(rule: str, value: int | None, limit: float) -> tuple[Verdict,
     return "fail", f"The {name} of {value} is {side} the {bound} of {limit:g}."
 
 
+def _deductions(record: EvaluationRecord) -> Iterator[str]:
+    for cause in record.failure_causes or ():
+        if cause.impact:
+            yield f"{cause.impact:+} for {cause.type} ({cause.severity}). {cause.description}".strip()
+    if record.outcome not in (None, "verified", "answered", "unknown"):
+        yield f"The outcome is {record.outcome}."
+    if record.caveat:
+        yield record.caveat
+
+
+def _has_outcome(record: EvaluationRecord, wanted: Sequence[str]) -> tuple[Verdict, str]:
+    if record.outcome is None:
+        return (
+            "cannot_tell",
+            "It was stored without an outcome. Evaluate it again, or `critiqor finalize RUN`.",
+        )
+    if record.outcome in wanted:
+        return "pass", f"The outcome is {record.outcome}."
+    verdict: Verdict = "cannot_tell" if record.outcome in ("unknown", "running") else "fail"
+    return verdict, f"The outcome is {record.outcome}, and must be {' or '.join(wanted)}."
+
+
 def _none_severe(causes: Sequence[FailureCause] | None) -> tuple[Verdict, str]:
     if causes is None:
         return "cannot_tell", "The evaluation has no failure_causes. Give them, or [] if there were none."
-    if severe := next((cause for cause in causes if cause.severe), None):
-        reason = f"There is a {severe.severity}-severity failure, {severe.type}. {severe.description}"
-        return "fail", reason.strip()
+    reasons = [
+        f"There is a {cause.severity}-severity failure, {cause.type}. {cause.description}".strip()
+        for cause in causes
+        if cause.severe
+    ]
+    if reasons:
+        return "fail", " ".join(reasons)
     return "pass", "There is no high-severity failure."
 
 

@@ -28,7 +28,8 @@ def junit(result: PolicyResult) -> str:
             suite, "testcase", classname=_line(check.subject), name=_line(check.rule)
         )
         if tag := _JUNIT_TAGS.get(check.verdict):
-            ElementTree.SubElement(case, tag, message=_line(check.reason))
+            problem = ElementTree.SubElement(case, tag, message=_line(check.reason))
+            problem.text = "\n".join(map(_line, check.details))
     ElementTree.indent(suites)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(suites, encoding="unicode")}\n'
 
@@ -41,9 +42,13 @@ def markdown(result: PolicyResult) -> str:
         "|---|---|---|",
     ]
     for check in sorted(result.checks, key=lambda check: check.verdict == "pass"):
-        subject, reason = (_MARKDOWN.sub(r"\\\g<0>", _line(text)) for text in (check.subject, check.reason))
-        lines.append(f"| {LABELS[check.verdict]} | {subject} | {reason} |")
+        why = "<br>".join(map(_cell, (check.reason, *check.details)))
+        lines.append(f"| {LABELS[check.verdict]} | {_cell(check.subject)} | {why} |")
     return "\n".join(lines) + "\n"
+
+
+def _cell(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", _line(text))
 
 
 def _line(text: str) -> str:

@@ -7,17 +7,19 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from critiqor.diagnosis import OutcomeState
 from critiqor.files import read_text
 from critiqor.sdk.errors import InvalidInput
-from critiqor.sdk.vocabulary import keyed
+from critiqor.sdk.vocabulary import as_key, keyed
 from critiqor.wording import did_you_mean, excerpt
 
 SIZE_LIMIT = 2**20
+BASELINE_RULES = ("maximum_regression", "maximum_newly_broken", "maximum_cost_increase")
 
 
 def _not_a_flag(value: Any) -> Any:
     if value is None or isinstance(value, bool):  # a key left blank must not switch its rule off
-        raise ValueError("give a number from 0 to 100")
+        raise ValueError("give a number")
     return value
 
 
@@ -27,6 +29,30 @@ def _not_a_share(value: float) -> float:
     return value
 
 
+def _percent(value: Any) -> Any:
+    return value.strip().removesuffix("%") if isinstance(value, str) else _not_a_flag(value)
+
+
+def _not_a_factor(value: float) -> float:
+    if 0 < value < 1:
+        raise ValueError(f"it is a percentage, so write {value * 100:g} and not {value:g}")
+    return value
+
+
+def _states(names: Any) -> Any:
+    """One, a list, or several with commas between them."""
+    listed = [names] if isinstance(names, str) else names
+    if not (listed and isinstance(listed, list | tuple)):
+        raise ValueError("name at least one outcome, such as verified")
+    return [as_key(state) for name in listed for state in str(name).split(",")]
+
+
+Count = Annotated[Annotated[int, Field(ge=0)] | None, BeforeValidator(_not_a_flag)]
+Percent = Annotated[
+    Annotated[float, Field(ge=0, allow_inf_nan=False), AfterValidator(_not_a_factor)] | None,
+    BeforeValidator(_percent),
+]
+States = Annotated[tuple[OutcomeState, ...], BeforeValidator(_states)]
 Limit = Annotated[Annotated[float, Field(ge=0, le=100)] | None, BeforeValidator(_not_a_flag)]
 Score = Annotated[Limit, AfterValidator(_not_a_share)]
 Names = Annotated[
@@ -43,7 +69,14 @@ class Policy(BaseModel):
     minimum_evaluation_confidence: Score = None
     block_high_severity_failures: bool = False
     required_evaluations: Names = ()
+    required_outcome: States = ()
     maximum_regression: Limit = None
+    maximum_newly_broken: Count = None
+    maximum_cost_increase: Percent = None
+
+    @property
+    def compares_cases(self) -> bool:
+        return self.maximum_newly_broken is not None or self.maximum_cost_increase is not None
 
 
 def parse_policy(fields: object) -> Policy:

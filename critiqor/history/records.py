@@ -5,6 +5,7 @@ from dataclasses import fields as fields_of
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 from typing import Any, Protocol
 
 from pydantic import TypeAdapter, ValidationError
@@ -16,7 +17,7 @@ from critiqor.sdk.assessment import recommendation, support_of_run
 from critiqor.sdk.causes import found_causes
 from critiqor.sdk.dimensions import dimensions
 from critiqor.sdk.errors import InvalidInput
-from critiqor.sdk.record import RECORD_FORMAT_VERSION, EvaluationRecord
+from critiqor.sdk.record import RECORD_FORMAT_VERSION, EvaluationRecord, request_id
 from critiqor.sdk.values import first_of
 from critiqor.sdk.vocabulary import DIMENSIONS, EvidenceLevel, as_key, keyed
 
@@ -85,6 +86,12 @@ def _of_diagnosis(diagnosis: Diagnosis) -> EvaluationRecord:
         deployment_recommendation=recommendation(trust, support.confidence, causes),
         unmeasured=unmeasured,
         causal_graph=diagnosis.causal_graph.model_dump() if diagnosis.causal_graph.nodes else None,
+        case=Path(path).name if (path := diagnosis.source.path) else None,
+        request_id=None if diagnosis.title.endswith("…") else request_id(diagnosis.title),
+        outcome=diagnosis.outcome.state if diagnosis.outcome else None,
+        cost=diagnosis.cost_analysis.total_cost,
+        caveat=support.scaling,
+        gaps=() if diagnosis.final else (f"The run was still going. Run `critiqor finalize {run_id}`.",),
     )
 
 
@@ -119,7 +126,9 @@ def _record_fields(given: dict[str, Any]) -> dict[str, Any]:
         "unmeasured": first_of(given, "unmeasured") or critique.get("unmeasured"),
     }
     known |= {
-        name: str(known[name]) for name in ("run_id", "agent_id", "timestamp") if known[name] is not None
+        name: str(known[name])
+        for name in ("run_id", "agent_id", "timestamp", "case")
+        if known[name] is not None
     }
     if isinstance(known["failure_causes"], list):
         known["failure_causes"] = [_cause(cause) for cause in known["failure_causes"]]

@@ -47,14 +47,14 @@ def default_source(store: RunStore) -> str:
     return DEFAULT_PATH if Path(DEFAULT_PATH).is_file() and not store.all() else str(store.root)
 
 
-def select_one(name: str, store: RunStore, agent_id: str | None = None) -> EvaluationRecord:
-    """The latest evaluation that `name` holds."""
-    selection = select(name, store, agent_id=agent_id, last=1)
-    if selection.problems:
+def select_agent(name: str, store: RunStore, agent_id: str | None, last: int | None) -> Selection:
+    """The evaluations of the one agent that `name` holds."""
+    selection = select(name, store, agent_id=agent_id, last=last)
+    if selection.problems and (last or not selection.subjects):
         raise CritiqorError(selection.problems[0])
-    if len(selection.subjects) > 1:
+    if len(by_agent(selection.subjects)) > 1:
         raise CritiqorError(f"{name} holds evaluations of several agents. Choose one with --agent-id.")
-    return selection.subjects[0].record
+    return selection
 
 
 def by_agent(subjects: Iterable[Subject]) -> dict[str, list[Subject]]:

@@ -32,10 +32,13 @@ def save_evaluation(
     agent_id: str | None = None,
     *,
     run_id: str | None = None,
+    case: str | None = None,
 ) -> EvaluationRecord:
     """Appends the record and returns it. Any number of threads and processes can share the file."""
     record = as_record(result)
     record = replace(record, agent_id=str(agent_id or record.agent_id), run_id=str(run_id or record.run_id))
+    if case is not None:
+        record = replace(record, case=str(case))
     append_line(Path(path), record.to_dict())
     return record
 

@@ -18,6 +18,7 @@ from critiqor.sdk.vocabulary import DeploymentRecommendation, EvidenceLevel, str
 from critiqor.settings import Settings
 
 CONFIDENT_FROM = 70
+CONFIDENCE_WITH_GAPS = 20
 
 
 class Support(NamedTuple):
@@ -26,6 +27,10 @@ class Support(NamedTuple):
     best_score: int
     confidence: int
     caveat: str = ""
+
+    @property
+    def scaling(self) -> str:
+        return f"The score was scaled down to {self.best_score}%. {self.caveat}" if self.caveat else ""
 
 
 TRACED = Support(100, 95)
@@ -58,6 +63,9 @@ def assess(
     if unmeasured:
         notes.append(f"The evidence cannot show {', '.join(unmeasured).replace('_', ' ')}.")
     notes = [note for note in notes if note]
+    gaps = [f"The detector {s.name} failed. Repair or disable it, then evaluate again." for s in broken]
+    if support.confidence == CONFIDENCE_WITH_GAPS:
+        gaps.append("Part of the run was not recorded. Record it again.")
     headline = causes[0].description if causes else "No fault was found." if trust else ""
     return CritiqorResult(
         answer=evidence.response,
@@ -75,6 +83,8 @@ def assess(
         evaluation_confidence=confidence,
         deployment_recommendation=recommendation(trust, confidence, causes),
         diagnosis=diagnosis,
+        caveat=support.scaling,
+        gaps=tuple(gaps),
     )
 
 
@@ -112,7 +122,9 @@ def _support(evidence: EvaluationEvidence, diagnosis: Diagnosis, answered: bool)
     # To the engine, calls without results are a hole in the capture. A caller may simply not have them.
     missed = any(item.get("event") == "capture_gap" for item in evidence.trace)
     if gap and (missed or bool(calls) == bool(results)):
-        limits.append(Support(score.BEST_WITH_GAPS if answered or calls else 0, 20, gap.summary))
+        limits.append(
+            Support(score.BEST_WITH_GAPS if answered or calls else 0, CONFIDENCE_WITH_GAPS, gap.summary)
+        )
     return Support(
         min(limit.best_score for limit in limits),
         min(limit.confidence for limit in limits),

@@ -1,12 +1,15 @@
 """An evaluation as history keeps it: scores and causes, without the prompt or the answer."""
 
+import hashlib
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from critiqor.diagnosis import OutcomeState
 from critiqor.findings import Severity
+from critiqor.masking import mask, masked_values
 from critiqor.sdk.values import JsonReady, plain
 from critiqor.sdk.vocabulary import DeploymentRecommendation, EvidenceLevel, TrustLevel, trust_level
 
@@ -57,6 +60,17 @@ class EvaluationRecord:
     """The dimensions that the evidence could not show."""
     causal_graph: Mapping[str, Any] | None = None
     """`nodes` and `edges`, as in a diagnosis."""
+    case: str | None = None
+    """The name of the test case: the one given, or that of the imported file."""
+    request_id: str | None = None
+    """Equal for runs that began with the same request."""
+    outcome: OutcomeState | None = None
+    cost: float | None = None
+    """Dollars. None unless every model call has a price."""
+    caveat: str = ""
+    """Why the trust score was scaled down, if it was."""
+    gaps: tuple[str, ...] = ()
+    """What kept the evaluation from being whole. With any, no gate passes it."""
 
     @property
     def confidence(self) -> int:
@@ -68,3 +82,12 @@ class EvaluationRecord:
 
     def to_dict(self) -> dict[str, Any]:
         return {"schema_version": RECORD_FORMAT_VERSION, **plain(self), "trust_level": self.trust_level}
+
+
+def request_id(request: str) -> str | None:
+    """Without the request's secrets and their masks, which differ from user to user."""
+    text = mask(request)[0]
+    for marker in masked_values(text):
+        text = text.replace(marker, "")
+    words = " ".join(text.split()).encode("utf-8", "replace")
+    return hashlib.sha256(words).hexdigest()[:16] if words else None

@@ -6,7 +6,7 @@ from typing import Any
 
 from critiqor.diagnosis import Diagnosis
 from critiqor.sdk.evidence import EvaluationEvidence
-from critiqor.sdk.record import RECORD_FORMAT_VERSION, EvaluationRecord, FailureCause
+from critiqor.sdk.record import RECORD_FORMAT_VERSION, EvaluationRecord, FailureCause, request_id
 from critiqor.sdk.values import plain
 from critiqor.sdk.vocabulary import DIMENSIONS, DeploymentRecommendation, EvidenceLevel, TrustLevel
 
@@ -55,6 +55,10 @@ class CritiqorResult:
     benchmark_percentile: int | None = None
     diagnosis: Diagnosis | None = field(default=None, repr=False, kw_only=True)
     """The engine's diagnosis, of which the other fields are a view."""
+    caveat: str = field(default="", kw_only=True)
+    """Why the trust score was scaled down, if it was."""
+    gaps: tuple[str, ...] = field(default=(), kw_only=True)
+    """What kept the evaluation from being whole."""
 
     @property
     def trust_score(self) -> int:
@@ -71,6 +75,7 @@ class CritiqorResult:
             "critique": self.critique.to_dict(),
             "trust_score": self.confidence,
             "evidence_level": str(self.evidence_level),
+            **self._for_comparing(),
         }
 
     def to_record(self, agent_id: str = "default", run_id: str | None = None) -> EvaluationRecord:
@@ -87,4 +92,15 @@ class CritiqorResult:
             benchmark_percentile=self.benchmark_percentile,
             unmeasured=self.critique.unmeasured,
             causal_graph=graph.model_dump() if graph and graph.nodes else None,
+            caveat=self.caveat,
+            gaps=self.gaps,
+            **self._for_comparing(),
         )
+
+    def _for_comparing(self) -> dict[str, Any]:
+        outcome = self.diagnosis.outcome if self.diagnosis else None
+        return {
+            "request_id": request_id(self.evidence.prompt),
+            "outcome": outcome.state if outcome else None,
+            "cost": self.diagnosis.cost_analysis.total_cost if self.diagnosis else None,
+        }

@@ -43,11 +43,27 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     help="An evaluator of `critiqor eval` that each run must have passed.",
 )
 @click.option(
+    "--require-outcome",
+    "required_outcome",
+    metavar="STATE",
+    multiple=True,
+    help="The outcome that each run must have, such as verified. Repeat it to allow several.",
+)
+@click.option(
     "--baseline", metavar="FILE|RUN|FOLDER", help="Fail if trust has dropped from these evaluations."
 )
 @click.option("--maximum-regression", type=float, help="The drop that is allowed, in points.  [default: 5]")
+@click.option(
+    "--maximum-newly-broken",
+    type=int,
+    help="How many cases may break that the baseline passed. Implies --all.",
+)
+@click.option(
+    "--maximum-cost-increase", metavar="PERCENT", help="How much more the same cases may cost. Implies --all."
+)
 @click.option("--junit", type=FILE, help="Write JUnit XML here.")
 @click.option("--markdown", type=FILE, help="Append a Markdown summary here.")
+@click.option("--no-content", is_flag=True, help="Leave out every quote of a run, in the reports too.")
 @options.runs_dir
 @options.as_json
 def command(
@@ -60,6 +76,7 @@ def command(
     baseline: str | None,
     junit: Path | None,
     markdown: Path | None,
+    no_content: bool,
     runs_dir: Path,
     as_json: bool,
     **rules: Any,
@@ -78,15 +95,15 @@ def command(
         if baseline == "":
             raise CritiqorError("--baseline is empty. Name a file, a run or a runs folder.")
         policy = _policy(policy_path, rules, has_baseline=baseline is not None)
+        everything |= policy.compares_cases and options.is_default("last")
         names = [*runs, *files] or [default_source(store)]
         selections = [
             select(name, store, agent_id=agent_id, last=None if everything else last) for name in names
         ]
-        result = run_gate(
-            selections, policy, select(baseline, store, agent_id=agent_id) if baseline else None
-        )
+        earlier = select(baseline, store, agent_id=agent_id) if baseline else None
+        result = run_gate(selections, policy, earlier, content=not no_content)
         if older := sum(selection.passed_over for selection in selections):
-            warn(f"Not checked: {counted(older, 'older evaluation')}. --all checks every one.")
+            warn(f"Not checked: {counted(older, 'older evaluation')}. If each is a case, add --all.")
     except CritiqorError as error:  # the reports are written even then
         result = PolicyResult([Check("input", "readable", "cannot_tell", str(error))])
     _report(result, junit, markdown, as_json)
@@ -112,8 +129,10 @@ def _report(result: "PolicyResult", junit: Path | None, markdown: Path | None, a
         click.echo(json.dumps(result.to_dict(), indent=2))
     else:
         for check in result.checks:
-            line = " ".join(f"{gate_reports.LABELS[check.verdict]} {check.subject}: {check.reason}".split())
-            (warn if check.verdict == "cannot_tell" else say)(line)
+            tell = warn if check.verdict == "cannot_tell" else say
+            tell(" ".join(f"{gate_reports.LABELS[check.verdict]} {check.subject}: {check.reason}".split()))
+            for detail in check.details:
+                tell(f"  - {' '.join(detail.split())}")
         say(f"Critiqor check: {gate_reports.LABELS[result.verdict]}")
     for path, mode, render in ((junit, "w", gate_reports.junit), (markdown, "a", gate_reports.markdown)):
         if path:
