@@ -208,6 +208,8 @@ class CostAnalysis(Part):
     by_trigger: list[Share] = []
     by_session: list[Share] = []
     by_tool: list[Share] = []
+    subagents: Share | None = None
+    """The part that all sub-agents spent together."""
     context: list[Share] = []
     """What went into the context, in tokens estimated from its length."""
     timeline: list[CostPoint] = []
@@ -265,6 +267,8 @@ class Diagnosis(Part):
     title: str = ""
     """The start of the first request."""
     agent: str | None = None
+    directory: str | None = None
+    """Where the agent was started, if the evidence says."""
     trust_score: int = Field(ge=0, le=100)
     readiness: Readiness
     outcome: Outcome | None = None

@@ -66,6 +66,8 @@ class Message(Payload):
     text: str = ""
     final: bool = True
     """False for assistant text that came together with a tool call."""
+    cwd: str | None = None
+    """The agent's working directory."""
 
 
 @dataclass(kw_only=True)

@@ -33,6 +33,15 @@ class Total:
         elif tokens:
             self.unpriced = True
 
+    def share(self, name: str, to_tokens: Callable[[int], int] = int) -> Share:
+        return Share(
+            name=name,
+            calls=self.calls,
+            tokens=to_tokens(self.tokens),
+            dollars=self.dollars,
+            lower_bound=self.is_lower_bound,
+        )
+
 
 class Breakdown:
     def __init__(self) -> None:
@@ -53,16 +62,7 @@ class Breakdown:
                 others = shown.setdefault(OTHERS, Total())
                 others.add(total.calls, total.tokens, total.dollars)
                 others.unpriced |= total.unpriced
-        return [
-            Share(
-                name=label(name),
-                calls=total.calls,
-                tokens=to_tokens(total.tokens),
-                dollars=total.dollars,
-                lower_bound=total.is_lower_bound,
-            )
-            for name, total in shown.items()
-        ]
+        return [total.share(label(name), to_tokens) for name, total in shown.items()]
 
 
 class Timeline:

@@ -15,6 +15,7 @@ TOLERATED_SHARE_UNREADABLE = 0.1
 class Census:
     def __init__(self) -> None:
         self.title = ""
+        self.directory: str | None = None
         self.unreadable_lines = 0
         self._types: dict[str, int] = dict.fromkeys(EVENT_TYPES, 0)  # quicker to add to than a Counter
         self._roles: Counter[str] = Counter()
@@ -36,6 +37,7 @@ class Census:
             self._cut += event.size is not None
             if type(event) is Message:
                 self._roles[event.role] += 1
+                self.directory = self.directory or (event.cwd and excerpt(event.cwd, 500))
                 if not self.title and event.role == "user":
                     self.title = excerpt(event.text)
         elif type(event) is StateTransition:

@@ -25,7 +25,7 @@ class Ledger:
     def __init__(self, prices: PriceList) -> None:
         self._bill = Bill(prices)
         self._logs: dict[str, CallLog] = defaultdict(CallLog)
-        self._total = Total()
+        self._total, self._subagents = Total(), Total()
         self._input = self._output = 0
         self._cache_read: int | None = None
         self._cache_write: int | None = None
@@ -96,6 +96,7 @@ class Ledger:
                 "by_model": self._by_model.shares(),
                 "by_trigger": self._by_trigger.shares(),
                 "by_session": self._by_session.shares(),
+                "subagents": self._subagents.share("sub-agents") if self._subagents.calls else None,
                 "timeline": self._timeline.points(),
             }
         )
@@ -119,6 +120,8 @@ class Ledger:
         if usage.cache_write is not None:
             self._cache_write = (self._cache_write or 0) + usage.cache_write
         self._total.add(calls, tokens, dollars)
+        if run.parent is not None:
+            self._subagents.add(calls, tokens, dollars)
         self._timeline.add(usage, self._total)
         self._by_model[usage.model or UNKNOWN].add(calls, tokens, dollars)
         self._by_trigger[run.trigger or UNKNOWN].add(calls, tokens, dollars)

@@ -126,6 +126,7 @@ class Engine:
             source=self._source,
             title=self._census.title,
             agent=next((session.agent for session in sessions if session.agent), None),
+            directory=self._census.directory,
             trust_score=verdict.trust_score,
             readiness=verdict.readiness,
             outcome=verdict.outcome,

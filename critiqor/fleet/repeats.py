@@ -1,10 +1,8 @@
 """Telling when a log holds model calls that were also recorded live, so that each is paid for once."""
 
 import sqlite3
-from pathlib import PurePath
 
-from critiqor.events import TokenUsage
-from critiqor.runs.folder import RunInfo
+from critiqor.runs.calls import Call, Heading
 
 SAME_MOMENT_SECONDS = 10
 """The plugin and the agent's own store each read the clock for themselves."""
@@ -33,25 +31,22 @@ class LiveCalls:
     def close(self) -> None:
         self._database.close()
 
-    def is_repeat(self, usage: TokenUsage, run: RunInfo) -> bool:
+    def is_repeat(self, call: Call, run_id: str, run: Heading) -> bool:
         """Whether another run has counted this call. Each live call answers for one imported call at most."""
-        prompt = [usage.model, usage.input, usage.cache_read or 0, usage.cache_write or 0]
-        if usage.time is None:  # only its place in its file identifies it
-            prompt += [PurePath(run.source.path or run.run_id).name, usage.source_ref]
-        call = {
-            "prompt": ascii(prompt),
-            "time": usage.time or 0,
-            "output": usage.output,
-            "session": ascii(usage.session) if usage.session else "",
-            "path": ascii(run.source.path),
-            "claimant": "import" if run.is_imported else run.run_id,
+        values = {
+            "prompt": ascii([call.model, call.prompt]),
+            "time": call.time if call.is_dated else 0,
+            "output": call.output,
+            "session": ascii(call.session) if call.session else "",
+            "path": ascii(run.source_path),
+            "claimant": "import" if run.is_imported else run_id,
             "imported": run.is_imported,
             "slack": SAME_MOMENT_SECONDS,
         }
-        if (run.is_imported or run.source.path) and self._database.execute(_CLAIM, call).rowcount:
+        if (run.is_imported or run.source_path) and self._database.execute(_CLAIM, values).rowcount:
             return True
         if not run.is_imported:
             self._database.execute(
-                "INSERT INTO calls VALUES (:prompt, :time, :output, :session, :path, :claimant)", call
+                "INSERT INTO calls VALUES (:prompt, :time, :output, :session, :path, :claimant)", values
             )
         return False

@@ -1,25 +1,34 @@
-"""Adding up model calls."""
+"""Adding up model calls. Where every run has its list of calls, nothing heavy is imported."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass, replace
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-from critiqor.analysis.prices import Bill, PriceList, calls_in
 from critiqor.errors import CritiqorError
-from critiqor.events import TokenUsage
-from critiqor.fleet.repeats import LiveCalls
-from critiqor.runs.evidence import read_events
-from critiqor.runs.folder import RunFolder
-from critiqor.runs.store import RunStore
-from critiqor.runs.summary import summarize
-from critiqor.settings import Settings
+from critiqor.fleet.moments import LATEST_TIME
+from critiqor.runs.calls import Call, Heading, price_key, read_calls, read_heading
+from critiqor.runs.names import run_ids
 
-Dimension = Literal["day", "agent", "model", "trigger", "job"]
+if TYPE_CHECKING:
+    from critiqor.analysis.prices import PriceList
+    from critiqor.events import TokenUsage
+    from critiqor.settings import Price
+
+Dimension = Literal["day", "agent", "model", "trigger", "job", "run", "project", "subagent"]
+Naming = Callable[[str, Call], str | None]
+"""From a run's id and one of its calls, the row that the call belongs to. None leaves it out."""
 UNKNOWN = "unknown"
-LATEST_TIME = 2**35
+NONE = "none"
+QUARTER_HOUR = 900
+"""A day starts on one, in every time zone."""
+_SLACK = 60
+"""A call just outside a period may be the other record of one just inside."""
 
 
 @dataclass
@@ -42,7 +51,9 @@ class Spend:
         self.unpriced_calls += other.unpriced_calls
 
 
-def spend_of(usage: TokenUsage, prices: PriceList) -> Spend:
+def spend_of(usage: "TokenUsage", prices: "PriceList") -> Spend:
+    from critiqor.analysis.prices import calls_in
+
     quote = prices.quote(usage)
     unpriced = quote is None and usage.total_tokens > 0
     return Spend(calls_in(usage), usage.total_tokens, quote.dollars if quote else 0.0, int(unpriced))
@@ -55,65 +66,117 @@ def day_of(time: float) -> str:
 
 @dataclass
 class SpendReport:
-    rows: dict[str, Spend]
-    problems: list[str]
+    rows: dict[str, Spend] = field(default_factory=lambda: defaultdict(Spend))
+    problems: list[str] = field(default_factory=list)
     """Runs that could not be read to the end."""
 
 
-def spend_by(store: RunStore, settings: Settings, by: Dimension, since: float = 0) -> SpendReport:
-    """From the evidence itself, so open runs count and today's prices apply."""
-    prices = PriceList(settings.prices)
-    rows: defaultdict[str, Spend] = defaultdict(Spend)
-    problems = []
-    runs = []
-    for folder in store.all():
-        try:
-            if not since or (summarize(folder).ended_at or since) >= since:
-                runs.append((folder, folder.info()))
-        except CritiqorError as error:
-            problems.append(str(error))
-    with closing(LiveCalls()) as live_calls:
-        for folder, info in sorted(runs, key=lambda run: run[1].is_imported):
+@dataclass(frozen=True)
+class Spending:
+    """What the runs in a folder spent, at today's prices, with open runs counted."""
+
+    root: Path
+    prices: Mapping[str, "Price"] = field(default_factory=dict)
+    read_only: bool = False
+    """Whether a list of calls that had to be made from the evidence is thrown away again."""
+
+    def by(self, dimension: Dimension, since: float = 0, until: float = math.inf) -> SpendReport:
+        """Days in order, and anything else dearest first."""
+        report = self.rows(self._naming(dimension), since, until)
+        dearest_first = sorted(report.rows.items(), key=lambda row: (-row[1].dollars, -row[1].tokens))
+        report.rows = dict(sorted(report.rows.items()) if dimension == "day" else dearest_first)
+        return report
+
+    def rows(self, name: Naming, since: float, until: float) -> SpendReport:
+        report = SpendReport()
+        runs = [
+            (run_id, heading, is_listed)
+            for run_id, heading, is_listed in self._headings(report.problems)
+            if heading.last >= since - _SLACK and heading.first < until + _SLACK
+        ]
+        with ExitStack() as stack:
+            live_calls = None
+            if _may_repeat([heading for _, heading, _ in runs]):
+                from critiqor.fleet.repeats import LiveCalls
+
+                live_calls = stack.enter_context(closing(LiveCalls()))
+            for run_id, heading, is_listed in sorted(runs, key=lambda run: run[1].is_imported):
+                unpriced: list[Spend] = []
+                try:
+                    for call in self._calls(run_id, is_listed=is_listed):
+                        is_new = not (live_calls and live_calls.is_repeat(call, run_id, heading))
+                        if is_new and since <= call.time < until and (row := name(run_id, call)):
+                            _add(report.rows[row], call, unpriced)
+                        while call.settles and unpriced:
+                            unpriced.pop().unpriced_calls -= 1
+                except CritiqorError as error:
+                    report.problems.append(str(error))
+        return report
+
+    def _headings(self, problems: list[str]) -> Iterator[tuple[str, Heading, bool]]:
+        key = price_key(self.prices)
+        for run_id in run_ids(self.root):
+            if heading := read_heading(f"{self.root}/{run_id}", key):
+                yield run_id, heading, True
+                continue
+            from critiqor.runs.billing import heading_of
+            from critiqor.runs.folder import RunFolder
+
             try:
-                calls = (
-                    (usage, time, not live_calls.is_repeat(usage, info) and time >= since)
-                    for usage, time in _model_calls(folder, info.created_at)
-                )
-                _add_run(rows, by, calls, Bill(prices))
+                yield run_id, heading_of(RunFolder(self.root / run_id).info()), False
             except CritiqorError as error:
                 problems.append(str(error))
-    if by == "day":
-        return SpendReport(dict(sorted(rows.items())), problems)
-    return SpendReport(
-        dict(sorted(rows.items(), key=lambda row: (-row[1].dollars, -row[1].tokens))), problems
-    )
+
+    def _calls(self, run_id: str, *, is_listed: bool) -> Iterable[Call]:
+        listed = read_calls(f"{self.root}/{run_id}") if is_listed else None
+        return self._calls_in_evidence(run_id) if listed is None else listed
+
+    def _calls_in_evidence(self, run_id: str) -> Iterator[Call]:
+        from critiqor.runs.billing import Billing
+        from critiqor.runs.evidence import read_events
+        from critiqor.runs.folder import RunFolder
+
+        folder = RunFolder(self.root / run_id)
+        sealed_size = folder.session_path.stat().st_size if folder.sealed else 0
+        billing = Billing(folder.info(), self.prices)
+        yield from filter(None, map(billing.take, read_events(folder)))
+        if sealed_size and not self.read_only:
+            billing.keep(folder, sealed_size)
+
+    def _naming(self, dimension: Dimension) -> Naming:
+        day, project = cache(day_of), cache(self._project_of)
+        namings: dict[Dimension, Naming] = {
+            "day": lambda _, call: day(call.time - call.time % QUARTER_HOUR),
+            "agent": lambda _, call: call.agent or UNKNOWN,
+            "model": lambda _, call: call.model or UNKNOWN,
+            "trigger": lambda _, call: call.trigger or UNKNOWN,
+            "job": lambda _, call: call.job or NONE,
+            "run": lambda run_id, _: run_id,
+            "project": lambda run_id, _: project(run_id) or UNKNOWN,
+            "subagent": lambda run_id, call: f"{run_id}/{call.session}" if call.is_subagent else NONE,
+        }
+        return namings[dimension]
+
+    def _project_of(self, run_id: str) -> str | None:
+        from critiqor.fleet.search import current_summary
+        from critiqor.runs.folder import RunFolder
+        from critiqor.settings import Settings
+
+        return current_summary(RunFolder(self.root / run_id), Settings).project
 
 
-def _add_run(
-    rows: defaultdict[str, Spend], by: Dimension, calls: Iterator[tuple[TokenUsage, float, bool]], bill: Bill
-) -> None:
-    """Each call comes with its time and whether it counts. All go on the bill, for a stated total's sake."""
-    unpriced: list[Spend] = []
-    for usage, time, counts in calls:
-        spend = spend_of(replace(usage, time=time), bill)
-        if counts:
-            name = day_of(time) if by == "day" else getattr(usage, by)
-            row = rows[name or ("none" if by == "job" else UNKNOWN)]
-            row.add(spend)
-            unpriced += [row] * spend.unpriced_calls
-        while usage.cost_so_far and unpriced:
-            unpriced.pop().unpriced_calls -= 1
+def _add(row: Spend, call: Call, unpriced: list[Spend]) -> None:
+    row.calls += call.calls
+    row.tokens += call.tokens
+    if call.dollars is not None:
+        row.dollars += call.dollars
+    elif call.tokens:
+        row.unpriced_calls += 1
+        unpriced.append(row)
 
 
-def _model_calls(folder: RunFolder, time: float) -> Iterator[tuple[TokenUsage, float]]:
-    """Each with the time, agent, trigger and job that were in force in its session."""
-    contexts: dict[str, tuple[str | None, str | None, str | None]] = {}
-    for event in read_events(folder):
-        agent, trigger, job = contexts.get(event.session, (None, None, None))
-        if event.trigger and event.trigger != trigger:
-            job = None
-        contexts[event.session] = context = (event.agent or agent, event.trigger or trigger, event.job or job)
-        time = event.time or time
-        if type(event) is TokenUsage:
-            event.agent, event.trigger, event.job = context
-            yield event, time
+def _may_repeat(runs: Sequence[Heading]) -> bool:
+    """Whether some session can have been recorded live, and also imported or followed again."""
+    live = [run for run in runs if not run.is_imported]
+    followed = Counter(run.source_path for run in live if run.source_path)
+    return 0 < len(live) < len(runs) or any(times > 1 for times in followed.values())

@@ -8,6 +8,7 @@ from critiqor.diagnosis import Diagnosis
 from critiqor.errors import CritiqorError, NewerFormat
 from critiqor.events import Event, StateTransition
 from critiqor.files import replacing, write_atomically
+from critiqor.runs.billing import Billing
 from critiqor.runs.evidence import read_batches, read_lines
 from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.runs.normalizer import Normalizer
@@ -19,6 +20,9 @@ from critiqor.settings import Settings
 
 RUNS_COMPARED = 100
 EVENTS_BETWEEN_WEIGHINGS = 64
+
+Tap = Callable[[Iterable[Event]], Iterator[Event]]
+"""Sees the events on their way to the engine."""
 
 
 def finalize(
@@ -50,7 +54,12 @@ def derive_under(
     info = folder.info()
     _refuse_to_replace_newer(folder)
     engine = new_engine(info, settings)
-    seal = _feed_sealed(engine, folder) if folder.sealed else _seal_and_feed(engine, folder, info)
+    billing = Billing(info, settings.prices)
+    if folder.sealed:
+        seal = _feed_sealed(engine, folder, billing.following)
+    else:
+        seal = _seal_and_feed(engine, folder, info, billing.following)
+    billing.keep(folder, folder.session_path.stat().st_size)
     on_sealed()
     with Watchdog(engine).watching():
         diagnosis = engine.finish()
@@ -98,9 +107,9 @@ def _feed(engine: Engine, events: Iterable[Event]) -> None:
                 watchdog.weigh()
 
 
-def _feed_sealed(engine: Engine, folder: RunFolder) -> Seal:
+def _feed_sealed(engine: Engine, folder: RunFolder, tap: Tap = iter) -> Seal:
     reader = SessionReader(folder.session_path)
-    _feed(engine, reader)
+    _feed(engine, tap(reader))
     if not reader.intact:
         raise CritiqorError(
             f"{folder.session_path} was changed after it was sealed. Restore it, or diagnose it as a new run "
@@ -110,7 +119,7 @@ def _feed_sealed(engine: Engine, folder: RunFolder) -> Seal:
     return reader.seal
 
 
-def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo) -> Seal:
+def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo, tap: Tap) -> Seal:
     """Feeds the engine each event as it is sealed, which spares a second reading."""
     if folder.unclosed_path.exists() and folder.status() == "open":
         reason = "the recording was cut off, by a kill or a full disk"
@@ -125,7 +134,7 @@ def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo) -> Seal:
                 writer.write(batch)
                 yield from [event for event, _ in batch]
 
-        _feed(engine, sealed_events())
+        _feed(engine, tap(sealed_events()))
         seal = writer.close(normalizer.unreadable)
     engine.note_unreadable(normalizer.unreadable)
     return seal

@@ -9,7 +9,7 @@ import zstandard
 
 from critiqor.errors import CritiqorError
 from critiqor.fleet.patterns import find_patterns
-from critiqor.fleet.spend import spend_by
+from critiqor.fleet.spend import Spending
 from critiqor.importing.formats import read_file
 from critiqor.reading.log import Log
 from critiqor.runs.evidence import read_events
@@ -241,7 +241,7 @@ def test_a_real_run_gives_the_same_findings_captured_live_and_imported(tmp_path)
     assert tokens(list(read_events(stored)))[:3] == [
         model.tokens()[kind] for kind in ("input", "output", "cache_read")
     ]
-    (spend,) = spend_by(home.store, Settings(), "model").rows.values()
+    (spend,) = Spending(home.store.root).by("model").rows.values()
     assert (spend.tokens, imported.metrics.unreadable_lines) == (live.cost_analysis.tokens.total, 0)
     assert find_patterns(home.store) == []
 

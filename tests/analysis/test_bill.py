@@ -1,9 +1,8 @@
 import pytest
 
 from critiqor.diagnosis import Source
-from critiqor.fleet.spend import spend_by
+from critiqor.fleet.spend import Spending
 from critiqor.runs.store import RunStore
-from critiqor.settings import Settings
 from critiqor.testing import Trace, diagnose
 
 SONNET = "claude-sonnet-4-20250514"
@@ -18,7 +17,7 @@ def test_a_stated_total_settles_the_calls_before_it(model, stated, tmp_path):
 
     store = RunStore(tmp_path)
     store.create(Source()).append(run.events)
-    (row,) = spend_by(store, Settings(), "model").rows.values()
+    (row,) = Spending(store.root).by("model").rows.values()
     assert (row.dollars, row.calls, row.unpriced_calls) == (pytest.approx(stated), 1, 0)
 
 

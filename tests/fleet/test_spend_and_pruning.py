@@ -9,7 +9,7 @@ import pytest
 from critiqor.diagnosis import Source
 from critiqor.events import TokenUsage
 from critiqor.fleet.pruning import prune
-from critiqor.fleet.spend import spend_by
+from critiqor.fleet.spend import Spending
 from critiqor.live.supervisor import supervise
 from critiqor.live.watchers import add_watchers
 from critiqor.settings import Retention, Settings
@@ -68,7 +68,7 @@ def calls_at(*seconds, session="agent:main:main", output=5):
 
 
 def calls_counted(store):
-    return sum(spend.calls for spend in spend_by(store, Settings(), "model").rows.values())
+    return sum(spend.calls for spend in Spending(store.root).by("model").rows.values())
 
 
 def test_a_session_recorded_live_and_imported_is_paid_for_once(store):

@@ -3,8 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from critiqor.cli import options
-from critiqor.cli.since import moment
+from critiqor.cli import options, period
 from critiqor.cli.terminal import say, table, warn
 from critiqor.wording import counted, dollars, printable
 
@@ -13,10 +12,13 @@ if TYPE_CHECKING:
 
 
 @click.command("cost")
-@click.option("--since", type=moment, metavar="WHEN", help="Only calls since then: 12h, 7d, today or a date.")
+@period.option("--since", "Only calls since then: 12h, 7d, today or a date.")
+@period.option("--until", "Only calls before then.")
 @click.option(
     "--by",
-    type=click.Choice(["day", "agent", "model", "trigger", "job"], case_sensitive=False),
+    type=click.Choice(
+        ["day", "agent", "model", "trigger", "job", "run", "project", "subagent"], case_sensitive=False
+    ),
     default="day",
     show_default=True,
     help="What each row is.",
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 @options.config
 def command(
     since: float | None,
+    until: float | None,
     by: "Dimension",
     as_json: bool,
     as_csv: bool,
@@ -35,14 +38,15 @@ def command(
 ) -> None:
     """Add up what the runs cost."""
     import json
+    import math
 
-    from critiqor.fleet.spend import spend_by
-    from critiqor.runs.store import RunStore
-    from critiqor.settings_file import load_settings
+    from critiqor.fleet.spend import Spending
 
     if as_json and as_csv:
         raise click.UsageError("Choose --json or --csv, not both.")
-    report = spend_by(RunStore(runs_dir), load_settings(config_path), by, since or 0)
+    period.check(since, until)
+    spending = Spending(runs_dir, period.prices(config_path))
+    report = spending.by(by, since or 0, math.inf if until is None else until)
     records = [{by: name, **_figures(spend)} for name, spend in report.rows.items()]
     if as_json:
         click.echo(json.dumps(records, indent=2))
@@ -51,7 +55,7 @@ def command(
     elif report.rows:
         _print_table(by, report.rows)
     else:
-        say(f"No model calls in {runs_dir}{' in that time' if since else ''}.")
+        say(f"No model calls in {runs_dir}{' in that time' if since or until else ''}.")
     for problem in report.problems:
         warn(f"Not counted in full: {problem}")
     if report.problems:

@@ -64,7 +64,7 @@ def diagnosis_without_content(original: Diagnosis) -> Diagnosis:
         detector.error = detector.error and LEFT_OUT
     _rename_sessions(diagnosis, alias)
     diagnosis.title = ""
-    diagnosis.source.path = diagnosis.metrics.job = None
+    diagnosis.source.path = diagnosis.directory = diagnosis.metrics.job = None
     return diagnosis
 
 

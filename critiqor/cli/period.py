@@ -1,0 +1,32 @@
+"""The options of the commands that look at many runs over a period."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from critiqor import places
+from critiqor.cli.options import Command
+from critiqor.fleet.moments import moment
+
+if TYPE_CHECKING:
+    from critiqor.settings import Price
+
+
+def option(flag: str, meaning: str, default: str | None = None) -> Callable[[Command], Command]:
+    return click.option(flag, type=moment, metavar="WHEN", default=default, show_default=True, help=meaning)
+
+
+def check(since: float | None, until: float | None) -> None:
+    if since is not None and until is not None and since >= until:
+        raise click.UsageError("--since must come before --until. A date stands for the start of that day.")
+
+
+def prices(config_path: Path | None) -> Mapping[str, "Price"]:
+    """With no settings file, this spares the imports that reading one takes."""
+    if config_path is None and not places.settings_file().is_file():
+        return {}
+    from critiqor.settings_file import load_settings
+
+    return load_settings(config_path).prices

@@ -1,0 +1,80 @@
+"""Pricing a run's model calls as its events go by."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePath
+
+from critiqor.analysis.prices import Bill, PriceList, calls_in
+from critiqor.events import Event, TokenUsage
+from critiqor.runs.calls import MOST_CALLS, Call, Heading, price_key, write_calls
+from critiqor.runs.folder import RunFolder, RunInfo
+from critiqor.settings import Price
+
+_Context = tuple[str | None, str | None, str | None, bool]
+
+
+class Billing:
+    def __init__(self, info: RunInfo, prices: Mapping[str, Price]) -> None:
+        self._info = info
+        self._prices = prices
+        self._bill = Bill(PriceList(prices))
+        self._time = info.created_at
+        self._framework = None if info.source.framework == "generic" else info.source.framework
+        self._contexts: dict[str, _Context] = {}
+        """The agent, trigger and job in force in each session, and whether it is a sub-agent's."""
+        self._calls: list[Call] = []
+
+    def following(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            self.take(event)
+            yield event
+
+    def take(self, event: Event) -> Call | None:
+        agent, trigger, job, is_subagent = self._contexts.get(event.session, (None, None, None, False))
+        if event.trigger and event.trigger != trigger:
+            job = None
+        self._contexts[event.session] = context = (
+            event.agent or agent,
+            event.trigger or trigger,
+            event.job or job,
+            is_subagent or bool(event.parent),
+        )
+        self._time = event.time or self._time
+        if type(event) is not TokenUsage:
+            return None
+        call = self._call(event, context)
+        if len(self._calls) <= MOST_CALLS:
+            self._calls.append(call)
+        return call
+
+    def keep(self, folder: RunFolder, sealed_size: int) -> None:
+        """Stores the calls, once all the events of a `session.json` of this size have been taken."""
+        if len(self._calls) <= MOST_CALLS:
+            key = price_key(self._prices)
+            write_calls(folder.path, key, sealed_size, heading_of(self._info), self._calls)
+
+    def _call(self, usage: TokenUsage, context: _Context) -> Call:
+        agent, trigger, job, is_subagent = context
+        quote = self._bill.quote(usage)
+        prompt = f"{usage.input} {usage.cache_read or 0} {usage.cache_write or 0}"
+        if usage.time is None:  # only its place in its file identifies it
+            prompt += f" {PurePath(self._info.source.path or self._info.run_id).name} {usage.source_ref}"
+        return Call(
+            time=self._time,
+            calls=calls_in(usage),
+            tokens=usage.total_tokens,
+            dollars=quote.dollars if quote else None,
+            settles=bool(usage.cost_so_far),
+            agent=agent or self._framework,
+            model=usage.model,
+            trigger=trigger,
+            job=job,
+            session=usage.session,
+            is_subagent=is_subagent,
+            prompt=prompt,
+            output=usage.output,
+            is_dated=usage.time is not None,
+        )
+
+
+def heading_of(info: RunInfo) -> Heading:
+    return Heading(info.is_imported, info.source.path)
