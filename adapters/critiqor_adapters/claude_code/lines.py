@@ -23,6 +23,7 @@ from critiqor_adapters.claude_code.prompts import prompt_events
 from critiqor_adapters.claude_code.results import Totals, ending_of
 from critiqor_adapters.claude_code.tools import result_events
 from critiqor_adapters.content import text_of
+from critiqor_adapters.directory import working_in
 from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import amount, first, integer, keyword, label, mapping, objects, seconds
 
@@ -64,6 +65,7 @@ class TranscriptLines:
         self._calls: Recent[str, ToolCallEvent] = Recent(1000)
         self._seen: Recent[str, None] = Recent()
         self._late_output = 0
+        self._cwd: object = None
         self._compaction: ContextEvent | None = None
         self._ended: str | None = None
         """The outcome, if the latest event ended a turn."""
@@ -96,7 +98,8 @@ class TranscriptLines:
             raise ValueError(f"its type, {kind!r}, does not fit what it holds" if kind else "it has no type")
         if kind not in readers:
             raise UnknownRecord(kind)
-        self._hold(readers[kind](line, common))
+        self._cwd = self._cwd or line.get("cwd")
+        self._hold(working_in(self._cwd, readers[kind](line, common)))
 
     def _hold(self, events: Iterator[Event]) -> None:
         for event in events:

@@ -6,6 +6,7 @@ from typing import Any
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor_adapters.codex import files
 from critiqor_adapters.codex.lines import RolloutLines
+from critiqor_adapters.directory import working_in
 from critiqor_adapters.merging import in_time_order
 from critiqor_adapters.values import keyword
 
@@ -50,7 +51,7 @@ def _events(log: Log, header: files.Header, main: Log) -> Iterator[Event]:
         if record.caught_up:
             yield from lines.caught_up()
 
-    yield from log.convert(convert)
-    yield from lines.end()
+    yield from working_in(header.cwd, log.convert(convert))
+    yield from working_in(header.cwd, lines.end())
     if log is not main:
         main.omissions.add(log.omissions, log.path.name)

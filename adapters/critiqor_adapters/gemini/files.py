@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from critiqor.errors import CritiqorError
+from critiqor.files import read_text
 from critiqor.importer import Log
 from critiqor_adapters.values import label
 
@@ -32,6 +33,13 @@ def header_of(log: Log) -> dict[str, Any]:
     with suppress(CritiqorError):  # it is reported when its own turn comes
         return next((value for value in log.sample if "sessionId" in value), {})
     return {}
+
+
+def directory_of(chat: Path) -> str | None:
+    """A chat holds only a hash of it. Its project's folder has the path itself."""
+    with suppress(CritiqorError):
+        return read_text(chat.parent.parent / ".project_root", 2**20).strip()
+    return None
 
 
 def parent_of(log: Log) -> str | None:

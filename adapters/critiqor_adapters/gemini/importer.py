@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript, UnknownRecord
+from critiqor_adapters.directory import working_in
 from critiqor_adapters.gemini import files
 from critiqor_adapters.gemini.messages import Messages
 from critiqor_adapters.merging import in_time_order
@@ -25,7 +26,7 @@ class Gemini(Importer):
         header = files.header_of(log)
         others = [] if log.growing else files.sub_agents(log.path)
         streams = [_events(log, log), *(_events(Log(path), log) for path in others)]
-        events = in_time_order(streams) if others else streams[0]
+        events = working_in(files.directory_of(log.path), in_time_order(streams) if others else streams[0])
         yield Transcript(
             events, label(header.get("sessionId")) or None, started=seconds(header.get("startTime"))
         )

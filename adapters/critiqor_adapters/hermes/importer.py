@@ -8,6 +8,7 @@ from typing import Any
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor_adapters import databases
+from critiqor_adapters.directory import working_in
 from critiqor_adapters.families import Member, families
 from critiqor_adapters.hermes.messages import Messages
 from critiqor_adapters.hermes.usage import totals
@@ -104,7 +105,7 @@ def _events(log: Log, line: list[Member], messages: Rows, usage: Rows) -> Iterat
     spent = totals(
         [(member.row, usage(member.id)) for member in line], time=line[-1].updated or None, **place
     )
-    return chain(log.convert(reader.events, records, unit="message"), spent)
+    return chain(working_in(first.row.get("cwd"), log.convert(reader.events, records, unit="message")), spent)
 
 
 def _is_delegated(row: dict[str, Any]) -> bool:

@@ -62,6 +62,7 @@ class Entries:
         self._failure: str | None = None
         self._attempts = 1
         self._introduced = False
+        self._cwd: str | None = None
 
     def events(self, record: Record) -> Iterator[Event]:
         entry = record.value
@@ -72,7 +73,9 @@ class Entries:
             self._context |= self._trigger(message)
         time = seconds(entry.get("timestamp")) or seconds(message.get("timestamp"))
         common = {**self._context, "time": time, "source_ref": record.ref, "record_id": _identity(entry)}
-        if kind == "compaction":
+        if kind == "session":
+            self._cwd = label(entry.get("cwd")) or None
+        elif kind == "compaction":
             summary = entry.get("summary") if isinstance(entry.get("summary"), str) else None
             before, after = count(entry.get("tokensBefore")), count(entry.get("tokensAfter"))
             yield ContextEvent(
@@ -117,7 +120,7 @@ class Entries:
             self._introduced = True
             yield from self._on_offer(common)
         if (text := _CHANNEL_METADATA.sub("", spoken_text(message.get("content")))).strip():
-            yield Message(role="user", text=text, **common)
+            yield Message(role="user", text=text, cwd=self._cwd, **common)
 
     def _on_offer(self, common: dict[str, Any]) -> Iterator[Event]:
         """As of the session's latest turn, which is all that OpenClaw keeps."""

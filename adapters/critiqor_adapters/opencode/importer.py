@@ -8,6 +8,7 @@ from typing import Any
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor_adapters import databases
+from critiqor_adapters.directory import working_in
 from critiqor_adapters.families import Member, families
 from critiqor_adapters.merging import in_time_order
 from critiqor_adapters.opencode.messages import Messages
@@ -16,7 +17,7 @@ from critiqor_adapters.values import label, mapping, objects, seconds
 Select = Callable[..., list[dict[str, Any]]]
 
 _SESSIONS = """
-SELECT id, parent_id, time_created, max(time_updated, coalesce((
+SELECT id, parent_id, directory, time_created, max(time_updated, coalesce((
     SELECT max(time_updated) FROM part WHERE message_id = (
         SELECT id FROM message WHERE session_id = session.id ORDER BY time_created DESC LIMIT 1
     )
@@ -67,7 +68,9 @@ def _exported(log: Log, record: Record) -> Iterator[Transcript]:
         lambda r: messages.events(r.value["info"], r.value["parts"], r.ref), records, "message"
     )
     started = seconds(mapping(info.get("time")).get("created"))
-    yield Transcript(events, label(info.get("id")) or None, started=started)
+    yield Transcript(
+        working_in(info.get("directory"), events), label(info.get("id")) or None, started=started
+    )
 
 
 def _stored(log: Log, select: Select, session: Member) -> Iterator[Event]:
@@ -81,4 +84,5 @@ def _stored(log: Log, select: Select, session: Member) -> Iterator[Event]:
         return messages.events(json.loads(record.value["data"]), list(map(json.loads, parts[name])), name)
 
     rows = select("SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id", session.id)
-    yield from log.convert(convert, (Record(row, place) for place, row in enumerate(rows)), "message")
+    events = log.convert(convert, (Record(row, place) for place, row in enumerate(rows)), "message")
+    yield from working_in(session.row["directory"], events)

@@ -37,6 +37,7 @@ export class Session {
   #usedTools = false;
   #restarted = false;
   #request = "";
+  /** @type {string | undefined} */ #cwd;
 
   /** @param {string} key */
   constructor(key) {
@@ -70,7 +71,13 @@ export class Session {
       this.#failure = undefined;
       this.#attempts = 1;
     }
-    return [transition("turn_start"), ...this.#waiting.splice(0)];
+    this.#cwd = context.workspaceDir;
+    return [transition("turn_start"), ...this.#located(this.#waiting.splice(0))];
+  }
+
+  /** @param {Event[]} requests */
+  #located(requests) {
+    return requests.map((request) => ({ ...request, cwd: this.#cwd }));
   }
 
   /**
@@ -112,7 +119,7 @@ export class Session {
     if (this.busy && text.includes(GUARD_MARK)) return messageEvents("system", text);
     this.#request = text;
     const events = messageEvents("user", text);
-    if (this.busy) return events;
+    if (this.busy) return this.#located(events);
     this.#waiting = [...this.#waiting, ...events].slice(-WAITING_MESSAGES);
     return [];
   }
