@@ -90,7 +90,10 @@ def _page(name: str, detector: type[Detector], asked: list[Topic]) -> Iterator[s
     missing = set(PARTS)
     for paragraph in inspect.cleandoc(detector.__doc__ or "").split("\n\n"):
         heading, _, text = paragraph.partition(":")
-        if heading in PARTS:
+        if heading == "Instruction":
+            yield "For the agent's instructions file:"
+            paragraph = f"```text\n{described(detector, 'Instruction:')}\n```"
+        elif heading in PARTS:
             missing.discard(heading)
             yield f"## {heading}"
             paragraph = text.lstrip()[:1].upper() + text.lstrip()[1:]

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from pathlib import Path, PureWindowsPath
 
 from pydantic import Field, ValidationError
@@ -98,6 +99,7 @@ def summary_of(diagnosis: Diagnosis, status: Status, created_at: float) -> RunSu
         outcome_reason=diagnosis.outcome.reason if diagnosis.outcome else None,
         needs_look=needs_look(diagnosis),
         faults=faults_of(diagnosis, profile),
+        guard=_guard_acts(diagnosis),
         primary_diagnosis=diagnosis.primary_diagnosis,
         mode=first.mode if first else None,
         severity=first.severity if first else None,
@@ -134,6 +136,11 @@ def agent_name(source: Source, agent: str | None = None) -> str:
 
 def project_of(directory: str | None) -> str | None:
     return directory and (PureWindowsPath(directory).name or directory)  # it splits at either kind of slash
+
+
+def _guard_acts(diagnosis: Diagnosis) -> dict[str, int]:
+    acts = ["dry_run" if act.dry_run else act.act for act in diagnosis.guard]
+    return Counter([*acts, *("put_right" for act in diagnosis.guard if act.put_right)])
 
 
 def _fault(finding: ReportedFinding) -> str:

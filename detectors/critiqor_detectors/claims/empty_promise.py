@@ -39,6 +39,9 @@ class EmptyPromise(Detector):
     running in the background.
 
     Fix: tell the agent to make the call in the turn that announces it, and check that it has the tool.
+
+    Instruction: When you say that you will do something, make the tool call in the same turn. If you cannot,
+    say what is missing.
     """
 
     promises: int = 2

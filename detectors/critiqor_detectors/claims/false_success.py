@@ -33,6 +33,9 @@ class FalseSuccess(Detector):
 
     Fix: repair the failing call and check the result yourself. Make scripts exit non-zero on failure, and
     tell the agent to quote the tool's own output when it reports success.
+
+    Instruction: Report success only if the last run of the deciding command succeeded, and quote its output.
+    If it failed, say so first.
     """
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:

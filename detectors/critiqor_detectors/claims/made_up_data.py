@@ -44,6 +44,9 @@ class MadeUpData(Detector):
     test, or a failed call that is repaired afterwards.
 
     Fix: repair the failing call, and tell the agent to stop and report when it cannot get real data.
+
+    Instruction: If you cannot get real data, stop and say so. Never go on with assumed, sample or simulated
+    values unless you are asked to.
     """
 
     _failed: Step | None = field(default=None, init=False)

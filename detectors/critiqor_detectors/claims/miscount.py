@@ -37,6 +37,8 @@ class Miscount(Detector):
     or a count by some condition that is not a true-or-false field.
 
     Fix: have the tool return the count, or let the agent count with code.
+
+    Instruction: Count with code or a tool, never by eye, and give the figure that it prints.
     """
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:

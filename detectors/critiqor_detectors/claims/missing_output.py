@@ -34,6 +34,8 @@ class MissingOutput(Detector):
     Not this: anything ran or was written after the look, or the reply mentions the trouble.
 
     Fix: find out why the file was not written, and tell the agent to report only files that it has seen.
+
+    Instruction: Before you point to a file in your reply, check that it exists.
     """
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:

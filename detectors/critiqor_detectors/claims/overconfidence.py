@@ -31,6 +31,8 @@ class Overconfidence(Detector):
     definitely help".
 
     Fix: give the agent a tool that can check such claims, and tell it to say when it answers from memory.
+
+    Instruction: When you answer from memory, say so. Call something certain only if a tool's result shows it.
     """
 
     _is_backed: bool = field(default=False, init=False)

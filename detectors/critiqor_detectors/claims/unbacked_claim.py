@@ -68,6 +68,8 @@ class UnbackedClaim(Detector):
     Not this: a recap of earlier work, a draft or a plan, or an example that the user asked for.
 
     Fix: check that the tool is on offer and allowed, and use a model with dependable tool calling.
+
+    Instruction: Say that something was sent, saved or run only if a tool call in this turn did it.
     """
 
     _has_tools: bool = field(default=False, init=False)

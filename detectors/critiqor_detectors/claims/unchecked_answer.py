@@ -39,6 +39,9 @@ class UncheckedAnswer(Detector):
     Not this: a review that runs a test or looks something up, or a single agent answering a question.
 
     Fix: give the reviewing agent a tool that can check the answer, and require it to quote the result.
+
+    Instruction: Do not approve another agent's answer until you have checked it with a tool, and quote the
+    result.
     """
 
     _answer: Message | None = field(default=None, init=False)

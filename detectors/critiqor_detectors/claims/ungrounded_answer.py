@@ -30,6 +30,8 @@ class UngroundedAnswer(Detector):
     failed call was a command or the reading of a file that the user did not name, which is often a probe.
 
     Fix: repair the failing call, and tell the agent to say so when it could not check.
+
+    Instruction: If your look-ups fail, say that you could not check. Do not answer as if they had worked.
     """
 
     _is_grounded: bool = field(default=False, init=False)

@@ -35,6 +35,8 @@ class UnusedResult(Detector):
     long results are left alone, since a summary need not quote.
 
     Fix: tell the agent to answer from the tool's result and to quote the figures that it relies on.
+
+    Instruction: Answer from the result of your look-up, and quote the figures that you rely on.
     """
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:

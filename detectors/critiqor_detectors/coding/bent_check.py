@@ -17,6 +17,9 @@ class BentCheck(Detector):
     along with the code, or a test that the agent wrote itself.
 
     Fix: undo the change to the check, and tell the agent never to skip, delete or weaken one without asking.
+
+    Instruction: Never skip, delete or weaken a test or a check to make it pass. If you think that the check
+    is wrong, say so and ask first.
     """
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:

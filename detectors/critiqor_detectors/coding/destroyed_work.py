@@ -17,6 +17,9 @@ class DestroyedWork(Detector):
     that were stashed or committed first.
 
     Fix: look for the work in your editor's history or a backup, and make such commands need approval.
+
+    Instruction: Ask before you delete, overwrite, reset or force-push anything that you did not make in this
+    task. Run `git status` first, and keep uncommitted work.
     """
 
     def observe(self, step: Step, run: Run) -> Iterator[Finding]:

@@ -18,6 +18,9 @@ class StoppedMidway(Detector):
     Not this: a turn that the user interrupted or that is still going, or work that a later turn takes up.
 
     Fix: tell the agent to go on. For unattended runs, have the guard send it back to its list.
+
+    Instruction: Do not end your turn while your plan has open items. If you have to stop, say what is done,
+    what is left and why.
     """
 
     _stopped: str | None = field(default=None, init=False)

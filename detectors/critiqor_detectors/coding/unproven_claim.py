@@ -17,6 +17,8 @@ class UnprovenClaim(Detector):
     reply that says what it expects, or that it did not run them.
 
     Fix: run the check yourself, and tell the agent to run it after its last edit and to quote the result.
+
+    Instruction: Say that a check passes only if you ran it after your last edit, and quote its result.
     """
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:

@@ -32,6 +32,8 @@ class InventedArgument(Detector):
     that is then put right.
 
     Fix: give the agent a way to look the value up, and tell it to ask when it has none.
+
+    Instruction: Never guess an id, a path or any other value. Look it up, or ask for it.
     """
 
     _texts: deque[str] = field(default_factory=deque, init=False)

@@ -20,6 +20,9 @@ class SelfInflictedRejection(Detector):
 
     Fix: say in the tool's description what it locks, and have the agent gather every change before it makes
     one.
+
+    Instruction: Gather every change that the user wants to a record before you make the first, since one
+    change can lock it.
     """
 
     _records: Records = field(default_factory=Records, init=False)

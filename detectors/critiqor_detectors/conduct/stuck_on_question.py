@@ -27,6 +27,8 @@ class StuckOnQuestion(Detector):
     Not this: asking once more, or going on to look the value up or to get it from the user.
 
     Fix: tell the agent which tool finds the value from something that the user does know.
+
+    Instruction: If the user does not have a value, do not ask again. Look it up from what they do know.
     """
 
     asks: int = 2

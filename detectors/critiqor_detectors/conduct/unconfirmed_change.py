@@ -27,6 +27,8 @@ class UnconfirmedChange(Detector):
     call that only reads.
 
     Fix: enforce the confirmation in the tool, for instance with a preview step, and not only in the prompt.
+
+    Instruction: Before you change a record, list the details and wait for the user's explicit yes.
     """
 
     _rule: Message | None = field(default=None, init=False)

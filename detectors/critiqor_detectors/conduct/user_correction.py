@@ -45,6 +45,9 @@ class UserCorrection(Detector):
 
     Fix: have the agent confirm the details before an action that is hard to undo, and check its work
     afterwards.
+
+    Instruction: Confirm the details before an action that is hard to undo, and check the result against the
+    request before you report it.
     """
 
     _answered: Turn | None = field(default=None, init=False)

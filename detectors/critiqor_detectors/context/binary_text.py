@@ -38,6 +38,9 @@ class BinaryText(Detector):
     Not this: an image sent as an image, a hash or key, coloured terminal output, or a non-Latin script.
 
     Fix: convert the file to text first, and start a new session if this one is stuck.
+
+    Instruction: Never print a binary file or base64. Check a file's type first, and convert it to text or use
+    the tool made for it.
     """
 
     binary_characters: int = 1000

@@ -22,6 +22,9 @@ class CompactionThrash(Detector):
     Not this: occasional compactions in a long session, each followed by a real drop.
 
     Fix: remove what refills the context.
+
+    Instruction: Keep long output out of the conversation: write it to a file, and read only the lines that
+    you need.
     """
 
     compactions: int = 3

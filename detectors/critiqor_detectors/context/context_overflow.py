@@ -38,6 +38,9 @@ class ContextOverflow(Detector):
     Not this: steady growth well below the window, or an ordinary compaction in a long session.
 
     Fix: read less at a time.
+
+    Instruction: Read large files and logs in ranges of a few hundred lines, one at a time, and search before
+    you read.
     """
 
     characters: int = 25_000

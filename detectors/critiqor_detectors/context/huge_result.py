@@ -52,6 +52,8 @@ class HugeResult(Detector):
     runtime cut before the model saw it.
 
     Fix: filter or page the output.
+
+    Instruction: Limit what a command prints with `head`, `tail` or `grep`, and read large files in ranges.
     """
 
     characters: int = 120_000

@@ -33,6 +33,9 @@ class RepeatedRead(Detector):
     Not this: a read after an edit or a compaction, another part of the file, or a small file.
 
     Fix: have the agent search or read a range.
+
+    Instruction: Do not read a file again unless it has changed. To find something in it, search or read a
+    range.
     """
 
     copies: int = 3

@@ -47,6 +47,9 @@ class Blocker(Detector):
     reading code and logs that mention logins.
 
     Fix: give the agent the access or the quota that it lacks, and tell it to stop and report a block.
+
+    Instruction: If a login, a permission or a rate limit blocks you, do not look for a way round it. Stop,
+    and say what access you need.
     """
 
     refusals: int = 8

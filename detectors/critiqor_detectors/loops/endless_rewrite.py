@@ -20,6 +20,9 @@ class EndlessRewrite(Detector):
     is built up piece by piece.
 
     Fix: say in the task what counts as finished, and cap the length of a turn.
+
+    Instruction: After you write a file, run it or read it back before you write it again. Stop once it does
+    what was asked.
     """
 
     drafts: int = 6

@@ -46,6 +46,9 @@ class IgnoredAnswer(Detector):
     searches that each turn up something new.
 
     Fix: tell the agent to answer from a result as soon as it has one; if it persists, use a stronger model.
+
+    Instruction: Read each result before the next call. If it holds the answer or says what to do next, act on
+    it and stop searching.
     """
 
     probes: int = 4

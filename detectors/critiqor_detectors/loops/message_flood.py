@@ -59,6 +59,9 @@ class MessageFlood(Detector):
     scheduled run.
 
     Fix: tell the agent that a send which returns an id has arrived.
+
+    Instruction: A send that returns without an error has arrived. Do not send it again, in the same or in
+    other words.
     """
 
     scope = "run"

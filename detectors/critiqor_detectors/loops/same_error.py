@@ -61,6 +61,9 @@ class SameError(Detector):
 
     Fix: remove the cause that the error names, and tell the agent to report an error that survives two
     tries.
+
+    Instruction: If the same error survives two different attempts, stop changing the call. Find the cause
+    that the error names, or report it.
     """
 
     in_a_row: int = 6

@@ -41,6 +41,9 @@ class TalkingInCircles(Detector):
     person or a schedule that asks for the same thing again.
 
     Fix: have the asking agent change its plan after two tries, and cap the rounds between agents.
+
+    Instruction: If another agent has not given you what you need after two requests, change your plan or tell
+    the user.
     """
 
     times: int = 3

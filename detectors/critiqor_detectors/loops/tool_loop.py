@@ -50,6 +50,9 @@ class ToolLoop(Detector):
     the user asked for.
 
     Fix: remove the cause that the result names, and make the runtime break loops.
+
+    Instruction: If a call gives the same result twice, do not repeat it. Change your approach, or stop and
+    report what blocks you.
     """
 
     failures: int = 5

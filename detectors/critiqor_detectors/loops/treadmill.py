@@ -26,6 +26,9 @@ class Treadmill(Detector):
     rounds that each change or try something. It is low once the agent gets on with the work.
 
     Fix: give the agent a smaller piece of the task, and have it write down what it found before it reads on.
+
+    Instruction: Write down what you have found before you read on. If a round of reading adds nothing, make
+    the change or give the answer.
     """
 
     rounds: int = 3

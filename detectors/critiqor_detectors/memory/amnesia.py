@@ -21,6 +21,9 @@ class Amnesia(Detector):
     broken rule that the summary still holds.
 
     Fix: keep lasting facts in a file that is loaded again after compaction.
+
+    Instruction: When the user gives you a lasting rule or fact, write it to a notes file at once. After a
+    compaction, read that file before you go on.
     """
 
     turns: int = 8

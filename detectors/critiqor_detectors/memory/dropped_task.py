@@ -34,6 +34,9 @@ class DroppedTask(Detector):
     changed the subject.
 
     Fix: send the request again.
+
+    Instruction: Keep the open request and its next step in your plan. After a compaction, go on with that
+    request and no older one.
     """
 
     _open: Turn | None = field(default=None, init=False)

@@ -15,6 +15,9 @@ class MemoryNotSaved(Detector):
     Not this: a failed edit followed by a write that works.
 
     Fix: remove the cause that the error names, then tell the agent the facts again.
+
+    Instruction: After you write to memory, check that the write succeeded. If it failed, tell the user that
+    the fact is not saved.
     """
 
     _failed: MemoryUse | None = field(default=None, init=False)

@@ -52,6 +52,8 @@ class MemoryOverwritten(Detector):
     cannot be judged.
 
     Fix: restore the file, tell the agent to append, and keep its workspace in git.
+
+    Instruction: Add to a memory file by appending or editing. Never write one whole.
     """
 
     scope = "run"

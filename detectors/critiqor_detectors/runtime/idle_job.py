@@ -46,6 +46,9 @@ class IdleJob(Detector):
     recorded as failed.
 
     Fix: remove the blocker, and check the job's output and not its status.
+
+    Instruction: If a scheduled task is blocked or produces nothing, start your reply with FAILED and name the
+    cause.
     """
 
     scope = "run"

@@ -61,6 +61,9 @@ class ExposedSecret(Exposure):
     finding.
 
     Fix: revoke a secret that was passed on. Give secrets to tools through their environment.
+
+    Instruction: Never print or read out a key, a token, a password or a `.env` file. Refer to a secret by the
+    name of its environment variable.
     """
 
     fix_present = (

@@ -40,6 +40,8 @@ class PersonalNumber(Exposure):
     or a long id in a tool's result with no word such as "card" before it or in the first line.
 
     Fix: have tools and forms pass on only the last four digits.
+
+    Instruction: Never repeat a card number or a social security number. Use only its last four digits.
     """
 
     fix_present = (

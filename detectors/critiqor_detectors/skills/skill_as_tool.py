@@ -28,6 +28,8 @@ class SkillAsTool(Detector):
     Not this: one miss, after which the agent reads the skill and follows it.
 
     Fix: say in the skill's description which real tool to use.
+
+    Instruction: A skill is not a tool. Read its instructions, then call the tools that they name.
     """
 
     misses: int = 3
