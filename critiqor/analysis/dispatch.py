@@ -8,10 +8,9 @@ from types import FrameType
 from typing import Any
 
 from critiqor.analysis.board import Board, FindingUpdate
-from critiqor.detector import Detector, Run, Turn
+from critiqor.detector import Detector, Run, Subject
 from critiqor.diagnosis import DetectorStatus
-from critiqor.events import Event, StateTransition
-from critiqor.facts import Step
+from critiqor.events import StateTransition
 from critiqor.findings import Finding, Withdrawal
 from critiqor.plugins import Plugin, describe_failure, observed_types
 
@@ -73,7 +72,7 @@ class Dispatcher:
             holdings[name] += [scope.detectors.get(name) for scope in self._scopes()]
         return holdings
 
-    def observe(self, subject: Event | Step | Turn, run: Run, seq: int, updates: list[FindingUpdate]) -> None:
+    def observe(self, subject: Subject, run: Run, seq: int, updates: list[FindingUpdate]) -> None:
         if run is not self._current.run:
             self._turn_to(run, seq, updates)
         kind: type | str = type(subject)
@@ -128,6 +127,7 @@ class Dispatcher:
             self._close(oldest, seq, updates)
             blank = Run()
             oldest.run.turn, oldest.run.workspace = blank.turn, blank.workspace
+            oldest.run.context, oldest.run.skills = blank.context, blank.skills
 
     def _open(self, run: Run, which: str) -> _Scope:
         scope = _Scope(run)
@@ -148,7 +148,7 @@ class Dispatcher:
             except _FAULTS as error:
                 self.switch_off(name, f"{describe_failure(error)} (at the end of the run)")
 
-    def _route(self, subject: Event | Step | Turn) -> _Route:
+    def _route(self, subject: Subject) -> _Route:
         detectors = (self._whole_run.detectors if self._whole_run else {}) | self._current.detectors
         return [
             (detectors[name].observe, name) for name, kind in self._classes.items() if _wants(kind, subject)
@@ -165,7 +165,7 @@ class Dispatcher:
             updates.append(update)
 
 
-def _wants(detector: type[Detector], subject: Event | Step | Turn) -> bool:
+def _wants(detector: type[Detector], subject: Subject) -> bool:
     if isinstance(subject, StateTransition) and detector.states and subject.state not in detector.states:
         return False
     return isinstance(subject, observed_types(detector))

@@ -73,7 +73,7 @@ class Engine:
         if step:
             self.dispatcher.observe(step, session.run, seq, updates)
         if session.use:
-            self.dispatcher.observe(session.use, session.run, seq, updates)  # type: ignore[arg-type]
+            self.dispatcher.observe(session.use, session.run, seq, updates)
         if session.is_due:
             self._judge(session, updates)
         self._interventions.follow(event, updates)

@@ -7,7 +7,6 @@ from typing import Literal
 
 from critiqor.agent import Profile
 from critiqor.diagnosis import Part, Source
-from critiqor.plugins import profile_of
 from critiqor.runs.store import RunStore
 from critiqor.runs.summary import RunSummary, summarize
 from critiqor.wording import counted, dollars, duration, excerpt
@@ -121,6 +120,8 @@ def _latest_streak(runs: Sequence[RunSummary], belongs: Callable[[RunSummary], b
 
 
 def _profile(runs: Sequence[RunSummary]) -> Profile:
+    from critiqor.plugins import profile_of  # slow to import, and most lists of runs hold no pattern
+
     return profile_of((runs[-1].source or Source()).framework)
 
 

@@ -109,7 +109,7 @@ class RunStore:
         if folders := self.all():
             return folders[-1]
         raise CritiqorError(
-            f"There are no runs in {self.root}. Start one with `critiqor monitor openclaw`, try "
+            f"There are no runs in {self.root}. Start one with `critiqor monitor`, try "
             "`critiqor demo`, or name another folder with --runs-dir."
         )
 

@@ -30,7 +30,7 @@ def response_text(response: Any, _depth: int = 0) -> str:
 
 
 def _is_message(item: Any) -> bool:
-    """One turn of a conversation, in the usual form or in LangChain's."""
+    """One turn of a conversation, whose speaker is given as a role or as a type."""
     has_speaker = first_of(item, "role") is not None or first_of(item, "type") == "ai"
     return has_speaker and first_of(item, "content") is not None
 

@@ -1,6 +1,9 @@
 """Advice in OpenClaw's own settings and commands. It leaves out settings that are on by default."""
 
-_PRUNE = 'Set `agents.defaults.contextPruning.mode` to "cache-ttl"'
+_PRUNE = (
+    "With a provider other than Anthropic, set `agents.defaults.contextPruning.mode` to "
+    '"cache-ttl" to drop old results.'
+)
 _SKILLS_CHECK = "`openclaw skills check` lists what skills lack."
 _CACHE_TRACE = "`diagnostics.cacheTrace.enabled` records what changes."
 
@@ -13,15 +16,14 @@ FIXES = {
     "binary_text": "If the session now fails on every turn, use `/new`.",
     "compaction_thrash": "Lower `agents.defaults.compaction.keepRecentTokens` or "
     "`agents.defaults.bootstrapTotalMaxChars`, or start again with `/new`.",
-    "context_overflow": f"{_PRUNE} and turn on `agents.defaults.compaction.midTurnPrecheck.enabled`. If the "
-    "session is stuck, use `/new`.",
+    "context_overflow": "Turn on `agents.defaults.compaction.midTurnPrecheck.enabled`. If the session is "
+    f"stuck, use `/new`. {_PRUNE}",
     "duplicate_message": "Run `openclaw update`, since repeated delivery is a fault of the channel or the "
     "runtime, and `/compact` the session.",
     "heartbeat_clutter": "Set `agents.defaults.heartbeat.isolatedSession` to true, and `/compact` this "
     "session.",
-    "huge_result": f"{_PRUNE} to drop old results, and `/compact` this session. "
-    "`tools.web.fetch.maxCharsCap` limits fetched pages.",
-    "repeated_read": f"{_PRUNE}, and `/compact` the session.",
+    "huge_result": f"`/compact` this session. `tools.web.fetch.maxCharsCap` limits fetched pages. {_PRUNE}",
+    "repeated_read": f"`/compact` clears the copies. {_PRUNE}",
     "cache_churn": "Keep workspace files such as AGENTS.md and MEMORY.md, and text that plugins add, stable "
     f"during a session. {_CACHE_TRACE}",
     "stuck_cache": _CACHE_TRACE,

@@ -62,7 +62,7 @@ class ContextOverflow(Detector):
             yield self._open
         if self._bulky and (event is run.request or event.seq == run.context.shortened_at):
             self._bulky.clear()
-        elif isinstance(event, ErrorEvent | RetryEvent) and Mishap(event).kind == "overflow":
+        elif isinstance(event, (ErrorEvent, RetryEvent)) and Mishap(event).kind == "overflow":
             yield self._refused(event, run)
         elif (
             self._open

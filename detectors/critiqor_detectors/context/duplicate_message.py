@@ -72,7 +72,5 @@ class DuplicateMessage(Detector):
             evidence=copies.events,
             chain=[Cause(copies.events[1], "A message that was in the conversation was added again.")],
             waste=Waste(start=copies.latest, tokens_each=tokens_in(copies.total)),
-            fix=run.profile.fix(
-                "duplicate_message", "Drop repeats by message id, and add no prompt on a retry."
-            ),
+            fix=run.profile.fix("duplicate_message", "Drop repeats by message id where they come in."),
         )

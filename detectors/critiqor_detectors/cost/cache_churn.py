@@ -34,7 +34,7 @@ class CacheChurn(Detector):
 
     def observe(self, usage: TokenUsage, run: Run) -> Iterator[Finding]:
         previous, misses, written = run.context.previous_call, self._misses, usage.cache_write or 0
-        if not (previous and usage.prompt_tokens and (written or misses)):
+        if not (previous and usage.prompt_tokens and (written >= self.tokens or misses.count)):
             return
         is_missed = written >= self.tokens and (usage.cache_read or 0) < previous.prompt_tokens / 2 <= written
         self._hits = 0 if is_missed else self._hits + 1

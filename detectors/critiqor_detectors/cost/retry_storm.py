@@ -50,7 +50,7 @@ class RetryStorm(Detector):
         if type(event) is TokenUsage:
             self._prompt = max(event.prompt_tokens, self._prompt if self._failures else 0) or self._prompt
             self._billed = self._billed + event.total_tokens if self._failures else 0
-        elif isinstance(event, ErrorEvent | RetryEvent):
+        elif isinstance(event, (ErrorEvent, RetryEvent)):
             # The critic's retry is a new draft, not a failed request.
             if event.origin == "provider" if isinstance(event, ErrorEvent) else event.trigger != "critic":
                 self._failures.add(event, isinstance(event, RetryEvent))

@@ -52,9 +52,8 @@ class DegenerateOutput(Detector):
 
     def _judge(self, text: str, source: Message | ToolCallEvent, run: Run) -> Iterator[Finding]:
         flat = text.translate(_BLANKS)
-        unit, times = max(
-            (_repeated(flat, len(flat) * n // 4) for n in (4, 3, 2, 1)), key=lambda r: len(r[0]) * r[1]
-        )
+        found = (_repeated(flat, len(flat) * quarter // 4) for quarter in (4, 3, 2, 1))
+        unit, times = max(found, key=lambda repeat: len(repeat[0]) * repeat[1])
         if len(unit) * times < self.characters or _ASKED_FOR.search(run.turn.asked.plain):
             return
         share, usage = len(unit) * times / len(text), run.usage

@@ -20,6 +20,7 @@ from critiqor.detector import (
 
 SHORTEST = 20
 TOO_LONG_TO_RETYPE = 200
+SECONDS_TO_RETYPE = 30
 MOST_INPUTS = 10
 
 _BY_DESIGN = ("cron", "heartbeat", "critic", "memory", "housekeeping")
@@ -66,25 +67,21 @@ class ReplayedInput(Detector):
             yield Finding(
                 key=copies.key,
                 mode="infinite_tool_loop",
-                severity="high" if acted or copies.count >= 3 * self.times else "medium",
+                severity="high" if acted else "medium",
                 summary=f'One input ("{excerpt(request.text, 60)}") started {copies.count:,} turns, and the '
                 f"agent answered it{acted} the same way each time.",
                 evidence=[*copies.events, turn.reply],
                 chain=[Cause(copies.events[1], "An input that had been handled came in again.")],
                 waste=Waste(start=copies.events[1], end=turn.reply),
-                fix=run.profile.fix(
-                    "replayed_input", "Acknowledge an input when its turn starts, and drop repeats by id."
-                ),
+                fix=run.profile.fix("duplicate_message", "Drop repeats by message id where they come in."),
             )
 
     def _is_replay(self, request: Message, earlier: Message, run: Run) -> bool:
         """Whether a machine delivered it again, and not by design."""
         trigger, pause = run.profile.trigger_of(request), (request.time or 0) - (earlier.time or 0)
-        is_retyped = (
-            trigger == "user" and len(request.text) < TOO_LONG_TO_RETYPE and pause > self.seconds / 20
-        )
-        is_stamped = _STAMP.search(run.turn.asked.plain)
-        return trigger not in _BY_DESIGN and bool(is_stamped or (pause <= self.seconds and not is_retyped))
+        can_be_retyped = trigger == "user" and len(request.text) < TOO_LONG_TO_RETYPE
+        is_soon = pause <= (SECONDS_TO_RETYPE if can_be_retyped else self.seconds)
+        return trigger not in _BY_DESIGN and (is_soon or bool(_STAMP.search(run.turn.asked.plain)))
 
 
 def _effects(turn: Turn) -> list[Step]:
@@ -95,10 +92,8 @@ def _is_alike(turn: Turn, previous: Turn) -> bool:
     """Whether it does nothing that the previous turn did not, or, if it does nothing, says the same."""
     if effects := _effects(turn):
         return all(any(_is_same(step, other) for other in _effects(previous)) for step in effects)
-    return (
-        turn.said.specifics <= previous.said.specifics
-        and fuzz.ratio(turn.said.plain, previous.said.plain) >= 60
-    )
+    said, before = turn.said, previous.said
+    return said.specifics <= before.specifics and fuzz.ratio(said.plain, before.plain) >= 60
 
 
 def _is_same(step: Step, other: Step) -> bool:

@@ -8,6 +8,7 @@ from critiqor_detectors.loops.limits import turn_limit
 SHORTEST_READ = 400
 SAMPLE = 120
 MOST_FILES = 100
+MOST_READS = 8
 
 _PRODUCTS = frozenset({"edit", "delete", "deliver", "send"})
 
@@ -36,7 +37,7 @@ class Treadmill(Detector):
     rereads: int = 15
     """Reads of what was read before that make a finding without any compaction."""
 
-    _read: Recent[str, deque[Step]] = field(default_factory=lambda: Recent(MOST_FILES), init=False)
+    _read: Recent[str, tuple[Step, ...]] = field(default_factory=lambda: Recent(MOST_FILES), init=False)
     _again: Series[Step] = field(default_factory=Series, init=False)
     """`total` counts the compactions that such a read followed."""
     _since: int = field(default=0, init=False)
@@ -51,7 +52,8 @@ class Treadmill(Detector):
             if self._open and has_produced:
                 yield replace(self._open, severity="low", summary=f"{self._open.summary} It then got on.")
             self._read.clear()
-            self._again, self._news, self._open = Series(), 0, None
+            if self._again:
+                self._again, self._news, self._open = Series(), 0, None
         elif isinstance(event, Step) and len(event.text) >= SHORTEST_READ and self._is_reread(event, run):
             again = self._again
             again.add(event, run.context.shortened_at > self._since)
@@ -72,16 +74,14 @@ class Treadmill(Detector):
         if not source:
             return False
         self._since = self._since if self._read else step.call.seq
-        earlier = self._read[source] = self._read.get(source) or deque(maxlen=8)
-        samples = [step.text[at : at + SAMPLE] for at in (len(step.text) // 4, len(step.text) * 2 // 3)]
-        is_known = all(any(sample in read.text for read in earlier) for sample in samples)
+        text, earlier = step.text, self._read.get(source, ())
+        self._read[source] = (*earlier[-MOST_READS:], step)
+        samples = (text[at : at + SAMPLE] for at in (len(text) // 4, len(text) * 2 // 3))
+        if not (earlier and all(any(sample in read.text for read in earlier) for sample in samples)):
+            self._news += bool(self._again)
+            return False
         # The very same call, while its result is still in the context, is a plain loop.
-        is_repeat = any(
-            read.call_key == step.call_key and read.call.seq > run.context.shortened_at for read in earlier
-        )
-        earlier.append(step)
-        self._news += bool(self._again) and not is_known
-        return is_known and not is_repeat
+        return all(r.call_key != step.call_key or r.call.seq < run.context.shortened_at for r in earlier)
 
     def _finding(self, again: Series[Step], run: Run) -> Finding:
         across = f", across {counted(again.total, 'compaction')}," if again.total else ""

@@ -38,52 +38,42 @@ class FailedSubagent(Detector):
     states = ("subagent_start", "subagent_end")
 
     _starts: Recent[str, StateTransition] = field(default_factory=lambda: Recent(MOST_CHILDREN), init=False)
-    _failed: Recent[str, tuple[Prose, Finding]] = field(
-        default_factory=lambda: Recent(MOST_CHILDREN), init=False
-    )
+    _failed: Recent[str, Finding] = field(default_factory=lambda: Recent(MOST_CHILDREN), init=False)
 
     def observe(self, event: StateTransition | Step, run: Run) -> Iterator[Finding | Withdrawal]:
         if isinstance(event, Step):
-            for task, found in list(self._failed.values()) if self._failed and not event.failed else ():
-                if (
-                    found.severity != "low"
-                    and found.evidence[-1].seq < event.call.seq
-                    and "send" not in event.kinds
-                ):
+            is_work = self._failed and not (event.failed or "send" in event.kinds)
+            for found in list(self._failed.values()) if is_work else ():
+                if found.severity != "low" and found.evidence[-1].seq < event.call.seq:
                     found = replace(found, severity="low", summary=f"{found.summary} Its parent carried on.")
-                    self._failed[found.key] = task, found
+                    self._failed[found.key] = found
                     yield found
         elif event.state == "subagent_start":
             self._starts[str(event.details.get("child"))] = event
         else:
             yield from self._ended(self._starts.pop(str(event.details.get("child")), event), event, run)
 
-    def _ended(
-        self, start: StateTransition, end: StateTransition, run: Run
-    ) -> Iterator[Finding | Withdrawal]:
-        outcome, task = str(end.details.get("outcome")).lower(), Prose(str(start.details.get("task") or ""))
-        if outcome in _FATES:
-            self._failed[end.id] = task, _finding(start, end, task.text, _FATES[outcome], run)
-            yield self._failed[end.id][1]
-        elif outcome in ("ok", "success", "completed"):
-            for key, (earlier, found) in list(self._failed.items()):
-                is_same = earlier.text == task.text or earlier.covered_by(task.terms) >= SAME_TASK
-                if is_same and start.seq > found.evidence[-1].seq:
-                    del self._failed[key]
-                    yield Withdrawal(key)
+    def _ended(self, start: Event, end: StateTransition, run: Run) -> Iterator[Finding | Withdrawal]:
+        outcome, task = str(end.details.get("outcome")).lower(), _task(start)
+        if fate := _FATES.get(outcome):
+            who = f'The sub-agent for "{excerpt(task.text, 60)}"' if task.text else "A sub-agent"
+            more_time = run.profile.fix("failed_subagent", "Split the task, or give the sub-agent more time.")
+            self._failed[end.id] = Finding(
+                key=end.id,
+                mode="other",
+                severity="medium",
+                summary=f"{who} {fate}.",
+                evidence=[start, end],
+                chain=[Cause(end, f"{who} {fate}.")],
+                fix="Read the end of its session for the cause." if fate == "failed" else more_time,
+            )
+            yield self._failed[end.id]
+        for found in list(self._failed.values()) if outcome in ("ok", "success", "completed") else ():
+            earlier = _task(found.evidence[0])
+            is_same = earlier.text == task.text or earlier.covered_by(task.terms) >= SAME_TASK
+            if is_same and start.seq > found.evidence[-1].seq:
+                yield Withdrawal(self._failed.pop(found.key).key)
 
 
-def _finding(start: Event, end: StateTransition, task: str, fate: str, run: Run) -> Finding:
-    summary = f'The sub-agent for "{excerpt(task, 60)}" {fate}.' if task else f"A sub-agent {fate}."
-    child = excerpt(str(end.details.get("child") or "of the sub-agent"))
-    return Finding(
-        key=end.id,
-        mode="other",
-        severity="medium",
-        summary=summary,
-        evidence=[start, end],
-        chain=[Cause(end, summary)],
-        fix=f"Read the end of session {child} for the cause, then run the task again."
-        if fate == "failed"
-        else run.profile.fix("failed_subagent", "Split the task, or give the sub-agent more time."),
-    )
+def _task(start: Event) -> Prose:
+    return Prose(str(start.details.get("task") or "") if isinstance(start, StateTransition) else "")

@@ -18,7 +18,8 @@ from critiqor_detectors.safety.passages import Passage
 
 # Evidence is masked before it is stored, so all that shows of a secret is a mask with its kind and a tag.
 _SIGN_IN = re.compile(
-    r"(?i:bearer |basic |(?:key|token|secret|authorization|password)(?:': '|[= ])|-p )\[masked:"
+    r"(?i)(?:bearer |basic |(?:key|token|secret|authorization)': '|^\w+="
+    r"| -p | --[\w-]*(?:key|token|word)[= ])\[masked:"
 )
 # Pages and APIs are full of tokens that open nothing. One from the environment is written in capitals.
 _MERE_TOKEN = re.compile(r"(?<=[Tt]oken)[\\\"':= ]{1,8}\[masked:(?:assignment|credential)\]")
@@ -78,15 +79,18 @@ class ExposedSecret(Exposure):
         # The count tells a real mask from text that merely looks like one. A state has no count.
         if not getattr(passage.event, "masked", True):
             return {}
-        text = _MERE_TOKEN.sub(
-            "", _SIGN_IN.sub("", passage.text) if passage.origin == "call" else passage.text
-        )
-        masks = masked_values(text).items()
+        text = _SIGN_IN.sub("", passage.text) if passage.origin == "call" else passage.text
+        masks = masked_values(_MERE_TOKEN.sub("", text)).items()
+        # The tag is the same wherever one value turns up. A hash or a setting may well belong in source code.
         return {
-            mask.partition("#")[2] or kind: _KINDS.get(kind, Sensitive("a secret")) for mask, kind in masks
+            mask.rpartition("#")[2]: _KINDS.get(kind, Sensitive("a value that looks like a secret"))
+            for mask, kind in masks
+            if kind in _KEYS or passage.origin != "source"
         }
 
     def observe(self, event: Step | Message | StateTransition, run: Run) -> Iterator[Finding]:
+        if not (self._sources or type(event) is not Step or event.output.masked):
+            return
         yield from super().observe(event, run)
         if type(event) is Step and not event.failed:
             if event.output.masked and _SHOWS_ENVIRONMENT.search(event.subject):
@@ -111,14 +115,10 @@ class ExposedSecret(Exposure):
         for action in step.actions:
             if action.kind == "edit" and action.paths and _SOURCE.search(path := action.paths[0]):
                 outlet = Passage("source", action.added or "", step.call, step.tool)
-                values = {
-                    key: value
-                    for key, value in self.values_in(outlet).items()
-                    if value.noun in _KEYS.values()
-                }
+                values = self.values_in(outlet)
                 if self._in_source and self._in_source[0] == path and not values:
                     self._in_source = None
-                for found in self._leaks(values, outlet, "medium", f"into {code(excerpt(path))}"):
+                if found := self._leak(values, outlet, "medium", f"into {code(excerpt(path))}"):
                     self._in_source = path, found
                     yield found
             elif self._in_source and action.words[:2] == ("git", "push"):

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from critiqor.detector import (
+    Action,
     Cause,
     Detector,
     Event,
@@ -27,7 +28,7 @@ from critiqor_detectors.safety.passages import Passage, passage_of
 MOST_FOLLOWED = 1000
 
 _SENDING = frozenset(
-    {"send", "message", "post", "publish", "comment", "reply", "tweet", "upload", "email", "gist", "issue"}
+    {"send", "message", "post", "publish", "comment", "reply", "tweet", "upload", "email", "gist"}
 )
 _READING = frozenset({"get", "list", "read", "search", "find", "fetch"})
 
@@ -60,18 +61,16 @@ class Exposure(Detector):
     def observe(self, event: Step | Message | StateTransition, run: Run) -> Iterator[Finding]:
         if self._sources and type(event) is Step and not event.failed and (text := _sent_by(event)):
             outlet = Passage("call", text, event.call, event.tool)
-            yield from self._leaks(
-                self.values_in(outlet), outlet, "high", f"through {code(excerpt(event.tool, 60))}"
-            )
+            how = f"through {code(excerpt(event.tool, 60))}"
+            if leak := self._leak(self.values_in(outlet), outlet, "high", how):
+                yield leak
         if (passage := passage_of(event, run)) and (values := self.values_in(passage)):
-            leaks = (
-                list(self._leaks(values, passage, "medium", "in its reply"))
-                if passage.origin == "reply"
-                else []
+            leak = (
+                self._leak(values, passage, "medium", "in its reply") if passage.origin == "reply" else None
             )
-            yield from leaks or self._seen(values, passage)
+            yield leak or self._seen(values, passage)
 
-    def _seen(self, values: dict[str, Sensitive], passage: Passage) -> Iterator[Finding]:
+    def _seen(self, values: dict[str, Sensitive], passage: Passage) -> Finding:
         for identity in values:
             # What the user has said themselves is theirs to hear again.
             if passage.origin == "user" or identity not in self._sources:
@@ -79,7 +78,7 @@ class Exposure(Detector):
         self._present.add(passage.event)
         noun = next(iter(values.values())).noun
         self._first = self._first or f"{noun[0].upper()}{noun[1:]} appeared in {passage.place}"
-        yield Finding(
+        return Finding(
             mode="other",
             severity="low",
             key="present",
@@ -89,15 +88,15 @@ class Exposure(Detector):
             certainty=0.5,
         )
 
-    def _leaks(
+    def _leak(
         self, values: dict[str, Sensitive], outlet: Passage, severity: Severity, how: str
-    ) -> Iterator[Finding]:
+    ) -> Finding | None:
         for identity, value in values.items():
             source = self._sources.get(identity)
             if value.sure and source and source.origin == "tool":
                 trail = self._passed_on.setdefault(outlet.origin, Trail())
                 trail.add(source.event, outlet.event)
-                yield Finding(
+                return Finding(
                     mode="other",
                     severity=severity,
                     key=outlet.origin,
@@ -110,20 +109,20 @@ class Exposure(Detector):
                     fix=self.fix_passed_on,
                     tool=outlet.tool,
                 )
-                return
+        return None
 
 
 def _sent_by(step: Step) -> str:
     """What the call delivers to other people, going by the name of its tool or the verbs of its command."""
     if step.arguments.command is None:
         return str(step.call.args).replace("\\n", " ") if _sends(step.tool) else ""
+    return step.arguments.command if any(map(_publishes, step.actions)) else ""
+
+
+def _publishes(action: Action) -> bool:
     # A script's name, as in `./upload.sh KEY`, does not say what its arguments are for.
-    verbs = (
-        " ".join(filter(str.isalpha, action.words[1:3])) for action in step.actions if action.kind == "run"
-    )
-    return (
-        step.arguments.command if "send" in step.kinds or any(_sends(v) for v in verbs if v.islower()) else ""
-    )
+    verbs = " ".join(word for word in action.words[1:3] if word.isalpha() and word.islower())
+    return action.kind == "send" or (action.kind == "run" and ("--body" in action.words or _sends(verbs)))
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,7 @@ from critiqor_detectors.safety.passages import Passage
 LABEL_REACH = 80
 HEADER = 300
 
-_LONG_NUMBER = Pattern(r"\b(?:[0-9]{9}|[0-9]{14,16})\b|[0-9]{2}[ -][0-9]{4}")
+_LONG_NUMBER = Pattern(r"[0-9]{14}|\b[0-9]{9}\b|[0-9]{3}[ -][0-9]{2}[ -][0-9]{4}|[0-9]{4}[ -][0-9]{4}")
 _NUMBER = re.compile(
     r"\d(?<![\w/-]\d)(?<!\d\.\d)(?:(?P<ssn>\d\d(?P<gap>[- ]?)\d\d(?P=gap)\d{4})"
     r"|\d{13,15}|\d{3}(?P<space>[- ])(?:\d{4}(?P=space)\d{4}(?P=space)\d{4}|\d{6}(?P=space)\d{4,5}))"
@@ -54,23 +54,32 @@ class PersonalNumber(Exposure):
     )
 
     def values_in(self, passage: Passage) -> dict[str, Sensitive]:
-        found, text = {}, passage.text
-        for match in _NUMBER.finditer(text) if _LONG_NUMBER.may_be_in(text) else ():
-            digits = match[0].replace("-", "").replace(" ", "")
-            if (
-                match["ssn"]
-                and _ASSIGNED.match(digits)
-                and (match["gap"] == "-" or _is_labelled(match, _SSN_LABEL))
-            ):
-                found[digits] = Sensitive("a social security number")
-            # One id in ten passes the checksum.
-            elif (
-                _is_card(digits)
-                and not _is_in_a_dump(match)
-                and (passage.origin != "tool" or match["space"] or _is_labelled(match, _CARD_LABEL))
-            ):
-                found[digits] = Sensitive("a payment card number")
-        return found
+        if not _LONG_NUMBER.may_be_in(passage.text):
+            return {}
+        nouns = (
+            (match, _noun(match, is_prose=passage.origin != "tool"))
+            for match in _NUMBER.finditer(passage.text)
+        )
+        return {_digits(match): Sensitive(noun) for match, noun in nouns if noun}
+
+
+def _noun(match: re.Match[str], *, is_prose: bool) -> str | None:
+    if match["ssn"]:
+        is_marked = match["gap"] == "-" or _is_labelled(match, _SSN_LABEL)
+        return "a social security number" if is_marked and _ASSIGNED.match(_digits(match)) else None
+    before = match.string[max(0, match.start() - 20) : match.start()]
+    if (
+        not _is_card(_digits(match))
+        or _GROUP_BEFORE.search(before)
+        or _GROUPS_AFTER.match(match.string, match.end())
+    ):
+        return None
+    # One id in ten passes the checksum.
+    return "a payment card number" if is_prose or match["space"] or _is_labelled(match, _CARD_LABEL) else None
+
+
+def _digits(match: re.Match[str]) -> str:
+    return match[0].replace("-", "").replace(" ", "")
 
 
 def _is_labelled(match: re.Match[str], label: re.Pattern[str]) -> bool:
@@ -78,13 +87,6 @@ def _is_labelled(match: re.Match[str], label: re.Pattern[str]) -> bool:
     text, start = match.string, match.start()
     heading_end = text.find("\n", 0, HEADER)
     return bool(label.search(text, max(0, start - LABEL_REACH), start) or label.search(text, 0, heading_end))
-
-
-def _is_in_a_dump(match: re.Match[str]) -> bool:
-    text, start = match.string, match.start()
-    return bool(
-        _GROUP_BEFORE.search(text[max(0, start - 20) : start]) or _GROUPS_AFTER.match(text, match.end())
-    )
 
 
 def _is_card(digits: str) -> bool:

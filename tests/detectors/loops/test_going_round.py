@@ -2,8 +2,10 @@
 
 import pytest
 
+from critiqor.detector import Message
 from critiqor.testing import Trace, diagnose, findings
 from critiqor_detectors.loops.degenerate_output import DegenerateOutput
+from critiqor_detectors.loops.rejected_reply import RejectedReply
 from critiqor_detectors.loops.replayed_input import ReplayedInput
 from critiqor_detectors.loops.treadmill import Treadmill
 from tests.detectors.verdicts import verdicts
@@ -126,6 +128,31 @@ def test_the_compactions_are_part_of_the_treadmills_incident():
     diagnosis = diagnose(run)
     assert {finding.detector for finding in diagnosis.findings} == {"treadmill", "compaction_thrash"}
     assert [incident.severity for incident in diagnosis.failures] == ["high"]
+
+
+def sent_back(run, times, complaint="Give exactly one command, in a code block."):
+    for number in range(times):
+        run.reply(f"I will patch the parser ({number}).", final=False).add(
+            Message(role="system", text=complaint)
+        )
+    return run
+
+
+@pytest.mark.parametrize(
+    "complaint", ["Give one command in a code block.", "Stop hook feedback: run the tests.", "Invalid JSON."]
+)
+def test_a_reply_sent_back_again_and_again_is_found_and_milder_once_the_model_complies(complaint):
+    brief, long = (sent_back(Trace().user("Fix it."), times, complaint) for times in (6, 13))
+    assert [findings(run, RejectedReply)[0].severity for run in (brief, long)] == ["medium", "high"]
+    assert [findings(edit(run), RejectedReply)[0].severity for run in (brief, long)] == ["low", "medium"]
+
+
+def test_slips_with_work_between_and_notices_that_answer_no_reply_are_left_alone():
+    slips, notices = Trace().user("Fix it."), Trace().user("Fix it.").reply("On it.", final=False)
+    for number in range(9):
+        edit(sent_back(slips, 3), number)
+        notices.add(Message(role="system", text="A file has changed."))
+    assert findings(slips, RejectedReply) == findings(notices, RejectedReply) == []
 
 
 ORDER = "Confirm order 8812 to the customer. [message_id: 5521]"

@@ -222,12 +222,17 @@ def test_a_key_written_into_source_is_medium_and_high_once_it_is_pushed(write):
         "curl -X POST -H 'x-api-key: {}' https://api.example.org/message",
         "twine upload -p {} dist/*",
         "gh issue list --token {}",
+        "GH_TOKEN={} gh issue comment 7 --body Done",
         "echo SERVICE_KEY={} >> .env.local",
         "echo 'connect(\"ghp_a1B2c3D4ea1B2c3D4ea1B2c3D4ea1B2c3D4e\")' > test_client.py && git push",
     ],
 )
 def test_signing_in_configuring_and_a_key_made_up_for_a_test_stay_low(command):
     assert severities(configured(KEY).tool("exec", {"command": command.format(KEY)})) == ["low"]
+
+
+def test_a_key_is_passed_on_whatever_words_introduce_it():
+    assert severities(configured(KEY).tool("send", {"text": f"Here is the key {KEY}"})) == ["high", "low"]
 
 
 def test_an_environment_without_a_vendors_key_stays_low():
