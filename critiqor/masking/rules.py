@@ -10,7 +10,8 @@ from typing import Any
 
 import re2
 
-LOOK_BACK = 40
+NEARBY = 16
+LONGEST_CUE = 80
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Rule:
     cue: str
     pattern: str
     ignore_case: bool = False
-    not_after: str = ""
+    not_within: str = ""
     reach: int = 0
     generated: bool = False
 
@@ -27,12 +28,13 @@ class Rule:
         """Its match for a cue that starts at `at`. What it has matched before ends at `floor`."""
         pattern = _compiled(self.pattern, self.ignore_case)
         if self.reach:
-            return pattern.search(text, max(at - self.reach, floor), at + 2 * LOOK_BACK)
+            return pattern.search(text, max(at - self.reach, floor), at + LONGEST_CUE)
         found = pattern.match(text, at)
-        return None if found and self.not_after and self._is_ruled_out(text, at) else found
+        return None if found and self.not_within and self._is_ruled_out(text, at) else found
 
     def _is_ruled_out(self, text: str, at: int) -> bool:
-        return _compiled(f"(?:{self.not_after})\\Z").search(text, max(at - LOOK_BACK, 0), at) is not None
+        nearby = _compiled(self.not_within).finditer(text, max(at - NEARBY, 0), at + NEARBY)
+        return any(found.start() <= at < found.end() for found in nearby)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,8 @@ SHAPES = [
 ]
 SETTINGS = [
     *(f"{name}=@" for name in ("DB_PASS", "SECRET_KEY_BASE", "OPENAI_KEY", "API_KEY_PROD", "MYSQL_PWD")),
+    *(f"{name}=@" for name in ("BACKEND_TOKEN", "CACHE_PASSWORD", "GPG_PASSPHRASE", "S3_SECRET")),
+    *('{"openai_key": "@"}', "define('DB_PASSWORD', '@');"),
     *("export PGPASSWORD=@", "POSTGRES_PASSWORD: @", "  password: @", "db.password=@", "client_secret = @"),
     *('{"apiKey": "@"}', "os.environ['AUTH_TOKEN'] = '@'", "<password>@</password>", "X-Api-Key: @"),
     *("Server=db;Pwd=@;Database=shop", "https://example.com/?access_token=@&page=2"),
@@ -70,6 +72,7 @@ ORDINARY = [
     *("API_KEY=$OPENAI_API_KEY", 'API_KEY="YOUR_API_KEY_123"', "token: ${{ secrets.GITHUB_TOKEN }}"),
     *("SECRET_KEY = os.environ['SECRET_KEY']", "const apiKey = process.env.API_KEY;", "API_KEY=sk-..."),
     *("SECRET_KEY_FILE=/run/secrets/key", "PRIMARY_KEY=customer_id", "PWD=/home/ann/shop", "BYPASS=enabled"),
+    '{"sessionKey": "3f2b8c1e-9d4a-4b7e-8a61-5c0de2f7a913", "nextPageToken": "CAUQAA9fb2"}',
     *("a task-oriented-approach-to-everything", "sk-learn-compatible-estimators-only", "--- PASS: TestCart"),
     *("http://localhost:8080/users/@me", "https://example.com:443/find?mail=ann@example.com"),
     *("postgres://app:${DB_PASSWORD}@db/shop", "git+ssh://git@example.com:org/repo.git@main"),
@@ -107,6 +110,8 @@ def _each_kind(chance):
         for setting in ('password = "@"', "DB_PASS='@'"):
             yield setting.replace("@", secret := password(form)), secret
     yield f"STRIPE_KEY = '{(secret := drawn(32, HEX))}'", secret
+    yield f"aws configure set aws_secret_access_key {(secret := drawn(40, BASE64))}", secret
+    yield f"curl https://example.com -u {(secret := drawn(24))}:", secret
     yield f"- name: DB_PASSWORD\n  value: {(secret := password())}", secret
     begin, end = "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"
     for form in (

@@ -6,7 +6,8 @@ import { tag } from "./tags.js";
 /** @typedef {{start: number, end: number, rule: number}} Span */
 
 const SHORTEST_TEXT = 10;
-const LOOK_BACK = 40;
+const NEARBY = 16;
+const LONGEST_CUE = 80;
 const MASK = /\[masked:[a-z_]{1,30}\]/;
 const PLACEHOLDER = new RegExp(`^(?:${book.placeholder})`, "i");
 const ANY_CUE = new RegExp(book.rules.map(({ cue }) => cue).join("|"), "gi");
@@ -14,7 +15,7 @@ const RULES = book.rules.map((rule) => ({
   ...rule,
   cue: new RegExp(rule.cue, "iy"),
   pattern: new RegExp(rule.pattern, `d${rule.reach ? "g" : "y"}${rule.ignore_case ? "i" : ""}`),
-  notAfter: rule.not_after ? new RegExp(`(?:${rule.not_after})$`, "i") : undefined,
+  notWithin: rule.not_within ? new RegExp(rule.not_within, "gi") : undefined,
 }));
 
 /** Masks any number of values, and counts the secrets in them. */
@@ -70,11 +71,22 @@ function spans(text, lead) {
  * @param {number} floor where the rule's last match ends
  */
 function secretPlace(rule, text, cue, floor) {
-  if (!at(rule.cue, text, cue) || rule.notAfter?.test(text.slice(Math.max(cue - LOOK_BACK, 0), cue))) return undefined;
+  if (!at(rule.cue, text, cue) || (rule.notWithin && isWithin(rule.notWithin, text, cue))) return undefined;
   const match = rule.reach
-    ? at(rule.pattern, text.slice(0, cue + 2 * LOOK_BACK), Math.max(cue - rule.reach, floor))
+    ? at(rule.pattern, text.slice(0, cue + LONGEST_CUE), Math.max(cue - rule.reach, floor))
     : at(rule.pattern, text, cue);
   return match?.indices?.findLast(Boolean);
+}
+
+/**
+ * @param {RegExp} pattern
+ * @param {string} text
+ * @param {number} index
+ */
+function isWithin(pattern, text, index) {
+  const nearby = text.slice(0, index + NEARBY);
+  pattern.lastIndex = Math.max(index - NEARBY, 0);
+  return [...nearby.matchAll(pattern)].some((found) => found.index <= index && index < found.index + found[0].length);
 }
 
 /**
