@@ -78,6 +78,10 @@ class Importer(ABC):
         """Whether a file met in a folder only accompanies a log of this format, and so is passed over."""
         return False
 
+    def other_files(self, log: Log) -> Iterable[Path] | None:
+        """What `read` depends on beside the log. Unless this is None, a log is skipped while none changes."""
+        return None
+
     def locate(self) -> Iterable[Path]:
         """The user's own logs of this format, for `critiqor diagnose NAME`."""
         return ()

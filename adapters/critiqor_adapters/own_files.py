@@ -29,6 +29,9 @@ class OwnFiles(Importer):
         events = [value for value in log.sample if _is_event(value)]
         return any(map(_is_session, log.sample)) or 2 * len(events) > len(log.sample)
 
+    def other_files(self, log: Log) -> list[Path]:
+        return [RunFolder(log.path.parent).info_path]
+
     def read(self, log: Log) -> Iterator[Transcript]:
         if (head := _sealed_head(log)) is not None:
             yield _session(log, head, _timeline(log))

@@ -12,9 +12,10 @@ from critiqor.cli.outcome import say_outcome
 from critiqor.cli.terminal import say, warn
 from critiqor.diagnosis import Diagnosis
 from critiqor.errors import CritiqorError
-from critiqor.importing.batch import Finished, Report
+from critiqor.importing.batch import Report
 from critiqor.importing.formats import known_formats
 from critiqor.importing.inputs import Problem
+from critiqor.importing.intake import Finished
 from critiqor.wording import counted, excerpt
 
 SECONDS_BETWEEN_LOGGED_COUNTS = 5

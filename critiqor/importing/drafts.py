@@ -4,7 +4,7 @@ import hashlib
 import tempfile
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from critiqor.diagnosis import Source
@@ -14,6 +14,7 @@ from critiqor.importing.bystanders import is_named_like_a_log, is_other_json
 from critiqor.importing.ending import with_ending
 from critiqor.importing.formats import is_companion, recognize
 from critiqor.importing.inputs import STDIN, LogFile
+from critiqor.importing.receipts import Kept, state_of
 from critiqor.masking import protect
 from critiqor.plugins import describe_failure
 from critiqor.reading.log import Log
@@ -36,8 +37,9 @@ class Draft:
     unreadable: int
     marks: Sequence[int]
     """For each line of the evidence, what the ledger knows it by."""
-    age: tuple[float, float] | None
-    """When the session started and ended, if it may share its history with another."""
+    started: float | None
+    """When the session was made, if it may share its history with another."""
+    ended: float
 
 
 @dataclass
@@ -48,6 +50,11 @@ class Drafted:
     skipped: bool = False
     notices: list[str] = field(default_factory=list)
     problem: str | None = None
+    format: str | None = None
+    state: str | None = None
+    """Of the files, from before they were read."""
+    kept: dict[Path, Kept] = field(default_factory=dict)
+    """The run that each draft's evidence has gone into so far."""
 
 
 def draft_runs(file: LogFile, scratch: Path) -> Drafted:
@@ -58,13 +65,18 @@ def draft_runs(file: LogFile, scratch: Path) -> Drafted:
             "paths as here: put both on a shared file system."
         )
     log = Log(file.path, "The standard input" if file.name == STDIN else file.name, file.most_recent)
-    drafted = Drafted()
     if file.in_folder and is_companion(log):
-        return drafted
+        return Drafted()
+    alone = state_of(log, None)
     try:
         name, importer = recognize(log)
     except CritiqorError as error:
-        return _unrecognized(log, error) if file.in_folder else Drafted(problem=str(error))
+        return (
+            replace(_unrecognized(log, error), state=alone) if file.in_folder else Drafted(problem=str(error))
+        )
+    state = state_of(log, importer)
+    # Recognising it has read the start, or all of a document, and it may have changed since.
+    drafted = Drafted(format=name, state=state if state_of(log, None) == alone else None)
     try:
         for draft in _drafts(file, log, name, importer, scratch):
             drafted.drafts.append(draft)
@@ -103,7 +115,8 @@ def _drafts(file: LogFile, log: Log, name: str, importer: Importer, scratch: Pat
             has_session=bool(transcript.session),
             unreadable=log.unreadable - counted,
             marks=marks,
-            age=None if transcript.started is None else (transcript.started, ended),
+            started=transcript.started,
+            ended=ended,
         )
         counted = log.unreadable
 
@@ -129,7 +142,7 @@ def _write(
             recent = recent if len(recent) < MARKS_REMEMBERED else set()
             recent.add(mark)
             marks.append(mark)
-            ended = event.time or ended
+            ended = max(ended, event.time or 0)
             digest.update(line)
             file.write(line)
     return Path(file.name), digest.hexdigest(), marks, ended

@@ -3,24 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
 
 from critiqor.importing.drafts import Draft
 
 OPENING_MARKS = 5
 
+Other = TypeVar("Other")
 
-def originals_first(drafts: Sequence[Draft]) -> Iterator[Draft]:
+
+def originals_first(entries: Sequence[Draft | Other]) -> Iterator[Draft | Other]:
     """As given, but for the older sessions with whose records a draft opens, which go just before it."""
-    openings = [set(islice(filter(None, draft.marks), OPENING_MARKS)) for draft in drafts]
-    sought = set[int]().union(*openings)
+    drafts = {place: entry for place, entry in enumerate(entries) if isinstance(entry, Draft)}
+    ages = {
+        place: (draft.started, draft.ended) for place, draft in drafts.items() if draft.started is not None
+    }
+    openings = {place: set(islice(filter(None, drafts[place].marks), OPENING_MARKS)) for place in ages}
+    sought = set[int]().union(*openings.values())
     holders = defaultdict[int, list[int]](list)
-    for place, draft in enumerate(drafts):
-        for mark in sought.intersection(draft.marks if draft.age else ()):
+    for place in ages:
+        for mark in sought.intersection(drafts[place].marks):
             holders[mark].append(place)
-    waiting = dict(enumerate(drafts))
-    for place, draft in enumerate(drafts):
-        kin = {other for mark in openings[place] for other in holders[mark]}
-        older = sorted((age, other) for other in kin if (age := drafts[other].age or ()) < (draft.age or ()))
-        for due in (*(other for _, other in older), place):
+    waiting = dict(enumerate(entries))
+    for place in range(len(entries)):
+        older = {kin for mark in openings.get(place, ()) for kin in holders[mark] if ages[kin] < ages[place]}
+        for due in (*sorted(older, key=lambda kin: (ages[kin], kin)), place):
             if due in waiting:
                 yield waiting.pop(due)

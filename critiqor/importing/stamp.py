@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,15 +17,8 @@ class Stamp:
     """Stands for the settings, the price list and the code of Critiqor and of every detector."""
 
     def __init__(self, settings: Settings) -> None:
-        plugins = installed_detectors()
-        packages = {plugin.target.__module__.partition(".")[0] for plugin in plugins if plugin.target}
-        files = [file for name in sorted({critiqor.__name__, *packages}) for file in _files_of(name)]
-        parts = [
-            settings.model_dump_json(),
-            version("genai-prices"),
-            *(f"{plugin.name} {plugin.error}" for plugin in plugins),
-            *map(_state, files),
-        ]
+        detectors = ((plugin.name, plugin.target, plugin.error) for plugin in installed_detectors())
+        parts = [settings.model_dump_json(), version("genai-prices"), *code_state(detectors)]
         self._digest = hashlib.sha256("\n".join(parts).encode("utf-8", "replace")).hexdigest()
 
     def is_on(self, folder: RunFolder) -> bool:
@@ -40,10 +34,21 @@ class Stamp:
         return f"{self._digest} {_state(folder.diagnosis_path)} {_state(folder.session_path)}"
 
 
+def code_state(plugins: Iterable[tuple[str, type | None, str | None]]) -> list[str]:
+    """Changes with the code of Critiqor and of these plugins, each given by its name, class and error."""
+    packages, names = {critiqor.__name__}, []
+    for name, target, error in plugins:
+        names.append(f"{name} {error}")
+        packages.update([target.__module__.partition(".")[0]] if target else ())
+    return [*names, *(_state(file) for package in sorted(packages) for file in _files_of(package))]
+
+
 def _files_of(package: str) -> list[Path]:
     module = sys.modules.get(package)
     if folders := getattr(module, "__path__", None):
-        return sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
+        return sorted(
+            file for folder in folders for file in Path(folder).rglob("*") if file.suffix in (".py", ".toml")
+        )
     return [Path(file)] if (file := getattr(module, "__file__", None)) else []
 
 

@@ -1,6 +1,7 @@
 """The importer for ATIF: a trajectory and the sub-agents embedded in it make one run."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript
@@ -15,6 +16,9 @@ class Atif(Importer):
 
     def recognizes(self, log: Log) -> bool:
         return any(map(_is_trajectory, log.sample))
+
+    def other_files(self, log: Log) -> list[Path]:
+        return []
 
     def read(self, log: Log) -> Iterator[Transcript]:
         # `session_id` is not given as the session: many trajectories can share one.

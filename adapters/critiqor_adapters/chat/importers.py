@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 from critiqor.importer import (
@@ -32,6 +33,9 @@ class OpenAIChat(Importer):
 
     def recognizes(self, log: Log) -> bool:
         return bool(_sampled_messages(log))
+
+    def other_files(self, log: Log) -> list[Path]:
+        return []
 
     def read(self, log: Log) -> Iterator[Transcript]:
         if not any(next(documents_in(value), None) for value in log.sample):

@@ -27,13 +27,16 @@ class ClaudeCode(Importer):
     def recognizes(self, log: Log) -> bool:
         return any(map(_is_line, log.sample))
 
+    def other_files(self, log: Log) -> list[Path]:
+        flat = _flat_sub_agents(log.path.parent, log.path.parent.stat().st_mtime_ns)
+        return [*files.sub_agent_files(log.path), *(flat.get(_session_id(log), []) if flat else ())]
+
     def read(self, log: Log) -> Iterator[Transcript]:
         session = _session_id(log)
         if files.is_sub_agent(log.path) or log.growing:
             yield Transcript(_events(log, log), f"{session}/{log.path.name}")
             return
-        others = [*files.sub_agent_files(log.path), *_flat_sub_agents(log.path.parent).get(session, [])]
-        streams = [_events(log, log), *(_events(Log(path), log) for path in others)]
+        streams = [_events(log, log), *(_events(Log(path), log) for path in self.other_files(log))]
         yield Transcript(
             _without_replays(in_time_order(streams)), session or None, started=_started(log, session)
         )
@@ -118,15 +121,11 @@ def _events(log: Log, main: Log) -> Iterator[Event]:
         main.omissions.add(log.omissions, log.path.name)
 
 
-def _flat_sub_agents(project: Path) -> dict[str, list[Path]]:
-    """Older versions kept each sub-agent's file beside the sessions, and only its lines say whose it is."""
-    return _by_session(tuple(sorted(project.glob("agent-*.jsonl"))))
-
-
 @lru_cache(1)
-def _by_session(paths: tuple[Path, ...]) -> dict[str, list[Path]]:
+def _flat_sub_agents(project: Path, modified: int) -> dict[str, list[Path]]:
+    """Older versions kept each sub-agent's file beside the sessions, and only its lines say whose it is."""
     owners: dict[str, list[Path]] = {}
-    for path in paths:
+    for path in sorted(project.glob("agent-*.jsonl")):
         with suppress(CritiqorError):  # it is reported when its own turn comes
             if (record := parse_line(next(Log(path).lines()), 1)) and (session := session_of(record.value)):
                 owners.setdefault(session, []).append(path)

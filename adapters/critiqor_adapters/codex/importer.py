@@ -1,6 +1,7 @@
 """The importer for Codex: a thread and its sub-agents make one run."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript
@@ -19,6 +20,9 @@ class Codex(Importer):
 
     def recognizes(self, log: Log) -> bool:
         return any(map(_is_line, log.sample))
+
+    def other_files(self, log: Log) -> list[Path]:
+        return files.sub_agents(log.path, files.header_of(log).id)
 
     def read(self, log: Log) -> Iterator[Transcript]:
         header = files.header_of(log)

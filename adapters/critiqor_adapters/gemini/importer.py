@@ -1,6 +1,7 @@
 """The importer for Gemini CLI: a chat and its sub-agents make one run."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript, UnknownRecord
 from critiqor_adapters.directory import working_in
@@ -21,6 +22,9 @@ class Gemini(Importer):
             {"sessionId", "projectHash"} <= value.keys() or value.get("type") == "gemini"
             for value in log.sample
         )
+
+    def other_files(self, log: Log) -> list[Path]:
+        return files.sub_agents(log.path)
 
     def read(self, log: Log) -> Iterator[Transcript]:
         header = files.header_of(log)

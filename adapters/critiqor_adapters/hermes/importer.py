@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript
@@ -30,6 +31,9 @@ class Hermes(Importer):
             )
         with databases.opened(log) as database:
             return {"session_id", "tool_call_id", "tool_name"} <= databases.columns(database, "messages")
+
+    def other_files(self, log: Log) -> list[Path]:
+        return [Path(f"{log.path.resolve()}-wal")]
 
     def read(self, log: Log) -> Iterator[Transcript]:
         if not databases.is_database(log):

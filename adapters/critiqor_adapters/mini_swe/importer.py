@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from critiqor.importer import (
@@ -35,6 +36,9 @@ class MiniSweAgent(Importer):
 
     def recognizes(self, log: Log) -> bool:
         return any(map(_is_trajectory, log.sample))
+
+    def other_files(self, log: Log) -> list[Path]:
+        return []
 
     def read(self, log: Log) -> Iterator[Transcript]:
         return log.convert(lambda record: [Transcript(_Trajectory(record.value).events(log))])

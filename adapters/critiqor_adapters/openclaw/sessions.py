@@ -12,7 +12,12 @@ from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor.reading.records import parse_line
 from critiqor_adapters.merging import in_time_order
-from critiqor_adapters.openclaw.sessions_archives import database_beside, is_cold_header, unwrapped
+from critiqor_adapters.openclaw.sessions_archives import (
+    cold_folder,
+    database_beside,
+    is_cold_header,
+    unwrapped,
+)
 from critiqor_adapters.openclaw.sessions_database import MAGIC, Database, StoredSession, opened, unreadable
 from critiqor_adapters.openclaw.sessions_entries import Entries, SessionFacts
 from critiqor_adapters.values import label, mapping, objects, seconds
@@ -33,6 +38,10 @@ class OpenClawSessions(Importer):
             return any(_is_entry(value) or is_cold_header(value) for value in log.sample)
         with opened(log) as database:
             return database.has_table("transcript_events")
+
+    def other_files(self, log: Log) -> list[Path]:
+        cold = cold_folder(log.path.resolve()).glob("*") if log.head.startswith(MAGIC) else ()
+        return [Path(f"{log.path.resolve()}-wal"), log.path.with_name(_INDEX), *sorted(cold)]
 
     def read(self, log: Log) -> Iterator[Transcript]:
         if not log.head.startswith(MAGIC):

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript
@@ -34,6 +35,9 @@ class OpenCode(Importer):
             return any("info" in value and any(map(_is_message, _messages(value))) for value in log.sample)
         with databases.opened(log) as database:
             return {"message_id", "session_id", "data"} <= databases.columns(database, "part")
+
+    def other_files(self, log: Log) -> list[Path]:
+        return [Path(f"{log.path.resolve()}-wal")]
 
     def read(self, log: Log) -> Iterator[Transcript]:
         if not databases.is_database(log):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 
 from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Record, Transcript
@@ -18,6 +19,9 @@ class OpenTelemetry(Importer):
 
     def recognizes(self, log: Log) -> bool:
         return any(map(holds_spans, log.sample))
+
+    def other_files(self, log: Log) -> list[Path]:
+        return []
 
     def read(self, log: Log) -> Iterator[Transcript]:
         if log.growing:
