@@ -67,8 +67,9 @@ class Intake:
                 yield from (item, Finished())
             elif isinstance(item, LogFile) and (outcome := receipt or drafted):
                 yield from self._of_file(item, outcome)
-        for entry in originals_first(list(self._held)):
-            yield from self._run_of(entry)
+        adopted = {id(entry): list(self._run_of(entry)) for entry in originals_first(list(self._held))}
+        for entry in self._held:
+            yield from adopted[id(entry)]
         # Last, since a log that has grown can only replace the evidence of a run that is not being read.
         for stored in (item for item in inputs if isinstance(item, RunFolder)):
             if stored.status() == "live":

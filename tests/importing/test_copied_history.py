@@ -32,8 +32,8 @@ def test_the_parent_keeps_its_loop_and_its_bill_whichever_is_read_first(tmp_path
     write_lines(tmp_path / "logs/parent.jsonl", parent.user("Thanks").says("Welcome").lines)
     for _ in range(2):
         found = diagnosed(store, tmp_path / "logs")
-        assert [(d.title, d.metrics.tool_calls) for d in found] == [("Show it", 8), ("Another way", 0)]
-        assert (len(store.all()), paid(store), found[1].findings) == (2, 11, [])
+        assert [(d.title, d.metrics.tool_calls) for d in found] == [("Another way", 0), ("Show it", 8)]
+        assert (len(store.all()), paid(store), found[0].findings) == (2, 11, [])
 
 
 def test_a_fork_alone_keeps_the_history_and_its_parent_then_adds_nothing(tmp_path, store, parent):

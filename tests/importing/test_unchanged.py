@@ -57,7 +57,7 @@ def test_a_new_sub_agent_or_a_deleted_run_has_the_session_read_again(logs, store
 def test_a_session_at_work_counts_as_stopped_once_it_has_long_been_quiet(tmp_path, store, monkeypatch):
     now = time.time()
     path = write_lines(
-        tmp_path / "s1.jsonl", [line | {"timestamp": now} for line in ClaudeLines().loops(1).lines]
+        tmp_path / "s1.jsonl", [line | {"timestamp": now} for line in ClaudeLines().user("Go").loops(1).lines]
     )
     assert diagnosed(store, path)[0].outcome.state == "running"
     monkeypatch.setattr(time, "time", lambda: now + ending.QUIET_SECONDS + 1)

@@ -61,8 +61,8 @@ def _tagged(text: str) -> Iterator[tuple[int, str, Any]]:
             yield tag.start(), *call
         elif body.lstrip().startswith("<") and (fields := list(_elements(body, _TAG))):
             yield tag.start(), tag[1], {name[1]: value for name, value in fields}
-        elif args := _as_program(tag[1], body) or (tag[1] == "finish" and {"message": body}):
-            yield tag.start(), tag[1], args
+        elif program := {"message": body} if tag[1] == "finish" else _as_program(tag[1], body):
+            yield tag.start(), tag[1], program
 
 
 def _after_action(text: str) -> Iterator[tuple[int, str, Any]]:
