@@ -21,6 +21,8 @@ class Interventions:
         self._acts: list[GuardAct] = []
         self._sent_back: dict[str, list[GuardAct]] = {}
         """For each session, since the user last spoke."""
+        self._reply_follows: set[str] = set()
+        """Sessions whose next reply in the evidence is the very one that was sent back."""
 
     def acts(self) -> list[GuardAct]:
         return [act.model_copy() for act in self._acts]
@@ -35,10 +37,11 @@ class Interventions:
             elif event.role == "assistant" and event.final:
                 standing = [u.entry for u in updates if u.change != "withdrawn" and u.entry.finding.challenge]
                 for act in self._sent_back[event.session]:
-                    act.put_right = not standing
+                    act.put_right = None if event.session in self._reply_follows else not standing
                     # Said again, the same fault is a new finding, and the old one is withdrawn.
                     again = (e.id for e in standing if (act.finding or "").startswith(f"{e.detector}-"))
                     act.finding = next(again, act.finding)
+                self._reply_follows.discard(event.session)
 
     def _take(self, event: StateTransition) -> None:
         details = event.details
@@ -57,3 +60,5 @@ class Interventions:
             self._acts = [*self._acts[1 - MOST_ACTS :], act]
             if kind == "sent_back" and not act.dry_run:
                 self._sent_back.setdefault(event.session, []).append(act)
+                if details.get("reply_follows"):
+                    self._reply_follows.add(event.session)

@@ -20,6 +20,7 @@ from critiqor.importing.agents import Agent
 from critiqor.live.child import exit_code, on_terminal
 from critiqor.live.following.follower import Follower
 from critiqor.live.logs import logging_to
+from critiqor.live.peers import Peer, announced
 
 
 def monitor_command(agent: Agent) -> click.Command:
@@ -84,7 +85,11 @@ async def _listen(watch: Watch, agent: Agent, command_line: list[str]) -> int:
 
 async def _launch(watch: Watch, follower: Follower, command_line: list[str]) -> int:
     program, *args = command_line
-    with hooked(watch.guard, follower, args) as launch, logging_to(watch.first.folder.log_path):
+    with (
+        announced(watch.runs.store, Peer(agent=follower.agent.name, directory=Path.cwd())),
+        hooked(watch.guard, follower, args) as launch,
+        logging_to(watch.first.folder.log_path),
+    ):
         say(f"Launching {follower.agent.title}...")
         async with anyio.create_task_group() as tasks:
             await tasks.start(follower.follow, watch.should_stop)

@@ -3,11 +3,12 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 
 from critiqor.diagnosis import Part
 from critiqor.events import ToolCallEvent, ToolOutputEvent
 from critiqor.facts import Step
-from critiqor.findings import Finding
 
 _WORD = re.compile(r"[\w.:-]*")
 
@@ -24,11 +25,17 @@ class CallPattern(Part):
         return call.tool == self.tool and args.startswith(self.starts) and args.endswith(self.ends)
 
 
-def call_patterns(finding: Finding) -> tuple[CallPattern, ...]:
+def as_asked(call: ToolCallEvent) -> ToolCallEvent:
+    """A command without the arguments beside it, which an agent may keep from its hooks, or reword."""
+    command = Step(call, ToolOutputEvent()).arguments.command
+    return replace(call, args={"command": command}) if command else call
+
+
+def call_patterns(calls: Iterable[ToolCallEvent]) -> tuple[CallPattern, ...]:
     """One for each call of the loop. It leaves open the part that varies, such as an id."""
     by_meaning: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
     by_tool: defaultdict[str, list[str]] = defaultdict(list)
-    for call in {event.seq: event for event in finding.evidence if isinstance(event, ToolCallEvent)}.values():
+    for call in {call.seq: call for call in calls}.values():
         by_meaning[call.tool, Step(call, ToolOutputEvent()).call_key].add(_sorted_json(call))
         by_tool[call.tool].append(_sorted_json(call))
     patterns = [_pattern(tool, sorted(texts)) for (tool, _), texts in by_meaning.items()]

@@ -9,7 +9,7 @@ from critiqor.analysis.board import FindingUpdate, OpenFinding
 from critiqor.diagnosis import Part
 from critiqor.events import Event, Message, StateTransition, ToolCallEvent
 from critiqor.findings import Finding
-from critiqor.guard.call_patterns import CallPattern, call_patterns
+from critiqor.guard.call_patterns import CallPattern, as_asked, call_patterns
 from critiqor.guard.decision import Decision, worded
 from critiqor.masking import protect
 
@@ -38,6 +38,8 @@ class _Case:
     entry: OpenFinding
     latest: Event
     calls: tuple[CallPattern, ...] = ()
+    asked_calls: tuple[CallPattern, ...] = ()
+    """The same, as a hook is asked about them."""
     refused_at: float = math.inf
     """When the first order to refuse was handed over."""
     acted_at: float = 0
@@ -67,7 +69,8 @@ class _Case:
         )
 
     def covers(self, call: ToolCallEvent) -> bool:
-        return any(pattern.matches(call) for pattern in self.calls)
+        asked = as_asked(call)
+        return any(pattern.matches(asked) for pattern in self.asked_calls)
 
 
 class Loops:
@@ -129,7 +132,9 @@ class Loops:
             self._cases.pop(entry.id, None)
             return
         case = self._cases.setdefault(entry.id, _Case(entry, latest_of(finding)))
-        case.entry, case.latest, case.calls = entry, latest_of(finding), call_patterns(finding)
+        case.entry, case.latest = entry, latest_of(finding)
+        calls = [event for event in finding.evidence if isinstance(event, ToolCallEvent)]
+        case.calls, case.asked_calls = call_patterns(calls), call_patterns(map(as_asked, calls))
         case.moved_on = False
         if case.acted_at > case.refused_at:
             case.repeats += 1

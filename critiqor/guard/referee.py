@@ -103,7 +103,12 @@ class Referee:
             return None
         conversation.raised.update(faults)
         first = next(iter(faults.values()))
-        details = {"finding": first.id, "faults": list(faults), "summary": quoted(first.finding.summary)}
+        details: dict[str, object] = {
+            "finding": first.id,
+            "faults": list(faults),
+            "summary": quoted(first.finding.summary),
+        }
+        details["reply_follows"] = not question.is_logged
         challenges = [entry.finding.challenge or "" for entry in faults.values()]
         return Decision("send_back", worded("This is not finished yet.", *challenges), details)
 

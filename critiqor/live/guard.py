@@ -18,6 +18,7 @@ from critiqor.live.budgets import BudgetKeeper
 from critiqor.live.controls import changing_controls, control_path, stop_reason, stop_run, take_orders
 from critiqor.live.following.follower import Follower
 from critiqor.live.hook_server import OBSERVER
+from critiqor.live.peers import peers
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
 
@@ -25,6 +26,7 @@ TIME_TO_ANSWER = 0.15
 """Kept back from a hook's patience, so that what is recorded as said has reached the agent."""
 WAITING_SHARE = 0.6
 """Of what is left, this much may go on waiting for an agent to write its log."""
+FIRST_LINES_SECONDS = 0.25
 LOOK_AGAIN_SECONDS = 0.01
 MOST_STRANGERS = 1000
 
@@ -93,12 +95,18 @@ class Guard:
             run.folder.append([decision.record(question.session, time.time(), dry_run=self._dry_run)])
         return None if self._dry_run else decision
 
+    def others_to_ask(self, question: Question) -> list[Path]:
+        """A session that this process does not record may be recorded by another that shares its folder."""
+        others = () if self._run_of(question) else peers(self._supervisor.store)
+        return [peer.socket for peer in others if peer.socket and peer.socket != self.address.absolute()]
+
     async def _gather_evidence(self, agent: str, question: Question) -> None:
         """A new session has no log yet as its first turn starts, and some never get one."""
         await self._catch_up(agent, question)
         if not self._run_of(question) and question.moment != "turn" and self._is_new(question.session):
-            while not self._run_of(question):
-                await self._catch_up(agent, question, after=LOOK_AGAIN_SECONDS)
+            with anyio.move_on_after(FIRST_LINES_SECONDS if question.call else None):
+                while not self._run_of(question):
+                    await self._catch_up(agent, question, after=LOOK_AGAIN_SECONDS)
         while (run := self._run_of(question)) and self._charges[run].referee.lacks_evidence(question):
             await self._catch_up(agent, question, after=LOOK_AGAIN_SECONDS)
 

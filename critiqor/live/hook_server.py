@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
@@ -26,6 +27,8 @@ OBSERVER = "-"
 
 Decide = Callable[[str, Question, float], Awaitable[Answer | None]]
 """Given the agent's name, its question, and the time at which the hook stops waiting."""
+Others = Callable[[Question], list[Path]]
+"""Where else to ask, when we have no answer."""
 
 _QUESTION = TypeAdapter(Question)
 
@@ -33,7 +36,9 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def answering(address: Path, decide: Decide) -> AsyncIterator[None]:
+async def answering(
+    address: Path, decide: Decide, others: Others = lambda question: []
+) -> AsyncIterator[None]:
     address.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     try:
         held = FileLock(f"{address}.lock", mode=0o600).acquire(blocking=False)
@@ -44,17 +49,17 @@ async def answering(address: Path, decide: Decide) -> AsyncIterator[None]:
             listener = await anyio.create_unix_listener(path, mode=0o600)
         await anyio.Path(f"{address}{TOLD_SUFFIX}").unlink(missing_ok=True)
         async with listener, anyio.create_task_group() as tasks:
-            tasks.start_soon(listener.serve, partial(_serve, decide))
+            tasks.start_soon(listener.serve, partial(_serve, partial(_reply, decide, others)))
             yield
             tasks.cancel_scope.cancel()
 
 
-async def _serve(decide: Decide, hook: SocketStream) -> None:
+async def _serve(reply_to: Callable[[bytearray], Awaitable[dict[str, object]]], hook: SocketStream) -> None:
     async with hook:
         reply: dict[str, object] = {}
         try:
             if received := await _received(hook):
-                reply = await _reply(decide, received)
+                reply = await reply_to(received)
         except Exception:  # the agent runs on, and so do we
             log.exception("A hook's question could not be answered")
         with suppress(anyio.BrokenResourceError, OSError):
@@ -70,9 +75,9 @@ async def _received(hook: SocketStream) -> bytearray | None:
     return received if len(received) <= LONGEST_QUESTION else None
 
 
-async def _reply(decide: Decide, received: bytearray) -> dict[str, object]:
+async def _reply(decide: Decide, others: Others, received: bytearray) -> dict[str, object]:
     heading, _, said = received.decode(errors="replace").partition("\n")
-    protocol, agent, deadline = heading.split()
+    protocol, agent, deadline, *passed_on = heading.split()
     if protocol != str(PROTOCOL):
         return {}
     if agent == OBSERVER:
@@ -81,5 +86,19 @@ async def _reply(decide: Decide, received: bytearray) -> dict[str, object]:
     hooks = profile_of(agent).hooks
     if hooks is None or not (question := hooks.question(json.loads(said))):
         return {}
-    answer = await decide(agent, question, float(deadline))
-    return hooks.reply(question, answer) if answer else {}
+    if answer := await decide(agent, question, float(deadline)):
+        return hooks.reply(question, answer)
+    with anyio.move_on_after(float(deadline) - time.time()):
+        for address in [] if passed_on else others(question):
+            if reply := await _pass_on(f"{heading} passed-on\n{said}", address):
+                return reply
+    return {}
+
+
+async def _pass_on(question: str, address: Path) -> dict[str, object]:
+    with suppress(OSError, anyio.BrokenResourceError, ValueError), short_path(address) as path:
+        async with await anyio.connect_unix(path) as other:
+            await other.send(question.encode())
+            await other.send_eof()
+            return dict(json.loads(await _received(other) or b""))
+    return {}

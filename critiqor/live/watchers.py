@@ -15,6 +15,7 @@ from critiqor.live.alerting import Alerter
 from critiqor.live.budgets import BudgetKeeper
 from critiqor.live.guard import Guard
 from critiqor.live.hook_server import answering
+from critiqor.live.peers import Peer, announced
 from critiqor.live.supervisor import Supervisor
 
 PRUNE_EVERY_SECONDS = 3600
@@ -44,8 +45,9 @@ async def guarding(supervisor: Supervisor, address: Path | None = None) -> Async
         guard = Guard(supervisor, address or Path(private, "hooks.sock"))
         supervisor.listeners.append(guard)
         add_watchers(supervisor, guard.budgets)
-        async with answering(guard.address, guard.decide):
-            yield guard
+        async with answering(guard.address, guard.decide, guard.others_to_ask):
+            with announced(supervisor.store, Peer(socket=guard.address.absolute())):
+                yield guard
 
 
 async def _keep_pruning(supervisor: Supervisor) -> None:

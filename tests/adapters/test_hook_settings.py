@@ -4,6 +4,7 @@ import json
 
 import pyjson5
 import pytest
+import yaml
 
 from critiqor.errors import CritiqorError
 from critiqor.guard.hookup import hook_command
@@ -51,3 +52,25 @@ def test_hooks_that_the_user_put_beside_ours_stay():
 def test_settings_that_cannot_be_understood_are_not_changed(text):
     with pytest.raises(CritiqorError, match=r"settings\.json .* Mend it"):
         hooks.added(text, COMMAND)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Mine\nmodel:\n  default: 'big'  # the best\napprovals:\n  mode: off\n",
+        "hooks:\n  pre_tool_call:\n    - command: lint  # mine\n  on_session_end:\n    - command: tidy\n",
+    ],
+)
+def test_hermes_keeps_the_users_comments_and_hooks(text):
+    hermes = profile_of("hermes").hooks
+    added = hermes.added(text, COMMAND)
+    assert yaml.safe_load(added)["hooks"]["pre_tool_call"][-1]["command"] == COMMAND
+    assert hermes.added(added, COMMAND) == added
+    assert hermes.removed(added) == text
+
+
+@pytest.mark.parametrize("text", ["", "# Only a comment\n", "hooks: {}\n", "hooks:\n", "\ufeffa: 1\r\n"])
+def test_hermes_takes_hooks_into_settings_that_have_none(text):
+    added = profile_of("hermes").hooks.added(text, COMMAND)
+    assert yaml.safe_load(added)["hooks"]["pre_verify"][0]["command"] == COMMAND
+    assert ("# Only" in added) == ("# Only" in text)

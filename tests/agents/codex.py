@@ -1,6 +1,7 @@
 """Real Codex, and the Responses API that it speaks."""
 
 import json
+import subprocess
 
 from tests.agents.agent import Agent
 from tests.agents.model import Dialect
@@ -89,6 +90,19 @@ class Codex(Agent):
     def arguments(self, prompt, *flags):
         # Its sandbox needs user namespaces, which many containers lack.
         return ["exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", *flags, prompt]
+
+    def hooks_listed(self, arguments):
+        """Codex's own account of its hooks, from the app server that these arguments start."""
+        questions = [
+            {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.project)]}},
+        ]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([self.program, *arguments], env=self.env, text=True, **pipes) as server:
+            print(*map(json.dumps, questions), sep="\n", file=server.stdin, flush=True)
+            answer = next(line for line in map(json.loads, server.stdout) if line.get("id") == 2)
+        return answer["result"]["data"][0]["hooks"]
 
     def rollouts(self):
         """Oldest first."""

@@ -7,6 +7,7 @@ from critiqor.agent import Profile, ToolKind
 from critiqor.importer import Log
 from critiqor_adapters.codex import files
 from critiqor_adapters.codex.fixes import FIXES
+from critiqor_adapters.codex.hooks import CodexHooks
 
 
 class CodexProfile(Profile):
@@ -16,6 +17,7 @@ class CodexProfile(Profile):
     instructions = "AGENTS.md"
     shows_permission_waits = False
     fixes = FIXES
+    hooks = CodexHooks()
     tools: ClassVar[dict[str, ToolKind]] = {
         "exec_command": "shell",
         "shell": "shell",

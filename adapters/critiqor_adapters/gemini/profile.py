@@ -9,6 +9,7 @@ from critiqor.agent import Profile, ToolKind
 from critiqor.importer import Log
 from critiqor_adapters.gemini import files
 from critiqor_adapters.gemini.fixes import FIXES
+from critiqor_adapters.gemini.hooks import GeminiHooks
 
 
 class GeminiProfile(Profile):
@@ -18,6 +19,7 @@ class GeminiProfile(Profile):
     instructions = "GEMINI.md"
     shows_permission_waits = False
     fixes = FIXES
+    hooks = GeminiHooks()
     tools: ClassVar[dict[str, ToolKind]] = {
         "run_shell_command": "shell",
         "read_file": "read",

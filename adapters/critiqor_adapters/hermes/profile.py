@@ -1,15 +1,12 @@
 """What is particular to Hermes Agent."""
 
-import os
 from pathlib import Path
 from typing import ClassVar
 
 from critiqor.agent import Profile, ToolKind
+from critiqor_adapters.hermes.files import home
 from critiqor_adapters.hermes.fixes import FIXES
-
-
-def home() -> Path:
-    return Path(os.environ.get("HERMES_HOME") or "~/.hermes").expanduser()
+from critiqor_adapters.hermes.hooks import HermesHooks
 
 
 class HermesProfile(Profile):
@@ -20,6 +17,7 @@ class HermesProfile(Profile):
     silence = ("[SILENT]",)
     shows_permission_waits = False
     fixes = FIXES
+    hooks = HermesHooks()
     tools: ClassVar[dict[str, ToolKind]] = {
         "terminal": "shell",
         "execute_code": "run",

@@ -15,6 +15,7 @@ from critiqor.importing.agents import Agent
 from critiqor.live.following.feeds import Gain, LineFeed, StoreFeed, holds_lines
 from critiqor.live.following.files import SessionFiles
 from critiqor.live.following.session import KEY_PREFIX, Runs, Session
+from critiqor.live.peers import peers
 from critiqor.live.recording import Recording
 from critiqor.live.tail import FileChanged
 
@@ -129,7 +130,14 @@ class Follower:
                 session = self._sessions[gain.session] = Session(gain.session, source, self._runs)
             if holds_lines(path):
                 self._owners[path] = session
-            await session.take(gain)
+            if session.recording or not self._is_left_to_a_launch(path):
+                await session.take(gain)
+
+    def _is_left_to_a_launch(self, path: Path) -> bool:
+        """Its monitor has budgets of its own to hold, and a summary to print."""
+        launches = () if self._directory else peers(self._runs.store)
+        places = (peer.directory for peer in launches if peer.agent == self.agent.name and peer.directory)
+        return any(self.agent.profile.worked_in(path, directory) for directory in places)
 
     def _put_off(self, path: Path, error: Exception) -> None:
         """The agent's file keeps the evidence, so nothing is lost if a later try succeeds."""
