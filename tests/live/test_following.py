@@ -1,18 +1,13 @@
 import json
 import os
-from contextlib import asynccontextmanager
 
 import anyio
 import pytest
 
-from critiqor.importing.agents import agent_named
-from critiqor.live.following.follower import Follower
-from critiqor.live.following.session import Runs
-from critiqor.live.supervisor import supervise
 from critiqor.runs.evidence import read_events
 from critiqor.runs.store import RunStore
-from critiqor.settings import Settings
 from tests.importing.logs import ClaudeLines, write_lines
+from tests.support.following import following
 
 
 class Session:
@@ -38,16 +33,6 @@ def session(tmp_path, monkeypatch):
 @pytest.fixture
 def store(tmp_path):
     return RunStore(tmp_path / "runs")
-
-
-@asynccontextmanager
-async def following(store, *, killed=False, **options):
-    stopped = anyio.Event()
-    async with supervise(store, Settings()) as supervisor, anyio.create_task_group() as tasks:
-        follower = Follower(agent_named("claude-code"), Runs.of(supervisor), **options)
-        await tasks.start(follower.follow, stopped.is_set)
-        yield follower
-        tasks.cancel_scope.cancel() if killed else stopped.set()
 
 
 def story(store):
@@ -107,5 +92,13 @@ async def test_two_followers_record_a_session_once(session, store):
         session.works("Today", 2)
         await first.catch_up(scan=True)
         await second.catch_up(scan=True)
-        assert (bool(first.recording_of("s1")), second.recording_of("s1")) == (True, None)
+        assert [first.recording_of("s1"), second.recording_of("s1")].count(None) == 1
+    assert story(store) == (["Today"], 2)
+
+
+async def test_a_session_that_is_deleted_keeps_what_was_recorded_and_stops_nothing(session, store):
+    async with following(store) as follower:
+        session.works("Today", 2)
+        await follower.catch_up(scan=True)
+        session.path.unlink()
     assert story(store) == (["Today"], 2)

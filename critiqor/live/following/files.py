@@ -1,13 +1,14 @@
 """Noticing which of an agent's files have changed, at next to no cost when none has."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from critiqor.importing.agents import Agent
 from critiqor.live.following.feeds import holds_lines
 
+STORES_AT_START = 5
 SHORTEST_SCAN_GAP_SECONDS = 0.5
 SCANNING_SHARE = 0.004
 """Of a core. The more sessions are stored, the further apart the scans are."""
@@ -25,21 +26,24 @@ class SessionFiles:
         self._agent = agent
         self.started = time.time()
         self.next_scan = 0.0
-        self._at_start = {path: mark for path in agent.sessions() if (mark := _mark(path))}
+        self._at_start = {path: mark for path in _listed(agent.sessions) if (mark := _mark(path))}
         self._marks = dict(self._at_start)
 
     def stores(self) -> list[Path]:
         """The databases and documents that were changed last."""
         stores = (path for path in self._at_start if not holds_lines(path))
-        return sorted(stores, key=lambda path: self._at_start[path].modified_ns)[-5:]
+        return sorted(stores, key=lambda path: self._at_start[path].modified_ns)[-STORES_AT_START:]
 
     def scan(self) -> list[Path]:
         """The changed files among all the agent's sessions."""
         before = time.thread_time()
-        changed = self.changed(self._agent.sessions())
+        changed = self.changed(_listed(self._agent.sessions))
         gap = max(SHORTEST_SCAN_GAP_SECONDS, (time.thread_time() - before) / SCANNING_SHARE)
         self.next_scan = time.monotonic() + gap
         return changed
+
+    def parts(self, session: Path) -> list[Path]:
+        return _listed(lambda: self._agent.profile.parts(session))
 
     def changed(self, paths: Iterable[Path]) -> list[Path]:
         """Oldest change first."""
@@ -57,6 +61,14 @@ class SessionFiles:
 
     def history_bytes(self, path: Path) -> int:
         return self._at_start[path].size if path in self._at_start else 0
+
+
+def _listed(find: Callable[[], Iterable[Path]]) -> list[Path]:
+    """An agent moves and deletes its files while they are being looked for."""
+    try:
+        return list(find())
+    except OSError:
+        return []
 
 
 def _mark(path: Path) -> Mark | None:

@@ -21,6 +21,7 @@ from critiqor.live.tail import FileChanged
 
 BUSY_POLL_SECONDS = 0.1
 IDLE_POLL_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 2
 BUSY_FOR_SECONDS = 30
 
 log = logging.getLogger(__name__)
@@ -57,9 +58,12 @@ class Follower:
             await self._read([*self._feeds, *self._left_open()])
         task_status.started()
         while not should_stop():
-            await self.catch_up(scan=monotonic() >= self._files.next_scan)
+            before = monotonic()
+            await self.catch_up(scan=before >= self._files.next_scan)
+            # A store that is written without pause would otherwise be read without pause.
+            busy_pause = min(max(BUSY_POLL_SECONDS, 5 * (monotonic() - before)), LONGEST_PAUSE_SECONDS)
             await self._end_idle()
-            await anyio.sleep(BUSY_POLL_SECONDS if monotonic() < self._busy_until else IDLE_POLL_SECONDS)
+            await anyio.sleep(busy_pause if monotonic() < self._busy_until else IDLE_POLL_SECONDS)
         await self.catch_up(scan=True)
         await self._end(list(self._sessions))
 
@@ -72,7 +76,7 @@ class Follower:
                 await self._read([*self._files.scan(), *self._files.changed(self.problems)])
             for path, session in list(self._owners.items()):
                 if str(path) == session.source.path and (scan or monotonic() < self._busy_until):
-                    parts = (part for part in self.agent.profile.parts(path) if part not in self.problems)
+                    parts = (part for part in self._files.parts(path) if part not in self.problems)
                     await self._read(self._files.changed(parts), session)
 
     def recording_of(self, session_id: str) -> Recording | None:

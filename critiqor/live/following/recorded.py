@@ -2,10 +2,12 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeGuard
 
-from critiqor.events import Event, TokenUsage
+from critiqor.events import Event, StateTransition, TokenUsage
+
+EARLIER_USAGE = "earlier_usage"
 
 _AMOUNTS = ("input", "output", "cache_read", "cache_write", "cost")
 
@@ -17,28 +19,42 @@ class Recorded:
         self._held = Counter[int]()
         self._totals: defaultdict[tuple[str, str | None], dict[str, float]] = defaultdict(dict)
         self._began: float | None = None
+        self._earlier: list[Event] = []
+        """What the totals stood at before the run, for the run to remember."""
         for event in evidence:
             self._began = self._began or event.time
             self._held[_identity(event)] += 1
             if _is_total(event):
-                totals = self._totals[event.session, event.model]
-                totals.update({name: totals.get(name, 0) + (getattr(event, name) or 0) for name in _AMOUNTS})
+                self._add(event.session, event.model, vars(event))
+            elif isinstance(event, StateTransition) and event.state == EARLIER_USAGE:
+                self._add(event.session, event.details.get("model"), event.details)
 
-    def news(
-        self, events: Iterable[Event], met: Counter[int], *, is_history: bool = False
-    ) -> Iterator[Event]:
+    def news(self, events: Iterable[Event], met: Counter[int], *, is_history: bool = False) -> list[Event]:
         """`met` counts the events of one reading. History is news if it was written since the run began."""
+        news = []
         for event in events:
             is_due = not is_history or (self._began is not None and (event.time or 0) >= self._began)
-            if _is_total(event):
-                if (growth := self._growth(event)) and is_due:
-                    yield growth
-                continue
-            met[identity := _identity(event)] += 1
-            if met[identity] > self._held[identity]:
-                self._held[identity] += 1
-                if is_due:
-                    yield event
+            if not _is_total(event):
+                met[identity := _identity(event)] += 1
+                if met[identity] > self._held[identity]:
+                    self._held[identity] += 1
+                    news += [event] * is_due
+            elif (growth := self._growth(event)) and is_due:
+                news.append(growth)
+            elif growth:
+                details = {name: getattr(growth, name) for name in ("model", *_AMOUNTS)}
+                self._earlier.append(
+                    StateTransition(
+                        state=EARLIER_USAGE, details=details, session=event.session, parent=event.parent
+                    )
+                )
+        if news:
+            news, self._earlier = news + self._earlier, []
+        return news
+
+    def _add(self, session: str, model: str | None, amounts: Mapping[str, Any]) -> None:
+        totals = self._totals[session, model]
+        totals.update({name: totals.get(name, 0) + (amounts.get(name) or 0) for name in _AMOUNTS})
 
     def _growth(self, total: TokenUsage) -> TokenUsage | None:
         """A store that keeps only a session's totals gives them anew each time."""

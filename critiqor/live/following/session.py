@@ -3,13 +3,15 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from time import monotonic
 
 import anyio
 
 from critiqor.diagnosis import Source
+from critiqor.errors import CritiqorError
 from critiqor.events import Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
-from critiqor.live.following.feeds import Gain
+from critiqor.live.following.feeds import Gain, holds_lines
 from critiqor.live.following.recorded import Recorded
 from critiqor.live.recording import Recording
 from critiqor.live.supervisor import Supervisor
@@ -56,10 +58,10 @@ class Session:
             if not folder.diagnosis_path.exists():
                 self.recording = self._runs.open(self.source, self._key)
         self._recorded = self._recorded or await anyio.to_thread.run_sync(self._what_the_run_holds)
-        if news := list(self._recorded.news(gain.events, gain.met, is_history=gain.is_history)):
+        if news := self._recorded.news(gain.events, gain.met, is_history=gain.is_history):
             try:
                 self.recording = self.recording or self._runs.open(self.source, self._key)
-            except OSError:
+            except (OSError, CritiqorError):
                 self._recorded = None  # or the next reading would take these events for recorded
                 raise
             self._note_activity(news)
@@ -69,6 +71,8 @@ class Session:
             self.recording.omissions = gain.omissions or self.recording.omissions
 
     def is_idle(self, seconds: float) -> bool:
+        if not (self.recording or holds_lines(Path(self.source.path or ""))):
+            return False  # it holds nothing but where a store's totals stood
         patience = max(seconds, LONGEST_SILENT_TURN_SECONDS) if self._is_at_work else seconds
         return monotonic() - self._active_at > patience
 
