@@ -42,6 +42,7 @@ class Gemini(Agent):
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False},
+            "model": {"disableLoopDetection": True},  # or it ends a loop before anything else can
             "security": {"auth": {"selectedType": "gemini-api-key"}},
         }
         (self.home / ".gemini").mkdir(exist_ok=True)

@@ -39,7 +39,7 @@ class Messages:
         role, time = keyword(info["role"]), seconds(mapping(info.get("time")).get("created"))
         # A fork's copies have new ids, and keep their times.
         record_id = f"{role}:{time}" if time else None
-        common = {**self._place, "time": time, "source_ref": ref, "record_id": record_id}
+        common: dict[str, Any] = {**self._place, "time": time, "source_ref": ref, "record_id": record_id}
         parts = [part | {"type": keyword(part["type"])} for part in parts]
         for kind in {part["type"] for part in parts} - _KNOWN_PARTS:
             self._log.omissions.pass_over(kind)
