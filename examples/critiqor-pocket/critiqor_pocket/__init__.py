@@ -1,0 +1,1 @@
+"""Pocket, a made-up agent."""
