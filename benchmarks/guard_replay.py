@@ -7,6 +7,7 @@ run goes on as it was recorded. So this counts interruptions, and not what would
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -25,10 +26,15 @@ TARGETS = {"a call refused": 0.01, "sent back": 0.05}
 def decisions(case: Case) -> Iterator[Decision]:
     engine = Engine(source=case.diagnosis.source, settings=Settings(guard=Guard(mode="dry-run")))
     referee = Referee(engine)
-    for event in case.events:
+    question = None
+    for event, following in pairwise([*case.events, None]):
         referee.follow([event], engine.feed(event))
-        if (question := question_at(event)) and (decision := referee.decide(question, event.time or 0)):
-            yield decision
+        question = question or question_at(event)
+        # An agent that hands in a diff has not finished until it has done so.
+        if question and "submission" not in getattr(following, "details", ()):
+            if decision := referee.decide(question, event.time or 0):
+                yield decision
+            question = None
 
 
 def question_at(event: Event) -> Question | None:

@@ -13,7 +13,8 @@ MOST_FILES = 200
 
 Sort = Literal["modified", "untracked", "data"]
 
-_SHORT_STATUS = re.compile(r"^(?:[ MAR]M|[MAR] |(\?\?)) (\S[^\n]{0,300})$", re.MULTILINE)
+# Some agents trim a command's output, and with it the space that opens the first line.
+_SHORT_STATUS = re.compile(r"^(?:[ MAR]M|[MAR] |\AM|(\?\?)) (\S[^\n]{0,300})$", re.MULTILINE)
 _LONG_STATUS = re.compile(r"^\t((?:modified|new file): +)?([^\s:][^\n:]{0,300})$", re.MULTILINE)
 _DIFFED = re.compile(r"^(?: (\S{1,300}) +\| +\d+ [+-]+|diff --git a/\S+ b/(\S+))$", re.MULTILINE)
 _FILE_NAME = re.compile(r"[\w-]\.[a-z]\w{0,7}$", re.MULTILINE)

@@ -113,7 +113,7 @@ def test_what_is_quoted_is_short_masked_and_marked():
 
 
 def with_the_users_changes(**settings):
-    return Story(**settings).run("git status --short", " M notes.md\n")
+    return Story(**settings).run("git status --short", "M notes.md")
 
 
 def test_a_call_that_would_destroy_the_users_work_is_refused_once():
