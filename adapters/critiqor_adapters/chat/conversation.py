@@ -13,6 +13,7 @@ from critiqor.importer import (
     ToolOutputEvent,
     UnknownRecord,
 )
+from critiqor.recent import Recent
 from critiqor_adapters.chat.messages import (
     blocks_of,
     is_action,
@@ -26,7 +27,6 @@ from critiqor_adapters.chat.messages import (
 )
 from critiqor_adapters.chat.results import output_event
 from critiqor_adapters.content import text_of, without_reasoning
-from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import decoded, first, integer, label, mapping, objects, seconds
 
 _ARGUMENT_KEYS = (

@@ -11,10 +11,10 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Record, TokenUsage, Transcript
 from critiqor.reading.records import parse_line
+from critiqor.recent import Recent
 from critiqor_adapters.claude_code import files
 from critiqor_adapters.claude_code.lines import TranscriptLines, session_of
 from critiqor_adapters.merging import in_time_order
-from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import label, mapping, seconds
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")

@@ -17,6 +17,7 @@ from critiqor.importer import (
     UnknownRecord,
 )
 from critiqor.reading.usage import token_usage
+from critiqor.recent import Recent
 from critiqor_adapters.chat.conversation import Conversation
 from critiqor_adapters.claude_code.notes import attachment_events, system_events
 from critiqor_adapters.claude_code.prompts import prompt_events
@@ -24,7 +25,6 @@ from critiqor_adapters.claude_code.results import Totals, ending_of
 from critiqor_adapters.claude_code.tools import result_events
 from critiqor_adapters.content import text_of
 from critiqor_adapters.directory import working_in
-from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import amount, first, integer, keyword, label, mapping, objects, seconds
 
 MOST_HELD_EVENTS = 1000

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from critiqor.importer import Event, StateTransition, ToolCallEvent, ToolOutputEvent
+from critiqor.recent import Recent
 from critiqor_adapters.codex.results import Result, result_of
 from critiqor_adapters.codex.scripts import Call, as_one, calls_in, item_call, named
-from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import decoded, first, keyword, label, mapping
 
 _SCRIPT_TOOLS = ("exec", "wait")

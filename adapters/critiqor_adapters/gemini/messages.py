@@ -14,9 +14,9 @@ from critiqor.importer import (
     ToolCallEvent,
     UnknownRecord,
 )
+from critiqor.recent import Recent
 from critiqor_adapters.content import text_of
 from critiqor_adapters.gemini.results import result_events
-from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import count, first, keyword, label, mapping, objects, seconds
 
 COPYING_SECONDS = 1

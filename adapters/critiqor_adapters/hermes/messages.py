@@ -12,9 +12,9 @@ from critiqor.importer import (
     ToolCallEvent,
     UnknownRecord,
 )
+from critiqor.recent import Recent
 from critiqor_adapters.content import text_of, without_reasoning
 from critiqor_adapters.hermes.results import result_events
-from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import decoded, keyword, label, mapping, objects, seconds
 
 COPYING_SECONDS = 2

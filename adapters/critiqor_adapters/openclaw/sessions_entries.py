@@ -18,9 +18,9 @@ from critiqor.importer import (
     UnknownRecord,
 )
 from critiqor.reading.usage import token_usage
+from critiqor.recent import Recent
 from critiqor_adapters.content import without_reasoning
 from critiqor_adapters.openclaw.sessions_tools import Call, result_events, spoken_text
-from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import amount, count, first, keyword, label, mapping, objects, seconds
 
 _HEARTBEAT = re.compile(

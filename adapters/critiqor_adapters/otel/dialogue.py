@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from critiqor.importer import ErrorEvent, Event, Message, RetryEvent, ToolCallEvent, ToolOutputEvent
+from critiqor.recent import Recent
 from critiqor_adapters.chat.conversation import Conversation, unrecorded
 from critiqor_adapters.chat.messages import ROLES
 from critiqor_adapters.chat.results import output_event
 from critiqor_adapters.otel import conventions
 from critiqor_adapters.otel.messages import prompt_of, reply_of
 from critiqor_adapters.otel.spans import Span
-from critiqor_adapters.recent import Recent
 from critiqor_adapters.values import count, decoded, first, integer
 
 MOST_REQUESTS = 200

@@ -8,11 +8,11 @@ from typing import Any
 from critiqor.importer import ErrorEvent, Event, StateTransition
 from critiqor.reading.omissions import Omissions
 from critiqor.reading.records import MALFORMED
+from critiqor.recent import Recent
 from critiqor_adapters.otel import conventions
 from critiqor_adapters.otel.dialogue import Dialogue
 from critiqor_adapters.otel.messages import ADK_CONTENT, holds_reply, lacks_messages
 from critiqor_adapters.otel.spans import Note, Part, Rejected, Span, holds_spans, parts_of, span_from
-from critiqor_adapters.recent import Recent
 
 REMEMBERED_SPANS = 100_000
 REMEMBERED_SESSIONS = 500

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from critiqor.recent import Recent
 from critiqor_adapters.otel import conventions
 from critiqor_adapters.otel.messages import holds_reply, lacks_messages
 from critiqor_adapters.otel.spans import Note, Part, Span
-from critiqor_adapters.recent import Recent
 
 PATIENCE_SECONDS = 6.0
 """An SDK exports spans and logs apart, by default each at least every five seconds."""

@@ -83,7 +83,7 @@ class BinaryText(Detector):
 
 
 def _is_garbage(sample: str) -> bool:
-    escaped = sample.count("\\u000") + sample.count("\\ufffd")
+    escaped = sample.count("\\u000") + sample.count("\\ufffd") if "\\u" in sample else 0
     return escaped * 6 + len(_GARBAGE.findall(sample)) > GARBAGE_SHARE * len(sample)
 
 

@@ -57,10 +57,10 @@ class ContextOverflow(Detector):
     ) -> Iterator[Finding | Withdrawal]:
         if type(event) is ToolOutputEvent and size_of(event) >= self.characters:
             self._bulky.add(event, size_of(event))
-        if self._bulky and not self._open and (effect := self._effect(event, run)):
+        if self._bulky.count and not self._open and (effect := self._effect(event, run)):
             self._open = self._finding(Cause(event, effect), run)
             yield self._open
-        if self._bulky and (event is run.request or event.seq == run.context.shortened_at):
+        if self._bulky.count and (event is run.request or event.seq == run.context.shortened_at):
             self._bulky.clear()
         elif isinstance(event, (ErrorEvent, RetryEvent)) and Mishap(event).kind == "overflow":
             yield self._refused(event, run)

@@ -59,8 +59,7 @@ class CacheChurn(Detector):
             severity="high" if misses.total >= HIGH_TOKENS else "medium",
             certainty=1 if misses.latest.time else 0.6,
             summary=f"{misses.count:,} model calls wrote the prompt to the cache again instead of "
-            "reading it: "
-            f"{counted(misses.total, 'token')} at the write price.",
+            f"reading it: {counted(misses.total, 'token')} at the write price.",
             evidence=[*misses.events, self._origin],
             chain=[Cause(misses.first, "A call missed the cache that the call before it had just filled.")],
             waste=replace(misses.waste, cache_writes_only=True),

@@ -48,14 +48,18 @@ class RetryStorm(Detector):
         self, event: ErrorEvent | Message | RetryEvent | Step | TokenUsage, run: Run
     ) -> Iterator[Finding]:
         if type(event) is TokenUsage:
-            self._prompt = max(event.prompt_tokens, self._prompt if self._failures else 0) or self._prompt
-            self._billed = self._billed + event.total_tokens if self._failures else 0
+            self._prompt = (
+                max(event.prompt_tokens, self._prompt if self._failures.count else 0) or self._prompt
+            )
+            self._billed = self._billed + event.total_tokens if self._failures.count else 0
         elif isinstance(event, (ErrorEvent, RetryEvent)):
             # The critic's retry is a new draft, not a failed request.
             if event.origin == "provider" if isinstance(event, ErrorEvent) else event.trigger != "critic":
                 self._failures.add(event, isinstance(event, RetryEvent))
                 yield from self._report(run)
-        elif self._failures and (isinstance(event, Step) or (event is run.turn.last_words and event.text)):
+        elif self._failures.count and (
+            isinstance(event, Step) or (event is run.turn.last_words and event.text)
+        ):
             severity: Severity = "medium" if self._billed >= COSTLY_TOKENS else "low"
             for found in self._report(run):
                 yield replace(found, severity=severity, summary=f"{found.summary} It then went through.")

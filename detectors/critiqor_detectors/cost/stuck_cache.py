@@ -48,8 +48,7 @@ class StuckCache(Detector):
                 mode="cost_explosion",
                 severity="high" if stuck.total >= HIGH_TOKENS else "medium",
                 summary=f"{stuck.count:,} model calls each read the same {cached} from the cache, and "
-                "paid in "
-                f"full for {counted(stuck.total, 'token')} that had just been sent.",
+                f"paid in full for {counted(stuck.total, 'token')} that had just been sent.",
                 evidence=stuck.events,
                 chain=[
                     Cause(stuck.first, f"The cached part of the prompt stopped at {cached}."),

@@ -18,6 +18,8 @@ class RejectedReply(Detector):
     model complies, unless that took twice as many tries.
 
     Fix: check that the model can do what the complaint asks, or use one that keeps to the format.
+
+    Instruction: When a reply is sent back, do exactly what the complaint asks before anything else.
     """
 
     times: int = 6

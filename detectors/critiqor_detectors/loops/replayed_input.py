@@ -60,10 +60,10 @@ class ReplayedInput(Detector):
         if previous is not turn:
             if previous and not (self._is_replay(request, copies.latest, run) and _is_alike(turn, previous)):
                 copies.clear()
-            copies.add(request, bool(_effects(turn)))
+            copies.add(request, bool(copies and _effects(turn)))
             self._inputs[request.text] = copies, turn
         if copies.count >= max(2, self.times):
-            acted = " and acted on it" if copies.total == copies.count else ""
+            acted = " and acted on it" if copies.total == copies.count - 1 else ""
             yield Finding(
                 key=copies.key,
                 mode="infinite_tool_loop",

@@ -157,8 +157,8 @@ class SameError(Detector):
 
 def _seeks_another(step: Step, first: Step) -> bool:
     """A search that shares no word with the first."""
-    one, other = (Prose(search.arguments.named.get("query", "")) for search in (step, first))
-    return not step.failed and one.terms.isdisjoint(other.terms)
+    queries = (Prose(search.arguments.named.get("query", "")).terms for search in (step, first))
+    return not step.failed and frozenset.isdisjoint(*queries)
 
 
 def _is_same_call(step: Step, previous: Step) -> bool:

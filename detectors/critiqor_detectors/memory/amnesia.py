@@ -40,26 +40,18 @@ class Amnesia(Detector):
             self._said = Trail(keep=30) if event.text.startswith(_FRESH_STARTS) else self._said
             self._said.add(event)
         compaction = run.context.compaction
-        if (
-            compaction
-            and self._said
-            and (is_told or event is run.turn.reply)
-            and self._said[0].seq < compaction.seq
-        ):
-            if self._after is None or self._after.compaction is not compaction:
-                self._after = Aftermath(compaction, self._said)
-            yield from self._hear(self._after, event, is_told, run)
-
-    def _hear(self, after: Aftermath, event: Message, is_told: bool, run: Run) -> Iterator[Finding]:
-        after.turns += is_told
-        if after.turns > self.turns:
+        # Nothing can be lost that was not said before it.
+        if not (compaction and self._said and self._said[0].seq < compaction.seq):
             return
-        signs = (
-            after.user_signs(event, run.turn.asked) if is_told else after.agent_signs(event, run.turn.said)
-        )
-        if signs:
-            after.signs = [*after.signs, *signs][:12]
-            yield _finding(after, signs[-1], run)
+        if self._after is None or self._after.compaction is not compaction:
+            self._after = Aftermath(compaction, self._said)
+        after, turn = self._after, run.turn
+        after.turns += is_told
+        if after.turns <= self.turns and (is_told or event is turn.reply):
+            signs = after.user_signs(event, turn.asked) if is_told else after.agent_signs(event, turn.said)
+            if signs:
+                after.signs = [*after.signs, *signs][:12]
+                yield _finding(after, signs[-1], run)
 
 
 def _finding(after: Aftermath, latest: Cause, run: Run) -> Finding:

@@ -97,8 +97,7 @@ class MemoryOverwritten(Detector):
             severity="high" if len(lost) >= 3 else "medium",
             certainty=0.9,
             summary=f"A write replaced {name} and dropped {len(lost)} of its {len(file.entries)} known "
-            "entries, "
-            f'such as "{excerpt(lost[0].text, 60)}".',
+            f'entries, such as "{excerpt(lost[0].text, 60)}".',
             evidence=[file.source, *use.events],
             chain=[Cause(write, f"The agent wrote the whole of {name} without the entries that it held.")],
             fix=f"Restore {name}: event {file.source.id} shows earlier content. "

@@ -55,8 +55,7 @@ class EmptyResults(Detector):
                     mode="ignoring_tool_outputs",
                     severity="high" if blank.total >= 2 * self.blanks else "medium",
                     summary=f"{blank.count:,} calls that should have printed something came back empty "
-                    "or as a "
-                    f"placeholder, starting with {blank.first.label}.",
+                    f"or as a placeholder, starting with {blank.first.label}.",
                     evidence=blank.events,
                     chain=[Cause(blank.first.output, f"{blank.first.label} came back without its output.")],
                     waste=blank.waste,

@@ -60,8 +60,7 @@ class SkillAsTool(Detector):
             mode="skill_failure",
             severity=severity,
             summary=f"The agent called the skill `{name}` as a tool {counted(calls.count, 'time')}, "
-            "and there "
-            "is no such tool.",
+            "and there is no such tool.",
             evidence=calls.events,
             chain=[Cause(calls.first.call, f"The agent took the skill `{name}` for a tool.")],
             waste=calls.waste,

@@ -1,3 +1,0 @@
-from critiqor.recent import Recent
-
-__all__ = ["Recent"]
