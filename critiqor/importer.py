@@ -66,6 +66,9 @@ class Importer(ABC):
     priority: ClassVar[int] = 0
     """Importers are asked in falling order of priority, and the first to recognise a log reads it."""
 
+    can_read_on: ClassVar[bool] = False
+    """Whether a log is one run, whose later events need no record from before a model call's first."""
+
     @abstractmethod
     def recognizes(self, log: Log) -> bool:
         """Judges by content, from `log.sample` or `log.head`."""

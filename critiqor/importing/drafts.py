@@ -1,28 +1,22 @@
 """A file's runs as finished evidence, ready to be moved into the runs folder. Workers make these."""
 
-import hashlib
 import tempfile
-from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
-from critiqor.importer import Importer, Transcript
+from critiqor.importer import Importer
 from critiqor.importing.bystanders import is_named_like_a_log, is_other_json
-from critiqor.importing.ending import with_ending
+from critiqor.importing.checkpoints import Checkpoint, Growth, NotAnAddition, checksum_of
 from critiqor.importing.formats import is_companion, recognize
 from critiqor.importing.inputs import STDIN, LogFile
-from critiqor.importing.receipts import Kept, state_of
-from critiqor.masking import protect
+from critiqor.importing.receipts import Kept, state_of, states
+from critiqor.importing.writing import EvidenceWriter
 from critiqor.plugins import describe_failure
 from critiqor.reading.log import Log
-from critiqor.reading.records import MALFORMED
-from critiqor.runs.ledger import NO_MARK, mark_of
-from critiqor.runs.normalizer import event_line
-
-MARKS_REMEMBERED = 100_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +34,18 @@ class Draft:
     started: float | None
     """When the session was made, if it may share its history with another."""
     ended: float
+    checkpoint: Checkpoint | None
+
+
+class Earlier(NamedTuple):
+    growth: Growth
+    evidence: Path
+
+
+class Job(NamedTuple):
+    file: LogFile
+    earlier: Earlier | None = None
+    """What the last import made of the file."""
 
 
 @dataclass
@@ -53,17 +59,19 @@ class Drafted:
     format: str | None = None
     state: str | None = None
     """Of the files, from before they were read."""
+    growth: Growth | None = None
     kept: dict[Path, Kept] = field(default_factory=dict)
     """The run that each draft's evidence has gone into so far."""
 
 
-def draft_runs(file: LogFile, scratch: Path) -> Drafted:
+def draft_runs(job: Job, scratch: Path) -> Drafted:
     """Safe to run twice at once, as a cluster does when it loses a worker."""
     if not scratch.is_dir():
         raise CritiqorError(
             f"A worker cannot see {scratch.parent}. Workers need the logs and the runs folder at the same "
             "paths as here: put both on a shared file system."
         )
+    file = job.file
     log = Log(file.path, "The standard input" if file.name == STDIN else file.name, file.most_recent)
     if file.in_folder and is_companion(log):
         return Drafted()
@@ -78,10 +86,11 @@ def draft_runs(file: LogFile, scratch: Path) -> Drafted:
     # Recognising it has read the start, or all of a document, and it may have changed since.
     drafted = Drafted(format=name, state=state if state_of(log, None) == alone else None)
     try:
-        for draft in _drafts(file, log, name, importer, scratch):
-            drafted.drafts.append(draft)
+        _read(job, log, name, importer, scratch, drafted)
         if not (drafted.drafts or file.in_folder):
             drafted.problem = f"{log.name} is in the format {name}, but holds no agent activity."
+    except NotAnAddition:
+        return draft_runs(Job(file), scratch)
     except CritiqorError as error:
         drafted.problem = str(error)
     except OSError:  # the disk is full, and no other file would fare better
@@ -100,49 +109,43 @@ def _unrecognized(log: Log, refusal: CritiqorError) -> Drafted:
     return Drafted(problem=str(refusal))
 
 
-def _drafts(file: LogFile, log: Log, name: str, importer: Importer, scratch: Path) -> Iterator[Draft]:
-    counted = 0
+def _drafts(job: Job, log: Log, name: str, importer: Importer, scratch: Path) -> Iterator[Draft]:
+    file, counted = job.file, 0
     for place, transcript in enumerate(importer.read(log)):
-        evidence, digest, marks, ended = _write(transcript, place, log, scratch)
-        if not evidence.stat().st_size:
+        # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
+        identity = (transcript.session or "").encode("utf-8", "replace") or b"%d %b" % (place, log.head)
+        with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as evidence:
+            writer = EvidenceWriter(evidence, identity)
+            if job.earlier and log.first_line > 1:
+                writer.take_over(job.earlier.evidence, job.earlier.growth.checkpoint)
+            writer.write(transcript.events, log.omissions)
+        if not writer.marks:
             continue
         origin = file.name if file.name == STDIN else file.path
         yield Draft(
-            evidence,
+            Path(evidence.name),
             Source(path=file.name, format=name, framework=transcript.framework or importer.framework),
-            key=f"import:{digest}",
+            key=f"import:{writer.digest.hexdigest()}",
             lineage=f"{name}:{transcript.session}" if transcript.session else f"{origin}#{place}",
             has_session=bool(transcript.session),
             unreadable=log.unreadable - counted,
-            marks=marks,
+            marks=writer.marks,
             started=transcript.started,
-            ended=ended,
+            ended=writer.ended,
+            checkpoint=writer.checkpoints.latest,
         )
         counted = log.unreadable
 
 
-def _write(
-    transcript: Transcript, place: int, log: Log, scratch: Path
-) -> tuple[Path, str, Sequence[int], float]:
-    # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
-    identity = (
-        transcript.session.encode("utf-8", "replace") if transcript.session else b"%d %b" % (place, log.head)
-    )
-    digest = hashlib.sha256(identity)
-    marks, recent, ended = array("q"), {NO_MARK}, 0.0
-    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
-        for event in with_ending(transcript.events):
-            try:
-                line = event_line(protect(event))
-            except MALFORMED as error:
-                log.omissions.reject(f"at {event.source_ref}", error)
-                continue
-            if (mark := mark_of(event)) and mark in recent:
-                continue
-            recent = recent if len(recent) < MARKS_REMEMBERED else set()
-            recent.add(mark)
-            marks.append(mark)
-            ended = max(ended, event.time or 0)
-            digest.update(line)
-            file.write(line)
-    return Path(file.name), digest.hexdigest(), marks, ended
+def _read(job: Job, log: Log, name: str, importer: Importer, scratch: Path, drafted: Drafted) -> None:
+    extent = None
+    if importer.can_read_on:
+        size, others = log.path.stat().st_size, states(importer.other_files(log) or ())
+        extent = size, checksum_of(log.path, size), others
+        before = job.earlier and job.earlier.growth
+        if before and before.others == others and checksum_of(log.path, before.size) == before.checksum:
+            log.first_line = before.checkpoint.line
+    for draft in _drafts(job, log, name, importer, scratch):
+        drafted.drafts.append(draft)
+        if extent and draft.checkpoint:
+            drafted.growth = Growth(draft.checkpoint, *extent)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from critiqor.diagnosis import Source
 from critiqor.importing.adoption import adopt
-from critiqor.importing.drafts import Draft, Drafted, draft_runs
+from critiqor.importing.drafts import Draft, Drafted, Earlier, Job, draft_runs
 from critiqor.importing.ending import QUIET_SECONDS
 from critiqor.importing.executors import Workers
 from critiqor.importing.inputs import Input, LogFile, Problem
@@ -56,16 +56,13 @@ class Intake:
         self._origins: dict[Path, tuple[LogFile, Drafted]] = {}
 
     def entries(self, inputs: Sequence[Input]) -> Iterator[Entry]:
-        receipts = [self._receipts.find(item) if isinstance(item, LogFile) else None for item in inputs]
-        files = (
-            item if isinstance(item, LogFile) and not receipt else None
-            for item, receipt in zip(inputs, receipts, strict=True)
-        )
-        drafts = self._workers.in_order(partial(draft_runs, scratch=self._scratch), files)
-        for item, receipt, drafted in zip(inputs, receipts, drafts, strict=True):
+        plans = [self._plan(item) if isinstance(item, LogFile) else None for item in inputs]
+        jobs = (plan if isinstance(plan, Job) else None for plan in plans)
+        drafts = self._workers.in_order(partial(draft_runs, scratch=self._scratch), jobs)
+        for item, plan, drafted in zip(inputs, plans, drafts, strict=True):
             if isinstance(item, Problem):
                 yield from (item, Finished())
-            elif isinstance(item, LogFile) and (outcome := receipt or drafted):
+            elif isinstance(item, LogFile) and (outcome := plan if isinstance(plan, Receipt) else drafted):
                 yield from self._of_file(item, outcome)
         adopted = {id(entry): list(self._run_of(entry)) for entry in originals_first(list(self._held))}
         for entry in self._held:
@@ -77,6 +74,15 @@ class Intake:
             elif stored.id not in self._taken:
                 yield self._due(stored.id, None)
             yield Finished()
+
+    def _plan(self, file: LogFile) -> Receipt | Job:
+        receipt = self._receipts.find(file)
+        if receipt and self._receipts.is_current(receipt, file):
+            return receipt
+        if receipt and receipt.growth:
+            evidence = RunFolder(self._store.root / receipt.runs[0].run_id).events_path
+            return Job(file, Earlier(receipt.growth, evidence))
+        return Job(file)
 
     def _of_file(self, file: LogFile, outcome: Receipt | Drafted) -> Iterator[Entry]:
         if isinstance(outcome, Receipt):
@@ -116,6 +122,7 @@ class Intake:
                 format=drafted.format,
                 expires=quiet_at if quiet_at > self._began else None,
                 skipped=drafted.skipped,
+                growth=drafted.growth,
                 notices=drafted.notices,
                 runs=[drafted.kept[draft.evidence] for draft in drafted.drafts],
             )

@@ -13,6 +13,7 @@ from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.files import write_atomically
 from critiqor.importer import Importer
+from critiqor.importing.checkpoints import Growth
 from critiqor.importing.formats import installed_importers
 from critiqor.importing.inputs import LogFile
 from critiqor.importing.stamp import code_state
@@ -39,18 +40,19 @@ class Receipt(BaseModel):
     skipped: bool = False
     notices: list[str] = []
     runs: list[Kept] = []
+    growth: Growth | None = None
 
 
 def state_of(log: Log, importer: Importer | None) -> str | None:
     """Changes with any file that the importer would read. None if it does not say which those are."""
     try:
         others = importer.other_files(log) if importer else ()
-        return None if others is None else _states([log.path, *others])
+        return None if others is None else states([log.path, *others])
     except (Exception, SystemExit):  # reading it will say what is wrong
         return None
 
 
-def _states(paths: Iterable[Path]) -> str:
+def states(paths: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for path in paths:
         with suppress(FileNotFoundError):
@@ -68,25 +70,23 @@ class Receipts:
         self._store = store
         self._importers = {plugin.name: plugin.target for plugin in installed_importers()}
         code = code_state(
-            (plugin.name, plugin.target and type(plugin.target), plugin.error)
+            (plugin.name, type(plugin.target) if plugin.target else None, plugin.error)
             for plugin in installed_importers()
         )
         self._code = hashlib.sha256(ascii(code).encode()).hexdigest()
 
     def find(self, file: LogFile) -> Receipt | None:
-        """Only if the file, the code that reads it and its runs are all as they were."""
+        """Only if the code that reads the file, and its runs, are as they were."""
         with suppress(OSError, ValueError, CritiqorError):
             receipt = Receipt.model_validate_json(self._path(file).read_bytes())
-            is_current = (
-                receipt.code == self._code
-                and (receipt.expires is None or time.time() < receipt.expires)
-                and receipt.state == state_of(Log(file.path), self._importers.get(receipt.format or ""))
-                and all(
-                    RunFolder(self._store.root / run.run_id).info().key == run.key for run in receipt.runs
-                )
-            )
-            return receipt if is_current else None
+            keys = (RunFolder(self._store.root / run.run_id).info().key == run.key for run in receipt.runs)
+            return receipt if receipt.code == self._code and all(keys) else None
         return None
+
+    def is_current(self, receipt: Receipt, file: LogFile) -> bool:
+        if receipt.expires is not None and time.time() >= receipt.expires:
+            return False
+        return receipt.state == state_of(Log(file.path), self._importers.get(receipt.format or ""))
 
     def keep(self, file: LogFile, receipt: Receipt) -> None:
         if not file.path.is_relative_to(self._store.root):  # as is the copy of a pipe, which is soon gone

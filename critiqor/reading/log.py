@@ -36,6 +36,9 @@ class Log:
     changed_since: float | None = None
     """If set, a store of many sessions may leave out those that have not changed since this Unix time."""
 
+    first_line = 1
+    """Past 1 when an import reads on in a log that has grown. The importer then reads no other file."""
+
     def __init__(self, path: Path, name: str | None = None, most_recent: int | None = None) -> None:
         self.path = path
         self.name = name or str(path)
@@ -67,7 +70,7 @@ class Log:
         return [record.value for record in islice(self._parsed(), SAMPLE_SIZE) if isinstance(record, Record)]
 
     def records(self) -> Iterator[Record]:
-        for record in self._parsed():
+        for record in self._parsed(self.first_line):
             if isinstance(record, Record):
                 yield record
             else:
@@ -101,12 +104,12 @@ class Log:
         """The content, decompressed, with UTF-16 turned into UTF-8."""
         return self._content.chunks()
 
-    def _parsed(self) -> Iterator[Record | Damage]:
+    def _parsed(self, first_line: int = 1) -> Iterator[Record | Damage]:
         if self._document is not None:
             records, self._unit = self._document
             yield from records
             return
-        for number, line in enumerate(self.lines(), 1):
+        for number, line in islice(enumerate(self.lines(), 1), first_line - 1, None):
             if line and not line.isspace():
                 yield read_line(line, number)
 

@@ -5,6 +5,8 @@ import time
 import pytest
 
 from critiqor.importing import ending, intake
+from critiqor.reading import log
+from critiqor.runs.store import RunStore
 from tests.importing.logs import ClaudeLines, diagnosed, openai_chat, write_json, write_lines
 
 
@@ -13,9 +15,9 @@ def read(monkeypatch):
     """The names of the files that have been converted."""
     names, draft_runs = [], intake.draft_runs
 
-    def noting(file, scratch):
-        names.append(file.path.name)
-        return draft_runs(file, scratch)
+    def noting(job, scratch):
+        names.append(job.file.path.name)
+        return draft_runs(job, scratch)
 
     monkeypatch.setattr(intake, "draft_runs", noting)
     return names
@@ -63,3 +65,51 @@ def test_a_session_at_work_counts_as_stopped_once_it_has_long_been_quiet(tmp_pat
     monkeypatch.setattr(time, "time", lambda: now + ending.QUIET_SECONDS + 1)
     (later,) = diagnosed(store, path)
     assert (later.run_id, later.outcome.state) == ("run_001", "unfinished")
+
+
+def long_session():
+    transcript = ClaudeLines()
+    for turn in range(20):
+        transcript.user(f"Turn {turn}").loops(2).says("Done")
+    return transcript
+
+
+def as_a_first_import_would(path, store):
+    fresh = RunStore(store.root.with_name("fresh"))
+    shutil.rmtree(fresh.root, ignore_errors=True)
+    diagnosed(store, path), diagnosed(fresh, path)
+    return store.latest().events_path.read_bytes() == fresh.latest().events_path.read_bytes()
+
+
+def test_only_the_end_of_a_log_that_has_grown_is_parsed(tmp_path, store, monkeypatch):
+    transcript = long_session()
+    diagnosed(store, write_lines(tmp_path / "s1.jsonl", transcript.lines))
+    parsed, read_line = set(), log.read_line
+    monkeypatch.setattr(log, "read_line", lambda line, number: parsed.add(number) or read_line(line, number))
+    (grown,) = diagnosed(store, write_lines(tmp_path / "s1.jsonl", transcript.user("More").loops(1).lines))
+    assert (grown.run_id, grown.metrics.tool_calls) == ("run_001", 41)
+    assert parsed - set(range(log.SAMPLE_SIZE + 1)) == {120, 121, 122, 123}
+
+
+def test_wherever_a_log_is_cut_reading_on_gives_what_reading_it_whole_does(tmp_path, store):
+    transcript = ClaudeLines().user("Go").loops(1).block("m", {"type": "thinking"}, output=1)
+    for call in "ab":
+        transcript.block("m", {"type": "tool_use", "id": call, "name": "Read", "input": {}}).result(call, "x")
+    lines = transcript.says("Done").user("Again").loops(1).lines
+    for end in range(2, len(lines) + 1):
+        assert as_a_first_import_would(write_lines(tmp_path / "s1.jsonl", lines[:end]), store), end
+    assert len(store.all()) == 1
+
+
+@pytest.mark.parametrize("change", ["edited", "repeated", "sub-agent"])
+def test_a_log_that_has_changed_in_another_way_is_read_whole(tmp_path, store, change):
+    transcript = long_session()
+    diagnosed(store, write_lines(tmp_path / "s1.jsonl", transcript.lines))
+    if change == "edited":
+        transcript.lines[60]["message"]["content"] = "Turn XX"
+    elif change == "repeated":
+        transcript.lines += transcript.lines[:10]
+    else:
+        child = ClaudeLines(isSidechain=True, agentId="a7").loops(2)
+        write_lines(tmp_path / "s1/subagents/agent-a7.jsonl", child.lines)
+    assert as_a_first_import_would(write_lines(tmp_path / "s1.jsonl", transcript.user("More").lines), store)

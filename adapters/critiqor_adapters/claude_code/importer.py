@@ -23,6 +23,7 @@ _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
 class ClaudeCode(Importer):
     framework = "claude-code"
     priority = 20
+    can_read_on = True
 
     def recognizes(self, log: Log) -> bool:
         return any(map(_is_line, log.sample))
@@ -36,7 +37,8 @@ class ClaudeCode(Importer):
         if files.is_sub_agent(log.path) or log.growing:
             yield Transcript(_events(log, log), f"{session}/{log.path.name}")
             return
-        streams = [_events(log, log), *(_events(Log(path), log) for path in self.other_files(log))]
+        others = self.other_files(log) if log.first_line == 1 else []
+        streams = [_events(log, log), *(_events(Log(path), log) for path in others)]
         yield Transcript(
             _without_replays(in_time_order(streams)), session or None, started=_started(log, session)
         )
