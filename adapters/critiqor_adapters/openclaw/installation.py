@@ -4,10 +4,15 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pyjson5
+
 from critiqor.errors import CritiqorError
+from critiqor.users_files import text_in, write_over
+from critiqor_adapters.json_text import rewritten
 from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.overlay import PLUGIN_ENTRY, refuse_if_barred
 from critiqor_adapters.openclaw.program import PLUGIN_ID, OpenClaw, copy_plugin, plugin_folder
@@ -26,23 +31,36 @@ def is_installed(profile: Home) -> bool:
 def install(program: OpenClaw, profile: Home) -> None:
     """Over an earlier copy, it is the upgrade."""
     refuse_if_barred(profile.plugin_settings(), profile)
-    with tempfile.TemporaryDirectory() as scratch:
+    with _comments_kept(profile.config), tempfile.TemporaryDirectory() as scratch:
         # OpenClaw asks twice about a plugin from a local folder, even one that declares no capabilities.
         program.ask(
             ["plugins", "install", str(copy_plugin(Path(scratch))), "--force", "--accept-capabilities"]
         )
-    if not _is_switched_on(_entry(profile)):
-        program.ask(["config", "set", _ENTRY_KEY, json.dumps(PLUGIN_ENTRY), "--strict-json", "--merge"])
+        if not _is_switched_on(_entry(profile)):
+            program.ask(["config", "set", _ENTRY_KEY, json.dumps(PLUGIN_ENTRY), "--strict-json", "--merge"])
 
 
 def uninstall(program: OpenClaw, profile: Home) -> None:
-    if installed_folder(profile).exists():
-        program.ask(["plugins", "uninstall", PLUGIN_ID, "--force"])
-    plugins = profile.plugin_settings()
-    if entry := _entry(profile):  # OpenClaw leaves it behind, switched off
-        program.ask(
-            ["config", "unset", "plugins" if plugins == {"entries": {PLUGIN_ID: entry}} else _ENTRY_KEY]
-        )
+    with _comments_kept(profile.config):
+        if installed_folder(profile).exists():
+            program.ask(["plugins", "uninstall", PLUGIN_ID, "--force"])
+        plugins = profile.plugin_settings()
+        if entry := _entry(profile):  # OpenClaw leaves it behind, switched off
+            program.ask(
+                ["config", "unset", "plugins" if plugins == {"entries": {PLUGIN_ID: entry}} else _ENTRY_KEY]
+            )
+
+
+@contextmanager
+def _comments_kept(config: Path) -> Iterator[None]:
+    """OpenClaw saves its config as plain JSON, so what it changed is carried over into the user's text."""
+    before = text_in(config)
+    try:
+        yield
+    finally:
+        if before and (after := text_in(config)) and after != before:
+            old, new = (pyjson5.decode(text.removeprefix("\ufeff")) for text in (before, after))
+            write_over(config, rewritten(before, old, new))
 
 
 def remove_spool(profile: Home) -> None:
