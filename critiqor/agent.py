@@ -40,6 +40,8 @@ class Profile:
     """Advice in its own settings and commands, by topic. `{name}` stands for a value of the finding."""
     program: ClassVar[str | None] = None
     """The command that starts it."""
+    variables: ClassVar[tuple[str, ...]] = ()
+    """The environment variables that move its files. The service is given their values."""
     tested_version: ClassVar[str | None] = None
     followed: ClassVar[bool] = True
     """False if it reports live in some other way, and its stored sessions are only for reading later."""

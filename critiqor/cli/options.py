@@ -46,6 +46,13 @@ _private = click.option(
 no_browser = click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
 live = click.option("--live", is_flag=True, help="Show findings in the browser as they appear.")
 as_json = click.option("--json", "as_json", is_flag=True, callback=keep_output_clean, help="Print JSON.")
+idle_minutes = click.option(
+    "--idle-minutes",
+    type=click.FloatRange(0, 10080, min_open=True),
+    default=15,
+    show_default=True,
+    help="Finalize a session's run after this long without work.",
+)
 budget = click.option(
     "--budget",
     metavar="AMOUNT",

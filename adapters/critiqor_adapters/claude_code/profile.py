@@ -12,6 +12,7 @@ from critiqor_adapters.claude_code.hooks import ClaudeCodeHooks
 class ClaudeCodeProfile(Profile):
     title = "Claude Code"
     program = "claude"
+    variables = ("CLAUDE_CONFIG_DIR",)
     tested_version = "2.1.358"
     instructions = "CLAUDE.md"
     shows_permission_waits = False

@@ -15,6 +15,7 @@ _SPAWNED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200}
 class OpenClawProfile(Profile):
     title = "OpenClaw"
     program = "openclaw"
+    variables = ("OPENCLAW_CONFIG_PATH", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR")
     followed = False  # its plugin reports more, and sooner
     instructions = "AGENTS.md"
     silence = ("NO_REPLY", "HEARTBEAT_OK")

@@ -42,27 +42,22 @@ def uninstall(runs_dir: Path, config_path: Path | None) -> None:
     from critiqor.live.supervisor import supervise
     from critiqor.runs.store import RunStore
     from critiqor.settings_file import load_settings
-    from critiqor_adapters.openclaw import installation
-    from critiqor_adapters.openclaw.gateway import GatewayFollower, sole_reader
     from critiqor_adapters.openclaw.home import Home
     from critiqor_adapters.openclaw.program import OpenClaw
+    from critiqor_adapters.openclaw.resident import OpenClawPlugin
 
-    program, profile, settings = OpenClaw.find(), Home.locate(os.environ), load_settings(config_path)
+    OpenClaw.find()
+    profile, settings = Home.locate(os.environ), load_settings(config_path)
     if not profile.state.is_dir():
         say(f"There is no OpenClaw in {profile.state}, so there is nothing to remove.")
         return
 
-    async def keep_spooled() -> None:
+    async def remove() -> None:
         async with supervise(RunStore(runs_dir), settings, config_path) as supervisor:
-            await GatewayFollower(
-                supervisor, profile.spool, on_finalized=lambda run: say(f"Kept as {runs_dir / run.run_id}")
-            ).drain()
+            await OpenClawPlugin().uninstall(supervisor, lambda run: say(f"Kept as {runs_dir / run.run_id}"))
 
-    with sole_reader(profile.spool):
-        say("Removing through `openclaw plugins uninstall`...")
-        installation.uninstall(program, profile)
-        anyio.run(keep_spooled)
-    installation.remove_spool(profile)
+    say("Removing through `openclaw plugins uninstall`...")
+    anyio.run(remove)
     say("✓ Plugin removed")
 
 

@@ -12,13 +12,7 @@ from critiqor.cli.terminal import say, stop_signals, warn
 @guarding.guard
 @guarding.dry_run
 @options.budget
-@click.option(
-    "--idle-minutes",
-    type=click.FloatRange(0, 10080, min_open=True),
-    default=15,
-    show_default=True,
-    help="Finalize a session's run after this long without work.",
-)
+@options.idle_minutes
 @options.runs_dir
 @options.config
 @options.port

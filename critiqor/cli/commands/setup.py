@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import click
+
+from critiqor.cli import options, residence
+
+
+@click.command("setup")
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
+@click.option("--remove", is_flag=True, help="Undo it. Your runs and Critiqor's settings are kept.")
+@click.option("--diff", is_flag=True, help="Show each change line by line.")
+@click.option(
+    "--daily-budget",
+    metavar="DOLLARS",
+    help="Stop the agents once they have spent this much in a day, all together. 0 takes it out.",
+)
+@click.option(
+    "--alert",
+    "alerts",
+    metavar="ADDRESS",
+    multiple=True,
+    help="Send alerts to this webhook or Apprise address.",
+)
+@click.option(
+    "--guard",
+    type=click.Choice(["on", "dry-run", "off"], case_sensitive=False),
+    help="The guard's mode.  [default: as in the settings, else on]",
+)
+@residence.runs_dir
+@residence.config
+@options.port_alone
+def command(
+    yes: bool,
+    remove: bool,
+    diff: bool,
+    daily_budget: str | None,
+    alerts: tuple[str, ...],
+    guard: str | None,
+    runs_dir: Path,
+    settings_file: Path,
+    port: int,
+) -> None:
+    """Guard every agent on this machine from now on, whoever starts it.
+
+    It shows what it will change, and asks first. Run it again after an upgrade, or for a new agent.
+    """
+    from critiqor.cli.setting_up import Setup, dollars_in
+    from critiqor.service.choices import Choices
+
+    setup = Setup(runs_dir, settings_file, asks=not yes, shows_lines=diff)
+    if remove:
+        if daily_budget or alerts or guard:
+            raise click.UsageError("--remove takes no budget, alert address or mode.")
+        setup.remove()
+        return
+    arguments = [] if options.is_default("runs_dir") else ["--runs-dir", str(runs_dir)]
+    arguments += [] if options.is_default("settings_file") else ["--config", str(settings_file)]
+    arguments += ["--port", str(port)] if port else []
+    setup.install(
+        Choices(guard, None if daily_budget is None else dollars_in(daily_budget), alerts), arguments
+    )

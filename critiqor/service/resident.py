@@ -1,0 +1,149 @@
+"""The service itself: one guard, one page, and a source for each agent."""
+
+import logging
+import signal
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from socket import socket
+
+import anyio
+
+from critiqor import places
+from critiqor.importing.agents import followed_agents
+from critiqor.live.following.follower import Follower
+from critiqor.live.following.session import Runs
+from critiqor.live.guard import Guard
+from critiqor.live.settings_watch import SettingsWatch
+from critiqor.live.supervisor import Supervisor, supervise
+from critiqor.live.warm_up import warm_up
+from critiqor.live.watchers import guarding
+from critiqor.runs.store import RunStore
+from critiqor.server.address import Dashboard
+from critiqor.server.app import create_app
+from critiqor.server.serving import listen, serve
+from critiqor.service.plugin import Plugin
+from critiqor.service.presence import Following, Presence, presence_path, sole_service
+from critiqor.settings import Settings
+from critiqor.settings_file import load_settings
+
+LOOK_SECONDS = 1.0
+_TAKEN_UP_LIVE = {"silence", "prices"}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Source:
+    name: str
+    place: str
+    problems: Callable[[], Iterable[str]]
+    failure: str | None = None
+
+    async def run(self, follow: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await follow()
+        except Exception as error:  # the other agents stay guarded
+            log.exception("Stopped following %s", self.name)
+            self.failure = f"The service stopped following it: {error!r}. `critiqor setup` restarts it."
+
+    def report(self) -> Following:
+        return Following(place=self.place, problems=[self.failure] if self.failure else [*self.problems()])
+
+
+@dataclass
+class Service:
+    store: RunStore
+    settings_file: Path
+    idle_seconds: float
+    plugins: Sequence[Plugin]
+    on_ready: Callable[[Settings, Dashboard], None]
+
+    async def run(self, port: int) -> None:
+        """Until it is told to stop, which leaves open runs for its next start to take up."""
+        with (
+            anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals,
+            sole_service(),
+            listen(port) as listener,
+        ):
+            self.store.prepare()
+            dashboard = Dashboard.at(listener.getsockname()[1], private=True)
+            edits = SettingsWatch(self.settings_file)
+            settings: Settings | None = load_settings(edits.file) if edits.file.exists() else Settings()
+            while settings:  # the page keeps its address when new settings make a new guard
+                warm_up(settings)
+                with listener.dup() as lent:
+                    settings = await self._serve(settings, edits, lent, dashboard, partial(anext, signals))
+
+    async def _serve(
+        self,
+        settings: Settings,
+        edits: SettingsWatch,
+        listener: socket,
+        dashboard: Dashboard,
+        signalled: Callable[[], Awaitable[object]],
+    ) -> Settings | None:
+        """Returns the settings to go on with, or None to stop."""
+        async with (
+            supervise(self.store, settings, self.settings_file) as supervisor,
+            guarding(supervisor, places.hook_socket()) as guard,
+            serve(create_app(supervisor, dashboard.token), listener),
+            anyio.create_task_group() as tasks,
+        ):
+            sources = []
+            for source, follow in self._sources(supervisor, guard):
+                sources.append(source)
+                tasks.start_soon(source.run, follow)
+            presence = Presence(
+                version=version("critiqor"),
+                dashboard=dashboard,
+                runs_dir=self.store.root,
+                settings_file=self.settings_file,
+                guard=settings.guard,
+                budgets=settings.budgets,
+                agents={source.name: source.report() for source in sources},
+            )
+            presence.save()
+            self.on_ready(settings, dashboard)
+            edited = await _keep_present(presence, sources, settings, edits, signalled)
+            tasks.cancel_scope.cancel()
+        return edited
+
+    def _sources(
+        self, supervisor: Supervisor, guard: Guard
+    ) -> Iterable[tuple[_Source, Callable[[], Awaitable[None]]]]:
+        for agent in followed_agents():
+            follower = Follower(agent, Runs.of(supervisor), idle_seconds=self.idle_seconds)
+            guard.followers.append(follower)
+            source = _Source(agent.name, agent.profile.stored_in(), follower.problems.values)
+            yield source, partial(follower.follow, lambda: False)
+        for plugin in self.plugins:
+            source = _Source(plugin.name, plugin.place, plugin.problems)
+            yield source, partial(plugin.follow, supervisor, self.idle_seconds)
+
+
+async def _keep_present(
+    presence: Presence,
+    sources: list[_Source],
+    settings: Settings,
+    edits: SettingsWatch,
+    signalled: Callable[[], Awaitable[object]],
+) -> Settings | None:
+    while presence_path().exists():
+        if (agents := {source.name: source.report() for source in sources}) != presence.agents:
+            try:
+                presence.model_copy(update={"agents": agents}).save()
+                presence.agents = agents
+            except OSError as error:
+                log.error("`critiqor status` cannot be told of a problem: %s", error)
+        edited = edits.edited()
+        if edited and edited.model_dump(exclude=_TAKEN_UP_LIVE) != settings.model_dump(
+            exclude=_TAKEN_UP_LIVE
+        ):
+            return edited
+        with anyio.move_on_after(LOOK_SECONDS):
+            await signalled()
+            break
+    return None

@@ -1,0 +1,114 @@
+import json
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from tests import parts
+from tests.agents.claude import ClaudeCode
+from tests.agents.model import say, shell
+from tests.agents.stories import HEALTHY, LOOPING, REQUEST, broken_cart
+from tests.service.machine import stand_in, unit_in, unit_running, without_a_manager
+from tests.support.program import critiqor, eventually
+
+pytestmark = [
+    pytest.mark.real("claude"),
+    pytest.mark.skipif(sys.platform != "linux", reason="needs the folders of Linux"),
+]
+
+THEIR_SETTINGS = '{\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch finished"}]}]}\n}'
+
+
+@pytest.fixture
+def claude(tmp_path):
+    with ClaudeCode(tmp_path) as claude:
+        claude.env |= {"CRITIQOR_HOOK_SECONDS": "20", "PATH": f"{tmp_path / 'tools'}:/usr/bin:/bin"}
+        without_a_manager(claude.env)
+        stand_in(tmp_path / "tools", "python", f'exec {sys.executable} "$@"')
+        (tmp_path / "tools/claude").symlink_to(claude.program)
+        (claude.home / ".claude").mkdir()
+        (claude.home / ".claude/settings.json").write_text(THEIR_SETTINGS)
+        broken_cart(claude.project)
+        yield claude
+
+
+def from_elsewhere(claude, *args):
+    return critiqor(*args, cwd=claude.home.parent / "tmp", env=claude.env, stdin=subprocess.DEVNULL)
+
+
+def status(claude):
+    return json.loads(from_elsewhere(claude, "status", "--json").stdout)
+
+
+def is_protected(claude):
+    return next(agent["protected"] for agent in status(claude)["agents"] if agent["name"] == "claude-code")
+
+
+@pytest.mark.real("systemd")
+def test_after_setup_plain_claude_is_guarded_anywhere_and_remove_undoes_it(claude, tmp_path):
+    done = from_elsewhere(claude, "setup", "--yes")
+    assert done.returncode == 0, done.stderr
+    verify = [parts.find("systemd"), "--user", "verify", unit_in(claude.home)]
+    env = {"HOME": str(claude.home), "XDG_RUNTIME_DIR": str(tmp_path)}
+    verified = subprocess.run(verify, env=env, capture_output=True, text=True)
+    assert (verified.returncode, verified.stderr) == (0, "")
+
+    with unit_running(claude.home) as service:
+        assert from_elsewhere(claude, "status").returncode == 0
+        claude.turn(REQUEST, *[LOOPING[0]] * 30, say("I gave up."))
+        assert claude.model.was_told("[Critiqor]")
+        assert len(claude.model.requests) <= 10
+        claude.turn(REQUEST, *HEALTHY)
+        assert (claude.project / "finished").exists()  # their own hook
+
+        runs = json.loads(from_elsewhere(claude, "runs", "--json").stdout)
+        assert [(run["run_id"], run["status"]) for run in runs] == [("run_001", "live"), ("run_002", "live")]
+        assert status(claude)["today"]["dollars"] > 0
+        origin, _, token = service.url.partition("/?token=")
+        with httpx.Client(base_url=f"{origin}/api/runs/run_001", trust_env=False, timeout=60) as page:
+            assert page.get("diagnosis").status_code == 403
+            assert "tool_loop" in page.get("diagnosis", params={"token": token}).text
+
+        done = from_elsewhere(claude, "setup", "--remove", "--yes")
+        assert (done.returncode, service.wait(60)) == (0, 0), done.stderr
+    assert (claude.home / ".claude/settings.json").read_text() == THEIR_SETTINGS
+    assert not unit_in(claude.home).exists()
+    assert len(list(claude.home.glob(".local/share/critiqor/runs/*/diagnosis.json"))) == 2
+    assert not (claude.project / "runs").exists()
+
+
+def test_a_new_budget_holds_with_no_restart_and_stop_and_resume_reach_the_agent(claude):
+    from_elsewhere(claude, "setup", "--yes")
+    with unit_running(claude.home) as service:
+
+        def stop_meanwhile(request):
+            eventually(lambda: from_elsewhere(claude, "stop").returncode == 0)
+            return shell("touch too-late")
+
+        claude.turn("Look around.", shell("ls"), stop_meanwhile, say("Done."))
+        assert not (claude.project / "too-late").exists()
+        assert from_elsewhere(claude, "resume").returncode == 0
+        claude.turn("Go on.", shell("touch resumed"), say("Done."), flags=["--continue"])
+        assert (claude.project / "resumed").exists()
+
+        from_elsewhere(claude, "setup", "--yes", "--daily-budget", "0.01")
+        eventually(lambda: (now := status(claude))["budgets"] and now["dashboard"] == service.url)
+        claude.turn("One more.", shell("touch overspent"), say("Done."))
+        assert not (claude.project / "overspent").exists()
+
+
+def test_status_sees_hooks_that_cannot_run_and_the_agent_tells_once_of_a_dead_service(claude):
+    from_elsewhere(claude, "setup", "--yes")
+    settings = claude.home / ".claude/settings.json"
+    with unit_running(claude.home):
+        hooked = settings.read_text()
+        settings.write_text(hooked.replace(sys.executable, "/gone/python"))
+        assert not is_protected(claude)
+        settings.write_text(hooked)
+        assert is_protected(claude)
+    dead = from_elsewhere(claude, "status")
+    assert (dead.returncode, "The service is not running" in dead.stdout) == (1, True)
+    done = claude.turn(REQUEST, *HEALTHY, flags=["--output-format", "stream-json", "--verbose"])
+    assert "the tests pass" in done.stdout
+    assert claude.transcripts()[-1].read_text().count('"type":"hook_system_message"') == 1
