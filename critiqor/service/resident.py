@@ -1,12 +1,12 @@
 """The service itself: one guard, one page, and a source for each agent."""
 
 import logging
-import signal
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from signal import Signals
 from socket import socket
 
 import anyio
@@ -61,10 +61,10 @@ class Service:
     plugins: Sequence[Plugin]
     on_ready: Callable[[Settings, Dashboard], None]
 
-    async def run(self, port: int) -> None:
+    async def run(self, port: int, stop_signals: Sequence[Signals]) -> None:
         """Until it is told to stop, which leaves open runs for its next start to take up."""
         with (
-            anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals,
+            anyio.open_signal_receiver(*stop_signals) as signals,
             sole_service(),
             listen(port) as listener,
         ):

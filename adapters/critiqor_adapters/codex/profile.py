@@ -13,6 +13,7 @@ from critiqor_adapters.codex.hooks import CodexHooks
 class CodexProfile(Profile):
     title = "Codex"
     program = "codex"
+    variables = ("CODEX_HOME",)
     tested_version = "0.177.3"
     instructions = "AGENTS.md"
     shows_permission_waits = False

@@ -15,6 +15,7 @@ from critiqor_adapters.gemini.hooks import GeminiHooks
 class GeminiProfile(Profile):
     title = "Gemini CLI"
     program = "gemini"
+    variables = ("GEMINI_CLI_HOME",)
     tested_version = "0.72.0"
     instructions = "GEMINI.md"
     shows_permission_waits = False

@@ -12,6 +12,7 @@ from critiqor_adapters.hermes.hooks import HermesHooks
 class HermesProfile(Profile):
     title = "Hermes"
     program = "hermes"
+    variables = ("HERMES_HOME",)
     tested_version = "0.19.0"
     instructions = "AGENTS.md"
     silence = ("[SILENT]",)

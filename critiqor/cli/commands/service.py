@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from critiqor.cli import guarding, options, residence
-from critiqor.cli.terminal import say
+from critiqor.cli.terminal import say, stop_signals
 
 
 @click.command("service")
@@ -29,4 +29,4 @@ def command(idle_minutes: float, runs_dir: Path, settings_file: Path, port: int)
         say(f"Critiqor dashboard: {dashboard.url()}")
 
     service = Service(RunStore(runs_dir), settings_file, idle_minutes * 60, residence.plugins(), say_ready)
-    anyio.run(service.run, port)
+    anyio.run(service.run, port, stop_signals())
