@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -98,6 +99,7 @@ def field_docstrings(kind: type) -> Iterator[tuple[str, str]]:
                 yield name, inspect.cleandoc(text)
 
 
+@cache
 def schemas() -> dict[str, dict[str, Any]]:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     found = {

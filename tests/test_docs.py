@@ -27,6 +27,7 @@ def pages_with(language):
 
 
 @pages_with("python")
+@pytest.mark.slow
 def test_python_examples_run(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")))
     result = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)

@@ -33,6 +33,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_finalize_killed_before_any_of_its_writes_leaves_a_run_that_finalizes(store, tmp_path):
     store.create(OPENCLAW, events=looping())
     expected = finalize(RunStore(shutil.copytree(store.root, tmp_path / "calm")).latest(), Settings())

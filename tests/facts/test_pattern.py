@@ -23,6 +23,7 @@ PATTERNS = {
     "rare", {id(rare): pytest.param(rare, id=n) for n, rare in PATTERNS.items()}.values()
 )
 @given(data=st.data())
+@pytest.mark.slow
 def test_whatever_the_pattern_matches_is_found(rare, data):
     alphabet = st.sampled_from(sorted({*rare.pattern, *"AZ09_ \n\t.éя中—✅"}))
     text = data.draw(st.from_regex(rare.pattern, alphabet=alphabet))

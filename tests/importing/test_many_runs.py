@@ -49,6 +49,7 @@ def started(logs, cwd, *options):
     return subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, text=True)
 
 
+@pytest.mark.slow
 def test_two_processes(logs, expected, tmp_path):
     done = critiqor("diagnose", logs, "--json", "--jobs", 2, cwd=tmp_path)
     assert unsealed(done.stdout) == expected
@@ -58,6 +59,7 @@ def test_two_processes(logs, expected, tmp_path):
     assert critiqor("diagnose", "runs", "--json", "--jobs", 2, cwd=tmp_path).stdout == done.stdout
 
 
+@pytest.mark.slow
 def test_any_executor(logs, expected, store):
     with scratch_folder(store) as scratch, ThreadPoolExecutor(3) as threads:
         batch = Batch(store, Settings(), Workers(threads, 3), scratch)
@@ -71,6 +73,7 @@ def test_any_executor(logs, expected, store):
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.slow
 def test_an_import_that_is_killed_resumes(logs, expected, tmp_path, jobs):
     for lines_before_the_kill in (3, 15):
         with started(logs, tmp_path, "--jobs", jobs) as process:
@@ -86,6 +89,7 @@ def test_an_import_that_is_killed_resumes(logs, expected, tmp_path, jobs):
     assert not list((tmp_path / "runs").glob(".import-*"))
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker(logs, expected, tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {

@@ -14,6 +14,7 @@ from tests.support.program import critiqor, eventually
 
 
 @pytest.mark.parametrize("lines", [ClaudeLines().user("Show it").loops().lines, openai_chat(failures=8)])
+@pytest.mark.slow
 def test_a_growing_log_shows_its_finding_at_once_and_ends_as_its_import_would(tmp_path, lines):
     text = "".join(json.dumps(line) + "\n" for line in lines) + "oops\n"
     with monitoring("file", "agent.log", cwd=tmp_path) as monitor:

@@ -168,6 +168,7 @@ def test_the_first_runs_of_two_folders_are_two_runs(critiqor, folder, server, in
     assert len(index.store.list_runs(tenant_id="acme").runs) == 2
 
 
+@pytest.mark.slow
 def test_publish_killed_at_any_step_can_be_run_again(critiqor, folder, server, index, tmp_path):
     arguments = ("publish", folder.id, "--key", server.key("acme"))
     before = {path: path.read_bytes() for path in folder.path.iterdir()}

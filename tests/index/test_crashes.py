@@ -3,6 +3,8 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from critiqor.errors import CritiqorError
 from critiqor.index.client import IndexClient
 from tests.index.payloads import run
@@ -26,6 +28,7 @@ def assert_each_run_is_there_once(index, acknowledged):
     assert [event.sequence_id for event in events] == list(range(1, len(events) + 1))
 
 
+@pytest.mark.slow
 def test_acknowledged_runs_survive_kill_9_exactly_once(server, index):
     key = server.key("acme")
     sent = [run(agent_id=f"agent{n % 7}", failure_causes=["loop"]) for n in range(20_000)]
@@ -68,6 +71,7 @@ def test_acknowledged_runs_survive_kill_9_exactly_once(server, index):
     assert_each_run_is_there_once(index, acknowledged)
 
 
+@pytest.mark.slow
 def test_two_servers_share_one_database(server, index, database):
     key = server.key("acme")
     sent = [run(failure_causes=["loop"]) for _ in range(30)]

@@ -32,6 +32,7 @@ def test_an_index_from_a_newer_version_says_so(index, database):
         AgentReliabilityIndex(database=database)
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_migrate_once(database):
     commands = [[*PROGRAM, "index", "tenant", "add", name, "--database", database] for name in "abc"]
     assert [process.wait() for process in list(map(subprocess.Popen, commands))] == [0, 0, 0]

@@ -40,6 +40,7 @@ def log(tmp_path):
 
 @settings(max_examples=15)
 @given(sent=varied_runs(), data=st.data())
+@pytest.mark.slow
 def test_replaying_the_log_rebuilds_the_same_state(new_database, sent, data):
     size = data.draw(st.integers(1, len(sent)))
     with tempfile.TemporaryDirectory() as folder:
@@ -57,6 +58,7 @@ def test_replaying_the_log_rebuilds_the_same_state(new_database, sent, data):
                 assert state(rebuilt) == state(first)
 
 
+@pytest.mark.slow
 def test_a_log_cut_anywhere_keeps_whole_runs_and_can_go_on(log):
     content = log.read_bytes()
     first_run_ends = len(b"".join(content.splitlines(keepends=True)[:3])) - 1

@@ -126,6 +126,7 @@ def test_a_trend_means_the_same_as_on_a_local_run(scores):
 
 @settings(max_examples=15)
 @given(sent=varied_runs(), data=st.data())
+@pytest.mark.slow
 def test_order_of_arrival_does_not_change_a_ranking(new_database, sent, data):
     shuffled = data.draw(st.permutations(sent + sent[::3]))
     size = data.draw(st.integers(1, len(shuffled)))

@@ -89,6 +89,7 @@ def test_a_private_run_does_not_show_in_duplicate_or_benchmark_answers(index):
 
 @settings(max_examples=15)
 @given(visible=varied_runs(), private=varied_runs(tenants=["acme"], visibilities=["private"]))
+@pytest.mark.slow
 def test_private_runs_change_no_figure_that_others_see(new_database, visible, private):
     def seen(asker):
         view = index.dashboard.ecosystem_view("coding", tenant_id=asker)

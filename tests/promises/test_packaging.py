@@ -32,6 +32,7 @@ def installed(tmp_path_factory):
     return place / "venv" / "bin"
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_the_wheel_without_node(installed, tmp_path):
     bare = {"PATH": str(installed), "HOME": str(tmp_path)}
     printed = run(installed / "critiqor", "demo", "--no-browser", cwd=tmp_path, env=bare)
@@ -41,6 +42,7 @@ def test_the_demo_runs_from_the_wheel_without_node(installed, tmp_path):
     assert [detector for detector in diagnosis["detectors"] if detector["error"]] == []
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_page_and_the_plugin(installed):
     packages = next(installed.parent.glob("lib/python*/site-packages"))
     assert (packages / "critiqor_web" / "static" / "app.js").is_file()

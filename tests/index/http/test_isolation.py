@@ -95,6 +95,7 @@ def twins(new_database):
         yield (first, second), keys, run_ids
 
 
+@pytest.mark.slow
 def test_no_route_shows_private_runs_to_a_second_tenant_or_without_a_key(twins):
     servers, keys, run_ids = twins
     document = httpx.get(f"{servers[0].url}/openapi.json", trust_env=False, timeout=120).json()

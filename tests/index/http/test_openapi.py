@@ -16,6 +16,7 @@ string = { dictionary = "names", probability = 0.6 }
 """
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(server, index, tmp_path):
     pytest.importorskip("schemathesis")
     index.ingestion.ingest_batch(history([50, 60, 70, 80], failure_causes=["loop"]), tenant_id="acme")
