@@ -93,7 +93,7 @@ def many_runs(browser: Browser, store: RunStore, runs: int) -> None:
         folder.diagnosis_path.hardlink_to(first.diagnosis_path)
         summary_path(folder).write_text(summary.model_copy(update={"run_id": folder.id}).model_dump_json())
     with opened(browser, store) as (page, origin):
-        drawn = seconds_until(page, showing(".runs tbody"), page.goto, f"{origin}/")
+        drawn = seconds_until(page, showing(".runs tbody"), page.goto, f"{origin}/?view=history")
         report(f"Run History opened, {runs:,} runs", drawn, "s", at_most=1)
 
 

@@ -6,15 +6,26 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
 
+from critiqor.fleet.digest import Digest
 from critiqor.server.evidence.rows import LatestRows, RowPage, RowQuery
-from critiqor.server.history import HistoryPage, HistoryQuery, PatternList
+from critiqor.server.history import HistoryPage, HistoryQuery
 from critiqor.server.report.contents import Report
 from critiqor.server.routes.changes import SilenceRequest
+from critiqor.server.routes.history import PatternList, Period
 from critiqor.server.routes.index import AgentDetail, IndexOverview
 
 ROOTS: dict[JsonSchemaMode, list[type[BaseModel]]] = {
-    "validation": [HistoryQuery, RowQuery, SilenceRequest],
-    "serialization": [AgentDetail, HistoryPage, IndexOverview, LatestRows, PatternList, Report, RowPage],
+    "validation": [HistoryQuery, Period, RowQuery, SilenceRequest],
+    "serialization": [
+        AgentDetail,
+        Digest,
+        HistoryPage,
+        IndexOverview,
+        LatestRows,
+        PatternList,
+        Report,
+        RowPage,
+    ],
 }
 
 

@@ -15,9 +15,9 @@ from critiqor.errors import CritiqorError
 from critiqor.live.supervisor import Supervisor
 from critiqor.server.bundle import STATIC, document
 from critiqor.server.evidence.shelf import Shelf
-from critiqor.server.history import History
 from critiqor.server.protection import Protection
 from critiqor.server.routes import changes, evidence, history, index, run, stream
+from critiqor.server.summaries import Summaries
 
 
 def create_app(supervisor: Supervisor, private_token: str | None = None) -> Starlette:
@@ -45,7 +45,7 @@ def create_app(supervisor: Supervisor, private_token: str | None = None) -> Star
     )
     app.state.supervisor = supervisor
     app.state.token = token
-    app.state.history = History(supervisor.store)
+    app.state.summaries = Summaries(supervisor)
     app.state.shelf = Shelf()
     app.state.settings_lock = anyio.Lock()
     return app

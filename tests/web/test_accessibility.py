@@ -23,7 +23,8 @@ PLACES = {
     "run_id=run_001": ".clean-modes",
     "run_id=run_007": ".points",
     "run_id=run_008": ".latest .line",
-    "view=history": "table",
+    "view=history&since=2020-01-01": "table",
+    "since=2020-01-01": ".trends canvas",
 }
 
 

@@ -163,7 +163,7 @@ def test_all_live_runs_update_on_one_page(page, server, store):
     folders = [store.create(OPENCLAW, events=healthy()) for _ in range(3)]
     for folder in folders:
         server.record(folder)
-    visit(page, server, "")
+    visit(page, server, "view=history")
     expect(page.get_by_text("3 runs, 3 live")).to_be_visible()
     expect(page.get_by_role("table").get_by_text("Live", exact=True)).to_have_count(3)
     folders[1].append(looping())

@@ -47,6 +47,12 @@ def test_the_outcome_leads_and_each_line_of_its_receipt_opens_the_evidence(page,
     expect(region(page, "Event detail")).to_contain_text("new_string: b")
 
 
+def test_proof_of_the_last_task_does_not_headline_a_session_that_went_wrong(page, server, store):
+    finalized(store, [*looping().reply("It is not there."), *fixing(tested=True)])
+    visit(page, server)
+    expect(region(page, "Verdict").get_by_role("heading")).to_have_text("Finished, but with faults")
+
+
 def test_a_run_that_ended_clean_still_shows_what_the_guard_said(page, server, store):
     finalized(store, put_right())
     visit(page, server)
@@ -139,24 +145,6 @@ def test_benchmarks_name_the_population_and_invent_nothing(page, server, store):
     page.get_by_role("combobox", name="Run to compare with").select_option("run_002")
     expect(region(page, "Side by side").get_by_role("link")).to_have_text("run_002")
     expect(page.get_by_role("row", name="Cost")).to_have_text("Cost (differs)$0.36$0.02")
-
-
-def test_run_history(page, server, store):
-    visit(page, server, "")
-    expect(page.get_by_text("No runs yet")).to_be_visible()
-    for run in (healthy(), looping(), looping()):
-        finalized(store, run)
-    runs = page.get_by_role("table", name="Runs").get_by_role("link")
-    expect(runs).to_contain_text(["run_003", "run_002", "run_001"])
-    expect(region(page, "Across runs")).to_contain_text("came back in each of the last 2 runs")
-    page.get_by_role("button", name="Trust").click()
-    expect(runs.first).to_contain_text("run_001")
-    page.get_by_role("combobox", name="Readiness").select_option(label="Unsafe for production")
-    expect(runs).to_have_count(2)
-    page.get_by_role("searchbox").fill("002")
-    expect(runs).to_have_count(1)
-    runs.click()
-    expect(page).to_have_url(f"{server.origin}/?run_id=run_002")
 
 
 def test_visibility_is_private_until_changed_and_is_stored_with_the_run(page, server, store):

@@ -46,6 +46,7 @@ export const server = {
   row: (id: string, event: string) => get<Api.RowDetail>(`${run(id)}/rows/${encodeURIComponent(event)}`),
   timeline: (id: string) => get<Api.Timeline>(`${run(id)}/timeline`),
   stream: (id: string) => new EventSource(`/api/${run(id)}/stream?events=false`),
+  digest: (period: Api.Asked<Api.Period>) => get<Api.Digest>("digest", period),
   history: (query: Api.Asked<Api.HistoryQuery>) => get<Api.HistoryPage>("runs", query),
   patterns: () => get<Api.PatternList>("patterns"),
   index: () => get<Api.IndexOverview>("index"),

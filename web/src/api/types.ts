@@ -14,7 +14,5 @@ export type Visibility = Models.RunRecord["visibility"];
 
 /** A query whose choices may come straight from the address. The server checks them. */
 export type Asked<Query> = {
-  [Name in keyof Query]?: NonNullable<Query[Name]> extends number
-    ? number
-    : NonNullable<Query[Name]> | string;
+  [Name in keyof Query]?: Name extends "offset" | "limit" ? number : NonNullable<Query[Name]> | string;
 };

@@ -1,7 +1,7 @@
+import { h } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Unreachable } from "../api/server";
 import { report } from "../api/source";
-import { RunHistory } from "../sections/history/RunHistory";
 import { RouteContext, useAddress } from "../state/route";
 import { ThemeContext, useThemeChoice } from "../state/theme";
 import { usePlace } from "../state/usePlace";
@@ -12,7 +12,7 @@ import { Link } from "../ui/Link";
 import { ConnectionNotice } from "./ConnectionNotice";
 import { RunPage } from "./RunPage";
 import { Sidebar } from "./Sidebar";
-import { RUN_VIEWS, viewOf } from "./views";
+import { FLEET_VIEWS, isRunView, RUN_VIEWS, viewOf } from "./views";
 
 export function App() {
   const route = useAddress();
@@ -24,8 +24,10 @@ export function App() {
   const main = useRef<HTMLElement>(null);
 
   useEffect(() => {
-    const place = view === "history" ? "Run History" : `${runId} · ${RUN_VIEWS[view].label}`;
-    document.title = `${count && view !== "history" ? `(${count}) ` : ""}${place} · Critiqor`;
+    const place = isRunView(view)
+      ? `${count ? `(${count}) ` : ""}${runId} · ${RUN_VIEWS[view].label}`
+      : FLEET_VIEWS[view].label;
+    document.title = `${place} · Critiqor`;
   }, [runId, view, count]);
 
   usePlace(
@@ -42,8 +44,8 @@ export function App() {
         </button>
         <Sidebar runId={runId} view={view} findings={count} onTheme={chooseTheme} />
         <main ref={main} tabIndex={-1} class={`view-${view}`}>
-          {view === "history" ? (
-            <RunHistory />
+          {!isRunView(view) ? (
+            h(FLEET_VIEWS[view].Page, {})
           ) : run ? (
             <RunPage
               key={run.id}
@@ -53,7 +55,7 @@ export function App() {
             />
           ) : error ? (
             <Empty icon="error" tone="warn" title="This run cannot be shown" text={error.message}>
-              <Link class="button" to={{ run_id: undefined }}>
+              <Link class="button" to={{ run_id: undefined, view: "history" }}>
                 See all runs
               </Link>
             </Empty>

@@ -8,14 +8,16 @@ import { RunControls } from "./RunControls";
 import { RUN_VIEWS, type RunView } from "./views";
 
 const FILE_NAME = /(?<=^|[/\\])[^/\\]+\.\w+$/;
+const LAST_FOLDER = /[^/\\]+(?=[/\\]*$)/;
 
 export function RunPage({ run, view, problem }: { run: Run; view: RunView; problem?: string }) {
   const { Section } = RUN_VIEWS[view];
-  const { title, agent, source, metrics, findings } = run.diagnosis;
+  const { title, agent, directory, source, metrics, findings } = run.diagnosis;
   const facts = [
     run.id,
     source.framework !== "generic" && source.framework,
     agent && `agent ${agent}`,
+    directory?.match(LAST_FOLDER)?.[0],
     source.path?.match(FILE_NAME)?.[0],
     dateAndTime(metrics.started_at),
   ];

@@ -4,7 +4,7 @@ import type { View } from "../state/route";
 import { type Theme, ThemeContext } from "../state/theme";
 import { Icon } from "../ui/Icon";
 import { Link } from "../ui/Link";
-import { RUN_VIEWS, type RunView } from "./views";
+import { FLEET_VIEWS, RUN_VIEWS } from "./views";
 
 interface Props {
   runId?: string;
@@ -37,18 +37,18 @@ export function Sidebar({ runId, view, findings, onTheme }: Props) {
 
   return (
     <header class="sidebar">
-      <div class="brand">
+      <Link class="brand" to={{ run_id: undefined }}>
         <svg viewBox="0 0 24 24" aria-hidden="true">
           <rect width="24" height="24" rx="7" />
           <path d="M15.6 7.8a5.5 5.5 0 1 0 0 8.4M17.3 12h.01" />
         </svg>
         Critiqor
-      </div>
+      </Link>
       <nav ref={nav} aria-label="Sections">
         {runId && <span class="eyebrow clipped">{runId}</span>}
-        {runId && Object.entries(RUN_VIEWS).map(([name, { label }]) => entry(name as RunView, label))}
+        {runId && Object.entries(RUN_VIEWS).map(([name, { label }]) => entry(name as View, label))}
         {!report && <span class="eyebrow">All runs</span>}
-        {!report && entry("history", "Run History")}
+        {!report && Object.entries(FLEET_VIEWS).map(([name, { label }]) => entry(name as View, label))}
       </nav>
       <button class="button quiet theme" onClick={() => onTheme(otherTheme)}>
         <Icon name={otherTheme} />

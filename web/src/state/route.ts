@@ -3,7 +3,7 @@ import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 
 export type View =
-  "overview" | "diagnosis" | "why" | "cost" | "evidence" | "benchmarks" | "history" | "privacy";
+  "overview" | "diagnosis" | "why" | "cost" | "evidence" | "benchmarks" | "digest" | "history" | "privacy";
 
 export interface Route {
   run_id?: string;
@@ -23,6 +23,12 @@ export interface Route {
   compare?: string;
   agent?: string;
   owner?: string;
+  project?: string;
+  outcome?: string;
+  fault?: string;
+  needs_look?: string;
+  since?: string;
+  until?: string;
   status?: string;
   readiness?: string;
   sort?: string;

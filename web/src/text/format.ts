@@ -60,7 +60,11 @@ const dayAndClock = timeFormat({
   minute: "2-digit",
   second: "2-digit",
 });
+export const dayAndHour = timeFormat({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 export const day = timeFormat({ month: "short", day: "numeric" });
+export const weekdayAndHour = timeFormat({ weekday: "short", hour: "2-digit", minute: "2-digit" });
+export const month = timeFormat({ month: "short", year: "numeric" });
+export const date = timeFormat({ dateStyle: "medium" });
 export const dateAndTime = timeFormat({ dateStyle: "medium", timeStyle: "short" });
 
 /** How to show a time in this run: with its day, if the run has more than one. */

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
-import type { Severity, Status } from "../api/types";
+import type { OutcomeState, Severity, Status } from "../api/types";
 import { words } from "../text/format";
-import { SEVERITY_TONE, STATUS, type Tone } from "../text/labels";
+import { OUTCOMES, SEVERITY_TONE, STATUS, type Tone } from "../text/labels";
 
 export function Badge({ tone = "neutral", children }: { tone?: Tone; children: ComponentChildren }) {
   return <span class={`badge ${tone}`}>{children}</span>;
@@ -9,6 +9,15 @@ export function Badge({ tone = "neutral", children }: { tone?: Tone; children: C
 
 export function SeverityBadge({ severity }: { severity: Severity }) {
   return <Badge tone={SEVERITY_TONE[severity]}>{words(severity)}</Badge>;
+}
+
+/** Beside a fault that needs a look, a good outcome gets no reassuring colour. */
+export function OutcomeBadge({ state, troubled }: { state: OutcomeState | null; troubled: boolean }) {
+  if (!state) return null;
+  const { tone } = OUTCOMES[state];
+  return (
+    <Badge tone={troubled && tone !== "warn" && tone !== "bad" ? "neutral" : tone}>{words(state)}</Badge>
+  );
 }
 
 export function StatusBadge({ status }: { status: Status }) {

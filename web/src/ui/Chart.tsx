@@ -3,7 +3,6 @@ import uPlot from "uplot";
 import { ThemeContext } from "../state/theme";
 import type { Tone } from "../text/labels";
 
-const HEIGHT = 240;
 const MARK_RADIUS = 9;
 const FONT = '"Inter Variable", system-ui, sans-serif';
 
@@ -15,6 +14,7 @@ interface Props {
   formatY: (y: number) => string;
   /** The top of the scale, if it is fixed. */
   top?: number;
+  small?: boolean;
   /** Numbered from 1 as they are drawn. */
   marks?: { x: number; tone: Tone }[];
 }
@@ -24,17 +24,18 @@ export function Chart(props: Props) {
   const plot = useRef<uPlot | null>(null);
   const latest = useRef(props);
   latest.current = props;
+  const height = props.small ? 130 : 240;
   const [pointedAt, point] = useState<number | null>(null);
 
   useEffect(() => {
     const element = frame.current!;
     const settings = options(() => latest.current, point);
     const chart = (plot.current = new uPlot(
-      { ...settings, width: element.clientWidth },
+      { ...settings, width: element.clientWidth, height },
       [props.xs, props.ys],
       element,
     ));
-    const resizes = new ResizeObserver(() => chart.setSize({ width: element.clientWidth, height: HEIGHT }));
+    const resizes = new ResizeObserver(() => chart.setSize({ width: element.clientWidth, height }));
     resizes.observe(element);
     return () => {
       resizes.disconnect();
@@ -47,7 +48,7 @@ export function Chart(props: Props) {
   const [x, y] = [props.xs[pointedAt ?? -1], props.ys[pointedAt ?? -1]];
   return (
     <div class="chart" role="img" aria-label={props.label}>
-      <div ref={frame} style={{ height: `${HEIGHT}px` }} />
+      <div ref={frame} style={{ height: `${height}px` }} />
       {x !== undefined && y != null && (
         <span class="readout">
           <strong>{props.formatY(y)}</strong> at {props.formatX(x)}
@@ -59,11 +60,13 @@ export function Chart(props: Props) {
 
 const colour = (name: string) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
-function options(props: () => Props, point: (index: number | null) => void): Omit<uPlot.Options, "width"> {
+function options(
+  props: () => Props,
+  point: (index: number | null) => void,
+): Omit<uPlot.Options, "width" | "height"> {
   const axis = { stroke: colour("text-muted"), font: `12px ${FONT}`, ticks: { show: false } };
   return {
-    height: HEIGHT,
-    padding: [2 * MARK_RADIUS + 6, 28, 0, 0],
+    padding: [props().small ? 12 : 2 * MARK_RADIUS + 6, 28, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false } },
     scales: { x: { time: false }, y: { range: (_, __, max) => [0, props().top ?? (max * 1.05 || 1)] } },
@@ -71,14 +74,14 @@ function options(props: () => Props, point: (index: number | null) => void): Omi
       {
         ...axis,
         size: 28,
-        space: 100,
+        space: props().small ? 60 : 100,
         grid: { show: false },
         values: (_, ticks) => ticks.map(props().formatX),
       },
       {
         ...axis,
-        size: 60,
-        space: 44,
+        size: props().small ? 44 : 60,
+        space: props().small ? 28 : 44,
         grid: { stroke: colour("line"), width: 1 },
         values: (_, ticks) => ticks.map(props().formatY),
       },
@@ -89,6 +92,7 @@ function options(props: () => Props, point: (index: number | null) => void): Omi
         stroke: colour("accent-solid"),
         fill: colour("accent-wash"),
         width: 2,
+        spanGaps: true,
         points: { size: 5, space: 24, fill: colour("accent-solid") },
       },
     ],

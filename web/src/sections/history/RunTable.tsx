@@ -1,8 +1,8 @@
 import type { RunSummary } from "../../api/types";
 import { amend, useRoute } from "../../state/route";
-import { compact, dateAndTime, dollars, printable } from "../../text/format";
-import { READINESS } from "../../text/labels";
-import { Badge, StatusBadge } from "../../ui/Badge";
+import { compact, date, dateAndTime, dayAndHour, dollars, printable, words } from "../../text/format";
+import { verdictTone } from "../../text/labels";
+import { Badge, OutcomeBadge, StatusBadge } from "../../ui/Badge";
 import { Icon } from "../../ui/Icon";
 import { Link } from "../../ui/Link";
 import { Prose } from "../../ui/Prose";
@@ -17,7 +17,8 @@ export function RunTable({ runs }: { runs: RunSummary[] }) {
           <tr>
             <Heading by="trust_score" label="Trust" />
             <Heading by="run" label="Run" class="wide" />
-            <Heading by="incidents" label="Incidents" class="numeric optional" />
+            <th class="roomy-only">Agent, project</th>
+            <Heading by="incidents" label="Faults" class="roomy-only" />
             <Heading by="tokens" label="Tokens" class="numeric optional" />
             <Heading by="cost" label="Cost" class="numeric optional" />
             <Heading by="started_at" label="Started" class="numeric optional" />
@@ -48,15 +49,14 @@ function Heading({ by, label, class: classes }: { by: string; label: string; cla
 }
 
 function RunRow({ run }: { run: RunSummary }) {
-  const readiness = run.readiness && READINESS[run.readiness];
-  const outcome =
-    run.problem ??
-    run.primary_diagnosis ??
-    (readiness ? "No fault found." : "Open it to see its diagnosis so far.");
+  const tone = run.readiness ? verdictTone(run.readiness, run.outcome, run.incidents ?? 0) : "neutral";
+  const faults = run.faults.map(({ name }) => words(printable(name)));
+  const [agent, project] = [printable(run.agent_name), printable(run.project ?? "")];
+  const story = run.problem ?? run.primary_diagnosis ?? run.outcome_reason ?? words(run.readiness_text ?? "");
   return (
     <tr>
       <td>
-        <span class={`score ${readiness?.tone ?? "neutral"}`} title={readiness?.label}>
+        <span class={`score ${tone}`} title={words(run.readiness_text ?? "")}>
           {run.trust_score ?? NONE}
         </span>
       </td>
@@ -71,14 +71,38 @@ function RunRow({ run }: { run: RunSummary }) {
             run.status !== "finalized" && <StatusBadge status={run.status} />
           )}
         </div>
-        <p class="note clipped">
-          <Prose text={outcome} />
-        </p>
+        <div class="run-state">
+          <OutcomeBadge state={run.outcome} troubled={run.needs_look} />
+          <p class="note clipped">
+            <Prose text={story} />
+          </p>
+        </div>
+        <p class="note clipped narrow-only">{[agent, project, ...faults].filter(Boolean).join(" · ")}</p>
       </td>
-      <td class="numeric optional">{run.incidents ?? NONE}</td>
+      <Names lines={[agent, project]} />
+      <Names lines={[faults[0] ?? NONE, faults.slice(1).join(", ")]} />
       <td class="numeric optional">{run.tokens === null ? NONE : compact(run.tokens)}</td>
-      <td class="numeric optional">{run.cost === null ? NONE : dollars(run.cost)}</td>
-      <td class="numeric optional note">{dateAndTime(run.started_at)}</td>
+      <td class="numeric optional">
+        {run.known_cost === null ? NONE : dollars(run.known_cost, run.cost === null)}
+      </td>
+      <td class="numeric optional note" title={dateAndTime(run.started_at)}>
+        {run.started_at === null ? "Undated" : recently(run.started_at)}
+      </td>
     </tr>
   );
+}
+
+function Names({ lines: [first, second] }: { lines: string[] }) {
+  return (
+    <td class="roomy-only">
+      <p class="names clipped">{first}</p>
+      <p class="names note clipped">{second}</p>
+    </td>
+  );
+}
+
+/** The year is left out while it is this one, and the hour once it is not. */
+function recently(seconds: number): string {
+  const isThisYear = new Date(seconds * 1000).getFullYear() === new Date().getFullYear();
+  return isThisYear ? dayAndHour(seconds) : date(seconds);
 }

@@ -1,6 +1,7 @@
+import type { OutcomeState } from "../../api/types";
 import type { Run } from "../../state/useRun";
 import { words } from "../../text/format";
-import { OUTCOMES, READINESS, verdictTone } from "../../text/labels";
+import { OUTCOMES, READINESS, type Tone, verdictTone } from "../../text/labels";
 import { Badge } from "../../ui/Badge";
 import { Fix } from "../../ui/Fix";
 import { Icon } from "../../ui/Icon";
@@ -13,6 +14,12 @@ export function isWaiting({ record, diagnosis }: Run): boolean {
   return (
     record.status === "live" && diagnosis.readiness === "insufficient_evidence" && diagnosis.trust_score === 0
   );
+}
+
+function headline(state: OutcomeState, tone: Tone, live: boolean): string {
+  if (state === "running" && live) return "Still at work";
+  const isMarred = (state === "verified" || state === "answered") && (tone === "warn" || tone === "bad");
+  return isMarred ? "Finished, but with faults" : OUTCOMES[state].headline;
 }
 
 export function Verdict({ run }: { run: Run }) {
@@ -32,14 +39,13 @@ export function Verdict({ run }: { run: Run }) {
       </section>
     );
   }
-  const headline = outcome ? OUTCOMES[outcome.state].headline : READINESS[readiness].headline;
   const tooEarlyToClear = live && !primary_diagnosis && tone !== "warn";
   return (
     <section class={`card verdict ${tone}`} aria-label="Verdict">
       <ScoreRing score={trust_score} />
       <div class="verdict-text">
         <div class="verdict-head">
-          <h2>{live && outcome?.state === "running" ? "Still at work" : headline}</h2>
+          <h2>{outcome ? headline(outcome.state, tone, live) : READINESS[readiness].headline}</h2>
           {!tooEarlyToClear && <Badge tone={tone}>{words(diagnosis.readiness_text)}</Badge>}
         </div>
         {outcome && (
