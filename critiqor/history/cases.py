@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from math import inf
 from statistics import fmean
 
 from critiqor.analysis.score import UNSAFE_BELOW
@@ -46,7 +47,8 @@ class Attempts:
     @property
     def cost(self) -> float | None:
         costs = [record.cost for record in self.records if record.cost is not None]
-        return fmean(costs) if len(costs) == len(self.records) else None
+        is_known = len(costs) == len(self.records) and all(0 <= cost < inf for cost in costs)
+        return fmean(costs) if is_known else None
 
 
 @dataclass(frozen=True)

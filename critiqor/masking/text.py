@@ -11,7 +11,7 @@ SHORTEST_TEXT = 10
 
 # Masks that 0.2.0 stored have no tag.
 _MASK = re.compile(rf"\[masked:([a-z_]{{1,30}})\](?:#[a-z]{{{TAG_LENGTH}}})?")
-_LONG_RUN = re.compile(r"[A-Za-z0-9]{12}")
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{12}|[A-Za-z0-9+/]{32}")
 _HEX = re.compile(r"[0-9a-f]{24}")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 

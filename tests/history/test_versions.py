@@ -105,6 +105,12 @@ def test_a_repeated_case_is_broken_if_its_latest_run_or_most_of_them_are(scores,
     )
 
 
+def test_a_cost_that_is_no_number_is_unknown():
+    save_evaluation(EvaluationRecord(trust_score=90, cost=1), "a.jsonl")
+    Path("b.jsonl").write_text('{"trust_score": 90, "cost": NaN}')
+    assert run("check", "b.jsonl", "--baseline", "a.jsonl", "--maximum-cost-increase", 25).exit_code == 2
+
+
 def test_records_that_name_no_case_are_not_paired_by_guesswork():
     files = [saved(name, 90, 90, named=False) for name in ("a.jsonl", "b.jsonl")]
     outcome = run("check", files[1], "--baseline", files[0], "--maximum-newly-broken", 0)

@@ -119,5 +119,5 @@ function looksGenerated(value) {
   const syllables = value.match(/[A-Z]?[a-z]+|[A-Z]+|[0-9]+/g) ?? [];
   const { length } = syllables.join("");
   const isRestless = length >= 16 && length < 3.5 * syllables.length;
-  return (isRestless && /[A-Za-z0-9]{12}/.test(value)) || /[0-9a-f]{24}/.test(value);
+  return (isRestless && /[A-Za-z0-9]{12}|[A-Za-z0-9+/]{32}/.test(value)) || /[0-9a-f]{24}/.test(value);
 }
