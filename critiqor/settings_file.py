@@ -12,7 +12,6 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from critiqor import places
 from critiqor.errors import CritiqorError
 from critiqor.files import read_text, write_atomically
-from critiqor.plugins import detector_fields, installed_detectors
 from critiqor.settings import Settings, Silence
 from critiqor.wording import did_you_mean
 
@@ -92,6 +91,8 @@ def _detector_mistakes(settings: Settings) -> Iterator[str]:
     silenced = [rule.detector for rule in settings.silence if rule.detector]
     if not (settings.detectors or silenced):
         return
+    from critiqor.plugins import detector_fields, installed_detectors  # slow, and most files name none
+
     plugins = {plugin.name: plugin for plugin in installed_detectors()}
     for name in (*settings.detectors, *silenced):
         if name not in plugins:

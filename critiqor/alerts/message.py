@@ -16,7 +16,7 @@ class Alert(Part):
     schema_version: int = ALERT_FORMAT_VERSION
     id: str
     """The same on every attempt to deliver this alert."""
-    kind: Literal["incident", "budget", "pattern", "test"]
+    kind: Literal["incident", "budget", "pattern", "digest", "test"]
     severity: Severity
     run_id: str | None = None
     agent: str | None = None
@@ -34,6 +34,8 @@ class Alert(Part):
 
     @property
     def title(self) -> str:
+        if self.kind == "digest":
+            return "Critiqor: digest"
         place = " ".join(
             filter(None, [self.run_id and f"in {self.run_id}", self.agent and f"({self.agent})"])
         )
@@ -42,7 +44,7 @@ class Alert(Part):
     @property
     def body(self) -> str:
         lines = list(filter(None, [self.outcome and f"Outcome: {self.outcome}.", self.cause, self.guard]))
-        if self.tokens is not None:
+        if self.tokens is not None and self.kind != "digest":
             spent = (
                 dollars(self.known_dollars, at_least=True) if self.dollars is None else dollars(self.dollars)
             )

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -16,16 +17,19 @@ from critiqor.importing.batch import Report
 from critiqor.importing.formats import known_formats
 from critiqor.importing.inputs import Problem
 from critiqor.importing.intake import Finished
+from critiqor.runs.summary import badness, needs_look, summary_of
 from critiqor.wording import counted, excerpt
 
 SECONDS_BETWEEN_LOGGED_COUNTS = 5
 
 
 def print_reports(reports: Iterable[Report], inputs: int, *, as_json: bool, worst_first: bool) -> bool:
-    """Whether everything was read."""
+    """Whether everything was read. Of several runs, people are shown those that need a look."""
     show = _as_line if as_json else _for_people
     held: list[Diagnosis] = []
-    runs = troubled = problems = skipped = 0
+    rest: Counter[str] = Counter()
+    latest = None
+    runs = problems = skipped = 0
     with _progress(inputs) as (advance, make_room):
         for report in reports:
             if isinstance(report, Finished):
@@ -37,23 +41,37 @@ def print_reports(reports: Iterable[Report], inputs: int, *, as_json: bool, wors
                 problems += isinstance(report, Problem)
                 warn(f"Error: {report.message}" if isinstance(report, Problem) else report.message)
                 continue
-            runs += 1
-            troubled += bool(report.failures)
-            (held.append if worst_first else show)(report)
-    for diagnosis in sorted(held, key=_badness):
+            runs, latest = runs + 1, report
+            if as_json or needs_look(report):
+                (held.append if worst_first else show)(report)
+            else:
+                rest[report.outcome.state if report.outcome else "unknown"] += 1
+    for diagnosis in [latest] if latest and runs == 1 and rest else sorted(held, key=_badness):
         show(diagnosis)
     if not (runs or problems):
         raise CritiqorError(f"Found no agent runs there. The known formats are {known_formats()}.")
     if skipped:
         warn(f"Passed over {counted(skipped, 'file')} that held no log.")
     if runs and not as_json:
-        say(f"{counted(runs, 'run')} diagnosed, {troubled:,} with findings. `critiqor dashboard` shows them.")
+        say(_tally(runs, rest))
     return not problems
 
 
+def _tally(runs: int, rest: Counter[str]) -> str:
+    if runs == 1:
+        return "1 run diagnosed. `critiqor dashboard` shows it."
+    troubled = runs - rest.total()
+    need = {0: "none needs", 1: "1 needs"}.get(troubled, f"{troubled:,} need")
+    others = ", ".join(f"{number:,} {outcome}" for outcome, number in rest.most_common())
+    counts = f" {'The rest' if troubled else 'Outcomes'}: {others}." if rest else ""
+    return (
+        f"{runs:,} runs diagnosed, and {need} a look.{counts}\n"
+        "`critiqor runs` lists them all, and `critiqor dashboard` shows them."
+    )
+
+
 def _badness(diagnosis: Diagnosis) -> tuple[bool, int, float]:
-    # A session too short to judge scores low, and is still not the one to look at first.
-    return not diagnosis.failures, diagnosis.trust_score, -(diagnosis.cost_analysis.total_cost or 0)
+    return badness(summary_of(diagnosis, "finalized", 0))
 
 
 def _as_line(diagnosis: Diagnosis) -> None:

@@ -1,6 +1,7 @@
 """The options of the commands that look at many runs over a period."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from critiqor.cli.options import Command
 from critiqor.fleet.moments import moment
 
 if TYPE_CHECKING:
-    from critiqor.settings import Price
+    from critiqor.settings import Price, Settings
 
 
 def option(flag: str, meaning: str, default: str | None = None) -> Callable[[Command], Command]:
@@ -27,6 +28,16 @@ def prices(config_path: Path | None) -> Mapping[str, "Price"]:
     """With no settings file, this spares the imports that reading one takes."""
     if config_path is None and not places.settings_file().is_file():
         return {}
-    from critiqor.settings_file import load_settings
+    return settings(config_path)().prices
 
-    return load_settings(config_path).prices
+
+def settings(config_path: Path | None) -> Callable[[], "Settings"]:
+    """They are read when they are first asked for."""
+
+    @cache
+    def read() -> "Settings":
+        from critiqor.settings_file import load_settings
+
+        return load_settings(config_path)
+
+    return read

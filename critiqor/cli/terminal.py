@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from critiqor.cli.columns import aligned, screen_width, width_of
 from critiqor.wording import printable
 
 
@@ -23,6 +24,12 @@ def stop_signals() -> list[signal.Signals]:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    rows, width = list(rows), screen_width()
+    lines = aligned([headings, *rows])
+    click.echo("\n".join(_folded(headings, rows) if width and max(map(width_of, lines)) > width else lines))
+
+
+def _folded(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -33,8 +40,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in rows:
         grid.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console()
-    if not console.is_terminal:
-        console.width = 10_000  # one row stays one line in a pipe
     with console.capture() as drawn:
         console.print(grid)
-    click.echo("\n".join(line.rstrip() for line in drawn.get().rstrip("\n").split("\n")))
+    return [line.rstrip() for line in drawn.get().rstrip("\n").split("\n")]

@@ -10,7 +10,7 @@ from critiqor.fleet.remedies import Fix, Trend, fixes_for, trends_in
 from critiqor.fleet.search import Count, was_active
 from critiqor.fleet.spend import Spend, Spending
 from critiqor.runs.faults import EVIDENCE_GAP
-from critiqor.runs.summary import RunSummary
+from critiqor.runs.summary import RunSummary, badness
 from critiqor.wording import excerpt
 
 DIGEST_FORMAT_VERSION = 1
@@ -104,12 +104,6 @@ def digest_of(
         trends=trends_in(earlier, _period_starts(runs, since, end)),
         problems=report.problems,
     )
-
-
-def badness(run: RunSummary) -> tuple[bool, int, float]:
-    """The worst first. Missing evidence scores low, and is still not what to look at first."""
-    is_only_unseen = run.outcome not in ("failed", "unfinished") and not run.incidents
-    return is_only_unseen, run.trust_score or 0, -(run.known_cost or 0)
 
 
 def look_at(run: RunSummary) -> Look:

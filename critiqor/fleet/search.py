@@ -96,9 +96,10 @@ def current_summary(folder: RunFolder, settings: Callable[[], "Settings"]) -> Ru
     chosen = settings()
     try:
         # Never finished: checks made at a run's end would misjudge a turn in progress.
-        return summary_of(replay(folder, chosen, finish=False).snapshot(), run.status, run.created_at)
+        so_far = replay(folder, chosen, finish=False).snapshot()
     except CritiqorError as error:
         return unreadable(folder, error)
+    return summary_of(so_far, run.status, run.created_at) if so_far.metrics.events else run
 
 
 def _has(run: RunSummary, facet: Facet, name: str) -> bool:

@@ -41,8 +41,9 @@ class Spend:
 
     @property
     def known_dollars(self) -> float | None:
-        """None if no call has a price."""
-        return None if self.unpriced_calls >= max(1, self.calls) and not self.dollars else self.dollars
+        """None where nothing has a price, or the calls came with no token counts."""
+        is_unknown = self.unpriced_calls or (self.calls and not self.tokens)
+        return None if is_unknown and not self.dollars else self.dollars
 
     def add(self, other: "Spend") -> None:
         self.calls += other.calls

@@ -128,6 +128,12 @@ def needs_look(diagnosis: Diagnosis) -> bool:
     )
 
 
+def badness(run: RunSummary) -> tuple[bool, int, float]:
+    """The worst first. Missing evidence scores low, and is still not what to look at first."""
+    is_only_unseen = run.outcome not in ("failed", "unfinished") and not run.incidents
+    return is_only_unseen, run.trust_score or 0, -(run.known_cost or 0)
+
+
 def agent_name(source: Source, agent: str | None = None) -> str:
     if source.framework == "generic":
         return agent or "unknown"

@@ -68,7 +68,11 @@ def test_runs_lists_finished_open_and_damaged_runs(store, tmp_path):
 
 
 def test_agent_text_cannot_steer_the_terminal(store, tmp_path):
-    run = Trace().user("Go").tool("[red]\x1b]0;x\x07", {"a": 1}, returns="\x1b[2J", exit_code=1, times=9)
+    run = (
+        Trace()
+        .user("[red]\x1b[2J")
+        .tool("[red]\x1b]0;x\x07", {"a": 1}, returns="\x1b[2J", exit_code=1, times=9)
+    )
     store.create(OPENCLAW, events=run)
     for command in (["finalize", "--no-dashboard"], ["runs"]):
         printed = critiqor(*command, cwd=tmp_path).stdout

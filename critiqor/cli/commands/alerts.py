@@ -3,8 +3,7 @@ from pathlib import Path
 import click
 
 from critiqor.cli import options
-from critiqor.cli.terminal import say, warn
-from critiqor.errors import CritiqorError
+from critiqor.cli.terminal import say
 
 
 @click.group("alerts")
@@ -17,21 +16,8 @@ def command() -> None:
 @options.config
 def send_trial(runs_dir: Path, config_path: Path | None) -> None:
     """Send a test message to each destination. Exits with 1 if one does not take it."""
-    from critiqor.alerts.destinations import Undelivered, destinations
     from critiqor.alerts.message import trial_alert
+    from critiqor.cli.sending import send_now
     from critiqor.settings_file import load_settings
 
-    targets = destinations(load_settings(config_path).alerts)
-    if not targets:
-        raise CritiqorError(
-            "No destination is set. Add `webhooks` or `apprise` under [alerts] in critiqor.toml."
-        )
-    failed = False
-    for target in targets:
-        try:
-            target.send(trial_alert())
-            say(f"✓ {target.name}")
-        except Undelivered as error:
-            warn(f"✗ {target.name}: {error}. Check its address in critiqor.toml.")
-            failed = True
-    raise SystemExit(int(failed))
+    raise SystemExit(int(not send_now(trial_alert(), load_settings(config_path).alerts, report=say)))

@@ -63,12 +63,12 @@ def command(
 
 
 def _figures(spend: "Spend") -> dict[str, object]:
-    known = round(spend.dollars, 6)
+    known = spend.known_dollars and round(spend.dollars, 6)
     return {
         "calls": spend.calls,
         "tokens": spend.tokens,
         "dollars": None if spend.unpriced_calls else known,
-        "known_dollars": None if spend.known_dollars is None else known,
+        "known_dollars": known,
         "unpriced_calls": spend.unpriced_calls,
     }
 

@@ -1,45 +1,52 @@
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from critiqor.cli import options
-from critiqor.cli.terminal import say, table
-from critiqor.wording import dollars, excerpt
+from critiqor.cli import options, period
+from critiqor.cli.terminal import say
 
-if TYPE_CHECKING:
-    from critiqor.runs.summary import RunSummary
+OUTCOMES = ("verified", "answered", "unverified", "unfinished", "failed", "interrupted", "running", "unknown")
 
 
 @click.command("runs")
+@click.argument("words", metavar="[WORD...]", nargs=-1)
+@click.option("--agent", metavar="NAME", help="Only this agent's runs.")
+@click.option("--project", metavar="NAME", help="Only runs in a working directory of this name.")
+@click.option("--outcome", type=click.Choice(OUTCOMES, case_sensitive=False), help="Only runs that ended so.")
+@click.option("--fault", metavar="DETECTOR", help="Only runs with a finding of this detector.")
+@click.option(
+    "--needs-look", is_flag=True, help="Only runs that failed, stopped midway or have a serious fault."
+)
+@period.option("--since", "Only runs at work since then: 12h, 7d, today or a date.")
+@period.option("--until", "Only runs begun before then.")
 @options.runs_dir
+@options.config
 @options.as_json
-def command(runs_dir: Path, as_json: bool) -> None:
-    """List the runs, with a summary of each and the faults that show across them."""
+def command(
+    words: tuple[str, ...], runs_dir: Path, config_path: Path | None, as_json: bool, **conditions: Any
+) -> None:
+    """List the runs, with the outcome of each and the faults that show across them.
+
+    With WORDs, only the runs that have them all in their task, faults, agent, project or file name.
+    """
     import json
 
-    from critiqor.fleet.patterns import patterns_in
+    from critiqor.cli.run_list import list_runs
+    from critiqor.fleet.search import RunFilter, current_summaries
     from critiqor.runs.store import RunStore
-    from critiqor.runs.summary import summarize
 
-    summaries = [summarize(folder) for folder in RunStore(runs_dir).all()]
+    period.check(conditions["since"], conditions["until"])
+    wanted = RunFilter.model_construct(q=" ".join(words), **conditions)
+    stored = current_summaries(RunStore(runs_dir), period.settings(config_path))
     if as_json:
-        click.echo(json.dumps([summary.model_dump(mode="json") for summary in summaries], indent=2))
-    elif summaries:
-        table(("Run", "Status", "Started", "Trust", "Cost", "Summary"), map(_row, summaries))
-        for pattern in patterns_in(summaries):
-            say(f"\nAcross {pattern.runs[0]} to {pattern.runs[-1]}: {pattern.summary}\n  Fix: {pattern.fix}")
+        click.echo(
+            json.dumps([run.model_dump(mode="json") for run in stored if wanted.matches(run)], indent=2)
+        )
+    elif stored:
+        list_runs(stored, wanted)
     else:
-        say(f"No runs in {runs_dir} yet. Start one with `critiqor monitor openclaw`, or try `critiqor demo`.")
-
-
-def _row(run: "RunSummary") -> tuple[object, ...]:
-    started = ""
-    if run.started_at and run.started_at < 2**35:
-        started = datetime.fromtimestamp(run.started_at).strftime("%Y-%m-%d %H:%M")
-    if run.trust_score is None:
-        return run.run_id, run.status, started, "", "", run.problem or f"Next: critiqor finalize {run.run_id}"
-    summary = excerpt(run.primary_diagnosis or "No fault found.", 100)
-    cost = dollars(run.known_cost, at_least=True) if run.cost is None else dollars(run.cost)
-    return run.run_id, run.status, started, run.trust_score, cost, summary
+        say(
+            f"No runs in {runs_dir} yet. `critiqor diagnose` reads the sessions that your agents have stored."
+        )
+        say("Or start one with `critiqor monitor openclaw`, or try `critiqor demo`.")

@@ -20,25 +20,25 @@ def render_markdown(diagnosis: Diagnosis) -> str:
 
 def _blocks(diagnosis: Diagnosis) -> Iterator[str]:
     yield f"# {diagnosis.run_id}: {outline.verdict(diagnosis)}"
-    yield from map(_text, outline.opening(diagnosis))
+    yield from map(as_text, outline.opening(diagnosis))
     yield _list(outline.facts(diagnosis))
     for number, finding in enumerate(diagnosis.findings, 1):
-        yield f"## {number}. {_text(outline.heading(finding))}"
-        yield _text(finding.summary)
+        yield f"## {number}. {as_text(outline.heading(finding))}"
+        yield as_text(finding.summary)
         yield _chain(finding)
         yield _list(outline.particulars(finding))
 
 
 def _chain(finding: ReportedFinding) -> str:
     links = enumerate(finding.causal_chain, 1)
-    return "\n".join(f"{number}. {_text(link.text)} ({link.event})" for number, link in links)
+    return "\n".join(f"{number}. {as_text(link.text)} ({link.event})" for number, link in links)
 
 
 def _list(lines: list[tuple[str, str]]) -> str:
-    return "\n".join(f"- **{name}:** {_text(text)}" for name, text in lines)
+    return "\n".join(f"- **{name}:** {as_text(text)}" for name, text in lines)
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """One line on which backticks mark code, and nothing else is markup."""
     line = " ".join(printable(text).split())
     escaped = _CODE_OR_MARKUP.sub(lambda found: found[0] if found["fence"] else f"\\{found[0]}", line)

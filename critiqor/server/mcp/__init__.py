@@ -1,0 +1,1 @@
+"""A read-only MCP server, so that the user's own agent can be asked about the runs."""
