@@ -38,6 +38,8 @@ class Profile:
     """False if its log cannot tell a call that waits for the user's permission from one that hangs."""
     fixes: ClassVar[Mapping[str, str]] = {}
     """Advice in its own settings and commands, by topic. `{name}` stands for a value of the finding."""
+    commands: ClassVar[Mapping[str, str]] = {}
+    """By detector, the shell command that changes its settings so as to prevent that fault."""
     program: ClassVar[str | None] = None
     """The command that starts it."""
     variables: ClassVar[tuple[str, ...]] = ()

@@ -60,10 +60,8 @@ def _fix(number: int, fix: Fix, width: int) -> Iterator[str]:
         yield f"     {printable(fix.paste)}"
     else:
         yield cut(f"{opening}As in {fix.examples[0]}:", width)
-        yield from textwrap.wrap(printable(fix.advice), width, max_lines=2, placeholder="…", **_INDENTED)
-
-
-_INDENTED = {"initial_indent": " " * 5, "subsequent_indent": " " * 5}
+        advice = textwrap.wrap(printable(fix.advice), width - 5, max_lines=2, placeholder="…")
+        yield from (f"     {line}" for line in advice)
 
 
 def _trends(trends: list[Trend], width: int) -> list[str]:

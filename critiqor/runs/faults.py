@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from critiqor.agent import Profile
 
 EVIDENCE_GAP = "evidence_gap"
+TERMINAL = "a terminal"
 
 
 class Fault(Part):
@@ -46,7 +47,8 @@ def _fault(name: str, findings: Sequence[ReportedFinding], profile: "Profile") -
 
     gravest = max(findings, key=lambda finding: SEVERITIES.index(finding.severity))
     detector = detector_named(name)
-    paste = described(detector, "Instruction:") if detector else ""
+    command = profile.commands.get(name)
+    paste = command or (described(detector, "Instruction:") if detector else "")
     priced = [finding.impact.dollars for finding in findings if finding.impact.dollars is not None]
     return Fault(
         name=name,
@@ -55,6 +57,6 @@ def _fault(name: str, findings: Sequence[ReportedFinding], profile: "Profile") -
         summary=excerpt(gravest.summary, 200),
         fix=excerpt(gravest.fix, 500),
         paste=paste or None,
-        into=profile.instructions if paste else None,
+        into=TERMINAL if command else profile.instructions if paste else None,
         wasted_dollars=sum(priced) if priced else None,
     )

@@ -1,8 +1,6 @@
 """The runs folder: making runs and finding them. Several processes can share one."""
 
 import hashlib
-import os
-import re
 import shutil
 import tempfile
 import time
@@ -18,9 +16,8 @@ from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.files import write_atomically
 from critiqor.runs.folder import RunFolder, RunInfo
+from critiqor.runs.names import RUN_ID, run_ids
 from critiqor.wording import excerpt
-
-_RUN_ID = re.compile(r"run_[0-9]{3,12}")
 
 
 @dataclass(frozen=True)
@@ -97,7 +94,7 @@ class RunStore:
 
     def get(self, run_id: str) -> RunFolder:
         folder = RunFolder(self.root / run_id)
-        if _RUN_ID.fullmatch(run_id) and folder.path.is_dir() and not folder.path.is_symlink():
+        if RUN_ID.fullmatch(run_id) and folder.path.is_dir() and not folder.path.is_symlink():
             return folder
         latest = self.latest()
         raise CritiqorError(
@@ -115,11 +112,7 @@ class RunStore:
 
     def all(self) -> list[RunFolder]:
         """Oldest first."""
-        if not self.root.is_dir():
-            return []
-        with os.scandir(self.root) as entries:
-            names = [e.name for e in entries if _RUN_ID.fullmatch(e.name) and e.is_dir(follow_symlinks=False)]
-        return [RunFolder(self.root / name) for name in sorted(names, key=lambda name: (len(name), name))]
+        return [RunFolder(self.root / name) for name in run_ids(self.root)]
 
     def unfinalized(self) -> list[RunFolder]:
         return [folder for folder in self.all() if not folder.diagnosis_path.exists()]

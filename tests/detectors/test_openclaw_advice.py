@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from critiqor_adapters.openclaw.fixes import FIXES
+from critiqor_adapters.openclaw.fixes import COMMANDS, FIXES
 from tests.parts import find
 
 pytestmark = pytest.mark.real("openclaw")
@@ -93,3 +93,12 @@ def test_every_recommended_command_exists(openclaw):
 
 def test_an_invented_command_is_caught(openclaw):
     assert not has_command(openclaw, "skills repair")
+
+
+def test_every_setting_that_the_digest_offers_is_taken(openclaw):
+    settings = dict(re.findall(r"config set (\S+) (\w+)", " ".join(COMMANDS.values())))
+    values = {key: json.loads(text) if text != "idle" else text for key, text in settings.items()}
+    openclaw(
+        "config", "set", "--batch-json", json.dumps([{"path": k, "value": v} for k, v in values.items()])
+    )
+    assert openclaw("config", "get", "session.reset.mode").split()[-1] == "idle"

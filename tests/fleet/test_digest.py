@@ -11,6 +11,7 @@ from critiqor.events import Message
 from critiqor.fleet.digest import digest_of
 from critiqor.fleet.search import current_summaries
 from critiqor.fleet.spend import Spending
+from critiqor.plugins import detector_named, profile_of
 from critiqor.runs.store import RunStore
 from critiqor.settings import Alerts, Price, Settings
 from critiqor.testing import Trace
@@ -70,6 +71,13 @@ def test_a_fix_is_a_line_for_the_instructions_file_of_each_agent_that_needs_it(w
     fix = next(fix for fix in digest(week, 7 * 24).fixes if fix.fault == "tool_loop")
     assert (fix.runs, fix.into, fix.dollars) == (4, ["AGENTS.md", "CLAUDE.md"], pytest.approx(0.48))
     assert fix.paste.startswith("If a call gives the same result twice")
+
+
+def test_a_fix_is_a_setting_where_the_agent_has_one(store):
+    stored(store, looping(), 1, "openclaw")
+    (fix,) = digest(store).fixes
+    assert (fix.paste, fix.into) == ("openclaw config set tools.loopDetection.enabled true", ["a terminal"])
+    assert all(map(detector_named, profile_of("openclaw").commands))
 
 
 @pytest.mark.parametrize(("edits", "cost", "first"), [(1, 0.1, "tool_loop"), (12, 0.1, "unverified")])

@@ -77,3 +77,21 @@ FIXES = {
     "stalled_model": "Stop the turn with `/stop`. Set `models.providers.<id>.timeoutSeconds`, and name "
     "another model in `agents.defaults.model.fallbacks`.",
 }
+
+
+def _setting(*assignments: str) -> str:
+    return " && ".join(f"openclaw config set {assignment}" for assignment in assignments)
+
+
+_ISOLATE_HEARTBEATS = "agents.defaults.heartbeat.isolatedSession true"
+
+COMMANDS = {
+    "tool_loop": _setting("tools.loopDetection.enabled true"),
+    "heartbeat_clutter": _setting(_ISOLATE_HEARTBEATS),
+    "idle_heartbeats": _setting(_ISOLATE_HEARTBEATS, "agents.defaults.heartbeat.lightContext true"),
+    "context_overflow": _setting("agents.defaults.compaction.midTurnPrecheck.enabled true"),
+    "endless_session": _setting("session.reset.idleMinutes 120", "session.reset.mode idle"),
+    "silent_subagent": _setting("agents.defaults.subagents.runTimeoutSeconds 1800"),
+    "stall": _setting("agents.defaults.timeoutSeconds 3600"),
+    "stale_recall": "openclaw memory index --force",
+}

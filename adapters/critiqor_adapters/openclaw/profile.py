@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from critiqor.agent import Profile, ToolKind
-from critiqor_adapters.openclaw.fixes import FIXES
+from critiqor_adapters.openclaw.fixes import COMMANDS, FIXES
 from critiqor_adapters.openclaw.home import Home
 
 _SPAWNED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
@@ -35,6 +35,7 @@ class OpenClawProfile(Profile):
         "## Tool Failures",
     )
     fixes = FIXES
+    commands = COMMANDS
     tools: ClassVar[dict[str, ToolKind]] = {
         "exec": "shell",
         "bash": "shell",
