@@ -39,7 +39,7 @@ class RunFilter(Part):
     q: Name = ""
     """Words that must all occur in its id, task, agent, project, outcome, faults or source."""
     agent: Name | None = None
-    """`openclaw/main`, or either half of it."""
+    """As in `FRAMEWORK/AGENT`, or either half of it."""
     project: Name | None = None
     outcome: OutcomeState | None = None
     fault: Name | None = None

@@ -26,7 +26,7 @@ class RunSummary(Part):
     """The task: the start of the first request."""
     agent: str | None = None
     agent_name: str = "unknown"
-    """As lists show it: `claude-code`, `openclaw/main`."""
+    """As lists show it: the framework, and after a slash the agent if it has a name."""
     instructions: str = ""
     """Where that agent's standing orders are kept."""
     project: str | None = None
