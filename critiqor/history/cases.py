@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
 from statistics import fmean
+from unicodedata import normalize
 
 from critiqor.analysis.score import UNSAFE_BELOW
 from critiqor.events import Message
@@ -19,7 +20,7 @@ _STORED_RUN = re.compile(r"run_\d+")
 # The one that pairs the most cases is used. A stored run's number is only its place in a folder.
 _KEYS: list[Callable[[EvaluationRecord], str | None]] = [
     lambda record: record.request_id,
-    lambda record: record.case,
+    lambda record: record.case and normalize("NFKC", record.case),  # macOS spells accents its own way
     lambda record: None if _STORED_RUN.fullmatch(record.run_id) else record.run_id,
 ]
 

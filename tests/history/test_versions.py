@@ -105,6 +105,13 @@ def test_a_repeated_case_is_broken_if_its_latest_run_or_most_of_them_are(scores,
     )
 
 
+def test_a_case_is_the_same_however_its_accents_are_encoded():
+    for path, name in (("a.jsonl", "Z\u00fcrich"), ("b.jsonl", "Zu\u0308rich")):
+        for case in (name, "Oslo"):
+            save_evaluation(EvaluationRecord(trust_score=90), path, case=case)
+    assert json.loads(run("compare", "a.jsonl", "b.jsonl", "--all", "--json").stdout)["cases"] == 2
+
+
 def test_a_cost_that_is_no_number_is_unknown():
     save_evaluation(EvaluationRecord(trust_score=90, cost=1), "a.jsonl")
     Path("b.jsonl").write_text('{"trust_score": 90, "cost": NaN}')
