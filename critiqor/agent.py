@@ -2,18 +2,27 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from critiqor.events import Message
 from critiqor.hooks import Answer, Hooks, Launch, Question
 
-__all__ = ["Answer", "Hooks", "Launch", "Profile", "Question", "ToolKind"]
+__all__ = ["Answer", "Hooks", "Launch", "Probe", "Profile", "Question", "ToolKind"]
 
 AGENT_GROUP = "critiqor.agents"
 
 ToolKind = Literal[
     "shell", "read", "search", "fetch", "edit", "delete", "send", "wait", "plan", "delegate", "run"
 ]
+
+
+class Probe(NamedTuple):
+    """One line of `critiqor doctor`."""
+
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    text: str
+    """What was found, and what to do about it."""
 
 
 class Profile:
@@ -65,6 +74,10 @@ class Profile:
     def worked_in(self, session: Path, directory: Path) -> bool:
         """Whether a stored session may be one that was started in this working directory."""
         return True
+
+    def checkup(self) -> Iterable[Probe]:
+        """Checks of its own for `critiqor doctor`, in place of the look for its program."""
+        return ()
 
     def trigger_of(self, request: Message) -> str:
         """What sent a message in the user's role: `user` for a person, else `heartbeat`, `cron` and so on."""

@@ -1,4 +1,4 @@
-"""The example package and Critiqor's wheel, installed into a clean environment as a stranger would."""
+"""The example packages and Critiqor's wheel, installed into a clean environment as a stranger would."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from critiqor.testing import Trace
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "critiqor-force-push"
+AGENT = ROOT / "examples" / "critiqor-pocket"
 
 pytestmark = pytest.mark.slow
 
@@ -24,8 +25,8 @@ def environment():
     return {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
 
 
-def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, env=environment(), capture_output=True, text=True)
+def run(*command, cwd, **variables):
+    done = subprocess.run(command, cwd=cwd, env=environment() | variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -44,7 +45,7 @@ def programs(tmp_path_factory):
     )
     run(*installer, wheel, cwd=folder)
     assert "force_push" not in run(programs / "critiqor", "detectors", "--json", cwd=folder)
-    run(*pip, "install", EXAMPLE, cwd=folder)
+    run(*pip, "install", EXAMPLE, AGENT, cwd=folder)
     return programs
 
 
@@ -80,6 +81,23 @@ def test_its_finding_is_in_the_live_stream_and_in_the_diagnosis(programs, tmp_pa
     (stored,) = (finding for finding in diagnosis["findings"] if finding["detector"] == "force_push")
     assert "rewrote the history of main" in stored["summary"]
     assert stored["id"] in json.dumps(live)
+
+
+def test_an_added_agent_is_followed_found_and_checked_and_its_turn_is_judged(programs, tmp_path):
+    pocket = tmp_path / "pocket"
+    pocket.write_text(f"#!/bin/sh\nmkdir ~/.pocket && cp '{AGENT}/session.jsonl' ~/.pocket\n")
+    pocket.chmod(0o755)
+
+    def critiqor(*args):
+        path = os.pathsep.join([str(tmp_path), os.defpath])
+        return run(programs / "critiqor", *args, cwd=tmp_path, HOME=str(tmp_path), PATH=path)
+
+    assert "nothing updated the lockfile" in critiqor("monitor", "pocket")
+    diagnosis = json.loads(critiqor("diagnose", "pocket", "--json"))
+    (stale,) = (finding for finding in diagnosis["findings"] if finding["detector"] == "stale_lockfile")
+    assert "POCKET.md" in stale["fix"]
+    assert "The latest Pocket session reads whole" in critiqor("doctor", "pocket")
+    assert len((AGENT / "critiqor_pocket/stale_lockfile.py").read_text().splitlines()) < 30
 
 
 def test_its_own_tests_pass():

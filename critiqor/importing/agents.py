@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from critiqor.agent import Profile
+from critiqor.errors import CritiqorError
 from critiqor.importer import Importer
-from critiqor.importing.formats import installed_importers
+from critiqor.importing.formats import installed_importers, is_companion
 from critiqor.plugins import installed_profiles, profile_of
+from critiqor.reading.log import Log
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,15 @@ class Agent:
 
     def sessions(self) -> Iterable[Path]:
         return self.importer.locate() if _locates(self.importer) else self.profile.sessions()
+
+    def latest_sessions(self, most: int) -> list[Path]:
+        """Newest first."""
+        try:
+            stored = [path for path in self.sessions() if path.is_file()]
+        except CritiqorError:  # how `Importer.locate` says that there are none
+            return []
+        stored.sort(key=lambda path: (path.stat().st_mtime, path), reverse=True)
+        return list(islice((path for path in stored if not is_companion(Log(path))), most))
 
 
 def installed_agents() -> list[Agent]:

@@ -16,9 +16,11 @@ _LARGEST_PLAIN_LIST = 2**24
 
 
 def is_named_like_a_log(log: Log, refusal: CritiqorError) -> bool:
-    """A database that opens and is in no known format is some other program's."""
+    """A database that opens and is in no known format is some other program's, unless a profile found it."""
     suffixes = {suffix.lower() for suffix in log.path.suffixes[-2:]}
-    is_damaged_database = log.path.suffix == ".sqlite" and not isinstance(refusal, UnknownFormat)
+    is_an_agents = log.most_recent is not None and bool(log.path.stat().st_size)
+    is_damaged = is_an_agents or not isinstance(refusal, UnknownFormat)
+    is_damaged_database = is_damaged and log.path.suffix in (".sqlite", ".db")
     return is_damaged_database or not suffixes.isdisjoint(_JSON_SUFFIXES)
 
 

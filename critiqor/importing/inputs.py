@@ -4,17 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from critiqor.errors import CritiqorError
 from critiqor.importing.agents import Agent, agent_named, installed_agents
-from critiqor.importing.formats import is_companion
 from critiqor.reading.content import LARGEST_FILE, too_large
-from critiqor.reading.log import Log
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 
@@ -56,6 +52,7 @@ def _named(name: str, store: RunStore, copy: Path, most_recent: int) -> list[Inp
     if agent := agent_named(name):  # `./name` is a file of that name
         if sessions := _latest_sessions(agent, most_recent):
             return sessions
+        agent.sessions()  # `Importer.locate` has words of its own for finding none
         raise CritiqorError(
             f"There are no {agent.title} sessions in {agent.profile.stored_in()}. If they are elsewhere, "
             "give their folder as the path."
@@ -71,10 +68,7 @@ def _named(name: str, store: RunStore, copy: Path, most_recent: int) -> list[Inp
 
 
 def every_agents_sessions(most_recent: int) -> list[Input]:
-    inputs: list[Input] = []
-    for agent in installed_agents():
-        with suppress(CritiqorError):  # how `Importer.locate` says that there are none
-            inputs += _latest_sessions(agent, most_recent)
+    inputs = [file for agent in installed_agents() for file in _latest_sessions(agent, most_recent)]
     if not inputs:
         titles = ", ".join(agent.title for agent in installed_agents())
         raise CritiqorError(
@@ -85,10 +79,8 @@ def every_agents_sessions(most_recent: int) -> list[Input]:
 
 
 def _latest_sessions(agent: Agent, most_recent: int) -> list[Input]:
-    stored = (path for path in agent.sessions() if path.is_file())
-    newest_first = sorted(stored, key=lambda path: (path.stat().st_mtime, path), reverse=True)
-    latest = list(islice((path for path in newest_first if not is_companion(Log(path))), most_recent))
-    return [LogFile(path, str(path), in_folder=True, most_recent=most_recent) for path in reversed(latest)]
+    latest = reversed(agent.latest_sessions(most_recent))
+    return [LogFile(path, str(path), in_folder=True, most_recent=most_recent) for path in latest]
 
 
 def _copied(stream: IO[bytes], copy: Path, name: str) -> LogFile:

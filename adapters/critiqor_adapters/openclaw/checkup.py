@@ -4,10 +4,10 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+from critiqor.agent import Probe
 from critiqor.errors import CritiqorError
 from critiqor.runs.evidence import read_events
 from critiqor.runs.folder import RunFolder
@@ -19,43 +19,35 @@ from critiqor_adapters.openclaw.program import PLUGIN_ID, TESTED_VERSION, OpenCl
 NEEDED_HOOKS = {"before_message_write", "before_tool_call", "after_tool_call", "llm_input", "agent_end"}
 
 
-@dataclass(frozen=True)
-class Check:
-    name: str
-    status: Literal["ok", "warning", "failed"]
-    text: str
-    """What was found, and what to do about it."""
-
-
-def check_openclaw(env: Mapping[str, str]) -> Iterator[Check]:
+def check_openclaw(env: Mapping[str, str]) -> Iterator[Probe]:
     """It ends at the first failure, since each check needs those before it."""
     name = "openclaw"
     try:
         program = OpenClaw.find()
-        yield Check(name, "ok", f"OpenClaw is at {program.path}")
+        yield Probe(name, "ok", f"OpenClaw is at {program.path}")
         name = "version"
         yield _version_check(program)
         name = "config"
         profile = Home.locate(env)
         overlay = overlay_for(profile)
         if profile.config.exists():
-            yield Check(name, "ok", f"{profile.config} lets the plugin in")
+            yield Probe(name, "ok", f"{profile.config} lets the plugin in")
         else:
-            yield Check(name, "warning", f"There is no {profile.config}. `openclaw onboard` sets up a model.")
+            yield Probe(name, "warning", f"There is no {profile.config}. `openclaw onboard` sets up a model.")
         name = "plugin"
         _load_plugin(program, profile, overlay)
-        yield Check(name, "ok", "The plugin loads in OpenClaw, registers its hooks and writes evidence")
+        yield Probe(name, "ok", "The plugin loads in OpenClaw, registers its hooks and writes evidence")
         if is_installed(profile):
-            yield from (Check("gateway", "warning", obstacle) for obstacle in obstacles(profile))
+            yield from (Probe("gateway", "warning", obstacle) for obstacle in obstacles(profile))
     except CritiqorError as error:
-        yield Check(name, "failed", str(error))
+        yield Probe(name, "failed", str(error))
 
 
-def _version_check(program: OpenClaw) -> Check:
+def _version_check(program: OpenClaw) -> Probe:
     found = re.search(r"\d{4}\.\d{1,3}\.\d{1,3}", program.version or program.ask(["--version"]))
     if found and found[0] == TESTED_VERSION:
-        return Check("version", "ok", f"Version {TESTED_VERSION} is the one that Critiqor is tested with")
-    return Check(
+        return Probe("version", "ok", f"Version {TESTED_VERSION} is the one that Critiqor is tested with")
+    return Probe(
         "version",
         "warning",
         f"This is version {found[0] if found else 'unknown'}, and Critiqor is tested with {TESTED_VERSION}. "

@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from critiqor.agent import Profile, ToolKind
+from critiqor.agent import Probe, Profile, ToolKind
 from critiqor_adapters.openclaw.fixes import COMMANDS, FIXES
 from critiqor_adapters.openclaw.home import Home
 
@@ -65,6 +66,11 @@ class OpenClawProfile(Profile):
 
     def stored_in(self) -> str:
         return f"{Home.locate(os.environ).state / 'agents'}, which OPENCLAW_STATE_DIR can move"
+
+    def checkup(self) -> Iterator[Probe]:
+        from critiqor_adapters.openclaw.checkup import check_openclaw
+
+        return check_openclaw(os.environ)
 
     def child_started(self, result: str) -> str | None:
         found = _SPAWNED.search(result, 0, 400)

@@ -11,6 +11,7 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor.reading.records import parse_line
+from critiqor_adapters.databases import is_database, unreadable
 from critiqor_adapters.merging import in_time_order
 from critiqor_adapters.openclaw.sessions_archives import (
     cold_folder,
@@ -18,7 +19,7 @@ from critiqor_adapters.openclaw.sessions_archives import (
     is_cold_header,
     unwrapped,
 )
-from critiqor_adapters.openclaw.sessions_database import MAGIC, Database, StoredSession, opened, unreadable
+from critiqor_adapters.openclaw.sessions_database import Database, StoredSession, opened
 from critiqor_adapters.openclaw.sessions_entries import Entries, SessionFacts
 from critiqor_adapters.values import label, mapping, objects, seconds
 
@@ -34,17 +35,17 @@ class OpenClawSessions(Importer):
     priority = 30
 
     def recognizes(self, log: Log) -> bool:
-        if not log.head.startswith(MAGIC):
+        if not is_database(log):
             return any(_is_entry(value) or is_cold_header(value) for value in log.sample)
         with opened(log) as database:
             return database.has_table("transcript_events")
 
     def other_files(self, log: Log) -> list[Path]:
-        cold = cold_folder(log.path.resolve()).glob("*") if log.head.startswith(MAGIC) else ()
+        cold = cold_folder(log.path.resolve()).glob("*") if is_database(log) else ()
         return [Path(f"{log.path.resolve()}-wal"), log.path.with_name(_INDEX), *sorted(cold)]
 
     def read(self, log: Log) -> Iterator[Transcript]:
-        if not log.head.startswith(MAGIC):
+        if not is_database(log):
             yield _from_lines(log)
             return
         with opened(log) as database:

@@ -2,11 +2,9 @@
 
 import hashlib
 import re
-import shutil
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
@@ -14,14 +12,12 @@ from pathlib import Path
 
 import zstandard
 
-from critiqor.errors import CritiqorError
 from critiqor.importer import Log, Record
 from critiqor.reading.records import LONGEST_LINE, parse_line
+from critiqor_adapters import databases
 from critiqor_adapters.openclaw.sessions_archives import Line, archived_lines, cold_folder, cold_lines
 from critiqor_adapters.openclaw.sessions_entries import SessionFacts
 from critiqor_adapters.values import amount, decoded, label, mapping, seconds
-
-MAGIC = b"SQLite format 3\0"
 
 _LOST_ARCHIVE = (OSError, zstandard.ZstdError)
 _ARCHIVES = "session_transcript_archives"
@@ -45,8 +41,7 @@ class Database:
         self._log = log
 
     def has_table(self, name: str) -> bool:
-        query = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?"
-        return self._connection.execute(query, (name,)).fetchone() is not None
+        return bool(databases.columns(self._connection, name))
 
     def has_archive(self, name: str) -> bool:
         return any(row["archive_name"] == name for row in self._rows(_ARCHIVES, "archive_name"))
@@ -160,40 +155,5 @@ def _content(row: dict[str, object]) -> bytes:
 
 @contextmanager
 def opened(log: Log) -> Iterator[Database]:
-    """One consistent view, even while OpenClaw writes."""
-    try:
-        with ExitStack() as stack:
-            connection = stack.enter_context(
-                closing(sqlite3.connect(_address(log, stack), uri=True, timeout=10))
-            )
-            connection.row_factory = sqlite3.Row
-            connection.text_factory = lambda content: content.decode("utf-8", "replace")
-            connection.execute("BEGIN")
-            yield Database(connection, log)
-    except sqlite3.Error as error:
-        raise unreadable(log, error) from error
-
-
-def unreadable(log: Log, error: Exception) -> CritiqorError:
-    return CritiqorError(
-        f"Cannot read the database {log.name} ({error}). Copy it again together with its -wal file, or run "
-        "`openclaw doctor`."
-    )
-
-
-def _address(log: Log, stack: ExitStack) -> str:
-    path = log.path.resolve()
-    journal, index = Path(f"{path}-wal"), Path(f"{path}-shm")
-    with path.open("rb") as file:
-        is_plain = file.read(len(MAGIC)) == MAGIC
-    if is_plain and not journal.exists():
-        # Nobody has it open. Even a reader would otherwise leave a -wal and a -shm file behind.
-        return f"{path.as_uri()}?immutable=1"
-    if is_plain and index.exists():
-        return f"{path.as_uri()}?mode=ro"
-    copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "sessions.sqlite"
-    with copy.open("wb") as target:
-        target.writelines(log.chunks())
-    if journal.exists():
-        shutil.copyfile(journal, f"{copy}-wal")
-    return copy.as_uri()
+    with databases.opened(log) as connection:
+        yield Database(connection, log)
