@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
         is_stream = isinstance(answer, list)
         self.send_response(404 if answer is None else 200)
         self.send_header("Content-Type", "text/event-stream" if is_stream else "application/json")
+        self.send_header("Request-Id", f"req_{uuid4().hex}")
         self.end_headers()
         self.wfile.write(("".join(map(_event, answer)) if is_stream else json.dumps(answer or {})).encode())
 

@@ -6,9 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from critiqor import Critiqor, CritiqorError, monitor, wrap_tool
+from critiqor.diagnosis import Source
+from critiqor.events import Message
 from critiqor.runs.evidence import read_events
+from critiqor.runs.finalize import finalize
 from critiqor.runs.folder import RunFolder
 from critiqor.sdk import stored_run, transcript
+from critiqor.settings import Settings
 from tests.support.program import critiqor, eventually
 
 
@@ -135,6 +139,22 @@ def test_a_fault_of_ours_spares_the_agent_and_is_not_health(monkeypatch):
     result = Critiqor().evaluate(**recorder.finish("Cats and dogs.").to_dict())
     assert result.confidence <= 40
     assert "missed events" in result.critique.summary
+
+
+def test_a_disk_that_stays_full_leaves_a_run_that_says_so(store, monkeypatch):
+    def refuse(*args, **kwargs):
+        raise OSError(28, "No space left on device")
+
+    run = stored_run.StoredRun(store.root)
+    run.add(Message(role="assistant", text="Written"))
+    eventually(lambda: list(read_events(run.folder)))
+    with monkeypatch.context() as disk:
+        for write in ("append", "write_info"):
+            disk.setattr(RunFolder, write, refuse)
+        run.add(Message(role="assistant", text="Lost"))
+        with pytest.raises(OSError, match="No space"):
+            run.close(Source(), None)
+    assert finalize(run.folder, Settings()).readiness == "insufficient_evidence"
 
 
 def test_a_runs_folder_that_cannot_be_written_spares_the_agent(tmp_path, caplog):

@@ -18,7 +18,7 @@ from critiqor.events import ContextEvent, Event, StateTransition
 from critiqor.live.controls import control_path, record_with_controls
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
-from critiqor.live.tail import BUSY_POLL_SECONDS, CHUNK_SIZE, IDLE_POLL_SECONDS
+from critiqor.live.tail import BUSY_POLL_SECONDS, CHUNK_SIZE, IDLE_POLL_SECONDS, Bookmark
 from critiqor.runs.evidence import read_events
 from critiqor.runs.finalize import finalize
 from critiqor.runs.folder import RunFolder
@@ -32,8 +32,8 @@ LAST_WRITE_SECONDS = 0.5
 TAKEN = ".taken"
 
 
-class _FinalizedElsewhere(Exception):
-    pass
+class _ReadAgain(Exception):
+    """The run was finalized from elsewhere, or the file was overwritten."""
 
 
 class Activity:
@@ -78,6 +78,7 @@ class Relay:
         self._on_finalized = on_finalized
         self._activity = Activity(idle_seconds)
         self._normalizer = Normalizer()
+        self._read = Bookmark()
         self._run: LiveRun | None = None
         self._copied = 0
         """The last line that some run already holds."""
@@ -112,8 +113,9 @@ class Relay:
                     await self._close(self._run)
                 else:
                     return
-            except _FinalizedElsewhere:  # what the seal missed goes into a new run
+            except _ReadAgain:  # what the seal missed goes into a new run
                 self._run, self._copied, self._pending, self._normalizer = None, 0, [], Normalizer()
+                self._read = Bookmark()
                 file.seek(0)
 
     def _expects_more(self, file: BinaryIO) -> bool:
@@ -124,8 +126,15 @@ class Relay:
 
     async def _copy_chunk(self, file: BinaryIO) -> bool:
         if self._run and self._run.folder.sealed:
-            raise _FinalizedElsewhere
+            raise _ReadAgain
         chunk = file.read(CHUNK_SIZE)
+        if not self._read.fits(file.fileno()):
+            if self._run:
+                reason = "its spool file was overwritten"
+                self._pending.append(StateTransition(state="capture_gap", details={"reason": reason}))
+                await self._close(self._run)
+            raise _ReadAgain
+        self._read.advance(chunk)
         for event, _ in self._normalizer.feed(chunk):
             await self._take(event)
         self._flush()
@@ -175,7 +184,7 @@ class Relay:
             self._control_link.unlink()
         await self._supervisor.release(run)
         if run.folder.sealed:
-            raise _FinalizedElsewhere
+            raise _ReadAgain
         self._run = None
         await self._finalize(run.folder)
 

@@ -75,6 +75,31 @@ async def test_a_backlog_is_split_where_the_session_ended_or_went_idle(store, sp
     assert next(read_events(store.latest())).state == "session_start"
 
 
+async def test_an_overwritten_file_ends_its_run_with_a_gap_and_is_read_again(store, spool):
+    append(spool, turn("a"))
+    async with following(store, spool):
+        await until(lambda: texts(store) == [["a"]])
+        with (spool / "s.jsonl").open("rb+") as file:
+            file.write(turn("b") + turn("c"))
+        await until(lambda: texts(store) == [["a"], ["b", "c"]])
+    assert list(read_events(store.all()[0]))[-1].state == "capture_gap"
+
+
+async def test_what_a_full_disk_refused_is_relayed_once_there_is_room(store, spool, monkeypatch, caplog):
+    def refuse(folder, events):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("critiqor_adapters.openclaw.gateway.RETRY_SECONDS", 0)
+    append(spool, turn("a"))
+    async with following(store, spool):
+        await until(lambda: texts(store) == [["a"]])
+        with monkeypatch.context() as disk:
+            disk.setattr("critiqor.runs.folder.RunFolder.append", refuse)
+            append(spool, turn("b"))
+            await until(lambda: "No space left" in caplog.text)
+        await until(lambda: texts(store) == [["a", "b"]])
+
+
 async def test_a_silent_turn_keeps_its_run_open(store, spool):
     append(spool, state("turn_start", time.time() - 60))
     async with following(store, spool, idle_seconds=1):
