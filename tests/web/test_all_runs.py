@@ -115,3 +115,14 @@ def test_an_undated_log_is_not_given_the_time_of_its_import(page, server, store)
     visit(page, server, "")
     go_to(page, "Run History")
     expect(page.get_by_role("row", name="run_001").get_by_role("cell").last).to_have_text("Undated")
+
+
+def test_back_from_a_run_returns_to_the_same_place_in_the_list(page, server, store):
+    for _ in range(40):
+        store.create(OPENCLAW)
+    visit(page, server, "view=history")
+    oldest = listed(page).filter(has_text="run_001")
+    oldest.click()
+    expect(region(page, "Verdict")).to_be_in_viewport()
+    page.go_back()
+    expect(oldest).to_be_in_viewport()
