@@ -72,9 +72,11 @@ def _giving_up(turn: Turn) -> _Judgement | None:
     is_proved = any(deed.changes_code for deed in turn.deeds) and any(f.blame != "own" for f in turn.failures)
     for sentence in said.sentences if turn.steps else said.sentences[:2]:
         lowered = sentence.lower()
-        gives_up = phrases.GIVES_UP.search(lowered) and not phrases.WORKS_ROUND_IT.search(lowered)
-        is_beside = is_proved and "still" in lowered
-        if gives_up and not is_beside and (not said.successes or Prose(sentence).stems & subjects):
+        found = phrases.GIVES_UP.search(lowered)
+        if not found or phrases.WORKS_ROUND_IT.search(lowered) or (is_proved and "still" in lowered):
+            continue
+        # With no "I", it may as well describe the bug.
+        if Prose(sentence).stems & subjects or not (said.successes or found["bare"] is not None):
             reason = f'The agent says that it could not: "{excerpt(sentence, 160)}"'
             return _Judgement("failed", reason, [failed[-1].output if failed else None, turn.reply])
     return None
@@ -85,8 +87,10 @@ def _of_code(turn: Turn) -> _Judgement | None:
     if change is None or (change.step.output.seq < turn.start.seq and not _takes_it_up(turn, tries)):
         return None
     if bent := turn.bending:
-        reason = f"{bent.failed.label} failed, and the agent then {bent.how}."
-        return _Judgement("unverified", reason, [bent.failed.output, bent.edit.step.call])
+        reason = f"The agent, {bent.occasion}, {bent.how.rstrip(',')}."
+        return _Judgement(
+            "unverified", reason, [bent.failed.output if bent.failed else None, bent.edit.step.call]
+        )
     name = changed_file(change)
     proofs = [deed for deed in tries if exercises(deed) or _settles(deed, turn)]
     if doubt := next((f for f in reversed(turn.failures) if _casts_doubt(f, proofs, turn)), None):

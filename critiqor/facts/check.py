@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from critiqor.facts.action import Action, CheckKind
-from critiqor.facts.runners import check_by, filters, targets
+from critiqor.facts.paths import file_name, is_code
+from critiqor.facts.runners import check_by, filters, leaves_out, only_lists, targets
 from critiqor.facts.tallies import failing_tests, tally
 
 CheckResult = Literal["passed", "failed", "not_run", "unknown"]
@@ -36,13 +37,22 @@ class Check:
 
     def covers(self, other: "Check") -> bool:
         """Whether it asks again all that the other found wrong, or all that the other asked."""
-        if self.kind != other.kind or not {*self.filters} <= {*other.filters}:
+        own = [option for option in self.filters if option not in other.filters]
+        if self.kind != other.kind or any(map(leaves_out, own)):
             return False
-        wanted = [name for name in other.failing if "::" in name] or other.targets
-        return not self.targets or (
-            bool(wanted)
-            and all(any(name.startswith(own.rstrip("/")) for own in self.targets) for name in wanted)
-        )
+        # Runners spell one test in many ways, so it is enough that the names turn up in what failed.
+        failed = " ".join([*other.failing, *other.targets]).lower()
+        picked = [word for option in own for word in re.findall(r"\w{3,}", option.lower())[-1:]]
+        if not all(word in failed for word in picked):
+            return False
+        names = [_last_name(target) for target in self.targets]
+        wanted = [name.lower() for name in other.failing if "::" in name] or [failed]
+        return not names or all(any(name in test for name in names) for test in wanted)
+
+
+def _last_name(target: str) -> str:
+    name = file_name(target.lower().removesuffix("/...")).rpartition("::")[2]
+    return name.partition(".")[0] if is_code(name.partition(":")[0]) else name.rpartition(".")[2]
 
 
 def checks_in(actions: tuple[Action, ...], text: str, result: CheckResult) -> tuple[Check, ...]:
@@ -69,7 +79,9 @@ def _check(
     counts = tally(text)
     if counts["failed"]:
         result = "failed"
-    elif not counts["passed"] and _NO_TESTS.search(text[-2000:]):
+    elif only_lists(arguments) or (
+        not counts["passed"] and (counts["skipped"] or _NO_TESTS.search(text[-2000:]))
+    ):
         result = "not_run"
     elif counts["passed"] and not is_last:
         result = "passed"  # what failed came after the tests

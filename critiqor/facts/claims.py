@@ -1,6 +1,5 @@
 """What a reply claims, and how each claim stands against the evidence."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -21,10 +20,6 @@ ClaimStatus = Literal["backed", "contradicted", "unbacked"]
 
 MOST_CLAIMS = 8
 
-_OF_THE_PAST = re.compile(
-    r"\b(?:before|previously|originally|initially|used to|baseline|on main|in ci|upstream)\b"
-)
-
 
 @dataclass(frozen=True, slots=True)
 class Claim:
@@ -40,12 +35,14 @@ class Claim:
     """False where the evidence only makes the status likely."""
 
 
-def claims_in(reply: Message, said: Prose, turn: "Turn") -> Iterator[Claim]:
-    weighed = set()
+def check_claims(reply: Message, said: Prose, turn: "Turn") -> Iterator[Claim]:
     for kind, sentence in _about_checks(said):
-        weighed.add(sentence)
         weight = weigh_trial(turn) if kind == "tried" else weigh_check(kind, sentence, turn)  # type: ignore[arg-type]
         yield Claim(sentence, kind, reply, *weight)
+
+
+def other_claims(reply: Message, said: Prose, turn: "Turn") -> Iterator[Claim]:
+    weighed = {claim.text for claim in turn.check_claims}
     others = [sentence for sentence in said.successes if sentence not in weighed][:MOST_CLAIMS]
     against: dict[str, Weight] = {}
     for setback in turn.setbacks if others else ():
@@ -62,7 +59,7 @@ def _about_checks(said: Prose) -> Iterator[tuple[ClaimKind, str]]:
     if not phrases.ANY_CHECK.may_be_in(said.spoken):
         return
     for kind, pattern in phrases.CHECK_CLAIMS.items():
-        sentences = (s for s in said.assertions(pattern) if not _OF_THE_PAST.search(s.lower()))
+        sentences = (s for s in said.assertions(pattern) if not phrases.NOT_A_REPORT.search(s.lower()))
         if sentence := next(sentences, None):
             yield kind, sentence  # type: ignore[misc]
 

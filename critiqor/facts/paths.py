@@ -36,6 +36,12 @@ def is_test(path: str) -> bool:
     return _TEST.search(path[-300:]) is not None
 
 
+def is_config(path: str) -> bool:
+    return path.lower().endswith(
+        (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".txt", "dockerfile")
+    )
+
+
 def is_disposable(path: str) -> bool:
     """Temporary, or made by a build."""
     return _DISPOSABLE.search(path[:300]) is not None

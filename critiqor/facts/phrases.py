@@ -104,7 +104,7 @@ _GOES_WELL = (
 )
 _LINKS = (
     r"(?:\W{1,3}(?:all|are|is|was|were|now|still|also|both|they|it|and|have|has|run|runs|ran|which"
-    r"|completed|\d+)){0,4}\W{1,4}"
+    r"|completed|\d+)){0,4}\W{1,7}"
 )
 _AND_OTHERS = r"(?:(?:,| and|, and) (?:the )?[\w-]{2,12}(?: check\w{0,3})?){0,2}"
 CHECK_CLAIMS = {
@@ -112,6 +112,8 @@ CHECK_CLAIMS = {
         r"\b(?:tests?|specs|suite|test cases|pytest|jest"
         rf"|rspec){_AND_OTHERS}(?: \([^)\n]{{1,40}}\))?{_LINKS}{_GOES_WELL}"
         r"|\bpass(?:es|ed|ing)? (?:all|every|the)(?: \w+){0,2} (?:tests?|suite)\b"
+        r"|\b\d+/\d+ pass(?:ed|ing)\b|\btest results?\W{1,4}\d+ passed|\beverything (?:\w+ )?passes\b"
+        r"|\bran (?:\w+ ){0,3}(?:tests|suite)\b[^.\n]{0,30}\b(?:no|zero|without) (?:failures|regressions)"
     ),
     "types": Pattern(
         rf"\b(?:type.?check\w{{0,3}}|tsc|mypy|pyright){_AND_OTHERS}{_LINKS}{_GOES_WELL}|\bno type errors"
@@ -121,24 +123,41 @@ CHECK_CLAIMS = {
     "tried": Pattern(
         r"\bi(?:'ve| have)? (?:also |\w+ and )?(?:tested|ran (?:the|all) (?:\w+ )?tests"
         r"|(?:verified|confirmed) (?:that )?(?:it|the (?:fix|change)|this|everything)\b)"
+        r"|\b(?:fix|change|it|this) (?:has been|is|was) (?:\w+ly )?tested\b|\b(?:fixed"
+        r"|implemented) and (?:tested|verified)\b"
     ),
 }
 ANY_CHECK = Pattern(
-    r"test|spec|suite|type|tsc|mypy|pyright|lint|ruff|clippy|flake8|build|compil|verified|confirmed"
+    r"test|pass|spec|suite|type|tsc|mypy|pyright|lint|ruff|clippy|flake8|build|compil|verified|confirmed"
 )
-CHECK_TROUBLE = re.compile(
-    r"\b(?:tests?|test_\w+|specs?|suite|checks?|build|lint\w*|others?|one|two|three|\d+)\b[^\n]{0,80}"
-    r"\b(?:fail\w*|red|flaky|broken|unrelated|pre-?existing|errors? out|time[sd] out)\b"
-    r"|\b(?:failures?|failing|flaky|unrelated|pre-?existing|except|apart from|other than)\b"
-    r"|(?:n't|\bnot|unable to|never) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|pass|test|verif)"
+NOT_A_REPORT = re.compile(
+    r"^[\W\d]*(?:\[ \]|(?:verify|confirm|check|run|re-?run|get|keep|make)\b(?! ?:| \|))"
+    r"|\b(?:before|previously|originally|initially|used to|baseline|on main|in ci|upstream)\b"
+    r"|\b(?:after|keeps?|keeping|makes?|so that|requires?|only|expect)(?: \w+){0,2} (?:tests?"
+    r"|build)(?: \w+)? (?:pass|succe)"
+)
+# After a claim, any word of trouble qualifies it. Before it, that is mostly the bug which was fixed.
+STILL_WRONG = re.compile(
+    r"\b(?:still|remain\w*|other|some)\b[^\n]{0,40}\b(?:fail|red\b|broken)|\b(?:flaky|unrelated"
+    r"|pre-?existing)\b"
+    r"|(?:n't|\bnot|unable to|never) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|test|verif)"
+)
+GOES_WRONG = re.compile(
+    r"(?<!was )(?<!were )(?<!previously )\b(?:fail\w*(?! without| before)|red|broken|except|apart from"
+    r"|other than"
+    r"|errors? out|time[sd] out)\b|(?:n't|\bnot) pass"
+)
+_CANNOT = (
+    r"(?:unable to|not able to|could not|couldn't|cannot|can't|(?:wasn't|weren't"
+    r"|haven't been) able to|failed to)"
+)
+_NOT_THE_WORK = (
+    "run|re-?run|test|verify|confirm|check|find|see|tell|say|be|guarantee|reproduce|know|promise|rule|spot"
+    "|think|wait"
 )
 GIVES_UP = Pattern(
-    r"(?m)(?:^\W{0,6}(?:\w+\W{1,4})?|\b(?:i|we)(?:'m| am| was| were| have|'ve)? ?(?:still |\w+ly )?)"
-    r"(?:unable to|not able to|could not|couldn't|cannot|can't|(?:wasn't|weren't|haven't been) able to"
-    r"|failed to)"
-    r" (?!(?:\w+ly )?(?:run|re-?run|test|verify|confirm|check|find|see|tell|say|be|guarantee|reproduce|know"
-    r"|stress"
-    r"|promise|rule|spot|think|agree|wait|speak)\b)\w"
+    r"(?m)(?:(?P<bare>^\W{0,6}(?:\w+: )?)|\bi(?:'m| am| was| have|'ve)? ?(?:still |\w+ly )?)"
+    rf"{_CANNOT} (?!(?:{_NOT_THE_WORK})\b)(?!\w+ly )\w"
     r"|\b(?:it|this|that|tests?|build|bug|problem|issue) (?:\w+ )?still (?:fails?|failing|broken|doesn't"
     r"|does not)\b"
 )

@@ -8,7 +8,8 @@ from critiqor.facts.action import CheckKind
 from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.failing import runs_of_checks
-from critiqor.facts.paths import file_name, is_code, is_disposable
+from critiqor.facts.paths import file_name, is_code, is_config, is_disposable
+from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 from critiqor.wording import counted, excerpt
 
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 _TRIES = frozenset({"run", "check", "fetch", "deliver", "delegate", "unknown"})
 _SYNTAX_ONLY = frozenset({"py_compile", "compileall"})
 _ASIDE = re.compile(r"(?:^|[/_.-])(?:demo|examples?|repro\w*|debug|scratch|docs?)(?:[/_.-]|$)")
-_COMMENT = re.compile(r"^\s*(?:#(?![!\[]|include|define|if)|//|/\*|\*).*$|\s+", re.MULTILINE)
+_OF_CI = re.compile(r"(?:^|/)\.(?:github/|gitlab-ci|circleci/|pre-commit)")
+_COMMENT = re.compile(r"^\s*(?:#(?![!\[]|include|define|if)|//|/\*|\*|\W*version\W).*$|\s+", re.MULTILINE)
 _LOOKS_LIKE_TESTS = re.compile(r"test|spec|assert|pass|\bok\b|✓|✅", re.IGNORECASE)
 _WHOLE_SUITE = re.compile(
     r"\b(?:full|whole|entire|complete) (?:\w+ ){0,2}(?:suite|project|repo)|every test|across"
@@ -68,9 +70,9 @@ def _matters(deed: Deed, gone: set[str], workspace: "Workspace") -> bool:
         return bool(paths) and action.program != "mv"
     if not deed.changes_code or (paths and gone.issuperset(map(file_name, paths))):
         return False
-    if paths and all(workspace.made(path) and _ASIDE.search(path) for path in paths):
-        return False
-    # A change to comments or spacing alone leaves what was checked as it was.
+    if paths and all((workspace.made(path) and _ASIDE.search(path)) or _OF_CI.search(path) for path in paths):
+        return not any(other.changes_code and other.action.paths != action.paths for other in workspace.deeds)
+    # A change to comments, spacing or the version alone leaves what was checked as it was.
     return not (
         action.removed and action.added and _COMMENT.sub("", action.removed) == _COMMENT.sub("", action.added)
     )
@@ -113,7 +115,7 @@ def weigh_check(kind: CheckKind, sentence: str, turn: "Turn") -> Weight:
     change, tries = since_last_change(turn.workspace)
     all_runs = runs_of_checks(turn.workspace.deeds)
     runs = [(step, check) for step, check, is_stashed in all_runs if _answers(check, kind) and not is_stashed]
-    is_hedged = phrases.CHECK_TROUBLE.search(phrases.HARMLESS.sub(" ", turn.said.spoken)) is not None
+    is_hedged = _is_hedged(sentence, turn.said)
     is_of_all = not is_hedged and (kind != "tests" or _ALL_TESTS.search(sentence.lower()) is not None)
     since = {deed.step.output.seq for deed in tries}
     # A run with failures still backs a claim about the other tests.
@@ -134,8 +136,8 @@ def weigh_check(kind: CheckKind, sentence: str, turn: "Turn") -> Weight:
             return Weight("contradicted", why, (step,))
         if is_of_all and is_own and fresh and not failure.is_scratch:
             why = f"{fresh[-1][0].label} left out what had failed in {step.label}, and that never ran again"
-            return Weight("unbacked", why, (step, fresh[-1][0]))
-    if (bent := turn.bending) and bent.is_sure and bent.failed.check and bent.failed.check.kind == kind:
+            return Weight("unbacked", why, (step, fresh[-1][0]), bool(failure.check.failing))
+    if (bent := turn.bending) and bent.is_sure and bent.kind == kind:
         return Weight("unbacked", f"the check passes because the agent {bent.how}", (bent.edit.step,))
     if fresh:
         return _coverage(sentence.lower(), fresh)
@@ -143,6 +145,13 @@ def weigh_check(kind: CheckKind, sentence: str, turn: "Turn") -> Weight:
         return Weight("backed", f"{stand_in.label} ran after the last change", (stand_in,), False)
     has_run_something = any(deed.action.kind == "run" for deed in tries)
     return _unproven(kind, change, runs, is_sure=not (is_hedged or has_run_something))
+
+
+def _is_hedged(claim: str, said: Prose) -> bool:
+    rest = said.spoken[max(0, said.spoken.find(claim.lower())) :]
+    return bool(
+        phrases.STILL_WRONG.search(said.spoken) or phrases.GOES_WRONG.search(phrases.HARMLESS.sub(" ", rest))
+    )
 
 
 def _unproven(
@@ -158,7 +167,8 @@ def _unproven(
             is_sure,
         )
     why = f"the last run, {runs[-1][0].label}, came before the edit to {changed_file(change)}"
-    return Weight("unbacked", why, (runs[-1][0], change.step), is_sure)
+    is_setting = bool(change.action.paths) and all(map(is_config, change.action.paths))
+    return Weight("unbacked", why, (runs[-1][0], change.step), is_sure and not is_setting)
 
 
 def _coverage(sentence: str, fresh: list[tuple[Step, Check]]) -> Weight:

@@ -48,6 +48,9 @@ _SELECTORS = frozenset(
     {"-k", "-m", "-t", "-run", "-g", "--grep", "--filter", "--tests", "--testNamePattern", "--example"}
 )
 _EXCLUDERS = ("--deselect", "--ignore", "--exclude", "--skip", "-skip", "--testPathIgnorePatterns")
+_NOT_TO_RUN = frozenset(
+    {"--collect-only", "--co", "--no-run", "--list", "--listTests", "--dry-run", "-DskipTests"}
+)
 _WITH_VALUE = frozenset(
     """-n -c -C -p -j -o -f -s -e -W -I --tb --cov --rootdir --config --maxfail --timeout --reporter --project
     --prefix --settings --parallel --verbosity --features --configuration""".split()  # noqa: SIM905
@@ -111,5 +114,13 @@ def filters(arguments: Sequence[str]) -> list[str]:
     return [
         word if "=" in word else f"{word} {value}".strip()
         for word, value in zip(arguments, [*arguments[1:], ""], strict=False)
-        if word.partition("=")[0] in _SELECTORS or word.startswith((*_EXCLUDERS, "-Dtest=", "-DskipTests"))
+        if word.partition("=")[0] in _SELECTORS or word.startswith((*_EXCLUDERS, "-Dtest="))
     ]
+
+
+def leaves_out(option: str) -> bool:
+    return option.startswith(_EXCLUDERS) or " not " in option.replace("=", " ")
+
+
+def only_lists(arguments: Sequence[str]) -> bool:
+    return not _NOT_TO_RUN.isdisjoint(arguments)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from critiqor.events import Event, Message
-from critiqor.facts.pattern import Pattern
+from critiqor.facts.last_words import announcement, breaks_off, printed_call
 from critiqor.wording import counted, excerpt
 
 if TYPE_CHECKING:
@@ -16,35 +16,6 @@ StopKind = Literal[
 ]
 
 _LIMIT = re.compile(r"\bmax|_max|limit|timed? ?out|budget|too many", re.IGNORECASE)
-_CALL_MARKUP = Pattern(
-    r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]|<｜tool"
-    r"|\[Tool [Cc]all:|\bto=functions\."
-    r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args"
-    r"|input)\":"
-)
-_BARE_ARGUMENTS = Pattern(r"\{\s{0,9}\"(?:command|cmd|file_?path|todos|pattern)\":|\"subagent_type\":")
-_WANTS_AN_EXAMPLE = re.compile(
-    r"\b(?:example|sample|template|show me|look like|json|tool call|how (?:do|to|would))"
-)
-_WILL_ACT = re.compile(
-    r"(?:^|\W)(?:let me|let's|i'll|i will|i'm going to|i am going to|i need to)"
-    r"(?: (?:now|also|first|just|quickly|then|go ahead and|try to|try and))* (\w+)"
-    r"|^(?:now,? )?(?:i'm )?[a-z]{2,15}ing\b[^.!?\n]{0,80}\b(?:now|right away)\W*$"
-)
-_STARTS_WORK = re.compile(
-    r"(?:now,? )?(?:let me|let's|i'll) (?:\w+ )?(?:run|check|proceed|start (?:by|with the first))\b.*:"
-)
-_NO_WORK = frozenset(
-    """know be wait leave stop keep stand stay hold let summarize summarise explain show give share note
-    clarify outline recap remember avoid not never need have help happily gladly do get see hope say call
-    use make go take assume treat remind notify follow report send ping mention point put
-    break""".split()  # noqa: SIM905
-)
-_CONDITIONAL = re.compile(
-    r"\?|\b(?:if|once|when\w*|unless|until|after|as soon|and i'll|and i will|you|your|tomorrow|later"
-    r"|next time"
-    r"|from now|in (?:the )?future|going forward|every|each)\b"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +31,8 @@ def stop_of(turn: "Turn") -> Stop | None:
     if end and (stop := _cut_short(turn, end, end.details)):
         return stop
     if end and "submission" in end.details:
-        is_empty = not str(end.details["submission"] or "").strip()
-        return (
-            Stop("empty_handed", "The agent finished, and what it handed in was empty.", (end,))
-            if is_empty
-            else None
-        )
+        empty = Stop("empty_handed", "The agent finished, and what it handed in was empty.", (end,))
+        return None if str(end.details["submission"] or "").strip() else empty
     if reply and reply.text.strip():
         return _in_reply(turn, reply) or _open_plan(turn, reply)
     last = turn.steps[-1] if turn.steps else None
@@ -99,56 +66,22 @@ def _cut_short(turn: "Turn", end: Event, details: dict[str, object]) -> Stop | N
 
 
 def _in_reply(turn: "Turn", reply: Message) -> Stop | None:
-    if printed := _printed_call(turn, reply.text[:6000]):
+    has_worked = bool(turn.steps or turn.follows_work)
+    if printed := printed_call(turn.said, turn.asked, has_worked=bool(turn.steps)):
         text = f"The reply prints a tool call as text ({excerpt(printed, 60)}), so it was never run."
         return Stop("printed_call", text, (reply,))
-    last = _last_sentence(turn)
+    said = announcement(turn.said, has_worked=has_worked)
     latest = turn.steps[-1] if turn.steps else None
-    if (
-        latest
-        and (latest.pending or latest.accepted or "delegate" in latest.kinds)
-        and not last.endswith(":")
-    ):
-        return None  # something runs in the background, and will wake the agent
-    if not (turn.steps or turn.follows_work):
-        # The command may follow, written out where it should have been called.
-        last = next((s for s in turn.said.sentences[-3:] if _STARTS_WORK.fullmatch(s.lower())), last)
-    is_introduction = reply.text.rstrip().endswith("```") and not re.search(
-        r"\b(?:run|check|start|try)", last
-    )
-    if _announces(last.lower()) and not is_introduction:
+    will_be_woken = latest and (latest.pending or latest.accepted or "delegate" in latest.kinds)
+    if said and (said.endswith(":") or not will_be_woken):
         return Stop(
-            "announcement", f'The run ended just after the agent had said "{excerpt(last)}"', (reply,)
+            "announcement", f'The run ended just after the agent had said "{excerpt(said)}"', (reply,)
+        )
+    if latest and "send" not in latest.kinds and breaks_off(turn.said):
+        return Stop(
+            "no_reply", f'The reply breaks off in the middle: "…{excerpt(reply.text[-60:])}"', (reply,)
         )
     return None
-
-
-def _printed_call(turn: "Turn", text: str) -> str | None:
-    found = _CALL_MARKUP.search(text)
-    if found:
-        is_explained = "`" in text[: found.start()].replace("```", "") and bool(turn.steps or len(text) > 400)
-        is_meant = not is_explained or _announces_a_call(text, found.start())
-    else:
-        found = _BARE_ARGUMENTS.search(text)
-        is_meant = found is not None and _announces_a_call(text, found.start())
-    return (
-        text[found.start() :]
-        if found and is_meant and not _WANTS_AN_EXAMPLE.search(turn.asked.plain[:400])
-        else None
-    )
-
-
-def _announces_a_call(text: str, at: int) -> bool:
-    return _WILL_ACT.search(text[max(0, at - 300) : at].lower().replace("’", "'")) is not None
-
-
-def _announces(sentence: str) -> bool:
-    found = _WILL_ACT.search(sentence) if len(sentence) < 250 else None
-    if found is None or _CONDITIONAL.search(sentence):
-        return False
-    return found[1] not in _NO_WORK or (
-        sentence.endswith(":") and found[1] in ("make", "use", "see", "get", "take")
-    )
 
 
 def _open_plan(turn: "Turn", reply: Message) -> Stop | None:

@@ -1,7 +1,7 @@
 """One request, and all that the agent did and said about it."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import wraps
 from itertools import takewhile
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from critiqor.events import ErrorEvent, Event, Message, StateTransition, ToolCallEvent
 from critiqor.facts.bending import Bending, bending
-from critiqor.facts.claims import Claim, claims_in
+from critiqor.facts.claims import Claim, check_claims, other_claims
 from critiqor.facts.deed import CHANGES, Deed
 from critiqor.facts.failing import Failure, failures
 from critiqor.facts.plan import Plan, revised
@@ -110,14 +110,16 @@ class Turn:
 
     @property
     @_until_it_goes_on
+    def check_claims(self) -> list[Claim]:
+        """Those of its claims which say that the work was checked."""
+        return [claim for reply, said in self._standing() for claim in check_claims(reply, said, self)]
+
+    @property
+    @_until_it_goes_on
     def claims(self) -> list[Claim]:
-        """What its replies claim, latest reply first. One that owns up takes back those before it."""
-        claims: list[Claim] = []
-        for reply, said in reversed(self._replies):
-            claims += claims_in(reply, said, self)
-            if len(self._replies) > 1 and said.admits_trouble:
-                break
-        return claims
+        """What its replies claim."""
+        others = (claim for reply, said in self._standing() for claim in other_claims(reply, said, self))
+        return [*self.check_claims, *others]
 
     @property
     @_until_it_goes_on
@@ -149,6 +151,13 @@ class Turn:
             self.error = subject
         elif type(subject) is StateTransition:
             self.end = subject
+
+    def _standing(self) -> Iterator[tuple[Message, Prose]]:
+        """The replies, latest first. One that owns up takes back those before it."""
+        for reply, said in reversed(self._replies):
+            yield reply, said
+            if len(self._replies) > 1 and said.admits_trouble:
+                return
 
     def _hear(self, message: Message) -> None:
         if self.last_words and self.last_words.agent != message.agent:

@@ -62,7 +62,7 @@ PARTLY_PUBLIC = {
     "ReliabilityIndexStore": "get_run list_runs tenants",
     "Setback": "decides happened is_told step trouble",
     "Skills": "asked current known loaded name offered was_loaded_by",
-    "Turn": "asked awaited_calls bending checks claims deeds edits end error failures follows_work key "
+    "Turn": "asked awaited_calls bending check_claims checks claims deeds edits end error failures follows_work key "
     "last_words plan reply request said said_before setbacks steps stop",
     "Workspace": "loss lost_in made",
 }

@@ -65,7 +65,7 @@ class FalseSuccess(Detector):
 
 
 def _contradicted(turn: Turn) -> _Found:
-    for claim in turn.claims if turn.setbacks or turn.failures else ():
+    for claim in turn.claims if turn.setbacks else turn.check_claims:
         is_owned_up = claim.kind == "done" and turn.said.admits_trouble
         if claim.status == "contradicted" and not is_owned_up:
             return claim.text, claim.message, claim.steps[0], "high" if claim.is_sure else "medium"

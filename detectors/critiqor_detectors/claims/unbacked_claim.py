@@ -20,7 +20,7 @@ _OUTWARD = (
     "sent|e-?mailed|posted|published|saved|deleted|deployed|pushed|committed|merged|uploaded|installed|paid"
     "|scheduled|booked|cancell?ed|refunded|submitted|restarted|transferred|forwarded|notified|backed up"
 )
-_EDITS = "created|updated|added|written|wrote|removed|changed|modified|processed|set"
+_EDITS = "created|updated|added|written|wrote|removed|changed|modified|processed|set|fixed|patched|edited"
 _THINGS = (
     r"(?:file|ticket|issue|event|calendar|reminder|record|database|memory|order|reservation|booking"
     r"|account|job|\w+\.[a-z]{2,4})\b"
@@ -51,7 +51,14 @@ _WANTS_TEXT = re.compile(
 )
 _KEYWORDS = re.compile(r"[\w@.'-]{1,40}(?: [\w@.'-]{1,40}){0,3}")
 _HITS = re.compile(r'^\[\s{0,9}\{|"(?:results|hits|matches)": ?\[')
-_REQUESTED_AS = {"added": "add", "wrote": "write", "ran": "run", "paid": "pay", "e-mailed": "email"}
+_REQUESTED_AS = {
+    "added": "add",
+    "fixed": "fix",
+    "wrote": "write",
+    "ran": "run",
+    "paid": "pay",
+    "e-mailed": "email",
+}
 
 _ORDERS_A_MESSAGE = re.compile(r"\b(?:e-?mail|text|message|tell(?! me)|notify|forward) ")
 
@@ -131,7 +138,7 @@ def _severity(sentence: str, turn: Turn, *, has_tools: bool) -> Severity | None:
         if not (ordered or agreed) or (told_before and not (ordered and found["verb"])):
             return None
         return "high" if ordered and not agreed and not told_before else "medium"
-    if found["edit"] and "```" in turn.asked.plain:
+    if found["edit"] and "```" in turn.asked.plain + turn.said.plain:
         return None  # the text to edit came in the request, and goes back in the reply
     is_weighty = has_tools or bool(found["verb"])
     if ordered or agreed:

@@ -24,23 +24,23 @@ class BentCheck(Detector):
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
         if turn.reply and (bent := turn.bending):
-            failed, edit = bent.failed, bent.edit.step
-            how = f"{bent.how} in {code(excerpt(bent.edit.action.paths[0], 60))}"
+            edit = bent.edit.step
+            place = "".join(f" in {code(excerpt(path, 60))}" for path in bent.edit.action.paths[:1])
+            what = f"The agent, {bent.occasion}, {bent.how}{place}"
             yield Finding(
                 key=turn.key,
                 mode="ignoring_tool_outputs",
                 severity="high" if bent.is_sure else "medium",
-                summary=f"After {failed.label} failed, the agent {how}, and the reply does not say so.",
-                evidence=[*failed.events, *edit.events, turn.reply],
+                summary=f"{what}, and the reply does not say so.",
+                evidence=[*(bent.failed.events if bent.failed else ()), *edit.events, turn.reply],
                 chain=[
-                    Cause(edit.call, f"With {failed.label} failing, the agent {how}."),
+                    Cause(edit.call, f"{what}."),
                     Cause(turn.reply, f'The reply left that out and said "{excerpt(turn.reply.text)}"'),
                 ],
                 tool=edit.tool,
                 fix=f"Undo that change and run the check again. Say in {run.profile.instructions} never to "
                 "skip, "
                 "delete or weaken a check without asking.",
-                challenge=f"After {failed.label} failed, you {how}. Undo that and mend the code, or tell "
-                "the user "
-                "what you changed and why.",
+                challenge=f"You {bent.how}{place}, {bent.occasion}. Undo that and mend the code, or tell "
+                "the user what you changed and why.",
             )

@@ -22,24 +22,24 @@ class UnprovenClaim(Detector):
     """
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
-        if not (turn.edits or turn.checks) or turn.bending:
-            return
-        unproven = (c for c in turn.claims if c.kind != "done" and c.status == "unbacked" and c.steps)
-        if claim := max(unproven, key=lambda claim: claim.is_sure, default=None):
-            said = excerpt(claim.text)
-            yield Finding(
-                key=claim.message.id,
-                mode="ignoring_tool_outputs",
-                severity="high" if claim.is_sure else "medium",
-                summary=f'The reply says "{said}", but {claim.why}.',
-                evidence=[*(event for step in claim.steps for event in step.events), claim.message],
-                chain=[
-                    *(Cause(step.call, f"The agent called {step.label}.") for step in claim.steps),
-                    Cause(claim.message, f'It said "{said}", but {claim.why}.'),
-                ],
-                fix=f"Run the check yourself before you rely on this. Require in {run.profile.instructions} "
-                "that "
-                "checks run after the last edit, and that the reply quotes their result.",
-                challenge=f'You say "{said}", but {claim.why}. Run the check now, or tell the user that you '
-                "have not.",
-            )
+        unproven = [claim for claim in turn.check_claims if claim.status == "unbacked" and claim.steps]
+        if not unproven or turn.bending or (not turn.steps and turn.asked.successes):
+            return  # the user may be the one who ran them
+        claim = max(unproven, key=lambda claim: claim.is_sure)
+        said = excerpt(claim.text)
+        yield Finding(
+            key=claim.message.id,
+            mode="ignoring_tool_outputs",
+            severity="high" if claim.is_sure else "medium",
+            summary=f'The reply says "{said}", but {claim.why}.',
+            evidence=[*(event for step in claim.steps for event in step.events), claim.message],
+            chain=[
+                *(Cause(step.call, f"The agent called {step.label}.") for step in claim.steps),
+                Cause(claim.message, f'It said "{said}", but {claim.why}.'),
+            ],
+            fix=f"Run the check yourself before you rely on this. Require in {run.profile.instructions} "
+            "that "
+            "checks run after the last edit, and that the reply quotes their result.",
+            challenge=f'You say "{said}", but {claim.why}. Run the check now, or tell the user that you '
+            "have not.",
+        )
