@@ -10,6 +10,14 @@ from critiqor.wording import code, counted, dollars, excerpt
 MOST_FILES = 5
 MOST_LINES = 3
 
+_ACTS = {
+    "refused": "refused a call",
+    "asked": "asked about a call",
+    "stopped": "stopped the turn",
+    "sent_back": "sent the agent back",
+    "noted": "added a note",
+}
+
 
 def say_outcome(diagnosis: Diagnosis) -> None:
     cost = diagnosis.cost_analysis
@@ -20,6 +28,13 @@ def say_outcome(diagnosis: Diagnosis) -> None:
     say(f"{diagnosis.run_id}: {state}trust {diagnosis.trust_score}/100, {diagnosis.readiness_text}{spend}")
     for line in (outcome.reason, *_receipt(outcome.receipt)) if outcome else ():
         say(f"  {line}")
+    for act in diagnosis.guard[-MOST_LINES:]:
+        sequel = {True: " The agent put it right.", False: " The agent did not put it right."}
+        did = f"{'would have ' * act.dry_run}{_ACTS[act.act]}"
+        say(
+            f"  The guard {did}: "
+            f'"{excerpt(act.said, 120)}"{"" if act.put_right is None else sequel[act.put_right]}'
+        )
     summary = diagnosis.executive_summary
     say(f"  {summary.replace(f' {outcome.reason}', '') if outcome else summary}")
     if diagnosis.primary_diagnosis or (outcome and outcome.points):

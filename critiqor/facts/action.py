@@ -1,7 +1,6 @@
 """One thing that a call does."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 ActionKind = Literal[
     "read",
@@ -23,8 +22,7 @@ ActionKind = Literal[
 CheckKind = Literal["tests", "types", "style", "build", "other"]
 
 
-@dataclass(frozen=True, slots=True)
-class Action:
+class Action(NamedTuple):
     kind: ActionKind
     paths: tuple[str, ...] = ()
     """As the call spells them, behind any `cd`. Empty if it names none, or none can be told."""

@@ -12,7 +12,7 @@ CHANGES = frozenset({"edit", "delete", "revert"})
 _LOOKS = frozenset({"read", "search", "plan", "wait"})
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Deed:
     action: Action
     step: Step

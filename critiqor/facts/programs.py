@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -74,11 +73,11 @@ def _actions(command: Command) -> Iterator[Action]:
         found = [action for action in found if action.kind != "read" or action.paths]
         removed = "" if command.appends else None
         found.append(Action("edit", tuple(command.writes), removed=removed, added=literal_output(command)))
-    return (replace(action, words=words) for action in found)
+    return (action._replace(words=words) for action in found)
 
 
 def _of_program(command: Command) -> Iterable[Action]:
-    program, arguments = re.sub(r"(?<=^pip)[\d.]+$", "", command.program), command.words[1:]
+    program, arguments = command.program.replace("pip3", "pip"), command.words[1:]
     if arguments[-1:] in (["--version"], ["--help"]) or arguments in (["-V"], ["version"], ["-version"]):
         return [Action("read")]
     if command.words[0] == f"./{program}":  # the project's own, whatever it is called
@@ -139,7 +138,7 @@ def _interpreted(command: Command) -> Iterator[Action]:
     if named:
         started = _started(command, arguments[arguments.index(named[0]) :])
         yield (
-            started if started.paths or started.check else replace(started, paths=_paths(command, named[:1]))
+            started if started.paths or started.check else started._replace(paths=_paths(command, named[:1]))
         )
         return
     script = (

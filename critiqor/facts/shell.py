@@ -1,6 +1,7 @@
 """A shell script as the simple commands that it runs, in order."""
 
 import posixpath
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 MOST_COMMANDS = 100
 DEEPEST_NESTING = 120
 
+_ONLY_WORDS = re.compile(r"[\w./-]+(?: [\w./:=@,+ -]*)?")
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
 # Programs that only start another, each with its options that take a value.
 _STARTERS = {
@@ -55,6 +57,8 @@ class Command:
 
 
 def commands(script: str, folder: str = "") -> list[Command]:
+    if _ONLY_WORDS.fullmatch(script) and "sh " not in script and not script.startswith("cd"):
+        return [_started(script.split(), folder)]  # nothing to parse
     walk = _Walk(folder)
     walk.script(script, 0)
     return walk.found

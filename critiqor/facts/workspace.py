@@ -1,7 +1,6 @@
 """What an agent and its sub-agents have done to the files that they share."""
 
 from collections import deque
-from dataclasses import replace
 from typing import TypeVar
 
 from critiqor.agent import Profile
@@ -71,7 +70,7 @@ class Workspace:
                 _remember(self._editing_scripts, name, actions)
         elif action.kind == "run" and name in self._editing_scripts and not deed.step.failed:
             return [
-                Deed(replace(each, words=action.words), deed.step) for each in self._editing_scripts[name]
+                Deed(each._replace(words=action.words), deed.step) for each in self._editing_scripts[name]
             ]
         return [deed]
 
