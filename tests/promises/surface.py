@@ -62,8 +62,8 @@ PARTLY_PUBLIC = {
     "ReliabilityIndexStore": "get_run list_runs tenants",
     "Setback": "decides happened is_told step trouble",
     "Skills": "asked current known loaded name offered was_loaded_by",
-    "Turn": "asked awaited_calls bending check_claims checks claims deeds edits end error failures follows_work key "
-    "last_words plan reply request said said_before setbacks steps stop",
+    "Turn": "asked awaited_calls bending check_claims checks claims deeds edits end error failures "
+    "follows_work key last_words plan reply request said said_before setbacks steps stop",
     "Workspace": "loss lost_in made",
 }
 PROTOCOLS = {"__aenter__", "__bool__", "__call__", "__enter__", "__iter__", "__len__"}
