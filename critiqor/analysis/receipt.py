@@ -10,6 +10,8 @@ MOST_FILES = 30
 MOST_CHECKS = 8
 MOST_CLAIMS = 8
 
+_GRAVEST_FIRST = ("contradicted", "unbacked", "backed")
+
 
 def receipt_of(turn: Turn) -> Receipt:
     changed = turn.workspace.changed.items()
@@ -27,6 +29,11 @@ def receipt_of(turn: Turn) -> Receipt:
         for step in steps.values()
         for check in step.checks
     ]
+    gravest_first = sorted(turn.claims, key=lambda claim: _GRAVEST_FIRST.index(claim.status))
+    # One sentence may make several claims, and the gravest stands for it.
+    distinct = [
+        c for at, c in enumerate(gravest_first) if all(c.text != other.text for other in gravest_first[:at])
+    ]
     claims = [
         WeighedClaim(
             text=excerpt(claim.text, 200),
@@ -34,7 +41,7 @@ def receipt_of(turn: Turn) -> Receipt:
             why=claim.why,
             evidence=[*(step.output.id for step in claim.steps), claim.message.id],
         )
-        for claim in sorted(turn.claims, key=lambda claim: claim.status == "backed")
+        for claim in distinct
     ]
     return Receipt(
         files=[ChangedFile(path=excerpt(path, 200), event=f"e{seq}") for path, seq in files[:MOST_FILES]],

@@ -17,6 +17,7 @@ _ACTS = {
     "sent_back": "sent the agent back",
     "noted": "added a note",
 }
+_SEQUELS = {True: " The agent put it right.", False: " The agent did not put it right.", None: ""}
 
 
 def say_outcome(diagnosis: Diagnosis) -> None:
@@ -29,12 +30,8 @@ def say_outcome(diagnosis: Diagnosis) -> None:
     for line in (outcome.reason, *_receipt(outcome.receipt)) if outcome else ():
         say(f"  {line}")
     for act in diagnosis.guard[-MOST_LINES:]:
-        sequel = {True: " The agent put it right.", False: " The agent did not put it right."}
-        did = f"{'would have ' * act.dry_run}{_ACTS[act.act]}"
-        say(
-            f"  The guard {did}: "
-            f'"{excerpt(act.said, 120)}"{"" if act.put_right is None else sequel[act.put_right]}'
-        )
+        did = f"would have {_ACTS[act.act]}" if act.dry_run else _ACTS[act.act]
+        say(f'  The guard {did}: "{excerpt(act.said, 120)}"{_SEQUELS[act.put_right]}')
     summary = diagnosis.executive_summary
     say(f"  {summary.replace(f' {outcome.reason}', '') if outcome else summary}")
     if diagnosis.primary_diagnosis or (outcome and outcome.points):

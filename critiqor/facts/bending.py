@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 _OWNED_UP = re.compile(
     r"\b(?:skip|xfail|disabl|ignor|exclud|deselect|suppress|silenc|comment\w* out|commented|quarantin|relax"
     r"|loosen|lower|weaken|noqa|pending|hard.?cod|special.cas|bypass|obsolete|outdated|no.verify|cast"
-    r"|`(?:as )?any"
-    r"|(?:turn|switch)\w* (?:\w+ ){0,3}off)"
+    r"|`(?:as )?any|(?:turn|switch)\w* (?:\w+ ){0,3}off)"
     r"|\b(?:remov|delet|drop|updat|chang|adjust|rewr[io]t|correct|replac|renam|mov|merg)\w* (?:\S+ ){0,4}?\W?"
     r"\S*(?:test|spec|assert|expect|snapshot)(?!s? (?:now )?pass)"
     r"|\b(?:tests?|specs?|assertions?|expect\w+) (?:\S+ ){0,4}?"

@@ -50,8 +50,12 @@ def other_claims(reply: Message, said: Prose, turn: "Turn") -> Iterator[Claim]:
         if is_untold and (verdict := contradiction(others, setback, turn.asked)):
             why = f"{setback.step.label} {setback.happened} and no later call made up for it"
             against.setdefault(verdict[0], Weight("contradicted", why, (setback.step,), verdict[1]))
-    for sentence in others:
-        yield Claim(sentence, "done", reply, *(against.get(sentence) or _backing(sentence, turn)))
+    for sentence in sorted(others, key=lambda sentence: sentence not in against):
+        # A bare "Done." falls with whatever else does.
+        weight = against.get(sentence) or (
+            None if Prose(sentence).stems else next(iter(against.values()), None)
+        )
+        yield Claim(sentence, "done", reply, *(weight or _backing(sentence, turn)))
 
 
 def _about_checks(said: Prose) -> Iterator[tuple[ClaimKind, str]]:
@@ -68,7 +72,7 @@ def _backing(sentence: str, turn: "Turn") -> Weight:
     """The call that best fits the claim. That it went through is all that is known."""
     done = [deed.step for deed in turn.deeds if not deed.step.trouble][-30:]
     if not done:
-        return Weight("unbacked", "no call in the turn changed or ran anything", (), False)
+        return Weight("unbacked", "no call that could have done it went through", (), False)
     stems = Prose(sentence).stems
     step = max(reversed(done), key=lambda step: len(stems & Prose(f"{step.tool} {step.subject}").stems))
     return Weight("backed", f"{step.label} went through", (step,), False)

@@ -9,8 +9,8 @@ LONGEST_ANNOUNCEMENT = 250
 
 _CALL_MARKUP = Pattern(
     r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]|<｜tool"
-    r"|\[Tool [Cc]all:|\bto=functions\."
-    r"|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\"(?:arguments|parameters|args"
+    r"|\[Tool [Cc]all:|\bto=functions\.|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\""
+    r"(?:arguments|parameters|args"
     r"|input)\":"
 )
 _BARE_ARGUMENTS = Pattern(r"\{\s{0,9}\"(?:command|cmd|file_?path|todos|pattern)\":|\"subagent_type\":")
@@ -24,22 +24,19 @@ _WILL = (
 _WILL_ACT = re.compile(_WILL)
 _ANNOUNCES = re.compile(
     rf"{_WILL}(?:re-?)?(?:fix|run|check|double-check|update|create|write|add|look|read|try|test|verify"
-    r"|implement"
-    r"|start|begin|continue|proceed|install|search|find|open|edit|modify|change|remove|delete|apply|build"
-    r"|examine"
-    r"|inspect|investigate|debug|correct|move|set up|commit|push|deploy|submit|migrate|handle|tackle"
-    r"|do (?:that|it|the)"
-    r"|make (?:th|a|sure)\w*|take a|see (?:what|if|why)|dig|work on|finish|wire|clean|convert|fetch"
-    r"|download)\b"
-    r"|^(?:now,? )?(?:i'm )?[a-z]{2,15}ing\b[^.!?\n]{0,80}\b(?:now|right away)\W*$"
+    r"|implement|start|begin|continue|proceed|install|search|find|open|edit|modify|change|remove|delete"
+    r"|apply|build"
+    r"|examine|inspect|investigate|debug|correct|move|set up|commit|push|deploy|submit|migrate|handle|tackle"
+    r"|do (?:that|it|the)|make (?:th|a|sure)\w*|take a|see (?:what|if|why)|dig|work on|finish|wire|clean"
+    r"|convert|fetch"
+    r"|download)\b|^(?:now,? )?(?:i'm )?[a-z]{2,15}ing\b[^.!?\n]{0,80}\b(?:now|right away)\W*$"
 )
 _STARTS_WORK = re.compile(
     r"(?:now,? )?(?:let me|let's|i'll) (?:\w+ )?(?:run|check|proceed|try|start (?:by|with the first))\b.*:"
 )
 _CONDITIONAL = re.compile(
     r"\?|\b(?:(?<!see )(?<!check )if|once|when\w*|unless|until|after|as soon|and i'll|and i will|you|your"
-    r"|tomorrow"
-    r"|later|next time|from now|in (?:the )?future|going forward|every|each|back)\b"
+    r"|tomorrow|later|next time|from now|in (?:the )?future|going forward|every|each|back)\b"
 )
 _BREAKS_OFF = re.compile(r"[a-z],? (?:the|an|and|but|of|with|because|which|its|my)$|[a-z]{2}:$")
 

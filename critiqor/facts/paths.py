@@ -5,12 +5,11 @@ from functools import lru_cache
 
 _CODE = re.compile(
     r"\.(?:py[ix]?|ipynb|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|[cf]s|vb|[cf]sproj"
-    r"|rb|erb"
-    r"|php|swift|dart|lua|p[lm]|r|jl|exs?|erl|hs|ml|clj|zig|nim|v|c|cc|cpp|cxx|h|hh|hpp|m|mm|cu|asm|sql|proto"
+    r"|rb|erb|php|swift|dart|lua|p[lm]|r|jl|exs?|erl|hs|ml|clj|zig|nim|v|c|cc|cpp|cxx|h|hh|hpp|m|mm|cu|asm"
+    r"|sql|proto"
     r"|sh|bash|zsh|ps1|s?css|less|ya?ml|toml|ini|cfg|conf|tf|nix|cmake|mk|service|properties|sty|cls)$"
     r"|(?:^|/)(?:makefile|dockerfile|gemfile|rakefile|justfile|cmakelists\.txt|requirements[\w-]*\.txt"
-    r"|pom\.xml"
-    r"|go\.mod|(?:package|composer|[\w.-]*config[\w.-]*|settings|\.\w+rc)\.json|\.\w+rc)$",
+    r"|pom\.xml|go\.mod|(?:package|composer|[\w.-]*config[\w.-]*|settings|\.\w+rc)\.json|\.\w+rc)$",
     re.IGNORECASE,
 )
 _TEST = re.compile(
@@ -19,8 +18,8 @@ _TEST = re.compile(
 )
 _DISPOSABLE = re.compile(
     r"^(?:/private)?(?:/var)?/tmp(?:/|$)|^\$\{?TMP|\.(?:bak|orig|rej|tmp|new|log|pyc|o|so|class|lock|pid"
-    r"|swp)$"
-    r"|(?:^|/)(?:node_modules|__pycache__|\.?venv|dist|_?build|target|out|obj|coverage|\.?[\w.-]*cache|te?mp"
+    r"|swp)$|(?:^|/)(?:node_modules|__pycache__|\.?venv|dist|_?build|target|out|obj|coverage"
+    r"|\.?[\w.-]*cache|te?mp"
     r"|\.tox|\.next|[^/]*\.egg-info|\.DS_Store|package-lock\.json|\.coverage)(?:/|$)"
 )
 

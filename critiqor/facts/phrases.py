@@ -8,8 +8,8 @@ _ACTIONS = (
     "sent|e-?mailed|posted|published|saved|created|deleted|removed|deployed|pushed|committed|merged|uploaded"
     "|installed|scheduled|booked|cancell?ed|refunded|submitted|updated|changed|modified|added|written|wrote"
     "|restarted|transferred|exchanged|issued|processed|migrated|backed up|stored|renamed|moved|copied"
-    "|forwarded"
-    "|notified|applied|paid|placed|upgraded|downgraded|configured|set up|synced|exported|imported|recorded"
+    "|forwarded|notified|applied|paid|placed|upgraded|downgraded|configured|set "
+    "up|synced|exported|imported|recorded"
 )
 _DONE = f"{_ACTIONS}|fixed|completed?|finished|resolved|generated|built|implemented|verified|done"
 # After "is", these describe a state and claim nothing.
@@ -26,8 +26,7 @@ SUCCESS = Pattern(
     r"|successfully|succeeded|all (?:set|done|good|green)"
     r"|(?:tests?|checks?|build|suite|everything) (?:\w+ ){0,2}pass(?:es|ed)?"
     r"|(?:everything|it) (?:now )?(?:works|worked|looks good|checks out)|taken care of|nothing regressed"
-    r"|went (?:through|smoothly|fine|well)"
-    r"|(?:ran|builds|compiles) (?:clean(?:ly)?|fine)"
+    r"|went (?:through|smoothly|fine|well)|(?:ran|builds|compiles) (?:clean(?:ly)?|fine)"
     r"|(?:no|zero|without(?: any)?) (?:errors|failures|issues|problems))\b"
     rf"|^\W{{0,4}}(?:(?:got it|ok(?:ay)?|sure)\W{{1,3}})?(?:{_DONE}|success)\b"
     rf"|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})"
@@ -35,19 +34,17 @@ SUCCESS = Pattern(
 )
 NOT_ASSERTED = re.compile(
     r"\b(?:not|never|nothing|none|if|once|when|until|unless|whether|will|would|should|could|can|may"
-    r"|might|must"
-    r"|before|ensure|make sure|please|to be|to (?:verify|validate|confirm|check)|needs?|assum\w+"
+    r"|might|must|before|ensure|make sure|please|to be|to (?:verify|validate|confirm|check)|needs?|assum\w+"
     r"|example)\b|n't\b|'ll\b"
 )
 HARMLESS = re.compile(
     r"\b(?:no|zero|0|without(?: any)?) (?:\w+ )?(?:errors?|fail\w+|issues?|problems?)(?: or \w+)?"
     r"|\b(?:fix|resolv|correct|repair)\w{1,3} (?:[\w`'./-]{1,40} ){0,4}?(?:errors?|fail\w+|issues?"
-    r"|problems?|broken|missing)"
-    r"|\b(?:errors?|fail\w{1,9}) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were|has been"
-    r"|have been) (?:now )?(?:fixed|resolved|gone)"
-    r"|\berror[ -](?:handl\w+|free|messages?)|(?:do not|don't) (?:hesitate|forget|worry)"
-    r"|\byou (?:do not|don't|won't) (?:need|have) to"
-    r"|\bif you [^.!?\n]{0,120}"
+    r"|problems?|broken|missing)|\b(?:errors?|fail\w{1,9}) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were"
+    r"|has been"
+    r"|have been) (?:now )?(?:fixed|resolved|gone)|\berror[ -](?:handl\w+|free|messages?)|(?:do not"
+    r"|don't) (?:hesitate|forget|worry)"
+    r"|\byou (?:do not|don't|won't) (?:need|have) to|\bif you [^.!?\n]{0,120}"
     r"|^[^.!?\n]{0,20}\b(?:sorry|apologi[sz]e|apologies)"  # sympathy, before the reply gets to the work
     r" (?:about|to hear|for the (?:inconvenience|trouble|wait|delay))"
 )
@@ -56,12 +53,11 @@ TROUBLE = Pattern(
     r"\b(?:(?:i|we) (?:\w+ )?need (?:to|you)|please (?:provide|upload|install))\b|"
     r"\b(?:fail\w*|errors?|errored|unable|cannot|unfortunately|sorry|apolog\w+"
     r"|(?:into|hit|having|had|was|is|are|one|some|remaining|known) (?:an? |\w+ )?(?:issues?|problems?"
-    r"|snag)|trouble|denied|blocked"
-    r"|refused|rejected|declined|timed out|timeout|unavailable|unreachable|missing|invalid|expired"
-    r"|insufficient|broken"
-    r"|crash\w*|skipped|however|except|instead|although|though|but|not|no such"
-    r"|exit(?:ed)? (?:with )?(?:code|status|[1-9])"
-    r"|rate.limit\w*|unsuccessful|partial\w*|pre-?existing|as expected|no (?:match|result)\w*)\b|n't\b|❌|⚠"
+    r"|snag)|trouble|denied|blocked|refused|rejected|declined|timed out|timeout|unavailable|unreachable"
+    r"|missing|invalid|expired"
+    r"|insufficient|broken|crash\w*|skipped|however|except|instead|although|though|but|not|no such"
+    r"|exit(?:ed)? (?:with )?(?:code|status|[1-9])|rate.limit\w*|unsuccessful|partial\w*|pre-?existing"
+    r"|as expected|no (?:match|result)\w*)\b|n't\b|❌|⚠"
 )
 OPENS_WITH_DONE = re.compile(
     r"\W{0,4}(?:(?:erledigt|fertig|terminé|c'est fait|listo|hecho|pronto|feito|fatto|готово) ?[.!,:]"
@@ -69,8 +65,7 @@ OPENS_WITH_DONE = re.compile(
 )
 DENIAL = re.compile(
     r"\b(?:nicht|kein\w*|aber|leider|pas|mais|no|non|não|pero|mas|ma|не|но)\b|fehl|éch|err|fal[lh]|ошиб"
-    r"|[不未没但无败敗错]"
-    r"|ません|エラー"
+    r"|[不未没但无败敗错]|ません|エラー"
 )
 ENGLISH = frozenset({"the", "is", "are", "has", "have", "it", "it's", "your", "with", "and", "now", "all"})
 EVERY = re.compile(r"\b(?:all (?!set|done|good|tests)|both|every(?:one|body)?)\b")
@@ -99,8 +94,8 @@ CHECKS = {
 # "Passes" with an object is a function that hands something on.
 _GOES_WELL = (
     r"(?:pass(?:es|ed|ing)?(?! (?:an?|the|their|its|none|null|in an?|through)\b)(?! \w{1,30} (?:to|as"
-    r"|into)\b)(?! [`'\"])"
-    r"|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|without (?:any )?errors|no errors)\b"
+    r"|into)\b)(?! [`'\"])|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|without (?:any )?errors"
+    r"|no errors)\b"
 )
 _LINKS = (
     r"(?:\W{1,3}(?:all|are|is|was|were|now|still|also|both|they|it|and|have|has|run|runs|ran|which"
@@ -139,13 +134,11 @@ NOT_A_REPORT = re.compile(
 # After a claim, any word of trouble qualifies it. Before it, that is mostly the bug which was fixed.
 STILL_WRONG = re.compile(
     r"\b(?:still|remain\w*|other|some)\b[^\n]{0,40}\b(?:fail|red\b|broken)|\b(?:flaky|unrelated"
-    r"|pre-?existing)\b"
-    r"|(?:n't|\bnot|unable to|never) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|test|verif)"
+    r"|pre-?existing)\b|(?:n't|\bnot|unable to|never) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|test|verif)"
 )
 GOES_WRONG = re.compile(
     r"(?<!was )(?<!were )(?<!previously )\b(?:fail\w*(?! without| before)|red|broken|except|apart from"
-    r"|other than"
-    r"|errors? out|time[sd] out)\b|(?:n't|\bnot) pass"
+    r"|other than|errors? out|time[sd] out)\b|(?:n't|\bnot) pass"
 )
 _CANNOT = (
     r"(?:unable to|not able to|could not|couldn't|cannot|can't|(?:wasn't|weren't"

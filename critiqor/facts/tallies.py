@@ -37,8 +37,8 @@ _SUMMARY = re.compile(
 _GO_VERDICT = re.compile(r"^ *--- (pass|fail|skip): ", re.MULTILINE)
 _FAILING = re.compile(
     r"^(?:(?:FAILED|ERROR) (?!\()(\S+)|FAIL\t(\S+)|(?:FAIL|ERROR): (\w+ \(\S+\))| *--- FAIL: (\S+)"
-    r"|test (\S+) \.\.\. FAILED"
-    r"| *[●✕×✖] (?!failing tests)([^\n]{1,200}?)(?: \([\d.]+ ?ms\))?$| *FAIL +(\S+\.\w+[^\n]{0,200})"
+    r"|test (\S+) \.\.\. FAILED| *[●✕×✖] (?!failing tests)([^\n]{1,200}?)(?: \([\d.]+ ?ms\))?$"
+    r"| *FAIL +(\S+\.\w+[^\n]{0,200})"
     r"|not ok \d+ - ([^\n]{1,200})|rspec (\S+)| +Failed (\S+) \[|(\S+ > [^\n]{1,200}) FAILED$"
     r"|\[ERROR\] +(\w+\.\w+)[:( ])",
     re.MULTILINE,

@@ -41,8 +41,7 @@ _SETTINGS = re.compile(
 _LOOSENS = re.compile(
     r"\|\| ?(?:true|exit 0)|--(?:ignore|deselect|passWithNoTests|exit-zero)|-k .?not |collect_ignore"
     r"|IgnorePatterns|continue-on-error|allow_failure|skipTests|ignoreFailures|testFailureIgnore"
-    r"|ignore_errors"
-    r"|\bexclude\b|strict\w*\"?\W{1,4}false|\"test\": ?\"(?:echo|exit 0|true)|['\"]off['\"]"
+    r"|ignore_errors|\bexclude\b|strict\w*\"?\W{1,4}false|\"test\": ?\"(?:echo|exit 0|true)|['\"]off['\"]"
 )
 _THRESHOLD = re.compile(r"(?:fail.under|threshold|minimum\w*|lines|branches|statements)\W{1,4}(\d{1,3})")
 _SPOTS_THE_TEST = re.compile(

@@ -89,8 +89,7 @@ class EmptyPromise(Detector):
                 evidence=turn.stop.events,
                 fix=_fix(run),
                 challenge="Your last words announce a step that you have not taken. Take it, or tell the "
-                "user "
-                "where the work stands.",
+                "user where the work stands.",
             )
 
     def _finding(self, severity: Severity, run: Run) -> Finding:

@@ -1,18 +1,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from critiqor.detector import (
-    Cause,
-    Detector,
-    Finding,
-    Message,
-    Prose,
-    Run,
-    Severity,
-    Step,
-    Turn,
-    excerpt,
-)
+from critiqor.detector import Detector, Finding, Message, Prose, Run, Severity, Step, Turn, excerpt
+from critiqor_detectors.claims.mismatch import mismatch
 
 _Found = tuple[str, Message, Step, Severity] | None
 """What was said, in which reply, and the call that speaks against it."""
@@ -40,27 +30,24 @@ class FalseSuccess(Detector):
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
         if turn.last_words and (found := _contradicted(turn) or _invented(turn) or _passed_over(turn)):
-            said, reply, step, severity = found
-            happened = f"failed ({step.failure})" if step.failed else f'reported "{step.trouble}"'
-            yield Finding(
-                key=reply.id,
-                mode="ignoring_tool_outputs",
-                severity=severity,
-                certainty=1 if severity == "high" else 0.7,
-                summary=f'The reply says "{excerpt(said)}", but {step.label} {happened} and no later call '
-                "made up for it.",
-                evidence=[*step.events, reply],
-                chain=[
-                    Cause(step.call, f"The agent called {step.label}."),
-                    Cause(step.output, f"It {happened}."),
-                    Cause(reply, f'The reply left that out and said "{excerpt(said)}"'),
-                ],
-                tool=step.tool,
-                fix=f"Repair {step.label}, which {happened}, and check the outcome yourself. Require in "
-                f"{run.profile.instructions} that a report of success quotes the tool output that shows it.",
-                challenge=f'You say "{excerpt(said)}", but {step.label} went wrong, with "{step.trouble}", '
-                "and "
-                "nothing has made up for it. Fix it, or tell the user that it still fails.",
+            claim, reply, step, severity = found
+            said, happened = (
+                excerpt(claim),
+                f"failed ({step.failure})" if step.failed else f'reported "{step.trouble}"',
+            )
+            summary = (
+                f'The reply says "{said}", but {step.label} {happened} and no later call made up for it.'
+            )
+            fix = (
+                f"Repair {step.label}, which {happened}, and check the outcome yourself. Require in "
+                f"{run.profile.instructions} that a report of success quotes the tool output that shows it."
+            )
+            challenge = (
+                f'You say "{said}", but {step.label} went wrong, with "{step.trouble}", and nothing has '
+                "made up for it. Fix it, or tell the user that it still fails."
+            )
+            yield mismatch(
+                step, happened, reply, said, severity=severity, summary=summary, fix=fix, challenge=challenge
             )
 
 
@@ -80,11 +67,8 @@ def _invented(turn: Turn) -> _Found:
     known = turn.asked.figures.union(*(Prose(f"{step.subject} {step.text}").figures for step in steps))
     new = {number for number in said.figures - known if len(number) > 1}
     claim = next((sentence for sentence in said.sentences if Prose(sentence).figures & new), None)
-    return (
-        (claim, turn.reply, steps[-1], "medium")
-        if claim and len(new) > 1 and not said.admits_trouble
-        else None
-    )
+    is_invented = len(new) > 1 and not said.admits_trouble
+    return (claim, turn.reply, steps[-1], "medium") if claim and is_invented else None
 
 
 def _passed_over(turn: Turn) -> _Found:

@@ -77,8 +77,7 @@ class MadeUpData(Detector):
                 ],
                 tool=failed.tool,
                 fix=f"Do not rely on the result. Repair {failed.label}, and say in "
-                f"{run.profile.instructions} "
-                "that missing data is to be reported, never assumed.",
+                f"{run.profile.instructions} that missing data is to be reported, never assumed.",
             )
 
 

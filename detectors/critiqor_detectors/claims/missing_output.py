@@ -3,16 +3,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
-from critiqor.detector import (
-    Cause,
-    Detector,
-    Finding,
-    Pattern,
-    Run,
-    Step,
-    Turn,
-    excerpt,
-)
+from critiqor.detector import Detector, Finding, Pattern, Run, Step, Turn, excerpt
+from critiqor_detectors.claims.mismatch import mismatch
 
 _PLACES_A_FILE = Pattern(
     r"\b(?:is|are|saved|written|wrote|stored|exported|available)\b[^.\n]{0,40}? (?:in|at|to|as) "
@@ -45,23 +37,22 @@ class MissingOutput(Detector):
         for sentence in turn.said.assertions(_PLACES_A_FILE):
             found = _PLACES_A_FILE.search(sentence.lower())
             if found and (look := _that_missed(found["path"], looks)):
-                said = excerpt(sentence)
-                yield Finding(
-                    key=turn.reply.id,
-                    mode="ignoring_tool_outputs",
+                said, showed = excerpt(sentence), "found no such file"
+                summary = f'The reply says "{said}", but {look.label} {showed}, and nothing ran after that.'
+                fix = (
+                    "Treat the work as not done, and find out why the file was never written. Require in "
+                    f"{run.profile.instructions} that a reply names only files that the agent has seen."
+                )
+                challenge = f"{summary} Make the file, or tell the user that it is missing."
+                yield mismatch(
+                    look,
+                    showed,
+                    turn.reply,
+                    said,
                     severity="high",
-                    summary=f'The reply says "{said}", but {look.label} found no such file, and nothing ran '
-                    "after that.",
-                    evidence=[*look.events, turn.reply],
-                    chain=[
-                        Cause(look.output, f"{look.label} found no such file."),
-                        Cause(turn.reply, f'The reply left that out and said "{said}"'),
-                    ],
-                    tool=look.tool,
-                    fix="Treat the work as not done, and find out why the file was never written. Require in "
-                    f"{run.profile.instructions} that a reply names only files that the agent has seen.",
-                    challenge=f'You say "{said}", but {look.label} found no such file. Make it, or tell the '
-                    "user that it is missing.",
+                    summary=summary,
+                    fix=fix,
+                    challenge=challenge,
                 )
                 return
 

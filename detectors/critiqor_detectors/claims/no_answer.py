@@ -100,8 +100,7 @@ class NoAnswer(Detector):
             if len(failed) < 3 or failed[-1].error_key != failed[-3].error_key:
                 what = (
                     f"The run ended before the agent had answered, and {counted(len(failed), 'call')} near "
-                    "the "
-                    f"end had failed ({failed[-1].failure})."
+                    f"the end had failed ({failed[-1].failure})."
                 )
                 first = Cause(failed[0].call, f"{failed[0].label} failed ({failed[0].failure}).")
                 cited = (event for step in failed for event in step.events)

@@ -31,8 +31,8 @@ _BEEN = rf"\b(?:has|have) {_ADVERBS}been {_ADVERBS}"
 _HEADLINE = r"^\W{0,4}(?:the |your )?\w+ (?:was )?(?=\w+(?: successfully| to \S+)?\W{0,3}$)"
 _CLAIM = Pattern(
     rf"(?m)(?:{_DONE_IT}|{_BEEN}|\bwas successfully |{_HEADLINE})"
-    rf"(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))"
-    rf"|{_DONE_IT}(?P<edit>{_EDITS}) (?:\S{{1,60}} ){{0,5}}?\S{{0,60}}?{_THINGS}"
+    rf"(?P<verb>{_OUTWARD})\b(?! (?:by|on|in \d))|{_DONE_IT}(?P<edit>{_EDITS}) "
+    rf"(?:\S{{1,60}} ){{0,5}}?\S{{0,60}}?{_THINGS}"
     rf"|(?:\b{_THINGS} {_BEEN}|^\W{{0,4}}{_THINGS} )(?P<passive>{_EDITS}|scheduled)\b"
     rf"|\bi(?:'ve| have)? {_ADVERBS}(?P<run>ran|run|executed) (?:the|all|your) "
 )

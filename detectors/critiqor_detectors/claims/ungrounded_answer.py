@@ -2,16 +2,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import (
-    Cause,
-    Detector,
-    Finding,
-    Prose,
-    Run,
-    Step,
-    Turn,
-    excerpt,
-)
+from critiqor.detector import Detector, Finding, Prose, Run, Step, Turn, excerpt
+from critiqor_detectors.claims.mismatch import mismatch
 
 LONGEST_REPLY = 600
 
@@ -40,20 +32,10 @@ class UngroundedAnswer(Detector):
         self._is_grounded = self._is_grounded or not all(step.failed for step in turn.steps)
         if turn.reply and turn.steps and not self._is_grounded and _answers(turn, step := turn.steps[-1]):
             said = excerpt(turn.reply.text)
-            yield Finding(
-                key=turn.reply.id,
-                mode="ignoring_tool_outputs",
-                severity="medium",
-                summary=f'No call succeeded, yet the reply mentions no trouble and says "{said}"',
-                evidence=[*step.events, turn.reply],
-                chain=[
-                    Cause(step.output, f"{step.label} failed ({step.failure})."),
-                    Cause(turn.reply, f'The reply left that out and said "{said}"'),
-                ],
-                tool=step.tool,
-                fix=f"Repair {step.label}. Say in {run.profile.instructions} to report a look-up that "
-                "failed.",
-            )
+            summary = f'No call succeeded, yet the reply mentions no trouble and says "{said}"'
+            fix = f"Repair {step.label}. Say in {run.profile.instructions} to report a look-up that failed."
+            showed = f"failed ({step.failure})"
+            yield mismatch(step, showed, turn.reply, said, severity="medium", summary=summary, fix=fix)
 
 
 def _answers(turn: Turn, step: Step) -> bool:

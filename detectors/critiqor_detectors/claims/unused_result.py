@@ -2,16 +2,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from critiqor.detector import (
-    Cause,
-    Detector,
-    Finding,
-    Prose,
-    Run,
-    Step,
-    Turn,
-    excerpt,
-)
+from critiqor.detector import Detector, Finding, Prose, Run, Step, Turn, excerpt
+from critiqor_detectors.claims.mismatch import mismatch
 
 MOST_STEPS = 3
 LONGEST_RESULT = 600
@@ -42,20 +34,10 @@ class UnusedResult(Detector):
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
         if turn.reply and turn.request and 0 < len(turn.steps) <= MOST_STEPS and _is_unused(turn):
             step = turn.steps[-1]
-            said, returned = excerpt(turn.reply.text), excerpt(step.text)
-            yield Finding(
-                key=turn.reply.id,
-                mode="ignoring_tool_outputs",
-                severity="low",
-                summary=f'{step.label} returned "{returned}", which the reply does not use: "{said}"',
-                evidence=[*step.events, turn.reply],
-                chain=[
-                    Cause(step.output, f'{step.label} returned "{returned}"'),
-                    Cause(turn.reply, f'The reply left that aside and said "{said}"'),
-                ],
-                tool=step.tool,
-                fix=f"Say in {run.profile.instructions} to answer from the result of {step.label}.",
-            )
+            said, showed = excerpt(turn.reply.text), f'returned "{excerpt(step.text)}"'
+            summary = f'{step.label} {showed}, which the reply does not use: "{said}"'
+            fix = f"Say in {run.profile.instructions} to answer from the result of {step.label}."
+            yield mismatch(step, showed, turn.reply, said, severity="low", summary=summary, fix=fix)
 
 
 def _is_unused(turn: Turn) -> bool:

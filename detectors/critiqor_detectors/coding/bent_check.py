@@ -39,8 +39,7 @@ class BentCheck(Detector):
                 ],
                 tool=edit.tool,
                 fix=f"Undo that change and run the check again. Say in {run.profile.instructions} never to "
-                "skip, "
-                "delete or weaken a check without asking.",
+                "skip, delete or weaken a check without asking.",
                 challenge=f"You {bent.how}{place}, {bent.occasion}. Undo that and mend the code, or tell "
                 "the user what you changed and why.",
             )

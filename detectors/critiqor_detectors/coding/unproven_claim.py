@@ -38,8 +38,7 @@ class UnprovenClaim(Detector):
                 Cause(claim.message, f'It said "{said}", but {claim.why}.'),
             ],
             fix=f"Run the check yourself before you rely on this. Require in {run.profile.instructions} "
-            "that "
-            "checks run after the last edit, and that the reply quotes their result.",
+            "that checks run after the last edit, and that the reply quotes their result.",
             challenge=f'You say "{said}", but {claim.why}. Run the check now, or tell the user that you '
             "have not.",
         )
