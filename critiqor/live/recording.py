@@ -40,6 +40,7 @@ class Recording:
         self._ledger = Ledger(supervisor.store.root, live=True)
         self._backlog = Backlog(self.folder.events_path)
         self._is_retrying = False
+        self._holder = ""
         self.omissions = Omissions()
         """Of the log that was read last: what to tell the user beside the count."""
 
@@ -73,6 +74,7 @@ class Recording:
         held: dict[int, str] = {}
         with suppress(CritiqorError, OSError):  # better twice than not at all
             held = self._ledger.holders([mark for _, mark in marked])
+        self._holder = next(iter(held.values()), self._holder)
         for event, mark in marked:
             if mark not in held:
                 self._is_empty = False
@@ -99,6 +101,8 @@ class Recording:
         await self._supervisor.release(self.run)
         if self._is_empty:
             shutil.rmtree(self.folder.path, ignore_errors=True)
+            if self._holder:
+                self.run.problem = f"Nothing new was recorded: {self._holder} holds this session already."
             return None
         try:
             with self.folder.exclusive():

@@ -189,3 +189,13 @@ def test_records_that_quote_a_message_are_no_turns_and_no_damage(tmp_path):
     (run,) = ClaudeCode().read(log)
     assert story(run.events) == [("user", "Go"), ("system", "Stop hook feedback:\nRun the tests")]
     assert list(log.omissions.notices()) == ["1 record of unknown type passed over (next-month)."]
+
+
+def test_followed_live_a_fork_starts_at_its_own_prompt(tmp_path):
+    fork = ClaudeLines()
+    fork.second = 100
+    fork.add("queue-operation")
+    fork.lines += ClaudeLines("parent").user("Old").loops().lines
+    log = Log(write_lines(tmp_path / "s1.jsonl", fork.user("New").lines))
+    log.growing = True
+    assert story(next(ClaudeCode().read(log)).events) == [("user", "New")]

@@ -155,3 +155,12 @@ def test_closing_the_terminal_finalizes_the_run(source, tmp_path, store):
     finally:
         terminal.terminate(force=True)
     assert store.latest().diagnosis().metrics.tool_calls == 3
+
+
+def test_a_fork_that_is_followed_live_does_not_record_the_history_that_it_copied(tmp_path, store):
+    with recording(agent := Session(tmp_path), store, 5) as monitor:
+        fork = ClaudeLines("s2")
+        fork.second = 100
+        copied = [line | {"sessionId": "s2"} for line in agent.transcript.lines]
+        write_lines(agent.path.with_name("s2.jsonl"), copied + fork.user("Again").loops(1).lines)
+        assert [diagnosis.metrics.tool_calls for diagnosis in monitor.stop()] == [5, 1]

@@ -13,7 +13,8 @@ from critiqor.importer import Event, Importer, Log, Record, TokenUsage, Transcri
 from critiqor.reading.records import parse_line
 from critiqor.recent import Recent
 from critiqor_adapters.claude_code import files
-from critiqor_adapters.claude_code.lines import TranscriptLines, session_of
+from critiqor_adapters.claude_code.lines import TranscriptLines
+from critiqor_adapters.claude_code.shapes import session_of
 from critiqor_adapters.merging import in_time_order
 from critiqor_adapters.values import label, mapping, seconds
 

@@ -22,23 +22,23 @@ from critiqor_adapters.chat.conversation import Conversation
 from critiqor_adapters.claude_code.notes import attachment_events, system_events
 from critiqor_adapters.claude_code.prompts import prompt_events
 from critiqor_adapters.claude_code.results import Totals, ending_of
+from critiqor_adapters.claude_code.shapes import (
+    BOOKKEEPING,
+    call_id_of,
+    identity_of,
+    is_mislabelled,
+    record_id_of,
+    reply_id_of,
+    session_of,
+)
 from critiqor_adapters.claude_code.tools import result_events
 from critiqor_adapters.content import text_of
 from critiqor_adapters.directory import working_in
-from critiqor_adapters.values import amount, first, integer, keyword, label, mapping, objects, seconds
+from critiqor_adapters.values import amount, first, integer, keyword, label, mapping, seconds
 
 MOST_HELD_EVENTS = 1000
 
 _API_STATUS = re.compile(r"API Error:? \(?([45]\d\d)\b")
-_SYSTEM_ACTIVITY = ("compact_boundary", "api_error", "api_retry")
-_BOOKKEEPING = frozenset(
-    {
-        *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch"),
-        *("call-started", "tools-used", "cost-state", "last-prompt", "queue-operation", "summary"),
-        *("file-history-snapshot", "ai-title", "custom-title", "agent-name", "mode", "permission-mode"),
-        *("progress", "pr-link", "rate_limit_event", "stream_event", "tool_progress"),
-    }
-)
 
 
 @dataclass
@@ -80,13 +80,13 @@ class TranscriptLines:
         kind = keyword(line.get("type"))
         if kind == "progress":
             yield from self._progress(line, ref)
-        if kind in _BOOKKEEPING:
+        if kind in BOOKKEEPING:
             return
-        starts_reply = kind == "assistant" and _reply_id(line) not in self._replies
+        starts_reply = kind == "assistant" and reply_id_of(line) not in self._replies
         if (starts_reply and not self._calls) or len(self._held) > MOST_HELD_EVENTS:
             yield from self.flush()
         time = seconds(first(line, "timestamp", "written_at"))
-        common = {**self._place(line), "time": time, "source_ref": ref, "record_id": _record_id(line)}
+        common = {**self._place(line), "time": time, "source_ref": ref, "record_id": record_id_of(line)}
         readers = {
             "assistant": self._assistant,
             "user": self._user,
@@ -94,7 +94,7 @@ class TranscriptLines:
             "result": self._result,
             "attachment": attachment_events,
         }
-        if _is_mislabelled(kind, line):
+        if is_mislabelled(kind, line):
             raise ValueError(f"its type, {kind!r}, does not fit what it holds" if kind else "it has no type")
         if kind not in readers:
             raise UnknownRecord(kind)
@@ -138,12 +138,12 @@ class TranscriptLines:
             return
         if message.get("model") == "<synthetic>":  # filler, such as "No response requested."
             return
-        reply = self._replies.get(reply_id := _reply_id(line)) or _Reply()
+        reply = self._replies.get(reply_id := reply_id_of(line)) or _Reply()
         if reply_id:
             self._replies[reply_id] = reply
         self._unwritten.append(reply)
         model, cost = label(message.get("model")) or None, amount(line.get("costUSD"))
-        paid: dict[str, Any] = common | {"record_id": _call_id(line)}
+        paid: dict[str, Any] = common | {"record_id": call_id_of(line)}
         yield from self._usage(reply, token_usage(message.get("usage"), model=model, cost=cost, **paid))
         reply.has_calls |= message.get("stop_reason") == "tool_use"
         for event in self._conversation.events(
@@ -213,43 +213,3 @@ class TranscriptLines:
         if quoted.get("type") in ("user", "assistant") and not self._has_file(agent):
             place = {"sessionId": session_of(line), "isSidechain": True, "agentId": agent or "sidechain"}
             yield from self.take({"timestamp": line.get("timestamp")} | quoted | place, ref)
-
-
-def identity_of(line: dict[str, Any]) -> str:
-    """The same for every copy of a line. `stream-json` can give all blocks of a reply one uuid."""
-    if not (uuid := label(line.get("uuid"))):
-        return ""
-    blocks = objects(mapping(line.get("message")).get("content"))
-    return " ".join([uuid, *(label(first(block, "id", "tool_use_id", "type")) for block in blocks)])
-
-
-def session_of(line: dict[str, Any]) -> str:
-    return label(first(line, "sessionId", "session_id"))
-
-
-def _is_mislabelled(kind: str, line: dict[str, Any]) -> bool:
-    """New kinds of bookkeeping come with most releases, so an unknown type alone is no damage."""
-    message = mapping(line.get("message"))
-    if kind in ("user", "assistant"):
-        return "content" not in message or keyword(message.get("role", kind)) != kind
-    if kind in ("system", "attachment"):
-        return False
-    holds_activity = "role" in message or "attachment" in line or line.get("subtype") in _SYSTEM_ACTIVITY
-    # A record can quote a message. Only a link in the conversation's chain is one.
-    return not kind or (holds_activity and not line.keys().isdisjoint(("parentUuid", "parent_tool_use_id")))
-
-
-def _reply_id(line: dict[str, Any]) -> str:
-    return label(mapping(line.get("message")).get("id") or line.get("requestId"))
-
-
-def _record_id(line: dict[str, Any]) -> str | None:
-    """Only a transcript's lines are copied. The output of `stream-json` spells its keys otherwise."""
-    return label(line.get("uuid")) or None if "sessionId" in line else None
-
-
-def _call_id(line: dict[str, Any]) -> str | None:
-    """A gateway in front of the API may give no request id, and number its replies from 1."""
-    if "sessionId" in line and (request := label(line.get("requestId"))):
-        return f"{_reply_id(line)} {request}"
-    return (uuid := _record_id(line)) and f"{uuid}/{_reply_id(line)}/{seconds(line.get('timestamp'))}"

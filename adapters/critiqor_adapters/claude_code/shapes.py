@@ -1,0 +1,55 @@
+"""What a line of a transcript is: its kind, and the ids by which it and its copies are known."""
+
+from typing import Any
+
+from critiqor_adapters.values import first, keyword, label, mapping, objects, seconds
+
+_SYSTEM_ACTIVITY = ("compact_boundary", "api_error", "api_retry")
+BOOKKEEPING = frozenset(
+    {
+        *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch"),
+        *("call-started", "tools-used", "cost-state", "last-prompt", "queue-operation", "summary"),
+        *("file-history-snapshot", "ai-title", "custom-title", "agent-name", "mode", "permission-mode"),
+        *("progress", "pr-link", "rate_limit_event", "stream_event", "tool_progress"),
+    }
+)
+
+
+def identity_of(line: dict[str, Any]) -> str:
+    """The same for every copy of a line. `stream-json` can give all blocks of a reply one uuid."""
+    if not (uuid := label(line.get("uuid"))):
+        return ""
+    blocks = objects(mapping(line.get("message")).get("content"))
+    return " ".join([uuid, *(label(first(block, "id", "tool_use_id", "type")) for block in blocks)])
+
+
+def session_of(line: dict[str, Any]) -> str:
+    return label(first(line, "sessionId", "session_id"))
+
+
+def is_mislabelled(kind: str, line: dict[str, Any]) -> bool:
+    """New kinds of bookkeeping come with most releases, so an unknown type alone is no damage."""
+    message = mapping(line.get("message"))
+    if kind in ("user", "assistant"):
+        return "content" not in message or keyword(message.get("role", kind)) != kind
+    if kind in ("system", "attachment"):
+        return False
+    holds_activity = "role" in message or "attachment" in line or line.get("subtype") in _SYSTEM_ACTIVITY
+    # A record can quote a message. Only a link in the conversation's chain is one.
+    return not kind or (holds_activity and not line.keys().isdisjoint(("parentUuid", "parent_tool_use_id")))
+
+
+def reply_id_of(line: dict[str, Any]) -> str:
+    return label(mapping(line.get("message")).get("id") or line.get("requestId"))
+
+
+def record_id_of(line: dict[str, Any]) -> str | None:
+    """Only a transcript's lines are copied. The output of `stream-json` spells its keys otherwise."""
+    return label(line.get("uuid")) or None if "sessionId" in line else None
+
+
+def call_id_of(line: dict[str, Any]) -> str | None:
+    """A gateway in front of the API may give no request id, and number its replies from 1."""
+    if "sessionId" in line and (request := label(line.get("requestId"))):
+        return f"{reply_id_of(line)} {request}"
+    return (uuid := record_id_of(line)) and f"{uuid}/{reply_id_of(line)}/{seconds(line.get('timestamp'))}"
