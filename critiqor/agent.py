@@ -79,6 +79,10 @@ class Profile:
         """Checks of its own for `critiqor doctor`, in place of the look for its program."""
         return ()
 
+    def mcp_servers(self) -> tuple[Path, str] | None:
+        """The user's JSON, TOML or YAML file that lists its MCP servers, and the key of that table."""
+        return None
+
     def trigger_of(self, request: Message) -> str:
         """What sent a message in the user's role: `user` for a person, else `heartbeat`, `cron` and so on."""
         if request.trigger not in (None, "user", "manual"):

@@ -13,8 +13,8 @@ from critiqor.events import ToolCallEvent
 from critiqor.files import read_text
 from critiqor.guard.hookup import BACKSTOP_SECONDS, is_ours
 from critiqor.hooks import Moment
+from critiqor.json_text import Place, appended, without
 from critiqor_adapters.content import text_of
-from critiqor_adapters.json_text import Place, appended, without
 from critiqor_adapters.values import label, mapping
 
 

@@ -1,7 +1,6 @@
-"""`critiqor setup`: what it asks, shows and does, in order."""
+"""`critiqor setup`: what it shows and does, in order."""
 
 import difflib
-import re
 import shlex
 import sys
 import time
@@ -13,14 +12,15 @@ import anyio
 import click
 
 from critiqor.cli.residence import plugins, say_standing
+from critiqor.cli.setup_questions import asked
 from critiqor.cli.terminal import say, warn
 from critiqor.errors import CritiqorError
 from critiqor.live.supervisor import supervise
 from critiqor.masking import mask
 from critiqor.runs.finalize import finalize
 from critiqor.runs.store import RunStore
-from critiqor.service.additions import SERVICE, additions, agents_here, service_command
-from critiqor.service.choices import Choices, daily_budget
+from critiqor.service.additions import MCP_SERVER, SERVICE, Wishes, additions, agents_here, service_command
+from critiqor.service.choices import Choices
 from critiqor.service.edits import Addition, Edit, SetupRecord, edits_for, forget
 from critiqor.service.managers import Refused, manager
 from critiqor.service.plugin import Plugin
@@ -33,12 +33,6 @@ from critiqor.users_files import text_in, write_over
 PATIENCE_SECONDS = 30
 
 
-def dollars_in(text: str) -> float:
-    if amount := re.fullmatch(r"\$?(\d{1,9}(?:\.\d{1,2})?)(?:/day)?", text.strip()):
-        return float(amount[1])
-    raise CritiqorError(f"Cannot read the daily budget {text!r}. Give dollars, such as 20 or 7.50.")
-
-
 @dataclass
 class Setup:
     runs_dir: Path
@@ -47,15 +41,16 @@ class Setup:
     shows_lines: bool
 
     def install(self, choices: Choices, service_arguments: Sequence[str]) -> None:
-        record, agents = SetupRecord.load(), agents_here()
-        say(f"Found {', '.join(agent.title for agent in agents) or 'no agent'}.")
-        wanted = list(additions(agents, service_arguments))
-        edits = list(edits_for(wanted, record))
-        titles = {agent.name: agent.title for agent in agents}
-        due = [plugin for plugin in plugins() if plugin.name in titles and any(plugin.obstacles())]
-        settings, before = self._settings(), text_in(self.settings_file)
+        record, settings, before = SetupRecord.load(), self._settings(), text_in(self.settings_file)
+        titles = {agent.name: agent.title for agent in agents_here()}
+        say(f"Found {', '.join(titles.values()) or 'no agent'}.")
+        if choices.mcp is None and record.has(MCP_SERVER):
+            choices = replace(choices, mcp=True)
         if self.asks and sys.stdin.isatty():
-            choices = _asked(choices, settings)
+            choices = asked(choices, settings)
+        wanted = list(additions(Wishes(titles, service_arguments, self.runs_dir if choices.mcp else None)))
+        edits = list(edits_for(wanted, record))
+        due = [plugin for plugin in plugins() if plugin.name in titles and any(plugin.obstacles())]
         after = choices.written_into(before or "", settings)
         plan = [line for edit in edits for line in self._described(edit)]
         plan += [f"{plugin.config}: our plugin, installed through {titles[plugin.name]}" for plugin in due]
@@ -76,7 +71,7 @@ class Setup:
             )
 
     def remove(self) -> None:
-        record, unwanted = SetupRecord.load(), list(additions([], None))
+        record, unwanted = SetupRecord.load(), list(additions(None))
         edits = list(edits_for(unwanted, record))
         ours = [plugin for plugin in plugins() if plugin.name in record.plugins and plugin.is_installed()]
         plan = [line for edit in edits for line in self._described(edit)]
@@ -138,24 +133,6 @@ class Setup:
         if not agreed:
             say("Nothing was changed.")
         return agreed
-
-
-def _asked(choices: Choices, settings: Settings) -> Choices:
-    """Only for what neither the command line nor the settings say."""
-    while choices.daily_dollars is None and not daily_budget(settings):
-        try:
-            choices = replace(choices, daily_dollars=dollars_in(_answer("Daily budget, in dollars") or "0"))
-        except CritiqorError as error:
-            warn(str(error))
-    if not (choices.alert_addresses or settings.alerts.webhooks or settings.alerts.apprise):
-        choices = replace(
-            choices, alert_addresses=tuple(_answer("Webhook or Apprise address for alerts").split())
-        )
-    return choices
-
-
-def _answer(question: str) -> str:
-    return str(click.prompt(f"{question} (Enter for none)", default="", show_default=False)).strip()
 
 
 def _changed_lines(before: str | None, after: str | None) -> list[str]:

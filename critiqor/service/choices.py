@@ -19,6 +19,7 @@ class Choices:
     daily_dollars: float | None
     """0 takes the budget out."""
     alert_addresses: tuple[str, ...]
+    mcp: bool | None
 
     def written_into(self, text: str, settings: Settings) -> str:
         """`settings` are what `text` holds. Its comments and layout are kept."""
@@ -29,7 +30,7 @@ class Choices:
         if self.daily_dollars is not None:
             _set_daily_budget(document, settings, self.daily_dollars)
         for address in dict.fromkeys(self.alert_addresses):
-            kind = _kind_of(address)
+            kind = kind_of(address)
             if address not in getattr(settings.alerts, kind):
                 document.setdefault("alerts", tomlkit.table()).setdefault(kind, []).append(address)
         return tomlkit.dumps(document)
@@ -39,7 +40,7 @@ def daily_budget(settings: Settings) -> Budget | None:
     return next((b for b in settings.budgets if b.per == "day" and b.dollars and not b.agent), None)
 
 
-def _kind_of(address: str) -> str:
+def kind_of(address: str) -> str:
     if not (scheme := re.fullmatch(r"(\w+)://[^/\s]\S*", address)):
         raise CritiqorError(
             "That is no alert address. Give a webhook's (https://...), or one for Apprise (ntfy://TOPIC)."

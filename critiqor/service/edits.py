@@ -57,8 +57,8 @@ class SetupRecord(Part):
         places.user_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
         write_atomically(places.setup_record(), self.model_dump_json(indent=2) + "\n")
 
-    def has(self, addition: str) -> bool:
-        return any(addition in file.additions for file in self.files.values())
+    def has(self, kind: str) -> bool:
+        return any(name.startswith(kind) for file in self.files.values() for name in file.additions)
 
 
 @dataclass(frozen=True)

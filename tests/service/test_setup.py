@@ -99,6 +99,48 @@ def test_remove_finds_the_hooks_without_its_record_or_in_a_folder_that_has_moved
     assert not (home / "work").exists()
 
 
+OTHER_AGENTS = {
+    ".claude.json": '{"numStartups": 3, "mcpServers": {}}',
+    ".codex/config.toml": '# mine\nmodel = "o3"\n\n[mcp_servers.docs]\ncommand = "docs"  # mine\n',
+    ".gemini/settings.json": '{\r\n  // mine\r\n  "ui": {"theme": "ANSI"}\r\n}',
+    ".hermes/config.yaml": "# mine\nmodel:\n  default: 'small'  # mine\n",
+}
+
+
+@pytest.mark.parametrize("record_is_lost", [False, True])
+def test_every_agent_gets_hooks_and_the_mcp_server_and_loses_them_again(home, tmp_path, record_is_lost):
+    for program in ("codex", "gemini", "hermes"):
+        stand_in(tmp_path / "programs", program)
+    for name, text in OTHER_AGENTS.items():
+        (home / name).parent.mkdir(exist_ok=True)
+        (home / name).write_bytes(text.encode())
+    shown = setup("--yes", "--mcp")
+    assert "Codex skips the guard's hooks until you trust them" in shown
+    for name, text in OTHER_AGENTS.items():
+        now = (home / name).read_text()
+        assert (now.count("mine"), str(places.user_runs()) in now) == (text.count("mine"), True)
+    assert "No file needs to change" in setup("--yes")
+
+    expected = dict(OTHER_AGENTS)
+    if record_is_lost:
+        places.setup_record().unlink()
+        expected[".claude.json"] = '{"numStartups": 3}'
+        expected[".codex/config.toml"] += "\n"
+    setup("--remove", "--yes")
+    assert {name: (home / name).read_bytes().decode() for name in OTHER_AGENTS} == expected
+
+
+def test_no_mcp_takes_the_server_out_but_never_one_that_the_user_registered(home):
+    setup("--yes", "--mcp")
+    setup("--yes", "--no-mcp")
+    assert not (home / ".claude.json").exists()
+    own = '{"mcpServers": {"critiqor": {"command": "critiqor", "args": ["mcp"]}}}'
+    (home / ".claude.json").write_text(own)
+    for args in (["--mcp"], ["--remove"]):
+        setup("--yes", *args)
+        assert (home / ".claude.json").read_text() == own
+
+
 def test_linked_settings_stay_linked_and_keep_their_mode(home, theirs):
     tracked = theirs.rename(home / "dotfile.json")
     tracked.chmod(0o644)

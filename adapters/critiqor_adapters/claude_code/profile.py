@@ -1,5 +1,6 @@
 """What is particular to Claude Code."""
 
+import os
 from pathlib import Path
 from typing import ClassVar
 
@@ -42,6 +43,10 @@ class ClaudeCodeProfile(Profile):
 
     def sessions(self) -> list[Path]:
         return [path for project in files.projects() for path in files.sessions_in(project)]
+
+    def mcp_servers(self) -> tuple[Path, str]:
+        folder = files.homes()[0] if os.environ.get("CLAUDE_CONFIG_DIR", "").strip() else Path.home()
+        return folder / ".claude.json", "mcpServers"
 
     def stored_in(self) -> str:
         folders = " or ".join(str(home / "projects") for home in files.homes())

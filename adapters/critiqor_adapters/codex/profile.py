@@ -47,6 +47,9 @@ class CodexProfile(Profile):
     def sessions(self) -> list[Path]:
         return files.rollouts()
 
+    def mcp_servers(self) -> tuple[Path, str]:
+        return files.home() / "config.toml", "mcp_servers"
+
     def stored_in(self) -> str:
         return f"{files.home() / 'sessions'}, which CODEX_HOME can move"
 

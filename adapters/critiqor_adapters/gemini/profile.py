@@ -43,6 +43,9 @@ class GeminiProfile(Profile):
     def sessions(self) -> list[Path]:
         return files.chats()
 
+    def mcp_servers(self) -> tuple[Path, str]:
+        return files.home() / "settings.json", "mcpServers"
+
     def stored_in(self) -> str:
         return f"{files.home() / 'tmp'}, which GEMINI_CLI_HOME can move"
 

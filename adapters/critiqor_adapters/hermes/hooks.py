@@ -1,6 +1,5 @@
 """How Hermes' shell hooks speak, and whether the user has approved ours."""
 
-import io
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from critiqor import yaml_text
 from critiqor.agent import Answer, Hooks, Launch, Question
 from critiqor.errors import CritiqorError
 from critiqor.events import ToolCallEvent
@@ -56,7 +56,7 @@ class HermesHooks(Hooks):
         hooks = self._parsed(self.added(self._text(), command))["hooks"]
         with tempfile.TemporaryDirectory(prefix="critiqor-") as folder:
             layer = {"hooks": {event: hooks[event] for event in _EVENTS}}
-            Path(folder, "config.yaml").write_text(_written(layer))
+            Path(folder, "config.yaml").write_text(yaml_text.written(layer))
             yield Launch(args, {_MANAGED: folder})
 
     def settings_path(self) -> Path:
@@ -71,7 +71,7 @@ class HermesHooks(Hooks):
         for event in _EVENTS:
             hooks[event] = entries = hooks.get(event) or []
             entries.append({"command": command, "timeout": BACKSTOP_SECONDS})
-        return _written(config) + kept * kept.lstrip().startswith("#")
+        return yaml_text.written(config) + kept * kept.lstrip().startswith("#")
 
     def removed(self, text: str) -> str:
         config = self._parsed(text)
@@ -85,7 +85,7 @@ class HermesHooks(Hooks):
                     del hooks[event]
         if not hooks:
             del config["hooks"]
-        return _written(config)
+        return yaml_text.written(config)
 
     def installed(self) -> str | None:
         return next(iter(_ours(self._parsed(self._text()))), None)
@@ -107,12 +107,10 @@ class HermesHooks(Hooks):
         return read_text(self.settings_path()) if self.settings_path().exists() else ""
 
     def _parsed(self, text: str) -> dict[str, Any]:
-        from ruamel.yaml import YAMLError
-
         advice = "Mend it, then run the command again."
         try:
-            config = _yaml().load(text) or {}
-        except YAMLError as error:
+            config = yaml_text.parsed(text)
+        except ValueError as error:
             raise CritiqorError(f"{self.settings_path()} is not YAML ({error}). {advice}") from None
         hooks = (config.get("hooks") or {}) if isinstance(config, dict) else None
         if not (isinstance(hooks, dict) and all(isinstance(hooks.get(e) or [], list) for e in _EVENTS)):
@@ -123,18 +121,3 @@ class HermesHooks(Hooks):
 def _ours(config: dict[str, Any]) -> list[str]:
     entries = (entry for event in _EVENTS for entry in objects(mapping(config.get("hooks")).get(event)))
     return [entry["command"] for entry in entries if is_ours(entry.get("command"))]
-
-
-def _written(config: dict[str, Any]) -> str:
-    _yaml().dump(config, text := io.StringIO())
-    return text.getvalue()
-
-
-def _yaml() -> Any:
-    """One that keeps comments, quotes and long lines."""
-    from ruamel.yaml import YAML
-
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 2**16
-    yaml.indent(sequence=4, offset=2)
-    return yaml

@@ -44,5 +44,8 @@ class HermesProfile(Profile):
     def sessions(self) -> list[Path]:
         return [*home().glob("state.db"), *home().glob("profiles/*/state.db")]
 
+    def mcp_servers(self) -> tuple[Path, str]:
+        return home() / "config.yaml", "mcp_servers"
+
     def stored_in(self) -> str:
         return f"{home()}, which HERMES_HOME can move"

@@ -11,8 +11,8 @@ from typing import Any
 import pyjson5
 
 from critiqor.errors import CritiqorError
+from critiqor.json_text import rewritten
 from critiqor.users_files import text_in, write_over
-from critiqor_adapters.json_text import rewritten
 from critiqor_adapters.openclaw.home import Home
 from critiqor_adapters.openclaw.overlay import PLUGIN_ENTRY, refuse_if_barred
 from critiqor_adapters.openclaw.program import PLUGIN_ID, OpenClaw, copy_plugin, plugin_folder

@@ -26,6 +26,11 @@ from critiqor.cli import options, residence
     type=click.Choice(["on", "dry-run", "off"], case_sensitive=False),
     help="The guard's mode.  [default: as in the settings, else on]",
 )
+@click.option(
+    "--mcp/--no-mcp",
+    default=None,
+    help="Register `critiqor mcp` with each agent, to ask it about your runs.  [default: as it is]",
+)
 @residence.runs_dir
 @residence.config
 @options.port_alone
@@ -36,6 +41,7 @@ def command(
     daily_budget: str | None,
     alerts: tuple[str, ...],
     guard: str | None,
+    mcp: bool | None,
     runs_dir: Path,
     settings_file: Path,
     port: int,
@@ -44,18 +50,18 @@ def command(
 
     It shows what it will change, and asks first. Run it again after an upgrade, or for a new agent.
     """
-    from critiqor.cli.setting_up import Setup, dollars_in
+    from critiqor.cli.setting_up import Setup
+    from critiqor.cli.setup_questions import dollars_in
     from critiqor.service.choices import Choices
 
     setup = Setup(runs_dir, settings_file, asks=not yes, shows_lines=diff)
     if remove:
-        if daily_budget or alerts or guard:
-            raise click.UsageError("--remove takes no budget, alert address or mode.")
+        if daily_budget or alerts or guard or mcp:
+            raise click.UsageError("--remove sets nothing, so it takes none of the options that do.")
         setup.remove()
         return
     arguments = [] if options.is_default("runs_dir") else ["--runs-dir", str(runs_dir)]
     arguments += [] if options.is_default("settings_file") else ["--config", str(settings_file)]
     arguments += ["--port", str(port)] if port else []
-    setup.install(
-        Choices(guard, None if daily_budget is None else dollars_in(daily_budget), alerts), arguments
-    )
+    dollars = None if daily_budget is None else dollars_in(daily_budget)
+    setup.install(Choices(guard, dollars, alerts, mcp), arguments)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from critiqor_adapters.json_text import rewritten
+from critiqor.json_text import rewritten
 
 KEPT = """// mine
 {
