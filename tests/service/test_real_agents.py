@@ -1,51 +1,58 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import httpx
 import pytest
 
 from tests import parts
 from tests.agents.claude import ClaudeCode
+from tests.agents.codex import Codex
 from tests.agents.model import say, shell
-from tests.agents.stories import HEALTHY, LOOPING, REQUEST, broken_cart
+from tests.agents.stories import FALSELY_CLAIMING, HEALTHY, LOOPING, REQUEST, broken_cart
 from tests.service.machine import stand_in, unit_in, unit_running, without_a_manager
 from tests.support.program import critiqor, eventually
 
-pytestmark = [
-    pytest.mark.real("claude"),
-    pytest.mark.skipif(sys.platform != "linux", reason="needs the folders of Linux"),
-]
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs the folders of Linux")
 
 THEIR_SETTINGS = '{\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch finished"}]}]}\n}'
 
 
+@contextmanager
+def alone_on_the_path(agent):
+    tools = agent.home.with_name("tools")
+    agent.env |= {"CRITIQOR_HOOK_SECONDS": "20", "PATH": f"{tools}:/usr/bin:/bin"}
+    without_a_manager(agent.env)
+    stand_in(tools, "python", f'exec {sys.executable} "$@"')
+    for program in filter(None, [agent.program, parts.find("node")]):
+        (tools / program.name).symlink_to(program)
+    broken_cart(agent.project)
+    with agent:
+        yield agent
+
+
 @pytest.fixture
 def claude(tmp_path):
-    with ClaudeCode(tmp_path) as claude:
-        claude.env |= {"CRITIQOR_HOOK_SECONDS": "20", "PATH": f"{tmp_path / 'tools'}:/usr/bin:/bin"}
-        without_a_manager(claude.env)
-        stand_in(tmp_path / "tools", "python", f'exec {sys.executable} "$@"')
-        (tmp_path / "tools/claude").symlink_to(claude.program)
-        (claude.home / ".claude").mkdir()
+    with alone_on_the_path(ClaudeCode(tmp_path)) as claude:
+        (claude.home / ".claude").mkdir(exist_ok=True)
         (claude.home / ".claude/settings.json").write_text(THEIR_SETTINGS)
-        broken_cart(claude.project)
         yield claude
 
 
-def from_elsewhere(claude, *args):
-    return critiqor(*args, cwd=claude.home.parent / "tmp", env=claude.env, stdin=subprocess.DEVNULL)
+def from_elsewhere(agent, *args):
+    return critiqor(*args, cwd=agent.home.with_name("tmp"), env=agent.env, stdin=subprocess.DEVNULL)
 
 
-def status(claude):
-    return json.loads(from_elsewhere(claude, "status", "--json").stdout)
+def status(agent):
+    return json.loads(from_elsewhere(agent, "status", "--json").stdout)
 
 
-def is_protected(claude):
-    return next(agent["protected"] for agent in status(claude)["agents"] if agent["name"] == "claude-code")
+def is_protected(agent, name="claude-code"):
+    return next(found["protected"] for found in status(agent)["agents"] if found["name"] == name)
 
 
-@pytest.mark.real("systemd")
+@pytest.mark.real("claude", "systemd")
 def test_after_setup_plain_claude_is_guarded_anywhere_and_remove_undoes_it(claude, tmp_path):
     done = from_elsewhere(claude, "setup", "--yes")
     assert done.returncode == 0, done.stderr
@@ -55,7 +62,7 @@ def test_after_setup_plain_claude_is_guarded_anywhere_and_remove_undoes_it(claud
     assert (verified.returncode, verified.stderr) == (0, "")
 
     with unit_running(claude.home) as service:
-        assert from_elsewhere(claude, "status").returncode == 0
+        assert is_protected(claude)
         claude.turn(REQUEST, *[LOOPING[0]] * 30, say("I gave up."))
         assert claude.model.was_told("[Critiqor]")
         assert len(claude.model.requests) <= 10
@@ -78,6 +85,7 @@ def test_after_setup_plain_claude_is_guarded_anywhere_and_remove_undoes_it(claud
     assert not (claude.project / "runs").exists()
 
 
+@pytest.mark.real("claude")
 def test_a_new_budget_holds_with_no_restart_and_stop_and_resume_reach_the_agent(claude):
     from_elsewhere(claude, "setup", "--yes")
     with unit_running(claude.home) as service:
@@ -98,6 +106,7 @@ def test_a_new_budget_holds_with_no_restart_and_stop_and_resume_reach_the_agent(
         assert not (claude.project / "overspent").exists()
 
 
+@pytest.mark.real("claude")
 def test_status_sees_hooks_that_cannot_run_and_the_agent_tells_once_of_a_dead_service(claude):
     from_elsewhere(claude, "setup", "--yes")
     settings = claude.home / ".claude/settings.json"
@@ -112,3 +121,19 @@ def test_status_sees_hooks_that_cannot_run_and_the_agent_tells_once_of_a_dead_se
     done = claude.turn(REQUEST, *HEALTHY, flags=["--output-format", "stream-json", "--verbose"])
     assert "the tests pass" in done.stdout
     assert claude.transcripts()[-1].read_text().count('"type":"hook_system_message"') == 1
+
+
+@pytest.mark.real("codex")
+def test_codex_is_protected_only_once_its_user_has_trusted_the_hooks(tmp_path):
+    with alone_on_the_path(Codex(tmp_path)) as codex:
+        from_elsewhere(codex, "setup", "--yes")
+        with unit_running(codex.home):
+            untrusted = from_elsewhere(codex, "status")
+            assert (untrusted.returncode, "until you trust them" in untrusted.stdout) == (1, True)
+            with (codex.home / ".codex/config.toml").open("a") as config:
+                for hook in codex.hooks_listed(["app-server"]):
+                    config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+            from_elsewhere(codex, "setup", "--yes")
+            assert is_protected(codex, "codex")
+            codex.turn(REQUEST, *FALSELY_CLAIMING, say("The test still fails."))
+            assert codex.model.was_told("[Critiqor]")
