@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -16,6 +17,13 @@ def _web_address(text: str) -> str:
     if not re.match(r"(?i)https?://[^/\s]", text):
         raise ValueError("an address must start with http:// or https://")
     return text
+
+
+def time_of_day(value: object) -> time:
+    """Not left to pydantic, which takes 8 for eight seconds past midnight."""
+    if match := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(:00)?", str(value).strip()):
+        return time(int(match[1]), int(match[2]))
+    raise ValueError("give a time of day, such as 08:00 or 17:30")
 
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -104,6 +112,8 @@ class Alerts(Section):
     minimum_severity: Annotated[Severity, AnyCase] = "high"
     include_text: bool = False
     """Whether alerts may quote prompts, arguments and tool output."""
+    digest_at: Annotated[time, BeforeValidator(time_of_day)] | None = None
+    """The local time at which the service and `watch` send the day's digest."""
 
 
 class Retention(Section):

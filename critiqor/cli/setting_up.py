@@ -5,6 +5,7 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,14 +21,13 @@ from critiqor.masking import mask
 from critiqor.runs.finalize import finalize
 from critiqor.runs.store import RunStore
 from critiqor.service.additions import MCP_SERVER, SERVICE, Wishes, additions, agents_here, service_command
-from critiqor.service.choices import Choices
+from critiqor.service.choices import Choices, usable_settings
 from critiqor.service.edits import Addition, Edit, SetupRecord, edits_for, forget
 from critiqor.service.managers import Refused, manager
 from critiqor.service.plugin import Plugin
 from critiqor.service.presence import has_ended, presence_path, running_service
 from critiqor.service.standing import standing
 from critiqor.settings import Settings
-from critiqor.settings_file import load_settings
 from critiqor.users_files import text_in, write_over
 
 PATIENCE_SECONDS = 30
@@ -41,7 +41,11 @@ class Setup:
     shows_lines: bool
 
     def install(self, choices: Choices, service_arguments: Sequence[str]) -> None:
-        record, settings, before = SetupRecord.load(), self._settings(), text_in(self.settings_file)
+        record, settings, before = (
+            SetupRecord.load(),
+            usable_settings(self.settings_file),
+            text_in(self.settings_file),
+        )
         titles = {agent.name: agent.title for agent in agents_here()}
         say(f"Found {', '.join(titles.values()) or 'no agent'}.")
         if choices.mcp is None and record.has(MCP_SERVER):
@@ -101,15 +105,15 @@ class Setup:
             say(f"Critiqor's settings are kept in {self.settings_file}.")
 
     async def _close_runs(self, store: RunStore, ours: list[Plugin]) -> None:
-        async with supervise(store, self._settings()) as supervisor:
+        settings = Settings()
+        with suppress(CritiqorError):  # a mistake in them must not keep anyone from leaving
+            settings = usable_settings(self.settings_file)
+        async with supervise(store, settings) as supervisor:
             for plugin in ours:
                 await plugin.uninstall(supervisor)
             for folder in store.unfinalized():
                 if folder.status() == "open":
-                    finalize(folder, supervisor.settings)
-
-    def _settings(self) -> Settings:
-        return load_settings(self.settings_file) if self.settings_file.exists() else Settings()
+                    finalize(folder, settings)
 
     def _described(self, edit: Edit) -> list[str]:
         changes = [

@@ -10,6 +10,7 @@ import anyio
 
 from critiqor.alerts.destinations import destinations
 from critiqor.alerts.outbox import Outbox
+from critiqor.alerts.schedule import send_digests
 from critiqor.fleet.pruning import prune
 from critiqor.live.alerting import Alerter
 from critiqor.live.budgets import BudgetKeeper
@@ -23,8 +24,13 @@ PRUNE_EVERY_SECONDS = 3600
 log = logging.getLogger(__name__)
 
 
-def add_watchers(supervisor: Supervisor, budgets: BudgetKeeper | None = None) -> None:
-    """Call it before recording a run. `budgets` is the guard's keeper, if there is a guard."""
+def add_watchers(
+    supervisor: Supervisor, budgets: BudgetKeeper | None = None, *, resident: bool = False
+) -> None:
+    """Call it before recording a run. `budgets` is the guard's keeper, if there is a guard.
+
+    Only a `resident` process, which outlasts the agents' launches, sends the digest.
+    """
     settings = supervisor.settings
     supervisor.listeners.append(budgets or BudgetKeeper(supervisor, None))
     if targets := destinations(settings.alerts):
@@ -34,17 +40,23 @@ def add_watchers(supervisor: Supervisor, budgets: BudgetKeeper | None = None) ->
         supervisor.before_exit += [alerter.conclude_all, outbox.drain]
         for target in targets:
             supervisor.tasks.start_soon(outbox.deliver, target)
+        if resident and (at := settings.alerts.digest_at):
+            supervisor.tasks.start_soon(
+                send_digests, at, supervisor.store, lambda: supervisor.settings, outbox
+            )
     if settings.retention.days or settings.retention.megabytes:
         supervisor.tasks.start_soon(_keep_pruning, supervisor)
 
 
 @asynccontextmanager
-async def guarding(supervisor: Supervisor, address: Path | None = None) -> AsyncIterator[Guard]:
+async def guarding(
+    supervisor: Supervisor, address: Path | None = None, *, resident: bool = False
+) -> AsyncIterator[Guard]:
     """The guard and the watchers, for sources that take orders. Hooks are answered at `address`."""
     with tempfile.TemporaryDirectory(prefix="critiqor-") as private:
         guard = Guard(supervisor, address or Path(private, "hooks.sock"))
         supervisor.listeners.append(guard)
-        add_watchers(supervisor, guard.budgets)
+        add_watchers(supervisor, guard.budgets, resident=resident)
         async with answering(guard.address, guard.decide, guard.others_to_ask):
             with announced(supervisor.store, Peer(socket=guard.address.absolute())):
                 yield guard

@@ -1,7 +1,9 @@
-"""What `critiqor setup` asks the user, written into their `critiqor.toml`."""
+"""The service's `critiqor.toml`, and writing into it what the user tells `critiqor setup`."""
 
 import re
 from dataclasses import dataclass
+from datetime import time
+from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -9,6 +11,7 @@ import tomlkit
 from critiqor.alerts.destinations import destinations
 from critiqor.errors import CritiqorError
 from critiqor.settings import Alerts, Budget, Settings
+from critiqor.settings_file import load_settings
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Choices:
     daily_dollars: float | None
     """0 takes the budget out."""
     alert_addresses: tuple[str, ...]
+    digest_at: time | None
     mcp: bool | None
 
     def written_into(self, text: str, settings: Settings) -> str:
@@ -33,7 +37,21 @@ class Choices:
             kind = kind_of(address)
             if address not in getattr(settings.alerts, kind):
                 document.setdefault("alerts", tomlkit.table()).setdefault(kind, []).append(address)
+        if self.digest_at:
+            if not self.has_destination(settings):
+                raise CritiqorError("The digest needs somewhere to go. Give --alert ADDRESS too.")
+            document.setdefault("alerts", tomlkit.table())["digest_at"] = f"{self.digest_at:%H:%M}"
         return tomlkit.dumps(document)
+
+    def has_destination(self, settings: Settings) -> bool:
+        return bool(self.alert_addresses or settings.alerts.webhooks or settings.alerts.apprise)
+
+
+def usable_settings(file: Path) -> Settings:
+    """Those that the service could run with. The file need not exist."""
+    settings = load_settings(file) if file.exists() else Settings()
+    destinations(settings.alerts)
+    return settings
 
 
 def daily_budget(settings: Settings) -> Budget | None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -12,6 +13,7 @@ from socket import socket
 import anyio
 
 from critiqor import places
+from critiqor.errors import CritiqorError
 from critiqor.importing.agents import followed_agents
 from critiqor.live.following.follower import Follower
 from critiqor.live.following.session import Runs
@@ -24,10 +26,10 @@ from critiqor.runs.store import RunStore
 from critiqor.server.address import Dashboard
 from critiqor.server.app import create_app
 from critiqor.server.serving import listen, serve
+from critiqor.service.choices import usable_settings
 from critiqor.service.plugin import Plugin
 from critiqor.service.presence import Following, Presence, presence_path, sole_service
 from critiqor.settings import Settings
-from critiqor.settings_file import load_settings
 
 LOOK_SECONDS = 1.0
 _TAKEN_UP_LIVE = {"silence", "prices"}
@@ -39,12 +41,13 @@ log = logging.getLogger(__name__)
 class _Source:
     name: str
     place: str
+    follow: Callable[[], Awaitable[None]]
     problems: Callable[[], Iterable[str]]
     failure: str | None = None
 
-    async def run(self, follow: Callable[[], Awaitable[None]]) -> None:
+    async def run(self) -> None:
         try:
-            await follow()
+            await self.follow()
         except Exception as error:  # the other agents stay guarded
             log.exception("Stopped following %s", self.name)
             self.failure = f"The service stopped following it: {error!r}. `critiqor setup` restarts it."
@@ -71,7 +74,7 @@ class Service:
             self.store.prepare()
             dashboard = Dashboard.at(listener.getsockname()[1], private=True)
             edits = SettingsWatch(self.settings_file)
-            settings: Settings | None = load_settings(edits.file) if edits.file.exists() else Settings()
+            settings: Settings | None = usable_settings(edits.file)
             while settings:  # the page keeps its address when new settings make a new guard
                 warm_up(settings)
                 with listener.dup() as lent:
@@ -88,14 +91,13 @@ class Service:
         """Returns the settings to go on with, or None to stop."""
         async with (
             supervise(self.store, settings, self.settings_file) as supervisor,
-            guarding(supervisor, places.hook_socket()) as guard,
+            guarding(supervisor, places.hook_socket(), resident=True) as guard,
             serve(create_app(supervisor, dashboard.token), listener),
             anyio.create_task_group() as tasks,
         ):
-            sources = []
-            for source, follow in self._sources(supervisor, guard):
-                sources.append(source)
-                tasks.start_soon(source.run, follow)
+            sources = list(self._sources(supervisor, guard))
+            for source in sources:
+                tasks.start_soon(source.run)
             presence = Presence(
                 version=version("critiqor"),
                 dashboard=dashboard,
@@ -111,17 +113,15 @@ class Service:
             tasks.cancel_scope.cancel()
         return edited
 
-    def _sources(
-        self, supervisor: Supervisor, guard: Guard
-    ) -> Iterable[tuple[_Source, Callable[[], Awaitable[None]]]]:
+    def _sources(self, supervisor: Supervisor, guard: Guard) -> Iterable[_Source]:
         for agent in followed_agents():
             follower = Follower(agent, Runs.of(supervisor), idle_seconds=self.idle_seconds)
             guard.followers.append(follower)
-            source = _Source(agent.name, agent.profile.stored_in(), follower.problems.values)
-            yield source, partial(follower.follow, lambda: False)
+            for_ever = partial(follower.follow, lambda: False)
+            yield _Source(agent.name, agent.profile.stored_in(), for_ever, follower.problems.values)
         for plugin in self.plugins:
-            source = _Source(plugin.name, plugin.place, plugin.problems)
-            yield source, partial(plugin.follow, supervisor, self.idle_seconds)
+            follow = partial(plugin.follow, supervisor, self.idle_seconds)
+            yield _Source(plugin.name, plugin.place, follow, plugin.problems)
 
 
 async def _keep_present(
@@ -131,18 +131,17 @@ async def _keep_present(
     edits: SettingsWatch,
     signalled: Callable[[], Awaitable[object]],
 ) -> Settings | None:
+    """Until the service is to stop, or has new settings."""
     while presence_path().exists():
         if (agents := {source.name: source.report() for source in sources}) != presence.agents:
-            try:
+            with suppress(OSError):  # the next look tries again
                 presence.model_copy(update={"agents": agents}).save()
                 presence.agents = agents
-            except OSError as error:
-                log.error("`critiqor status` cannot be told of a problem: %s", error)
-        edited = edits.edited()
-        if edited and edited.model_dump(exclude=_TAKEN_UP_LIVE) != settings.model_dump(
-            exclude=_TAKEN_UP_LIVE
-        ):
-            return edited
+        if edits.edited():
+            with suppress(CritiqorError):  # `critiqor status` names the mistake
+                edited = usable_settings(edits.file)
+                if edited.model_dump(exclude=_TAKEN_UP_LIVE) != settings.model_dump(exclude=_TAKEN_UP_LIVE):
+                    return edited
         with anyio.move_on_after(LOOK_SECONDS):
             await signalled()
             break

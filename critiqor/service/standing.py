@@ -18,11 +18,11 @@ from critiqor.guard.hookup import is_answering
 from critiqor.hooks import Hooks
 from critiqor.importing.agents import Agent
 from critiqor.service.additions import agents_here
+from critiqor.service.choices import usable_settings
 from critiqor.service.managers import manager
 from critiqor.service.plugin import Plugin
 from critiqor.service.presence import Presence, running_service
 from critiqor.settings import Budget, Guard, Settings
-from critiqor.settings_file import load_settings
 
 _RUN_SETUP = "Run `critiqor setup`."
 
@@ -57,7 +57,7 @@ def standing(runs_dir: Path, settings_file: Path, plugins: Sequence[Plugin]) -> 
         runs_dir, settings_file = service.runs_dir, service.settings_file
     problems = list(_service_problems(service))
     try:
-        settings = load_settings(settings_file) if settings_file.exists() else Settings()
+        settings = usable_settings(settings_file)
     except CritiqorError as error:
         settings = Settings()
         problems.append(str(error))

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from critiqor.runs.store import RunStore
 from tests import parts
 from tests.agents.claude import ClaudeCode
 from tests.agents.codex import Codex
-from tests.agents.model import say, shell
+from tests.agents.model import call, say, shell
 from tests.agents.stories import FALSELY_CLAIMING, HEALTHY, LOOPING, REQUEST, broken_cart
 from tests.service.machine import stand_in, unit_in, unit_running, without_a_manager
 from tests.support.program import critiqor, eventually
+from tests.support.stories import finalized, looping
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs the folders of Linux")
 
@@ -123,10 +125,24 @@ def test_status_sees_hooks_that_cannot_run_and_the_agent_tells_once_of_a_dead_se
     assert claude.transcripts()[-1].read_text().count('"type":"hook_system_message"') == 1
 
 
+@pytest.mark.real("claude")
+def test_claude_can_ask_the_mcp_server_that_setup_registered(claude):
+    from_elsewhere(claude, "setup", "--yes", "--mcp")
+    finalized(RunStore(claude.home / ".local/share/critiqor/runs"), looping())
+    claude.env |= {"MCP_TIMEOUT": "300000", "MCP_CONNECTION_NONBLOCKING": "false"}
+    asking = call("mcp__critiqor__diagnosis", {"run_id": "run_001"})
+    claude.turn("Why did it fail?", asking, say("It looped."), flags=["--allowedTools", "mcp__critiqor"])
+    assert claude.model.was_told("plan.txt: No such file")
+    from_elsewhere(claude, "setup", "--remove", "--yes")
+    assert "critiqor" not in json.loads((claude.home / ".claude.json").read_text()).get("mcpServers", {})
+
+
 @pytest.mark.real("codex")
 def test_codex_is_protected_only_once_its_user_has_trusted_the_hooks(tmp_path):
     with alone_on_the_path(Codex(tmp_path)) as codex:
-        from_elsewhere(codex, "setup", "--yes")
+        from_elsewhere(codex, "setup", "--yes", "--mcp")
+        assert "critiqor mcp --runs-dir" in codex.run(codex.program, "mcp", "get", "critiqor").stdout
+        from_elsewhere(codex, "setup", "--yes", "--no-mcp")
         with unit_running(codex.home):
             untrusted = from_elsewhere(codex, "status")
             assert (untrusted.returncode, "until you trust them" in untrusted.stdout) == (1, True)

@@ -158,6 +158,8 @@ def test_linked_settings_stay_linked_and_keep_their_mode(home, theirs):
         (b"{}", ["--daily-budget", "nan"], "Cannot read the daily budget"),
         (b"{}", ["--alert", "me@example.com"], "Apprise"),
         (b"{}", ["--alert", "https://"], "address"),
+        (b"{}", ["--digest-at", "08:00"], "needs somewhere to go"),
+        (b"{}", ["--digest-at", "8"], "give a time of day"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_changed(home, theirs, content, args, message):

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from critiqor.cli import options, residence
+from critiqor.errors import CritiqorError
 
 
 @click.command("setup")
@@ -21,6 +22,7 @@ from critiqor.cli import options, residence
     multiple=True,
     help="Send alerts to this webhook or Apprise address.",
 )
+@click.option("--digest-at", metavar="HH:MM", help="Send the day's digest there at this local time.")
 @click.option(
     "--guard",
     type=click.Choice(["on", "dry-run", "off"], case_sensitive=False),
@@ -40,6 +42,7 @@ def command(
     diff: bool,
     daily_budget: str | None,
     alerts: tuple[str, ...],
+    digest_at: str | None,
     guard: str | None,
     mcp: bool | None,
     runs_dir: Path,
@@ -50,18 +53,22 @@ def command(
 
     It shows what it will change, and asks first. Run it again after an upgrade, or for a new agent.
     """
+    from importlib.util import find_spec
+
     from critiqor.cli.setting_up import Setup
-    from critiqor.cli.setup_questions import dollars_in
+    from critiqor.cli.setup_questions import dollars_in, time_in
     from critiqor.service.choices import Choices
 
     setup = Setup(runs_dir, settings_file, asks=not yes, shows_lines=diff)
     if remove:
-        if daily_budget or alerts or guard or mcp:
+        if daily_budget or alerts or digest_at or guard or mcp:
             raise click.UsageError("--remove sets nothing, so it takes none of the options that do.")
         setup.remove()
         return
+    if mcp and not find_spec("mcp"):
+        raise CritiqorError('--mcp needs the MCP SDK. In the Critiqor checkout, run: pip install ".[mcp]"')
     arguments = [] if options.is_default("runs_dir") else ["--runs-dir", str(runs_dir)]
     arguments += [] if options.is_default("settings_file") else ["--config", str(settings_file)]
     arguments += ["--port", str(port)] if port else []
     dollars = None if daily_budget is None else dollars_in(daily_budget)
-    setup.install(Choices(guard, dollars, alerts, mcp), arguments)
+    setup.install(Choices(guard, dollars, alerts, time_in(digest_at) if digest_at else None, mcp), arguments)

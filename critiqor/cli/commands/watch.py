@@ -62,7 +62,7 @@ def command(
         with anyio.open_signal_receiver(*stop_signals()) as signals:
             async with (
                 supervise(RunStore(runs_dir), settings, config_path) as supervisor,
-                watchers.guarding(supervisor),
+                watchers.guarding(supervisor, resident=True),
                 showing_page(supervisor, None, port=port, no_browser=no_browser),
                 anyio.create_task_group() as tasks,
             ):
