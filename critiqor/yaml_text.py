@@ -6,7 +6,7 @@ from typing import Any
 
 def parsed(text: str) -> Any:
     """Raises `ValueError`."""
-    from ruamel.yaml import YAMLError
+    from ruamel.yaml.error import YAMLError
 
     try:
         return _yaml().load(text) or {}

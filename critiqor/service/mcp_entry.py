@@ -1,6 +1,6 @@
 """Our entry among an agent's MCP servers. All of them take a `command` and its `args`, under a name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from critiqor import json_text, yaml_text
 from critiqor.errors import CritiqorError
 
 NAME = "critiqor"
+
+_PARSERS: dict[str, Callable[[str], Any]] = {".toml": tomlkit.parse, ".yaml": yaml_text.parsed}
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class McpEntry:
         return isinstance(entry, dict) and list(entry.get("args") or ())[:4] == list(self.command[1:5])
 
     def _parsed(self, text: str) -> Any:
-        parse = {".toml": tomlkit.parse, ".yaml": yaml_text.parsed}.get(self.path.suffix, _json)
+        parse = _PARSERS.get(self.path.suffix, _json)
         try:
             document = parse(text.removeprefix("\ufeff"))
         except (ValueError, pyjson5.Json5Exception) as error:

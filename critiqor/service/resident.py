@@ -138,8 +138,9 @@ async def _keep_present(
                 presence.model_copy(update={"agents": agents}).save()
                 presence.agents = agents
         if edits.edited():
+            await anyio.sleep(LOOK_SECONDS)  # an editor may have emptied the file, and not yet filled it
             with suppress(CritiqorError):  # `critiqor status` names the mistake
-                edited = usable_settings(edits.file)
+                edited = await anyio.to_thread.run_sync(usable_settings, edits.file)
                 if edited.model_dump(exclude=_TAKEN_UP_LIVE) != settings.model_dump(exclude=_TAKEN_UP_LIVE):
                     return edited
         with anyio.move_on_after(LOOK_SECONDS):

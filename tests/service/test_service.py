@@ -46,7 +46,8 @@ def test_status_fails_for_another_folder_bad_settings_and_a_guard_that_is_off(ho
 
         settings.write_text('[alerts]\napprise = ["nowhere://x"]\n')
         mistaken = json.loads(run("status", "--json").stdout)
-        assert (mistaken["protected"], "Apprise" in mistaken["problems"][0]) == (False, True)
+        assert not mistaken["protected"]
+        assert [problem.split()[0] for problem in mistaken["problems"]] == ["Apprise"]
         assert mistaken["agents"][0]["protected"]  # by the settings from before
 
         settings.write_text('[guard]\nmode = "dry-run"\n')
