@@ -26,6 +26,7 @@ def digest_alert(digest: Digest, *, include_text: bool) -> Alert:
     if digest.looks:
         lines.append(f"Need a look: {digest.need_a_look:,}")
         lines += (_look(look, include_text=include_text) for look in digest.looks[:MOST_ROWS])
+    lines += map(words.across, digest.patterns[:MOST_ROWS])
     if digest.trends:
         lines.append("Share of runs, oldest period first:")
         lines += (f"- {t.fault}: {' '.join(map(words.share, t.rates))}" for t in digest.trends[:MOST_ROWS])

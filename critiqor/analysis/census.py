@@ -1,5 +1,6 @@
 """Counts what a run's evidence holds, and says what it lacks."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -10,6 +11,10 @@ from critiqor.facts import Step
 from critiqor.wording import counted, excerpt
 
 TOLERATED_SHARE_UNREADABLE = 0.1
+# A runtime's time stamp, or a template's opening tag and the line that announces the task.
+_PREAMBLE = re.compile(
+    r"\s*+(?:\[(?:\w{3} )?\d{4}-\d\d-\d\d[^]\n]{0,30}]|<\w{1,40}>\s*+(?:[^\n]{1,80}:\r?\n)?)"
+)
 
 
 class Census:
@@ -39,7 +44,7 @@ class Census:
                 self._roles[event.role] += 1
                 self.directory = self.directory or (event.cwd and excerpt(event.cwd, 500))
                 if not self.title and event.role == "user":
-                    self.title = excerpt(event.text)
+                    self.title = _title(event.text)
         elif type(event) is StateTransition:
             if event.state == "tick":
                 return
@@ -89,3 +94,9 @@ class Census:
             ended_at=self._ended,
             sessions=sessions,
         )
+
+
+def _title(request: str) -> str:
+    """A short request stays whole, since comparisons know a case by it."""
+    whole, preamble = excerpt(request), _PREAMBLE.match(request)
+    return excerpt(request[preamble.end() :]) or whole if preamble and whole.endswith("…") else whole

@@ -26,6 +26,9 @@ def _blocks(digest: Digest) -> Iterator[str]:
         yield f"## Need a look: {digest.need_a_look:,}"
         headings = ("run", "outcome", "agent", "project", "cost", "task", "why")
         yield _table(headings, map(_look, digest.looks[:MOST_ROWS]))
+    if digest.patterns:
+        yield "## Across runs"
+        yield "\n".join(f"- {as_text(f'{words.across(found)} {found.fix}')}" for found in digest.patterns)
     if digest.fixes:
         yield "## Fix first"
     for number, fix in enumerate(digest.fixes, 1):

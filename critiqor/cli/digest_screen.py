@@ -10,6 +10,7 @@ from critiqor.fleet.digest import Digest, Look
 from critiqor.fleet.remedies import Fix, Trend
 from critiqor.wording import dollars, printable
 
+MOST_PATTERNS = 2
 SIZES = ((10, 6), (7, 5), (5, 4), (4, 3), (3, 3), (3, 2), (2, 2), (2, 1), (1, 1))
 """How many runs and how many rates to list, from the most to the fewest."""
 
@@ -36,7 +37,10 @@ def _lines(digest: Digest, width: int, most_looks: int, most_trends: int) -> Ite
         yield from ("", f"Need a look: {digest.need_a_look:,}{rest}")
         yield from aligned(map(_look, looks), width, yielding=(2, 4))
     elif digest.runs:
-        yield from ("", "No run needs a look.")
+        yield from ("", "No single run needs a look.")
+    for pattern in digest.patterns[:MOST_PATTERNS]:
+        text = f"{words.across(pattern)} `critiqor runs` has the fix."
+        yield from textwrap.wrap(printable(text), width, initial_indent="  ", subsequent_indent="    ")
     if digest.fixes:
         yield from ("", "Fix first")
         for number, fix in enumerate(digest.fixes, 1):

@@ -1,14 +1,16 @@
 """The digest: what the agents did in a period, what it cost, and what to fix first."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from critiqor.diagnosis import OutcomeState, Part
+from critiqor.fleet.patterns import Pattern, patterns_in
 from critiqor.fleet.remedies import Fix, Trend, fixes_for, trends_in
 from critiqor.fleet.search import Count, was_active
-from critiqor.fleet.spend import Spend, Spending
+from critiqor.fleet.spend import SLACK, Spend, Spending
 from critiqor.runs.faults import EVIDENCE_GAP
 from critiqor.runs.summary import RunSummary, badness
 from critiqor.wording import excerpt
@@ -66,6 +68,8 @@ class Digest(Part):
     """The sum of the runs' own counts."""
     fixes: list[Fix]
     trends: list[Trend]
+    patterns: list[Pattern]
+    """Of scheduled work, whose runs can each look harmless."""
     problems: list[str]
     """Why some runs are not counted in full."""
 
@@ -83,8 +87,10 @@ def digest_of(
     for run in runs:
         if run.guard:
             guard.update(run.guard)
-    report = spending.rows(
-        lambda _, call: "now" if call.time >= since else "before", 2 * since - end, until or float("inf")
+    before = 2 * since - end
+    spenders = [run.run_id for run in stored if _may_have_spent(run, before)]
+    report = spending.by_period(
+        lambda _, when: "now" if when >= since else "before", spenders, before, until or math.inf
     )
     earlier = [run for run in stored if until is None or run.began < until]
     return Digest(
@@ -102,6 +108,7 @@ def digest_of(
         guard=guard,
         fixes=fixes_for(runs)[:MOST_FIXES],
         trends=trends_in(earlier, _period_starts(runs, since, end)),
+        patterns=_patterns(earlier, runs),
         problems=report.problems,
     )
 
@@ -128,6 +135,18 @@ def _why(run: RunSummary) -> str:
     if grave and run.outcome not in ("failed", "unfinished"):
         return grave[0].summary
     return run.problem or run.outcome_reason or run.primary_diagnosis or ""
+
+
+def _patterns(stored: Sequence[RunSummary], runs: Sequence[RunSummary]) -> list[Pattern]:
+    scheduled = {run.run_id: run.agent for run in runs if run.job or "heartbeat" in run.triggers}
+    agents = set(scheduled.values())
+    found = patterns_in(run for run in stored if run.agent in agents)
+    return [pattern for pattern in found if pattern.runs[-1] in scheduled]
+
+
+def _may_have_spent(run: RunSummary, since: float) -> bool:
+    """A call with no date counts as of when its run was stored."""
+    return run.status != "finalized" or max(run.last_active, run.created_at) >= since - SLACK
 
 
 def _spent(spend: Spend) -> Spent:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from critiqor.fleet.digest import Digest, Spent
 from critiqor.fleet.moments import minute_of
+from critiqor.fleet.patterns import Pattern
 from critiqor.fleet.remedies import Fix, Rate
 from critiqor.wording import counted, dollars
 
@@ -43,6 +44,10 @@ def elsewhere(digest: Digest) -> str:
         f"The folder holds {counted(digest.stored_runs, 'run')}, last active at {latest}. "
         f"`critiqor digest --since {latest[:10]}` starts on that day."
     )
+
+
+def across(pattern: Pattern) -> str:
+    return f"{pattern.runs[0]} to {pattern.runs[-1]}: {pattern.summary}"
 
 
 def reach(fix: Fix) -> str:

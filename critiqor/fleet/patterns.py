@@ -53,10 +53,11 @@ def patterns_in(summaries: Iterable[RunSummary]) -> list[Pattern]:
 
 def _is_copy(run: RunSummary, earlier: RunSummary) -> bool:
     """A session that was recorded live and then imported happened once."""
+    if (run.tokens, run.tool_calls, run.fault) != (earlier.tokens, earlier.tool_calls, earlier.fault):
+        return False
     overlaps = (run.started_at or 0) <= (earlier.ended_at or -1)
-    is_alike = (run.fault, run.tool_calls, run.tokens) == (earlier.fault, earlier.tool_calls, earlier.tokens)
     is_from_file = [bool(each.source and each.source.path) for each in (run, earlier)]
-    return overlaps and is_alike and any(is_from_file) and run.source != earlier.source
+    return overlaps and any(is_from_file) and run.source != earlier.source
 
 
 def _idle_heartbeats(runs: Sequence[RunSummary]) -> Iterator[Pattern]:

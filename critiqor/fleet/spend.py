@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
@@ -18,17 +18,27 @@ from critiqor.runs.names import run_ids
 if TYPE_CHECKING:
     from critiqor.analysis.prices import PriceList
     from critiqor.events import TokenUsage
+    from critiqor.fleet.repeats import LiveCalls
     from critiqor.settings import Price
 
 Dimension = Literal["day", "agent", "model", "trigger", "job", "run", "project", "subagent"]
-Naming = Callable[[str, Call], str | None]
-"""From a run's id and one of its calls, the row that the call belongs to. None leaves it out."""
+Period = Callable[[str, float], str]
+"""The row for what a run spent at a time. A row covers one unbroken stretch of each run."""
+Detail = Callable[[str, Call], str]
+"""The row for one of a run's calls."""
 UNKNOWN = "unknown"
 NONE = "none"
 QUARTER_HOUR = 900
 """A day starts on one, in every time zone."""
-_SLACK = 60
+SLACK = 60
 """A call just outside a period may be the other record of one just inside."""
+_DETAILS: dict[Dimension, Detail] = {
+    "agent": lambda _, call: call.agent or UNKNOWN,
+    "model": lambda _, call: call.model or UNKNOWN,
+    "trigger": lambda _, call: call.trigger or UNKNOWN,
+    "job": lambda _, call: call.job or NONE,
+    "subagent": lambda run_id, call: f"{run_id}/{call.session}" if call.is_subagent else NONE,
+}
 
 
 @dataclass
@@ -83,48 +93,64 @@ class Spending:
 
     def by(self, dimension: Dimension, since: float = 0, until: float = math.inf) -> SpendReport:
         """Days in order, and anything else dearest first."""
-        report = self.rows(self._naming(dimension), since, until)
+        day, project = cache(day_of), cache(self._project_of)
+        periods: dict[Dimension, Period] = {
+            "day": lambda _, time: day(time - time % QUARTER_HOUR),
+            "run": lambda run_id, _: run_id,
+            "project": lambda run_id, _: project(run_id) or UNKNOWN,
+        }
+        if dimension in periods:
+            report = self.by_period(periods[dimension], run_ids(self.root), since, until)
+        else:
+            report = self._add_up(_DETAILS[dimension], None, run_ids(self.root), since, until)
         dearest_first = sorted(report.rows.items(), key=lambda row: (-row[1].dollars, -row[1].tokens))
         report.rows = dict(sorted(report.rows.items()) if dimension == "day" else dearest_first)
         return report
 
-    def rows(self, name: Naming, since: float, until: float) -> SpendReport:
+    def by_period(self, period: Period, ids: Iterable[str], since: float, until: float) -> SpendReport:
+        """A run that lies within one row is added as a whole, without a look at its calls."""
+        return self._add_up(lambda run_id, call: period(run_id, call.time), period, ids, since, until)
+
+    def _add_up(
+        self, detail: Detail, period: Period | None, ids: Iterable[str], since: float, until: float
+    ) -> SpendReport:
         report = SpendReport()
         runs = [
-            (run_id, heading, is_listed)
-            for run_id, heading, is_listed in self._headings(report.problems)
-            if heading.last >= since - _SLACK and heading.first < until + _SLACK
+            (run_id, heading)
+            for run_id, heading in self._headings(ids, report.problems)
+            if heading.last >= since - SLACK and heading.first < until + SLACK
         ]
-        with ExitStack() as stack:
-            live_calls = None
-            if _may_repeat([heading for _, heading, _ in runs]):
-                from critiqor.fleet.repeats import LiveCalls
-
-                live_calls = stack.enter_context(closing(LiveCalls()))
-            for run_id, heading, is_listed in sorted(runs, key=lambda run: run[1].is_imported):
+        with _live_calls([heading for _, heading in runs]) as live_calls:
+            for run_id, heading in sorted(runs, key=lambda run: run[1].is_imported):
+                first, last = heading.first, heading.last
+                is_whole = not live_calls and since <= first and last < until
+                if is_whole and period and heading.total and period(run_id, first) == period(run_id, last):
+                    report.rows[period(run_id, first)].add(Spend(*heading.total))
+                    continue
                 unpriced: list[Spend] = []
                 try:
-                    for call in self._calls(run_id, is_listed=is_listed):
+                    for call in self._calls(run_id, is_listed=last < math.inf):
                         is_new = not (live_calls and live_calls.is_repeat(call, run_id, heading))
-                        if is_new and since <= call.time < until and (row := name(run_id, call)):
-                            _add(report.rows[row], call, unpriced)
+                        if is_new and since <= call.time < until:
+                            _add(report.rows[detail(run_id, call)], call, unpriced)
                         while call.settles and unpriced:
                             unpriced.pop().unpriced_calls -= 1
                 except CritiqorError as error:
                     report.problems.append(str(error))
         return report
 
-    def _headings(self, problems: list[str]) -> Iterator[tuple[str, Heading, bool]]:
-        key = price_key(self.prices)
-        for run_id in run_ids(self.root):
-            if heading := read_heading(f"{self.root}/{run_id}", key):
-                yield run_id, heading, True
+    def _headings(self, ids: Iterable[str], problems: list[str]) -> Iterator[tuple[str, Heading]]:
+        """Of the runs that made calls, or may have."""
+        key, root = price_key(self.prices), str(self.root)
+        for run_id in ids:
+            if heading := read_heading(f"{root}/{run_id}", key):
+                yield from [(run_id, heading)] if heading.total else ()
                 continue
             from critiqor.runs.billing import heading_of
             from critiqor.runs.folder import RunFolder
 
             try:
-                yield run_id, heading_of(RunFolder(self.root / run_id).info()), False
+                yield run_id, heading_of(RunFolder(self.root / run_id).info())
             except CritiqorError as error:
                 problems.append(str(error))
 
@@ -144,20 +170,6 @@ class Spending:
         if sealed_size and not self.read_only:
             billing.keep(folder, sealed_size)
 
-    def _naming(self, dimension: Dimension) -> Naming:
-        day, project = cache(day_of), cache(self._project_of)
-        namings: dict[Dimension, Naming] = {
-            "day": lambda _, call: day(call.time - call.time % QUARTER_HOUR),
-            "agent": lambda _, call: call.agent or UNKNOWN,
-            "model": lambda _, call: call.model or UNKNOWN,
-            "trigger": lambda _, call: call.trigger or UNKNOWN,
-            "job": lambda _, call: call.job or NONE,
-            "run": lambda run_id, _: run_id,
-            "project": lambda run_id, _: project(run_id) or UNKNOWN,
-            "subagent": lambda run_id, call: f"{run_id}/{call.session}" if call.is_subagent else NONE,
-        }
-        return namings[dimension]
-
     def _project_of(self, run_id: str) -> str | None:
         from critiqor.fleet.search import current_summary
         from critiqor.runs.folder import RunFolder
@@ -176,8 +188,12 @@ def _add(row: Spend, call: Call, unpriced: list[Spend]) -> None:
         unpriced.append(row)
 
 
-def _may_repeat(runs: Sequence[Heading]) -> bool:
-    """Whether some session can have been recorded live, and also imported or followed again."""
+def _live_calls(runs: Sequence[Heading]) -> AbstractContextManager["LiveCalls | None"]:
+    """None unless some session can have been recorded live, and also imported or followed again."""
     live = [run for run in runs if not run.is_imported]
     followed = Counter(run.source_path for run in live if run.source_path)
-    return 0 < len(live) < len(runs) or any(times > 1 for times in followed.values())
+    if not (0 < len(live) < len(runs) or any(times > 1 for times in followed.values())):
+        return nullcontext()
+    from critiqor.fleet.repeats import LiveCalls
+
+    return closing(LiveCalls())

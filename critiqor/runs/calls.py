@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -49,7 +50,9 @@ class Heading(NamedTuple):
     source_path: str | None
     first: float = 0
     last: float = float("inf")
-    """The times between which its calls lie."""
+    """The times between which its calls lie. Without a list, any."""
+    total: tuple[int, int, float, int] | None = None
+    """Calls, tokens, dollars and unpriced calls. None if there are no calls, or no list."""
 
 
 def price_key(prices: Mapping[str, "Price"]) -> str:
@@ -70,11 +73,21 @@ def write_calls(run: Path, key: str, sealed_size: int, heading: Heading, calls: 
     from critiqor.files import write_atomically
 
     times = [call.time for call in calls] or [0]
-    heading = heading._replace(first=min(times), last=max(times))
+    heading = heading._replace(first=min(times), last=max(times), total=_total(calls) if calls else None)
     first_line = [CALLS_FORMAT_VERSION, key, sealed_size, *heading]
     lines = (json.dumps(line, separators=(",", ":")) + "\n" for line in (first_line, calls))
     with suppress(OSError):  # a read-only folder is only slower
         write_atomically(run / _NAME, "".join(lines), durable=False)
+
+
+def _total(calls: list[Call]) -> tuple[int, int, float, int]:
+    unsettled = takewhile(lambda call: not call.settles, reversed(calls))
+    return (
+        sum(call.calls for call in calls),
+        sum(call.tokens for call in calls),
+        sum(call.dollars or 0.0 for call in calls),
+        sum(call.dollars is None and call.tokens > 0 for call in unsettled),
+    )
 
 
 def read_heading(run: str, key: str) -> Heading | None:
@@ -82,7 +95,7 @@ def read_heading(run: str, key: str) -> Heading | None:
         with open(f"{run}/{_NAME}", "rb") as file:  # noqa: PTH123  (pathlib would double the time)
             fields = json.loads(file.readline())
         if fields[:3] == [CALLS_FORMAT_VERSION, key, os.stat(f"{run}/session.json").st_size]:  # noqa: PTH116
-            return Heading(*fields[3:])
+            return Heading._make(fields[3:])
     except (OSError, ValueError, TypeError, KeyError):
         pass
     return None

@@ -1,6 +1,7 @@
 """`summary.json`: the few figures that lists of runs show, so that a list need not read each diagnosis."""
 
 import hashlib
+import os
 import re
 from collections import Counter
 from pathlib import Path, PureWindowsPath
@@ -15,6 +16,7 @@ from critiqor.runs.faults import EVIDENCE_GAP, Fault, faults_of
 from critiqor.runs.folder import RunFolder, Status
 
 SUMMARY_FORMAT_VERSION = 2
+_NAME = "summary.json"
 
 
 class RunSummary(Part):
@@ -155,7 +157,7 @@ def _fault(finding: ReportedFinding) -> str:
 
 
 def summary_path(folder: RunFolder) -> Path:
-    return folder.path / "summary.json"
+    return folder.path / _NAME
 
 
 def write_summary(folder: RunFolder, diagnosis: Diagnosis) -> None:
@@ -166,10 +168,13 @@ def write_summary(folder: RunFolder, diagnosis: Diagnosis) -> None:
 def summarize(folder: RunFolder) -> RunSummary:
     """Never fails: a run that cannot be read is listed with its problem. An open run has no figures."""
     try:
-        if folder.diagnosis_path.exists():
-            stored = RunSummary.model_validate_json(summary_path(folder).read_bytes())
-            if stored.schema_version == SUMMARY_FORMAT_VERSION:
-                return stored
+        # Without pathlib, which would double the time that a list of thousands takes.
+        with open(f"{folder.path}/{_NAME}", "rb", buffering=0) as file:  # noqa: PTH123
+            stored = RunSummary.model_validate_json(file.read())
+        if stored.schema_version == SUMMARY_FORMAT_VERSION and os.access(
+            f"{folder.path}/diagnosis.json", os.F_OK
+        ):
+            return stored
     except (OSError, ValidationError):
         pass  # it is derived, so the diagnosis can stand in
     status = folder.status()

@@ -101,6 +101,14 @@ def test_a_rate_shows_that_a_fault_became_rarer(week):
     assert [(rate.with_fault, rate.runs) for rate in trend.rates[3:]] == [(3, 3), (0, 0), (0, 1), (1, 4)]
 
 
+def test_idle_heartbeats_that_each_look_harmless_are_added_up(store):
+    for hours in range(6, 0, -1):
+        beat = Trace().user("Check HEARTBEAT.md", trigger="heartbeat").usage(60_000, cost=0.2)
+        stored(store, beat.reply("HEARTBEAT_OK"), hours, "openclaw")
+    assert "6 heartbeat runs did no work" in shown(store)
+    assert "isolatedSession" in markdown(digest(store))
+
+
 def test_the_digest_says_what_the_guard_did(store):
     run = looping().state("guard_blocked", reason="Loop").state("guard_blocked", reason="Loop")
     stored(store, run.state("guard_stopped", reason="Loop", dry_run=True), 1)

@@ -20,19 +20,24 @@ def listing(folder):
     return folder.path / ".calls.jsonl"
 
 
+def figures(report):
+    return {(name, key): value for name, row in report.rows.items() for key, value in vars(row).items()}
+
+
 def total(store, **more):
     return sum(row.dollars for row in Spending(store.root, **more).by("run").rows.values())
 
 
-@pytest.mark.parametrize("by", ["day", "agent", "model", "trigger", "job", "run", "subagent"])
-def test_the_lists_and_the_evidence_agree(store, by):
+@pytest.mark.parametrize("period", [(), (1_800_000_005, 1_800_004_000)])
+@pytest.mark.parametrize("by", ["day", "run", "subagent"])
+def test_the_lists_and_the_evidence_agree(store, by, period):
     folders = [finalized(store, eventful(seed).usage(cost_so_far=seed % 2 * 3.0)) for seed in range(4)]
-    spending, period = Spending(store.root, read_only=True), (1_800_000_005, 1_800_004_000)
+    spending = Spending(store.root, read_only=True)
     from_lists = spending.by(by, *period)
     for folder in folders:
         listing(folder).unlink()
     assert from_lists.rows
-    assert spending.by(by, *period) == from_lists
+    assert figures(spending.by(by, *period)) == pytest.approx(figures(from_lists))
     assert not any(listing(folder).exists() for folder in folders)
 
 

@@ -12,7 +12,7 @@ from critiqor.runs.finalize import finalize
 from critiqor.runs.store import RunStore
 from critiqor.runs.summary import summarize
 from critiqor.settings import Settings, Silence
-from critiqor.testing import Trace
+from critiqor.testing import Trace, diagnose
 from tests.support.program import critiqor
 from tests.support.stories import finalized, healthy, looping
 from tests.support.week import a_week, stored
@@ -115,3 +115,10 @@ def test_runs_leads_with_the_outcome_and_counts_what_it_lists(week):
 
 def test_runs_that_finds_nothing_says_what_there_is(week):
     assert "claude-code 7, codex 1" in critiqor("runs", "--agent", "claude", cwd=week.root.parent).stdout
+
+
+@pytest.mark.parametrize(
+    "preamble", ["", "[Mon 2026-04-27 02:16 EDT] ", "<pr_description>\nConsider the following description:\n"]
+)
+def test_a_task_is_listed_without_the_words_that_every_request_opens_with(preamble):
+    assert diagnose(Trace().user(f"{preamble}Mend the parser. {'More. ' * 20}")).title.startswith("Mend the")

@@ -14,7 +14,20 @@ Fields = Mapping[str, Any]
 
 _LONG = ("args", "details", "text", "summary", "message", "reason", "query", "skills", "tools")
 _TITLES = {"args": "Arguments", "tools": "Tools on offer"}
-_ENVELOPE = {"id", "v", "type", "seq", "time", "session", "parent", "turn", "trigger", "job", "call_id"}
+_ENVELOPE = {
+    "id",
+    "v",
+    "type",
+    "seq",
+    "time",
+    "session",
+    "parent",
+    "turn",
+    "trigger",
+    "job",
+    "call_id",
+    "cwd",
+}
 _SHOWN_ELSEWHERE = {*_LONG, "tool", "role", "state", "final", "sha256", "size", "duration_ms"}
 _ONLY_IF_SET = {"masked", "attachments", "replaces", "summed"}
 _FACT_NAMES = {"masked": "Secrets masked", "source_ref": "Place in the log", "status": "Reported status"}

@@ -5,6 +5,7 @@ from typing import Any
 
 from critiqor.diagnosis import Diagnosis, ReportedFinding
 from critiqor.fleet.digest import Digest, look_at
+from critiqor.fleet.digest_words import across
 from critiqor.fleet.moments import minute_of
 from critiqor.masking import mask
 from critiqor.runs.summary import RunSummary
@@ -56,6 +57,7 @@ def digest_answer(digest: Digest) -> dict[str, Any]:
         "looks": fields["looks"][:MOST_ITEMS],
         "trend_periods_start": [minute_of(rate.start) for trend in digest.trends[:1] for rate in trend.rates],
         "trends": trends,
+        "patterns": [f"{across(pattern)} {pattern.fix}" for pattern in digest.patterns[:MOST_ITEMS]],
         "problems": digest.problems[:MOST_ITEMS],
     }
 
