@@ -1,6 +1,7 @@
 """The `critiqor` program."""
 
 import errno
+import gc
 import sys
 
 import click
@@ -34,6 +35,7 @@ def cli() -> None:
 def main() -> None:
     """Runs a command. What the user can put right ends in a message and exit code 2, not a traceback."""
     streams.take_over()
+    gc.set_threshold(50_000)  # by default, a quarter of the time to list many runs goes on looking for cycles
     try:
         cli(prog_name="critiqor")
     except CritiqorError as error:

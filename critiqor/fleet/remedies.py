@@ -1,7 +1,8 @@
 """Which fixes are worth most, and whether a fault has become rarer."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from critiqor.diagnosis import Part
 from critiqor.findings import SEVERITIES, Severity
@@ -81,7 +82,7 @@ def trends_in(runs: Sequence[RunSummary], starts: Sequence[float]) -> list[Trend
     for run in runs:
         when = run.last_active
         if run.trust_score is not None and when >= starts[0]:
-            start = next(start for start in reversed(starts) if start <= when)
+            start = starts[bisect_right(starts, when) - 1]
             totals[run.agent_name][start] += 1
             for fault in _fixable(run):
                 hits[fault.name][start] += 1
@@ -101,10 +102,9 @@ def trends_in(runs: Sequence[RunSummary], starts: Sequence[float]) -> list[Trend
     ]
 
 
-def _fixable(run: RunSummary) -> Iterator[Fault]:
-    yield from (fault for fault in run.faults if fault.name != EVIDENCE_GAP)
-    if run.outcome == "unverified":
-        yield _UNVERIFIED
+def _fixable(run: RunSummary) -> list[Fault]:
+    found = [fault for fault in run.faults if fault.name != EVIDENCE_GAP]
+    return [*found, _UNVERIFIED] if run.outcome == "unverified" else found
 
 
 def _fix(cases: list[tuple[RunSummary, Fault]]) -> Fix:

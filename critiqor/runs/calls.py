@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 CALLS_FORMAT_VERSION = 1
 MOST_CALLS = 50_000
 """A run with more is added up from its evidence, which needs no memory."""
+LONGEST_HEADING = 2048
 _NAME = ".calls.jsonl"
+_DECODER = json.JSONDecoder()
 
 
 class Call(NamedTuple):
@@ -92,8 +94,8 @@ def _total(calls: list[Call]) -> tuple[int, int, float, int]:
 
 def read_heading(run: str, key: str) -> Heading | None:
     try:
-        with open(f"{run}/{_NAME}", "rb") as file:  # noqa: PTH123  (pathlib would double the time)
-            fields = json.loads(file.readline())
+        with open(f"{run}/{_NAME}", "rb", buffering=0) as file:  # noqa: PTH123  (pathlib doubles the time)
+            fields = _DECODER.raw_decode(file.read(LONGEST_HEADING).decode())[0]
         if fields[:3] == [CALLS_FORMAT_VERSION, key, os.stat(f"{run}/session.json").st_size]:  # noqa: PTH116
             return Heading._make(fields[3:])
     except (OSError, ValueError, TypeError, KeyError):

@@ -46,7 +46,7 @@ def test_a_damaged_list_is_made_again(store, damage):
     path = listing(finalized(store, healthy()))
     whole = path.read_text()
     path.write_text(whole[:-30] if damage is None else damage)
-    assert total(store) == 0.02
+    assert Spending(store.root).by("agent").rows["openclaw"].dollars == 0.02
     assert path.read_text() == whole
 
 
