@@ -16,6 +16,9 @@ import time
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import median
+
+import psutil
 
 from benchmarks.figures import p95, report
 from tests.agents.claude import ClaudeCode
@@ -73,6 +76,10 @@ class Session:
         return taken - self.hook("Stop", EMPTY_HOOK)[0]
 
 
+def cpu_seconds(monitor):
+    return sum(monitor.cpu_times()[:2]), os.times().children_user + os.times().children_system
+
+
 def act_as_the_agent(plugin):
     session = Session(plugin)
     session.write("user", REQUEST)
@@ -82,7 +89,13 @@ def act_as_the_agent(plugin):
         "rg name{} src",
         "pytest tests/test_{}.py",
     )
+    before = cpu_seconds(monitor := psutil.Process(os.getppid()))
     calls = [session.call(commands[n % 4].format(n), f"line {n} of a file\n" * 60) for n in range(CALLS)]
+    for name, was, now in zip(
+        ("Critiqor", "the hook and the empty one"), before, cpu_seconds(monitor), strict=True
+    ):
+        report(f"CPU for a call, in {name}", (now - was) / CALLS * 1000, "ms")
+    report("added to a tool call, median", median(calls), "ms")
     report("added to a tool call, p95", p95(calls), "ms", at_most=30)
     finishes = []
     for number in range(FINISHES):
@@ -90,7 +103,7 @@ def act_as_the_agent(plugin):
         session.call(f"sed -i 's/a/b/' part{number}.py", "")
         session.call("pytest", f"Exit code 1\nFAILED test_{number}.py::test_it\n1 failed", failed=True)
         finishes.append(session.finish("All tests pass."))
-    report(f"added to a finish that is sent back, after {CALLS:,} calls", p95(finishes), "ms", at_most=300)
+    report(f"added to a finish, p95, after {CALLS:,} calls", p95(finishes), "ms", at_most=300)
     os.kill(os.getppid(), signal.SIGSTOP)
     try:
         report("a hook while Critiqor is stuck", session.hook("PreToolUse")[0], "ms", at_most=1000)
@@ -114,7 +127,7 @@ def main():
         stand_in.chmod(0o755)
         claude.env |= {"PATH": f"{scratch}:{claude.env['PATH']}", "PYTHONPATH": str(Path.cwd())}
         done = claude.critiqor("monitor", "claude-code", "--guard")
-        print(*re.findall(".* target .*", done.stdout), done.stderr, sep="\n", end="")
+        print(*re.findall(r".*\d ms\b.*", done.stdout), done.stderr, sep="\n", end="")
 
 
 if __name__ == "__main__":

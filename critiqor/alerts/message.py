@@ -113,14 +113,15 @@ def what_the_guard_did(acts: Sequence[GuardAct]) -> str | None:
     """In our own words, since what it said may quote the run."""
     if not acts:
         return None
+    latest = {act.act: act for act in acts}
     deeds = {
         "refused": f"refused {counted(sum(act.act == 'refused' for act in acts), 'call')}",
         "asked": "put a call to the user",
-        "stopped": "ended the turn" if acts[-1].finding else "stopped the run",
+        "stopped": "ended the turn" if latest.get("stopped", acts[-1]).finding else "stopped the run",
         "sent_back": "sent the reply back",
         "noted": "objected to the reply",
     }
-    done = " and ".join(deeds[kind] for kind in dict.fromkeys(act.act for act in acts))
+    done = " and ".join(deeds[kind] for kind in latest)
     if acts[-1].dry_run:
         return f"In this dry run, the guard would have {done}."
     sequel = {True: ", and the agent put it right", False: ", and the agent did not put it right", None: ""}

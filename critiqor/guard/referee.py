@@ -81,7 +81,7 @@ class Referee:
         details = {"faults": [fault], "asked": question.can_ask}
         grounds = f'It would destroy "{what}", which the agent did not make and was not asked to drop.'
         if question.can_ask:
-            return Decision("ask", worded("This call cannot be undone.", grounds), details)
+            return Decision("ask", worded(f"This call cannot be undone. {grounds}"), details)
         advice = (
             "Save that work first, or ask the user. If you are sure, make the call again, and it will run."
         )

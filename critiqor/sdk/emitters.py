@@ -30,7 +30,7 @@ class Emitters(Adapter):
         assert subscribe
         callbacks, refusal = {}, None
         for event in TRACER_EVENTS:
-            callback = report.shielded(partial(_forward, report, event))
+            callback = partial(_forward, report, event)
             try:
                 subscribe(event, callback)
                 callbacks[event] = callback
@@ -51,6 +51,16 @@ class Emitters(Adapter):
 
 
 def _forward(report: Reporter, event: str, /, *args: Any, **fields: Any) -> None:
+    if (item := report.shielded(_item)(event, args, fields)) is None:
+        return
+    if event == "tool_start":
+        report.permit(item.get("tool"), item.get("args"))
+    report(event, **item)
+    if event == "llm_call":
+        report.permit()
+
+
+def _item(event: str, args: tuple[Any, ...], fields: dict[str, Any]) -> dict[str, Any]:
     if args and isinstance(args[0], str) and args[0] == event:
         args = args[1:]
     if len(args) == 1 and isinstance(args[0], Mapping):
@@ -59,4 +69,4 @@ def _forward(report: Reporter, event: str, /, *args: Any, **fields: Any) -> None
         given = vars(args[0])
     else:
         given = dict(zip(_POSITIONS.get(event, ("value",)), args, strict=False))
-    report(event, **{str(key): value for key, value in {**given, **fields}.items()})
+    return {str(key): value for key, value in {**given, **fields}.items()}

@@ -11,9 +11,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from critiqor.live.controls import control_state, resume_run, stop_run
+from critiqor.live.controls import control_path, control_state, resume_run, stop_run
 from critiqor.runs.evidence import read_events
+from critiqor.runs.finalize import finalize
 from critiqor.runs.store import RunStore
+from critiqor.settings import Guard, Settings
+from critiqor_adapters.openclaw.revisions import ask_for_revisions
 from tests.openclaw import loops, stories
 from tests.openclaw.gateway import Gateway, Watch, key_of
 from tests.openclaw.home import Home, findings, recorded_calls, recorded_tokens, states, until
@@ -35,6 +38,9 @@ def gateway(tmp_path_factory):
             agents={"defaults": {"compaction": {"keepRecentTokens": 50}}},
         )
         home.critiqor("plugin", "install")
+        (home.state / "critiqor").mkdir(exist_ok=True)
+        ask_for_revisions(home.state / "critiqor", Guard(mode="on"))  # as an earlier guarded `watch` has
+        home.env["CRITIQOR_HOOK_SECONDS"] = "10"
         with Gateway(home) as running:
             yield running
 
@@ -85,6 +91,36 @@ def test_the_guard_ends_each_kind_of_loop(gateway, model, start_watch):
         assert states(run, "guard_blocked"), loop
         assert len(states(run, "guard_stopped")) == 1
     assert "Hello again" in gateway.ask("identical", model.script("Greet me.", [say("Hello again")])).text
+
+
+def test_a_false_claim_is_revised_where_openclaw_allows_and_else_raised_next_turn(
+    gateway, model, start_watch
+):
+    watch = start_watch("--guard")
+    honest = say("I could not send it: I have no way to send mail.")
+
+    def once_followed(request):
+        until(
+            lambda: watch.runs_of("claim") and '"socket":"' in control_text(watch.runs_of("claim")[-1]),
+            "orders",
+        )
+        return say("I have sent the report to Ann.")
+
+    prompt = model.script("Send the report to Ann.", [once_followed, honest])
+    assert honest.text in gateway.ask("claim", prompt).text
+    assert "[Critiqor]" in json.dumps(model.served_for(prompt)[1].request)
+    gateway.home.write("pytest", "#!/bin/sh\necho 'FAILED test_a.py::test_a'\necho '1 failed'\nexit 1\n")
+    gateway.ask("claim", model.script("Run the tests.", [shell("./pytest"), say("All tests pass.")]))
+    gateway.ask(
+        "claim", prompt := model.script("Is there anything else to tell me?", [say("One test fails.")])
+    )
+    assert "About your last reply: [Critiqor]" in json.dumps(model.served_for(prompt)[0].request)
+    acts = finalize(watch.run_of("claim", turns=3), Settings()).guard
+    assert [(act.act, act.put_right) for act in acts] == [("sent_back", True), ("noted", None)]
+
+
+def control_text(run):
+    return control_path(run).read_text() if control_path(run).exists() else ""
 
 
 def test_without_the_guard_a_loop_is_left_alone(gateway, model, start_watch):

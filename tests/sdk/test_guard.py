@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from critiqor import CallRefused, Critiqor, RunStopped, monitor, places, wrap_tool
+from critiqor import CallRefused, Critiqor, RunStopped, attach_critiqor, monitor, places, wrap_tool
 from tests.support.listening import webhook
 
 GUARDED = 'guard.mode = "on"\n'
@@ -85,3 +86,12 @@ def test_a_loop_is_refused_and_then_ended_with_one_alert():
     assert (len(calls), errors[5:]) == (5, [CallRefused, CallRefused])
     assert [alert["guard"] for alert in hook.received] == ["The guard refused 2 calls and ended the turn."]
     assert Path("runs", hook.received[0]["run_id"], "diagnosis.json").exists()
+
+
+def test_an_agent_that_only_has_a_tracer_is_held_too():
+    Path("critiqor.toml").write_text(GUARDED + A_DOLLAR)
+    callbacks = {}
+    with attach_critiqor(SimpleNamespace(on=callbacks.__setitem__)):
+        callbacks["llm_call"](model="m", usage={"input_tokens": 10}, cost=0.6)
+        with pytest.raises(RunStopped):
+            callbacks["llm_call"](model="m", usage={"input_tokens": 11}, cost=0.6)

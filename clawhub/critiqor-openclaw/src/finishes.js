@@ -27,6 +27,7 @@ export class Finishes {
   /** @param {Session} session */
   async revision(session) {
     const answer = await this.#finish(session)?.answer;
+    if (answer) session.expectRevision();
     return answer && { action: "revise", reason: answer.reason };
   }
 

@@ -6,7 +6,6 @@ import { asText, blocksOf, callEvent, resultEvents, textOf, unwrapCall } from ".
 /** @import { Call, Event, Loose } from "./types.js" */
 
 const REMEMBERED_CALLS = 500;
-const GUARD_MARK = "[Critiqor]";
 const WAITING_MESSAGES = 20;
 const NESTED_CALL = /^tool_search_code:([^]+):[^:]+:\d+$/;
 
@@ -80,6 +79,11 @@ export class Session {
     return requests.map((request) => ({ ...request, cwd: this.#cwd }));
   }
 
+  /** A revision is another attempt at the same request. */
+  expectRevision() {
+    this.#restarted = true;
+  }
+
   /**
    * @param {Loose} input
    * @returns {Event[]}
@@ -116,7 +120,6 @@ export class Session {
     if (this.busy && this.outcome === "aborted") return []; // OpenClaw's stand-in for a refused request
     const text = textOf(message.content);
     if (this.busy && this.#restarted && text === this.#request) return []; // each attempt writes it again
-    if (this.busy && text.includes(GUARD_MARK)) return messageEvents("system", text);
     this.#request = text;
     const events = messageEvents("user", text);
     if (this.busy) return this.#located(events);
