@@ -107,9 +107,9 @@ class _Protocol:
 
     def _results(self, output: ToolOutputEvent) -> Iterator[Event]:
         """One message can answer several calls, each between tags of its own."""
-        parts = re.split(r"\s*</tool_response>\s*<tool_response>\s*", output.text)
+        parts = re.split(r"</tool_response>\s*<tool_response>\s*", output.text)
         for part in parts:
-            result = replace(output, text=part) if len(parts) > 1 else output
+            result = replace(output, text=part.rstrip()) if len(parts) > 1 else output
             if self._waiting:
                 call = self._waiting.pop(0)
                 result.call_id, result.tool = call.call_id, call.tool
