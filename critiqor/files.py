@@ -2,9 +2,8 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -26,7 +25,7 @@ def read_text(path: Path, limit: int = 64 * 2**20) -> str:
     try:
         with path.open("rb") as file:
             # In pieces, because one read would allocate the whole limit.
-            content = b"".join(islice(iter(partial(file.read, 2**20), b""), limit // 2**20 + 1))
+            content = b"".join(islice(iter(partial(file.read, 2**16), b""), limit // 2**16 + 1))
     except OSError as error:
         raise CritiqorError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if len(content) > limit:
@@ -37,16 +36,18 @@ def read_text(path: Path, limit: int = 64 * 2**20) -> str:
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """An owner-only file that takes the place of `path` only once it is whole."""
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
+    part = path.with_name(f".{path.name}.{os.urandom(6).hex()}.part")
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with open(part, "xb", opener=partial(os.open, mode=0o600)) as file:
             yield file
-            file.flush()
             if durable:
-                os.fsync(descriptor)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
+                file.flush()
+                os.fsync(file)
+        part.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            part.unlink()
+        raise
 
 
 def write_atomically(path: Path, text: str, *, durable: bool = True) -> None:

@@ -6,7 +6,7 @@ import logging
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from types import FrameType
 from typing import Any, Generic, TypeVar, get_args, get_type_hints
@@ -48,10 +48,10 @@ def describe_failure(error: BaseException) -> str:
     return excerpt(f"{type(error).__name__}: {error}", 300)
 
 
-def load_plugins(group: str, check: Callable[[Any], T]) -> list[Plugin[T]]:
+def load_plugins(group: str, check: Callable[[Any], T], only: str | None = None) -> list[Plugin[T]]:
     """Every plugin of a group, by name. `check` returns the loaded object, or raises to reject it."""
     plugins: dict[str, Plugin[T]] = {}
-    for plugin in _Loader(group, check).plugins:
+    for plugin in _Loader(group, check, only).plugins:
         if holder := plugins.get(plugin.name):
             taken = f"{holder.package} already has a plugin named {plugin.name}; rename one of them"
             plugin = Plugin(f"{plugin.name} ({plugin.package})", plugin.package, None, taken)
@@ -60,14 +60,15 @@ def load_plugins(group: str, check: Callable[[Any], T]) -> list[Plugin[T]]:
 
 
 class _Loader(ExtensionManager):  # type: ignore[type-arg]
-    def __init__(self, group: str, check: Callable[[Any], Any]) -> None:
+    def __init__(self, group: str, check: Callable[[Any], Any], only: str | None) -> None:
         self._check = check
+        self._only = only
         self.plugins: list[Plugin[Any]] = []
         super().__init__(group)
 
     def list_entry_points(self) -> list[EntryPoint]:
         # Read afresh, because stevedore's cache goes stale. Ours come first and so keep their names.
-        found = entry_points(group=self.namespace)
+        found = [point for point in entry_points(group=self.namespace) if self._only in (None, point.name)]
         return sorted(found, key=lambda point: (_package(point) != OUR_PACKAGE, _package(point)))
 
     def _load_one_plugin(self, ep: EntryPoint, *args: Any, **kwargs: Any) -> Any:
@@ -129,8 +130,10 @@ def installed_profiles() -> tuple[Plugin[Profile], ...]:
     return tuple(load_plugins(AGENT_GROUP, _check_profile))
 
 
+@lru_cache
 def profile_of(framework: str) -> Profile:
-    return next((p.target for p in installed_profiles() if p.name == framework and p.target), Profile())
+    named = load_plugins(AGENT_GROUP, _check_profile, framework)
+    return (named[0].target if named else None) or Profile()
 
 
 def _check_profile(candidate: Any) -> Profile:

@@ -4,6 +4,7 @@ import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import FrameType
 from typing import Any
 
@@ -51,7 +52,10 @@ class Dispatcher:
         board: Board,
     ) -> None:
         self._board = board
-        self._settings = settings
+        self._fields = {
+            name: {key: value for key, value in fields.items() if key != "enabled"}
+            for name, fields in settings.items()
+        }
         enabled = [plugin for plugin in plugins if settings.get(plugin.name, {}).get("enabled", True)]
         self._errors = {plugin.name: plugin.error for plugin in enabled}
         self._classes = {plugin.name: plugin.target for plugin in enabled if plugin.target}
@@ -80,7 +84,7 @@ class Dispatcher:
             kind = subject.state
         route = self._current.routes.get(kind)
         if route is None:
-            route = self._current.routes[kind] = self._route(subject)
+            route = self._current.routes[kind] = self._route(kind)
         for observe, name in route:
             try:
                 for report in observe(subject, run) or ():
@@ -133,9 +137,8 @@ class Dispatcher:
         scope = _Scope(run)
         for name, kind in list(self._classes.items()):
             if (kind.scope == "session") == (which == "session"):
-                fields = {k: v for k, v in self._settings.get(name, {}).items() if k != "enabled"}
                 try:
-                    scope.detectors[name] = kind(**fields)
+                    scope.detectors[name] = kind(**self._fields.get(name, {}))
                 except _FAULTS as error:
                     self.switch_off(name, describe_failure(error))
         return scope
@@ -148,11 +151,9 @@ class Dispatcher:
             except _FAULTS as error:
                 self.switch_off(name, f"{describe_failure(error)} (at the end of the run)")
 
-    def _route(self, subject: Subject) -> _Route:
+    def _route(self, kind: type | str) -> _Route:
         detectors = (self._whole_run.detectors if self._whole_run else {}) | self._current.detectors
-        return [
-            (detectors[name].observe, name) for name, kind in self._classes.items() if _wants(kind, subject)
-        ]
+        return [(detectors[name].observe, name) for name in _wanting(tuple(self._classes.items()), kind)]
 
     def _post(self, name: str, run: Run, report: object, seq: int, updates: list[FindingUpdate]) -> None:
         if isinstance(report, Finding):
@@ -165,10 +166,16 @@ class Dispatcher:
             updates.append(update)
 
 
-def _wants(detector: type[Detector], subject: Subject) -> bool:
-    if isinstance(subject, StateTransition) and detector.states and subject.state not in detector.states:
-        return False
-    return isinstance(subject, observed_types(detector))
+@lru_cache
+def _wanting(detectors: tuple[tuple[str, type[Detector]], ...], kind: type | str) -> list[str]:
+    """Those that observe a type, or the state of this name. Each session of each run asks the same."""
+    subject = StateTransition if isinstance(kind, str) else kind
+    return [
+        name
+        for name, detector in detectors
+        if issubclass(subject, observed_types(detector))
+        and (subject is not StateTransition or not detector.states or kind in detector.states)
+    ]
 
 
 def running_call(frame: FrameType | None) -> tuple[str, int | None] | None:

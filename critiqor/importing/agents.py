@@ -55,6 +55,8 @@ def followed_agents() -> list[Agent]:
 
 
 def agent_named(name: str) -> Agent | None:
+    if all(plugin.name != name for plugin in installed_importers()):  # spares a path loading every profile
+        return None
     return next((agent for agent in installed_agents() if agent.name == name), None)
 
 

@@ -16,10 +16,9 @@ from critiqor.importing.executors import Workers
 from critiqor.importing.inputs import Input, Problem
 from critiqor.importing.intake import Due, Entry, Finished, Intake, Notice
 from critiqor.importing.stamp import Stamp
-from critiqor.runs.finalize import RUNS_COMPARED, derive_diagnosis, store_diagnosis
+from critiqor.runs.finalize import RUNS_COMPARED, derive_diagnosis, store_diagnosis, stored_score
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
-from critiqor.runs.summary import summarize
 from critiqor.settings import Settings
 
 
@@ -40,7 +39,7 @@ class Batch:
         self._workers = workers
         self._scratch = scratch.absolute()
         self._stamp = Stamp(settings)
-        self._summary_of = lru_cache(2 * RUNS_COMPARED)(summarize)
+        self._score_of = lru_cache(2 * RUNS_COMPARED)(partial(stored_score, self._store.root))
         self._latest_stored = 0
 
     def diagnose(self, inputs: Sequence[Input]) -> Iterator[Report]:
@@ -73,12 +72,12 @@ class Batch:
 
     def _keep(self, folder: RunFolder, diagnosis: Diagnosis, key: str | None) -> None:
         if folder.number <= self._latest_stored:  # a later run has seen its old score
-            self._summary_of.cache_clear()
+            self._score_of.cache_clear()
         self._latest_stored = max(self._latest_stored, folder.number)
         with folder.exclusive():
             if not folder.sealed or folder.info().key != key:
                 raise CritiqorError(f"{folder.id} was imported again meanwhile. Run the command again.")
-            store_diagnosis(folder, diagnosis, self._summary_of)
+            store_diagnosis(folder, diagnosis, self._score_of)
             self._stamp.put_on(folder)
 
 

@@ -1,6 +1,7 @@
 """Whether a stored diagnosis is what diagnosing again would give, so that a batch can resume past it."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Iterable
 from importlib.metadata import version
@@ -43,15 +44,14 @@ def code_state(plugins: Iterable[tuple[str, type | None, str | None]]) -> list[s
     return [*names, *(_state(file) for package in sorted(packages) for file in _files_of(package))]
 
 
-def _files_of(package: str) -> list[Path]:
+def _files_of(package: str) -> list[str]:
     module = sys.modules.get(package)
     if folders := getattr(module, "__path__", None):
-        return sorted(
-            file for folder in folders for file in Path(folder).rglob("*") if file.suffix in (".py", ".toml")
-        )
-    return [Path(file)] if (file := getattr(module, "__file__", None)) else []
+        found = (f"{at}/{name}" for folder in folders for at, _, names in os.walk(folder) for name in names)
+        return sorted(file for file in found if file.endswith((".py", ".toml")))
+    return [file] if (file := getattr(module, "__file__", None)) else []
 
 
-def _state(path: Path) -> str:
-    status = path.stat()
+def _state(path: Path | str) -> str:
+    status = os.stat(path)  # noqa: PTH116  (making a Path of each source file would treble the time)
     return f"{status.st_size}:{status.st_mtime_ns}"

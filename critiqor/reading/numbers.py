@@ -45,7 +45,9 @@ def _number(value: Any) -> float | None:
 
 
 def _date(text: str, zone: tzinfo | None) -> float | None:
-    text = _SLASHED_DATE.sub(r"\1-\2-\3", text.strip()[:64]).upper()
+    text = text.strip()[:64].upper()
+    if "/" in text:
+        text = _SLASHED_DATE.sub(r"\1-\2-\3", text)
     if text.endswith(" UTC"):
         text, zone = text.removesuffix(" UTC"), UTC
     for parse in (datetime.fromisoformat, parsedate_to_datetime):

@@ -36,13 +36,14 @@ _GEMINI = {
     "thoughts_token_count": "thoughtsTokenCount",
     "tool_use_prompt_token_count": "toolUsePromptTokenCount",
 }
+_GEMINI_NAMES = frozenset((*_GEMINI, *_GEMINI.values()))
 _BEDROCK = ("cacheReadInputTokens", "cacheWriteInputTokens")
 _PROMPT_DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
 _OUTPUT_DETAILS = ("completion_tokens_details", "output_tokens_details")
 _COUNTS = frozenset(
     (
         *(*_PROMPT, *_OUTPUT, *_TOTAL, *_REASONING, *_READ_WITHIN, *_WRITTEN_WITHIN, *_READ_BESIDE),
-        *(*_WRITTEN_BESIDE, *_ONE_HOUR, *_GEMINI, *_GEMINI.values(), *_BEDROCK, "web_search_requests"),
+        *(*_WRITTEN_BESIDE, *_ONE_HOUR, *_GEMINI_NAMES, *_BEDROCK, "web_search_requests"),
     )
 )
 _GROUPS = frozenset((*_PROMPT_DETAILS, *_OUTPUT_DETAILS, "cache_creation", "server_tool_use"))
@@ -87,9 +88,9 @@ def _known(source: Any, strict: bool, *, nested: bool = False) -> dict[str, Any]
 
 
 def _extracted(given: dict[str, Any]) -> dict[str, Any] | None:
-    if any(name in given or spelling in given for name, spelling in _GEMINI.items()):
+    if not _GEMINI_NAMES.isdisjoint(given):
         maker, given = "google", {_GEMINI.get(name, name): value for name, value in given.items()}
-    elif any(name in given for name in _BEDROCK):
+    elif not given.keys().isdisjoint(_BEDROCK):
         maker, given = "aws", {"inputTokens": 0, "outputTokens": 0} | given
     elif "input_tokens" in given and ("cache_creation" in given or "server_tool_use" in given):
         maker, given = "anthropic", {"output_tokens": 0} | given
@@ -145,4 +146,7 @@ def _as_openai(given: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _first(fields: dict[str, Any], names: tuple[str, ...], otherwise: Any = None) -> Any:
-    return next((fields[name] for name in names if name in fields), otherwise)
+    for name in names:
+        if name in fields:
+            return fields[name]
+    return otherwise

@@ -1,6 +1,8 @@
 """Finalizing: seal the evidence once, then derive the diagnosis from it as often as asked."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 
 from critiqor.analysis.engine import Engine
 from critiqor.analysis.standing import compared
@@ -13,7 +15,7 @@ from critiqor.runs.evidence import read_batches, read_lines
 from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.runs.normalizer import Normalizer
 from critiqor.runs.session_file import Seal, SessionReader, SessionWriter
-from critiqor.runs.summary import RunSummary, summarize, summary_path, write_summary
+from critiqor.runs.summary import summarize, summary_path, write_summary
 from critiqor.runs.used_settings import UsedSettings
 from critiqor.runs.watchdog import Watchdog, outlasting_detectors
 from critiqor.settings import Settings
@@ -141,22 +143,20 @@ def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo, tap: Tap) -
 
 
 def store_diagnosis(
-    folder: RunFolder, diagnosis: Diagnosis, summary_of: Callable[[RunFolder], RunSummary] = summarize
+    folder: RunFolder, diagnosis: Diagnosis, score_of: Callable[[int], int | None] | None = None
 ) -> None:
     """Ranks the run among earlier ones and writes its diagnosis. The caller holds `folder.exclusive()`."""
     if diagnosis.readiness != "insufficient_evidence":
-        diagnosis.benchmark = compared(diagnosis.benchmark, _earlier_scores(folder, summary_of))
+        earlier = range(max(1, folder.number - RUNS_COMPARED), folder.number)
+        scores = map(score_of or partial(stored_score, folder.path.parent), earlier)
+        diagnosis.benchmark = compared(diagnosis.benchmark, [score for score in scores if score is not None])
     summary_path(folder).unlink(missing_ok=True)  # a crash must not leave it describing an older diagnosis
     write_atomically(folder.diagnosis_path, diagnosis.model_dump_json(indent=2) + "\n")
     write_summary(folder, diagnosis)
 
 
-def _earlier_scores(folder: RunFolder, summary_of: Callable[[RunFolder], RunSummary]) -> list[int]:
-    numbers = range(max(1, folder.number - RUNS_COMPARED), folder.number)
-    neighbours = (RunFolder(folder.path.with_name(f"run_{number:03d}")) for number in numbers)
-    summaries = (summary_of(neighbour) for neighbour in neighbours if neighbour.path.is_dir())
-    return [
-        s.trust_score
-        for s in summaries
-        if s.trust_score is not None and s.readiness != "insufficient_evidence"
-    ]
+def stored_score(runs_folder: Path, number: int) -> int | None:
+    """None if there is no such run, or none to be compared with."""
+    folder = RunFolder(runs_folder / f"run_{number:03d}")
+    summary = summarize(folder) if folder.path.is_dir() else None
+    return summary.trust_score if summary and summary.readiness != "insufficient_evidence" else None

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -57,19 +58,19 @@ class RunFolder:
     def number(self) -> int:
         return int(self.id.removeprefix("run_"))
 
-    @property
+    @cached_property
     def info_path(self) -> Path:
         return self.path / "run.json"
 
-    @property
+    @cached_property
     def events_path(self) -> Path:
         return self.path / "events.jsonl"
 
-    @property
+    @cached_property
     def session_path(self) -> Path:
         return self.path / "session.json"
 
-    @property
+    @cached_property
     def diagnosis_path(self) -> Path:
         return self.path / "diagnosis.json"
 

@@ -4,9 +4,11 @@ import dataclasses
 import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from critiqor.errors import newer_format
 from critiqor.events import EVENT_FORMAT_VERSION, AnyEvent, Event, StateTransition, ToolCallEvent
@@ -66,10 +68,13 @@ def event_line(event: Event) -> bytes:
     """The event as evidence stores it."""
     kind: type = type(event)
     defaults = _defaults(kind)
-    fields = {"v": event.v, "type": event.type}
-    fields.update((name, value) for name, value in vars(event).items() if value != defaults[name])
+    given = {name: value for name, value in vars(event).items() if value != defaults[name]}
+    fields = {"v": event.v, "type": event.type, **given}
     fields.pop("seq", None)
     fields.pop("record_id", None)
+    if kind not in _FREE_FORM:
+        with suppress(ValueError):  # a lone surrogate
+            return to_json(fields) + b"\n"
     try:
         text = _ENCODER.encode(fields)
     except (TypeError, ValueError, RecursionError):

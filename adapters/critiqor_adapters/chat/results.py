@@ -43,8 +43,8 @@ def output_event(result: dict[str, Any], **fields: Any) -> ToolOutputEvent:
 
 def exit_code_in(content: Any) -> int | None:
     """The exit code of a result that is an object, or JSON for one."""
-    if isinstance(content, str) and "code" not in content.lower():  # spares parsing it
-        return None
+    if isinstance(content, str) and not (content.lstrip().startswith("{") and "code" in content.lower()):
+        return None  # spares parsing it
     fields = mapping(decoded(content))
     fields = mapping(fields.get("metadata")) | fields
     return integer(first(fields, "exit_code", "exitCode", "returncode", "return_code"))
