@@ -10,7 +10,7 @@ BOOKKEEPING = frozenset(
         *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch"),
         *("call-started", "tools-used", "cost-state", "last-prompt", "queue-operation", "summary"),
         *("file-history-snapshot", "ai-title", "custom-title", "agent-name", "mode", "permission-mode"),
-        *("progress", "pr-link", "rate_limit_event", "stream_event", "tool_progress"),
+        *("declined-call", "progress", "pr-link", "rate_limit_event", "stream_event", "tool_progress"),
     }
 )
 
