@@ -14,6 +14,7 @@ from critiqor.errors import CritiqorError
 NAME = "critiqor"
 
 _PARSERS: dict[str, Callable[[str], Any]] = {".toml": tomlkit.parse, ".yaml": yaml_text.parsed}
+_WRITERS: dict[str, Callable[[Any], str]] = {".toml": tomlkit.dumps, ".yaml": yaml_text.written}
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ class McpEntry:
         return document
 
     def _written(self, text: str, document: Any) -> str:
-        if write := {".toml": tomlkit.dumps, ".yaml": yaml_text.written}.get(self.path.suffix):
-            return str(write(document))
+        if write := _WRITERS.get(self.path.suffix):
+            return write(document)
         return json_text.rewritten(text if text.strip() else "{}\n", self._parsed(text), document)
 
 
