@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +15,15 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Keeps the tests away from the user's own runs and settings, from their import on."""
+    for name in ("CRITIQOR_CONFIG", "CRITIQOR_PRIVATE", "CRITIQOR_RUNS_DIR"):
+        os.environ.pop(name, None)
+    never_set_up = tempfile.TemporaryDirectory(prefix="critiqor-tests-")
+    config.add_cleanup(never_set_up.cleanup)
+    os.environ["CRITIQOR_HOME"] = never_set_up.name
 
 
 def pytest_addoption(parser):
@@ -44,15 +54,6 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped where every real part should be present: {report.longrepr}"
     return report
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _away_from_the_users_settings(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("CRITIQOR_CONFIG", "CRITIQOR_PRIVATE", "CRITIQOR_RUNS_DIR"):
-            patch.delenv(name, raising=False)
-        patch.setenv("CRITIQOR_HOME", str(tmp_path_factory.mktemp("never-set-up")))
-        yield
 
 
 @pytest.fixture
