@@ -64,6 +64,8 @@ class Digest(Part):
     """Of the model calls made in the period, as `critiqor cost` adds them up."""
     spend_before: Spent
     """Of the period of the same length just before."""
+    runs_without_usage: int
+    """They did work, and their logs count no tokens, so the spend leaves them out."""
     guard: dict[str, int]
     """The sum of the runs' own counts."""
     fixes: list[Fix]
@@ -87,12 +89,10 @@ def digest_of(
     for run in runs:
         if run.guard:
             guard.update(run.guard)
-    before = 2 * since - end
+    before, limit = 2 * since - end, math.inf if until is None else until
     spenders = [run.run_id for run in stored if _may_have_spent(run, before)]
-    report = spending.by_period(
-        lambda _, when: "now" if when >= since else "before", spenders, before, until or math.inf
-    )
-    earlier = [run for run in stored if until is None or run.began < until]
+    report = spending.by_period(lambda _, when: "now" if when >= since else "before", spenders, before, limit)
+    earlier = [run for run in stored if run.began < limit]
     return Digest(
         since=since,
         until=end,
@@ -105,6 +105,7 @@ def digest_of(
         looks=[look_at(run) for run in troubled[:MOST_LOOKS]],
         spend=_spent(report.rows["now"]),
         spend_before=_spent(report.rows["before"]),
+        runs_without_usage=sum(bool(run.tool_calls) and run.tokens is None for run in runs),
         guard=guard,
         fixes=fixes_for(runs)[:MOST_FIXES],
         trends=trends_in(earlier, _period_starts(runs, since, end)),

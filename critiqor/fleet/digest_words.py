@@ -34,7 +34,9 @@ def figures(digest: Digest) -> list[tuple[str, str]]:
     if not digest.runs:
         return []
     work = ", ".join(f"{count.runs:,} {count.name}" for count in digest.outcomes)
-    return [("Work", work), ("Spend", _spend(digest)), ("Guard", _guard(digest.guard))]
+    unseen = digest.runs_without_usage
+    spend = _spend(digest) + (f"; {counted(unseen, 'run')} counted no tokens" if unseen else "")
+    return [("Work", work), ("Spend", spend), ("Guard", _guard(digest.guard))]
 
 
 def elsewhere(digest: Digest) -> str:

@@ -33,7 +33,7 @@ class Fix(Part):
     """For the gravest and latest case. It may quote that run."""
     paste: str | None
     into: list[str]
-    """Where `paste` goes: each agent's instructions file, or a terminal."""
+    """Where `paste` goes: each agent's instructions file, or a terminal. The commonest comes first."""
     agents: list[str]
     runs: int
     examples: list[str]
@@ -110,6 +110,7 @@ def _fixable(run: RunSummary) -> list[Fault]:
 def _fix(cases: list[tuple[RunSummary, Fault]]) -> Fix:
     cases.sort(key=lambda case: (SEVERITIES.index(case[1].severity), case[0].last_active), reverse=True)
     runs, lead = [run for run, _ in cases], cases[0][1]
+    places = Counter(fault.into or run.instructions for run, fault in cases)
     costs = [run.known_cost for run in runs if run.known_cost is not None]
     wasted = [fault.wasted_dollars for _, fault in cases if fault.wasted_dollars]
     return Fix(
@@ -118,7 +119,7 @@ def _fix(cases: list[tuple[RunSummary, Fault]]) -> Fix:
         severity=lead.severity,
         advice=lead.fix,
         paste=lead.paste,
-        into=sorted({fault.into or run.instructions for run, fault in cases}) if lead.paste else [],
+        into=[place for place, _ in places.most_common()] if lead.paste else [],
         agents=sorted({run.agent_name for run in runs}),
         runs=len(runs),
         examples=[run.run_id for run in runs[:MOST_EXAMPLES]],

@@ -67,9 +67,15 @@ def test_calls_without_token_counts_are_not_free(store):
     assert "Spend  unknown" in shown(store)
 
 
+def test_a_run_whose_log_counts_no_tokens_is_not_passed_over_in_silence(store):
+    stored(store, healthy(), 2)
+    stored(store, Trace().user("Look").tool("Read", {"file_path": "a"}).reply("Seen."), 1)
+    assert "$0.02; none in the period before; 1 run counted no tokens" in shown(store)
+
+
 def test_a_fix_is_a_line_for_the_instructions_file_of_each_agent_that_needs_it(week):
     fix = next(fix for fix in digest(week, 7 * 24).fixes if fix.fault == "tool_loop")
-    assert (fix.runs, fix.into, fix.dollars) == (4, ["AGENTS.md", "CLAUDE.md"], pytest.approx(0.48))
+    assert (fix.runs, fix.into, fix.dollars) == (4, ["CLAUDE.md", "AGENTS.md"], pytest.approx(0.48))
     assert fix.paste.startswith("If a call gives the same result twice")
 
 
