@@ -52,6 +52,13 @@ def keyword(value: Any) -> str:
     return label(value).strip().lower()
 
 
+def token_count(counts: Mapping[str, Any], name: str) -> int | None:
+    """None if it is not given. One that is no number is damage, or the call would pass for free."""
+    if (number := count(given := counts.get(name))) is None and given is not None:
+        raise ValueError(f"its count of {name}, {given!r}, is no number")
+    return number
+
+
 def decoded(value: Any) -> Any:
     """What a string of JSON holds. Anything else is left as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):

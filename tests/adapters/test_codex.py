@@ -7,7 +7,7 @@ import zstandard
 
 from critiqor.runs.evidence import read_events
 from critiqor.runs.store import RunStore
-from tests.importing.logs import diagnosed, events_in, of_type, tokens, write_lines
+from tests.importing.logs import diagnosed, events_in, of_type, tokens, write_json, write_lines
 
 
 class Rollout:
@@ -96,3 +96,8 @@ def test_a_sub_agents_replay_of_its_parent_is_neither_paid_for_nor_blamed(tmp_pa
         ("The task", "t1"),
     ]
     assert len(of_type(events, "tool_call")) == 2
+
+
+def test_a_rollout_that_was_saved_as_one_array_reads_the_same(tmp_path):
+    lines = Rollout().message("user", "Fix it").lines
+    assert events_in(write_json(tmp_path / "rollout.json", lines))[0].session == "t1"

@@ -1,5 +1,7 @@
 import json
 
+from critiqor.importer import Log
+from critiqor_adapters.gemini.importer import Gemini
 from tests.importing.logs import events_in, of_type, story, tokens, write_json, write_lines
 
 HEADER = {"sessionId": "s1", "projectHash": "p"}
@@ -74,3 +76,10 @@ def test_an_error_of_the_provider_ends_the_turn(tmp_path):
         write_lines(tmp_path / "s.jsonl", [HEADER, message("u", "user", "Hi"), error])
     )
     assert (failure.status_code, end.details["outcome"]) == (429, "error")
+
+
+def test_a_count_that_is_no_number_is_named_and_not_taken_for_zero(tmp_path):
+    reply = message("g", "gemini", "Hi.", tokens=TOKENS | {"input": "n/a"})
+    log = Log(write_lines(tmp_path / "s.jsonl", [HEADER, reply]))
+    assert [list(run.events) for run in Gemini().read(log)] == [[]]
+    assert log.omissions.first == "line 2: its count of input, 'n/a', is no number"

@@ -11,7 +11,6 @@ from typing import Any
 
 from critiqor.errors import CritiqorError
 from critiqor.importer import Log
-from critiqor.reading.records import parse_line
 from critiqor_adapters.values import count, keyword, label, mapping, seconds
 
 
@@ -40,8 +39,8 @@ def rollouts() -> list[Path]:
 
 def header_of(log: Log) -> Header:
     with suppress(CritiqorError):  # it is reported when its own turn comes
-        for line in islice(filter(bytes.strip, log.lines()), 3):
-            if (record := parse_line(line, 1)) and keyword(record.value.get("type")) == "session_meta":
+        for record in islice(Log(log.path).records(), 3):
+            if keyword(record.value.get("type")) == "session_meta":
                 return _header(record.value)
     return Header()
 

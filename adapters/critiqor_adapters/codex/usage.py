@@ -4,7 +4,7 @@ from typing import Any
 
 from critiqor.importer import TokenUsage
 from critiqor.reading.usage import token_usage
-from critiqor_adapters.values import count, keyword, label, mapping
+from critiqor_adapters.values import count, keyword, label, mapping, token_count
 
 _COUNTS = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
 
@@ -51,4 +51,4 @@ class Meter:
 
 
 def _counts(usage: Any) -> dict[str, int]:
-    return {name: number for name in _COUNTS if (number := count(mapping(usage).get(name))) is not None}
+    return {name: number for name in _COUNTS if (number := token_count(mapping(usage), name)) is not None}

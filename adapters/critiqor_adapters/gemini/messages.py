@@ -17,7 +17,7 @@ from critiqor.importer import (
 from critiqor.recent import Recent
 from critiqor_adapters.content import text_of
 from critiqor_adapters.gemini.results import result_events
-from critiqor_adapters.values import count, first, keyword, label, mapping, objects, seconds
+from critiqor_adapters.values import first, keyword, label, mapping, objects, seconds, token_count
 
 COPYING_SECONDS = 1
 
@@ -134,16 +134,15 @@ def _is_news(piece: str, given: set[str]) -> bool:
 def _typed(message: dict[str, Any]) -> str:
     """Without results, thoughts and the files that an `@` brought in."""
     content = first(message, "displayContent", "content", "parts")
-    parts = [
-        mapping(part) or {"text": part} for part in (content if isinstance(content, list) else [content])
-    ]
+    given = content if isinstance(content, list) else [content]
+    parts = [part if isinstance(part, dict) else {"text": part} for part in given]
     texts = (text_of(part.get("text")).strip() for part in parts if not part.get("thought"))
     return "\n".join(text for text in texts if text and not text.startswith(_INSERTED))
 
 
 def _usage(tokens: dict[str, Any], model: str | None, common: dict[str, Any]) -> TokenUsage:
     prompt, output, cached, thoughts, tool = (
-        count(tokens.get(kind)) or 0 for kind in ("input", "output", "cached", "thoughts", "tool")
+        token_count(tokens, kind) or 0 for kind in ("input", "output", "cached", "thoughts", "tool")
     )
     fresh = max(0, prompt - cached) + tool
     return TokenUsage(model=model, input=fresh, output=output + thoughts, cache_read=cached, **common)

@@ -17,7 +17,17 @@ from critiqor.importer import (
     ToolOutputEvent,
 )
 from critiqor_adapters.content import text_of
-from critiqor_adapters.values import amount, count, integer, keyword, label, mapping, objects, seconds
+from critiqor_adapters.values import (
+    amount,
+    count,
+    integer,
+    keyword,
+    label,
+    mapping,
+    objects,
+    seconds,
+    token_count,
+)
 
 _KNOWN_PARTS = frozenset(
     {"text", "tool", "retry", "step-start", "step-finish", "reasoning"}
@@ -104,15 +114,15 @@ def _usage(info: dict[str, Any], parts: list[dict[str, Any]], common: dict[str, 
         usage = TokenUsage(
             model=label(info.get("modelID")) or None,
             provider=label(info.get("providerID")) or None,
-            input=count(tokens.get("input")) or 0,
-            output=count(tokens.get("output")) or 0,
-            cache_read=count(cache.get("read")),
-            cache_write=count(cache.get("write")),
+            input=token_count(tokens, "input") or 0,
+            output=token_count(tokens, "output") or 0,
+            cache_read=token_count(cache, "read"),
+            cache_write=token_count(cache, "write"),
             cost=amount(step.get("cost")) or None,
             **common,
         )
-        if usage.total_tokens != count(tokens.get("total")):  # else the output holds the reasoning already
-            usage.output += count(tokens.get("reasoning")) or 0
+        if usage.total_tokens != token_count(tokens, "total"):  # else the output holds the reasoning already
+            usage.output += token_count(tokens, "reasoning") or 0
         if usage.total_tokens:
             # Sub-agents that start together can share a millisecond.
             ended = mapping(info.get("time")).get("completed")

@@ -15,6 +15,7 @@ def _data_folder() -> Path:
 class OpenCodeProfile(Profile):
     title = "OpenCode"
     program = "opencode"
+    variables = ("XDG_DATA_HOME",)
     tested_version = "1.19.5"
     instructions = "AGENTS.md"
     shows_permission_waits = False
