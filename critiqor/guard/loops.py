@@ -115,11 +115,14 @@ class Loops:
                 return Decision("refuse", case.reason, {"finding": case.entry.id})
         return None
 
+    def forget(self, session: str) -> None:
+        self._cases = {key: case for key, case in self._cases.items() if case.latest.session != session}
+
     def has_ended(self, session: str) -> bool:
         return any(case.ended and case.latest.session == session for case in self._cases.values())
 
     def _standing(self, now: float) -> list[_Case]:
-        cases = [c for c in self._cases.values() if (c.ending or not c.moved_on)]
+        cases = [case for case in self._cases.values() if case.ending or not case.moved_on]
         cases = [case for case in cases if not self._is_silenced(case.entry)]
         for case in cases:
             case.refused_at = min(case.refused_at, now)

@@ -60,6 +60,8 @@ class Referee:
             if decision is None or wanted.mode == "dry-run":
                 self._conversations[session].let_through(call)
             return decision
+        if question.moment == "turn":  # its request may reach the log only after its first call
+            self.loops.forget(session)
         if question.moment == "finish" and wanted.send_back and not self.loops.has_ended(session):
             return self._send_back(question)
         return None

@@ -15,7 +15,12 @@ def rehearse(engine: Engine, session: str, text: str) -> list[OpenFinding]:
     if (run := engine.run_of(session)) is None:
         return []
     reply = protect(Message(role="assistant", text=text, session=session, seq=engine.seq + 1))
-    judges = [p for p in installed_detectors() if p.target and observed_types(p.target) == (Turn,)]
+    sound = {status.name for status in engine.dispatcher.statuses() if not status.error}
+    judges = [
+        p
+        for p in installed_detectors()
+        if p.name in sound and p.target and observed_types(p.target) == (Turn,)
+    ]
     dispatcher = Dispatcher(judges, engine.settings.detectors, board := Board())
     dispatcher.judge(replace(run, turn=run.turn.ending_with(reply)), reply.seq, [])
     return board.entries()

@@ -1,5 +1,6 @@
 """The guard of a live source: it brings a run's evidence up to date, and carries out what is decided."""
 
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ WAITING_SHARE = 0.6
 FIRST_LINES_SECONDS = 0.25
 LOOK_AGAIN_SECONDS = 0.01
 MOST_STRANGERS = 1000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -83,11 +86,7 @@ class Guard:
         if run and agent != OBSERVER:
             self._hook_up(run)
         if stopped := stop_reason(run.folder) if run else self._spent_before_starting():
-            advice = (
-                "Make no more calls. Only the user can lift this, with `critiqor resume` or a larger budget."
-            )
-            reason = worded(f"Critiqor stopped the agent. {stopped}", advice=advice)
-            return None if question.moment == "finish" else Answer("end", reason)
+            return _answer_while_stopped(question, stopped, can_resume=run is not None)
         if run is None or self._wanted.mode == "off":
             return None
         decision = self._charges[run].referee.decide(question, time.time(), has_orders=agent == OBSERVER)
@@ -168,8 +167,19 @@ class Guard:
             stop_run(run.folder, reason, day=day)
 
 
+def _answer_while_stopped(question: Question, reason: str, *, can_resume: bool) -> Answer | None:
+    """The model reads why a call is refused, and the user why a turn is."""
+    advice = "`critiqor resume` lets it go on." if can_resume else "Raise the budget, or go on tomorrow."
+    if question.call:
+        advice = f"Make no more calls, and tell the user: {advice}"
+    said = worded(f"Critiqor stopped the agent. {reason}", advice=advice)
+    return None if question.moment == "finish" else Answer("end", said)
+
+
 async def _read(follower: Follower, session: str, read: anyio.Event) -> None:
     try:
         await follower.catch_up(scan=follower.recording_of(session) is None)
+    except Exception:  # the follower meets it again by itself, and reports it
+        log.exception("The log of a session that asked could not be read")
     finally:
         read.set()

@@ -229,7 +229,7 @@ async def guarded(store, hook, story, **settings):
             return await guard.decide("any", Question(session="main", **question), time.time() + 600)
 
         await ask(moment="turn")
-        await ask(*story, moment="turn")
+        await ask(*story, moment="finish")
         yield ask
 
 
