@@ -6,6 +6,7 @@ from critiqor.importer import (
     Log,
     Message,
     Record,
+    TokenUsage,
     ToolCallEvent,
     ToolOutputEvent,
     Transcript,
@@ -31,5 +32,7 @@ def events(record: Record) -> Iterator[Event]:
     elif line["kind"] == "did":
         yield ToolCallEvent(call_id=str(ref), tool=line["tool"], args=line["args"], source_ref=ref)
         yield ToolOutputEvent(call_id=str(ref), text=line["text"], exit_code=line.get("exit"), source_ref=ref)
+    elif line["kind"] == "paid":
+        yield TokenUsage(model=line["model"], input=line["in"], output=line["out"], source_ref=ref)
     else:
         raise UnknownRecord(line["kind"])
