@@ -173,7 +173,7 @@ class TokenUsage(Event):
 
     @property
     def total_tokens(self) -> int:
-        return self.prompt_tokens + self.output
+        return self.input + (self.cache_read or 0) + (self.cache_write or 0) + self.output
 
 
 @dataclass(kw_only=True)

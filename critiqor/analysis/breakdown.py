@@ -43,21 +43,15 @@ class Total:
         )
 
 
-class Breakdown:
-    def __init__(self) -> None:
-        self._totals: dict[str, Total] = {}
-
-    def __getitem__(self, name: str) -> Total:
-        total = self._totals.get(name)
-        if total is None:
-            total = self._totals.setdefault(name if len(self._totals) < MOST_NAMES else OTHERS, Total())
-        return total
+class Breakdown(dict[str, Total]):
+    def __missing__(self, name: str) -> Total:
+        return self.setdefault(name if len(self) < MOST_NAMES else OTHERS, Total())
 
     def shares(self, to_tokens: Callable[[int], int] = int) -> list[Share]:
         """The largest first. The rest are added up, so the shares always make the whole."""
-        named = (item for item in self._totals.items() if item[0] != OTHERS)
+        named = (item for item in self.items() if item[0] != OTHERS)
         shown = dict(nlargest(MOST_SHARES, named, key=lambda item: (item[1].tokens, item[1].calls)))
-        for name, total in self._totals.items():
+        for name, total in self.items():
             if name == OTHERS or name not in shown:
                 others = shown.setdefault(OTHERS, Total())
                 others.add(total.calls, total.tokens, total.dollars)

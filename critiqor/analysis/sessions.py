@@ -93,7 +93,7 @@ class Session:
             is_plain = run.turn.reply and event.details.get("outcome", "ok") == "ok"
             self.is_due = not (is_plain and self.is_judged and "submission" not in event.details)
             run.turn.follow(event)
-        elif isinstance(event, ContextEvent | MemoryEvent | SkillEvent):
+        elif isinstance(event, (ContextEvent, MemoryEvent, SkillEvent)):
             self._note(event)
         return None
 

@@ -1,5 +1,6 @@
 """The `critiqor` program."""
 
+import atexit
 import errno
 import gc
 import sys
@@ -36,6 +37,7 @@ def main() -> None:
     """Runs a command. What the user can put right ends in a message and exit code 2, not a traceback."""
     streams.take_over()
     gc.set_threshold(50_000)  # by default, a quarter of the time to list many runs goes on looking for cycles
+    atexit.register(gc.freeze)  # and the last look, at exit, takes a tenth of a short command
     try:
         cli(prog_name="critiqor")
     except CritiqorError as error:

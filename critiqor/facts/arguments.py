@@ -7,6 +7,7 @@ from typing import Any
 
 from critiqor.agent import ToolKind
 from critiqor.facts.action import Action
+from critiqor.facts.once import once
 from critiqor.facts.programs import shell_actions
 from critiqor.facts.tools import PATH_KEYS, tool_actions
 
@@ -22,8 +23,6 @@ _ASKING = frozenset(
 class Arguments:
     """The arguments of one call."""
 
-    __slots__ = ("actions", "command", "named", "only_displays", "path", "values")
-
     def __init__(self, args: Any, known: ToolKind | None = None) -> None:
         self.values: list[tuple[str, str]] = []
         """Each plain value as text, under the name of the nearest key."""
@@ -33,11 +32,18 @@ class Arguments:
         self.path: str | None = self.first(PATH_KEYS)
         self.command: str | None = self._command(known)
         """The shell command, if the call runs one."""
-        self.actions: tuple[Action, ...] = (
-            tool_actions(self, known) if self.command is None else shell_actions(self.command)
-        )
-        self.only_displays: bool = self._only_displays()
+        self._known = known
+
+    @once
+    def actions(self) -> tuple[Action, ...]:
+        return tool_actions(self, self._known) if self.command is None else shell_actions(self.command)
+
+    @once
+    def only_displays(self) -> bool:
         """Whether the result is the content of something, and so no report on the call itself."""
+        if self.command is None and not (self.path or "pattern" in self.named):
+            return False
+        return all(action.kind in ("read", "search") for action in self.actions)
 
     def first(self, names: tuple[str, ...]) -> str | None:
         named = self.named
@@ -64,11 +70,6 @@ class Arguments:
                     return None if is_edit else words[0]
                 return "\n".join(words) if name == "commands" or " " in words[0] else shlex.join(words)
         return None
-
-    def _only_displays(self) -> bool:
-        if self.command is None and not (self.path or "pattern" in self.named):
-            return False
-        return all(action.kind in ("read", "search") for action in self.actions)
 
     def _collect(self, name: str, value: Any, depth: int) -> None:
         if len(self.values) >= MOST_VALUES or value is None or depth > 8:

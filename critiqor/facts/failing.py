@@ -63,6 +63,8 @@ def failures(turn: "Turn") -> list[Failure]:
         if not is_stashed:
             standing = [(s, c) for s, c in standing if not (check.covers(c) or s.call_key == step.call_key)]
             standing += [(step, check)] if check.result == "failed" else []
+    if not standing:
+        return []
     dropped = {
         file_name(p)
         for d in deeds

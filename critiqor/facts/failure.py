@@ -139,12 +139,10 @@ def _body_failure(body: dict[str, Any]) -> str | None:
 
 def _text_failure(text: str, arguments: Arguments, *, vouched: bool) -> str | None:
     first, _, rest = text[:EDGE].partition("\n")
-    if arguments.only_displays and rest:
-        return None
     if not (_OPENS_WITH_ERROR.match(first) or (not rest and _SHELL_ERROR.search(first))):
         return None
     if arguments.only_displays:
-        is_refusal = _ACCESS_ERROR.search(first) or (not vouched and first.startswith("Error"))
+        is_refusal = not rest and (_ACCESS_ERROR.search(first) or (not vouched and first.startswith("Error")))
         return _reason(text) if is_refusal and not (vouched and arguments.command) else None
     if _HTTP_REFUSAL.match(first):
         return excerpt(first, 120)

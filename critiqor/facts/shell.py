@@ -32,6 +32,12 @@ _STARTERS = {
     "docker exec": ("-w", "-u", "-e"),
 }
 _TAKE_A_WORD = ("timeout", "docker exec")
+# One command of plain words needs no parser.
+_PLAIN_WORDS = re.compile(
+    r"(?!(?:if|for|while|until|case|select|function|export|unset\w*|declare|typeset|readonly|local)\b)"
+    r"[A-Za-z./][\w./-]*(?: [\w./:-]+)*",
+    re.ASCII,
+)
 
 
 @dataclass(slots=True)
@@ -78,6 +84,9 @@ class _Walk:
         self._folder = folder
 
     def script(self, text: str, depth: int) -> None:
+        if _PLAIN_WORDS.fullmatch(text) and not self.found:
+            self._start(text.split(" "), depth)
+            return
         from tree_sitter import Parser
 
         self._visit(Parser(_bash()).parse(text.encode("utf-8", "replace") + b"\n").root_node, depth)
@@ -113,7 +122,12 @@ class _Walk:
 
     def _command(self, node: "Node", depth: int) -> None:
         parts = [part for part in node.named_children if part.type != "variable_assignment"]
-        words = [_unquoted(part) for part in parts if not part.type.endswith("_redirect")]
+        command = self._start([_unquoted(p) for p in parts if not p.type.endswith("_redirect")], depth)
+        for part in parts:
+            if part.type.endswith("_redirect"):
+                self._redirect(part, command, depth)
+
+    def _start(self, words: list[str], depth: int) -> Command:
         command = _started(words, self._folder)
         if command.program == "cd":
             self._folder = command.path(command.words[-1]) if len(command.words) > 1 else "~"
@@ -121,9 +135,7 @@ class _Walk:
             self.script(inner, depth + 10)
         else:
             self.found.append(command)
-        for part in parts:
-            if part.type.endswith("_redirect"):
-                self._redirect(part, command, depth)
+        return command
 
     def _redirect(self, node: "Node", command: Command | None, depth: int) -> None:
         if command is None:

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass, field
 
-from rapidfuzz import fuzz
-
 from critiqor.agent import Profile
 from critiqor.events import ToolCallEvent, ToolOutputEvent
 from critiqor.facts import news
@@ -163,6 +161,8 @@ class Step:
         """Whether two calls try the same thing, give or take a detail."""
         if self.call_key == other.call_key:
             return True
+        from rapidfuzz import fuzz  # slow to import, and many runs compare nothing
+
         return self.tool == other.tool and fuzz.ratio(self.subject, other.subject, score_cutoff=percent) > 0
 
     def repairs(self, failed: "Step") -> bool:

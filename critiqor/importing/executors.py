@@ -1,12 +1,11 @@
 """Where the work of a batch runs: in this process, in several, or on a Dask cluster."""
 
-import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -53,6 +52,9 @@ def processes(jobs: int) -> Iterator[Workers]:
     if jobs == 1:
         yield Workers()
         return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
     # Not forked: a fork would copy the locks that the parent's threads hold.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _serve_the_parent)
     try:
@@ -91,6 +93,8 @@ def _interrupted(cause: str) -> CritiqorError:
 
 def _serve_the_parent() -> None:
     """Leaves Ctrl-C to the parent, and does not outlive one that is killed."""
+    import multiprocessing
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def follow() -> None:

@@ -1,6 +1,7 @@
 """Pricing a run's model calls as its events go by."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import PurePath
 
 from critiqor.analysis.prices import Bill, PriceList, calls_in
@@ -8,6 +9,8 @@ from critiqor.events import Event, TokenUsage
 from critiqor.runs.calls import MOST_CALLS, Call, Heading, price_key, write_calls
 from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.settings import Price
+
+HANDFUL = 64
 
 _Context = tuple[str | None, str | None, str | None, bool]
 
@@ -24,9 +27,12 @@ class Billing:
         self._calls: list[Call] = []
 
     def following(self, events: Iterable[Event]) -> Iterator[Event]:
-        for event in events:
-            self.take(event)
-            yield event
+        """Takes them in handfuls, which keeps its own code in the processor's cache."""
+        remaining = iter(events)
+        while handful := list(islice(remaining, HANDFUL)):
+            for event in handful:
+                self.take(event)
+            yield from handful
 
     def take(self, event: Event) -> Call | None:
         agent, trigger, job, is_subagent = self._contexts.get(event.session, (None, None, None, False))

@@ -46,6 +46,8 @@ class _Reply:
     """One model call. Each of its blocks gets a line, and every line repeats the usage."""
 
     usage: TokenUsage | None = None
+    stated: object = None
+    """The usage as the latest line wrote it."""
     output: int = 0
     texts: list[Message] = field(default_factory=list)
     has_calls: bool = False
@@ -142,9 +144,7 @@ class TranscriptLines:
         if reply_id:
             self._replies[reply_id] = reply
         self._unwritten.append(reply)
-        model, cost = label(message.get("model")) or None, amount(line.get("costUSD"))
-        paid: dict[str, Any] = common | {"record_id": call_id_of(line)}
-        yield from self._usage(reply, token_usage(message.get("usage"), model=model, cost=cost, **paid))
+        yield from self._usage(reply, line, common)
         reply.has_calls |= message.get("stop_reason") == "tool_use"
         for event in self._conversation.events(
             {"role": "assistant", "content": message.get("content")}, **common
@@ -163,8 +163,14 @@ class TranscriptLines:
         if reply.texts and message.get("stop_reason") in ("end_turn", "stop_sequence", "refusal"):
             yield StateTransition(state="turn_end", details={"outcome": "ok"}, **common)
 
-    def _usage(self, reply: _Reply, usage: TokenUsage | None) -> Iterator[Event]:
-        if usage is None:
+    def _usage(self, reply: _Reply, line: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
+        message = mapping(line.get("message"))
+        if message.get("usage") == reply.stated:
+            return
+        reply.stated = message.get("usage")
+        model, cost = label(message.get("model")) or None, amount(line.get("costUSD"))
+        paid: dict[str, Any] = common | {"record_id": call_id_of(line)}
+        if (usage := token_usage(reply.stated, model=model, cost=cost, **paid)) is None:
             return
         more = max(0, usage.output - reply.output)
         reply.output += more

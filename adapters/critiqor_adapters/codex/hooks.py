@@ -10,8 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from critiqor.agent import Launch, Question
 from critiqor.errors import CritiqorError
 from critiqor.events import ToolCallEvent
@@ -45,6 +43,8 @@ class CodexHooks(JsonHooks):
 
     @contextmanager
     def launch(self, command: str, args: Sequence[str]) -> Iterator[Launch]:
+        import tomlkit
+
         flags = []
         for event, [group] in self.groups(command).items():
             (handler := tomlkit.inline_table()).update(group["hooks"][0])

@@ -3,8 +3,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from rapidfuzz import fuzz
-
 from critiqor.detector import (
     Cause,
     Detector,
@@ -130,6 +128,8 @@ def _last_failures(steps: Sequence[Step]) -> list[Step]:
 
 def _traced(turn: Turn, last: Event, what: str, severity: Severity, fix: str) -> Finding:
     """Blames the first call that failed for good, or that the agent had to make twice to the same effect."""
+    from rapidfuzz import fuzz
+
     steps = list(turn.steps)
     cited = [*filter(None, [turn.request]), *(steps[-1].events if steps else ())]
     for at, (step, following) in enumerate(pairwise(steps)):

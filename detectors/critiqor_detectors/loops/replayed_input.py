@@ -2,8 +2,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rapidfuzz import fuzz
-
 from critiqor.detector import (
     Cause,
     Detector,
@@ -92,6 +90,8 @@ def _is_alike(turn: Turn, previous: Turn) -> bool:
     """Whether it does nothing that the previous turn did not, or, if it does nothing, says the same."""
     if effects := _effects(turn):
         return all(any(_is_same(step, other) for other in _effects(previous)) for step in effects)
+    from rapidfuzz import fuzz
+
     said, before = turn.said, previous.said
     return said.specifics <= before.specifics and fuzz.ratio(said.plain, before.plain) >= 60
 

@@ -2,8 +2,6 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rapidfuzz import fuzz
-
 from critiqor.detector import Detector, Finding, Message, Prose, Run, Series, Step, code, excerpt
 from critiqor_detectors.loops.limits import PEERS, turn_limit
 
@@ -21,6 +19,8 @@ class _Refrain:
     longest: int = 0
 
     def is_said_in(self, message: Message, said: Prose) -> bool:
+        from rapidfuzz import fuzz
+
         first = self.sayings.first
         is_alike = fuzz.ratio(said.plain, self.said.plain, score_cutoff=ALIKE_PERCENT)
         is_same_voice = (first.agent, first.role) == (message.agent, message.role)
