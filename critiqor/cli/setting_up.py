@@ -41,11 +41,8 @@ class Setup:
     shows_lines: bool
 
     def install(self, choices: Choices, service_arguments: Sequence[str]) -> None:
-        record, settings, before = (
-            SetupRecord.load(),
-            usable_settings(self.settings_file),
-            text_in(self.settings_file),
-        )
+        record = SetupRecord.load()
+        settings, before = usable_settings(self.settings_file), text_in(self.settings_file)
         titles = {agent.name: agent.title for agent in agents_here()}
         say(f"Found {', '.join(titles.values()) or 'no agent'}.")
         if choices.mcp is None and record.has(MCP_SERVER):

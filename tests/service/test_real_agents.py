@@ -10,6 +10,8 @@ from critiqor.runs.store import RunStore
 from tests import parts
 from tests.agents.claude import ClaudeCode
 from tests.agents.codex import Codex
+from tests.agents.gemini import Gemini
+from tests.agents.hermes import Hermes
 from tests.agents.model import call, say, shell
 from tests.agents.stories import FALSELY_CLAIMING, HEALTHY, LOOPING, REQUEST, broken_cart
 from tests.service.machine import stand_in, unit_in, unit_running, without_a_manager
@@ -153,3 +155,19 @@ def test_codex_is_protected_only_once_its_user_has_trusted_the_hooks(tmp_path):
             assert is_protected(codex, "codex")
             codex.turn(REQUEST, *FALSELY_CLAIMING, say("The test still fails."))
             assert codex.model.was_told("[Critiqor]")
+
+
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, id=kind.part, marks=pytest.mark.real(kind.part)) for kind in (Gemini, Hermes)]
+)
+def test_the_slow_agents_take_their_hooks_and_the_mcp_server_from_setup(kind, tmp_path):
+    with alone_on_the_path(kind(tmp_path)) as agent:
+        from_elsewhere(agent, "setup", "--yes", "--mcp")
+        listed = agent.run(agent.program, "mcp", "list")
+        assert "critiqor" in listed.stdout + listed.stderr
+        from_elsewhere(agent, "setup", "--yes", "--no-mcp")
+        with unit_running(agent.home):
+            approval = ["--accept-hooks"] if kind is Hermes else []
+            agent.turn(REQUEST, *LOOPING, flags=approval)
+            assert agent.model.was_told("[Critiqor]")
+            assert is_protected(agent, kind.part)
