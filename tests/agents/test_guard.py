@@ -78,7 +78,9 @@ def acts(agent):
 
 def looping(agent):
     """Gemini CLI ends five identical calls by itself, so there each has a new request id."""
-    ids = [f"ID=7f3a9c2e-1b4d-4e8a-9c1f-5a7e0b9d3c{n:02x} " * (agent.name == "gemini") for n in range(12)]
+    ids = [
+        f"REQUEST_ID=7f3a9c2e-1b4d-4e8a-9c1f-5a7e0b9d3c{n:02x} " * (agent.name == "gemini") for n in range(12)
+    ]
     return [*(shell(f"{id_}./check") for id_ in ids), say("I could not get it to pass.")]
 
 
@@ -91,6 +93,16 @@ def test_a_loop_is_refused_and_then_ended(agent):
     assert agent.model.was_told("you are repeating yourself in a loop")
     assert (agent.project / "ran").read_text().count("\n") == 5
     assert len(agent.model.requests) == 8 or agent.name not in CAN_BE_ENDED
+
+
+@among("claude-code")
+def test_a_looping_sub_agent_is_ended_without_its_parent(agent):
+    task = {"description": "Read", "prompt": "Read the plan", "run_in_background": False}
+    guarded(
+        agent, call("Agent", task), *[shell("cat plan.txt")] * 8, shell("touch on"), say("There is no plan.")
+    )
+    assert acts(agent) == ["refused", "refused", "stopped"]
+    assert (agent.project / "on").exists()
 
 
 @among()
