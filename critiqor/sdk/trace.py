@@ -18,6 +18,7 @@ from critiqor.events import (
     ToolCallEvent,
     ToolOutputEvent,
 )
+from critiqor.hooks import MARK
 from critiqor.reading.numbers import seconds
 from critiqor.reading.usage import token_usage
 from critiqor.runs.normalizer import parse_event
@@ -159,6 +160,8 @@ def _tool_end(item: Item, common: dict[str, Any]) -> list[Event]:
         **_call_fields(item),
         **common,
     )
+    if output.text.startswith(MARK):
+        output.status = "blocked"
     return [output]
 
 

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 from critiqor.errors import CritiqorError
-from critiqor.hooks import MARK
 from critiqor.sdk.adapter import Adapter, Detach, Reporter
 from critiqor.sdk.errors import CallRefused, RunStopped
 from critiqor.sdk.recording import delayed_sources
@@ -133,8 +132,6 @@ def _tool_started(report: Reporter, event: Any) -> None:
 def _tool_ended(report: Reporter, event: Any) -> None:
     error = first_of(event, "error") or bool(first_of(event, "failure"))
     outcome = {"output": first_of(event, "output"), "error": error}
-    if str(outcome["output"]).startswith(MARK):
-        outcome["status"] = "blocked"
     report("tool_end", tool=event.tool_name, call_id=event.started_event_id, **outcome, **_common(event))
 
 
