@@ -235,6 +235,7 @@ def test_a_real_run_gives_the_same_findings_captured_live_and_imported(tmp_path)
     assert (stored.id, imported.source.format) == ("run_002", "openclaw")
     assert "infinite_tool_loop" in [finding.mode for finding in live.findings]
     assert verdict(imported) == verdict(live)
+    assert imported.directory == live.directory is not None
     assert story(read_events(stored)) == story(read_events(captured))
     assert uses(stored) == uses(captured)
     assert imported.metrics.tool_calls == len(model.calls())

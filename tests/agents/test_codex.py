@@ -49,6 +49,7 @@ def test_scripts_are_shown_as_the_calls_that_they_make(codex):
         say("It broke."),
     )
     events = events_in(codex.rollouts()[0])
+    assert {message.cwd for message in of_type(events, "message")} == {str(codex.project)}
     assert steps(events) == [
         ("apply_patch", None, "ok", None),
         ("exec_command", "exit 0", "ok", 0),

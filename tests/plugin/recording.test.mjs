@@ -90,8 +90,8 @@ test("a request that is stored early belongs to the turn that it begins", (t) =>
   rig.hook("before_agent_run", {}, { trigger: "heartbeat" });
   rig.hook("agent_end", { success: true });
   rig.write({ role: "user", content: "Hello" });
-  rig.hook("before_agent_run", {}, { runId: "turn-2" });
-  assert.partialDeepStrictEqual(rig.events("message"), [{ text: "Hello", turn: "turn-2", trigger: "user" }]);
+  rig.hook("before_agent_run", {}, { runId: "turn-2", workspaceDir: "/work" });
+  assert.partialDeepStrictEqual(rig.events("message"), [{ text: "Hello", turn: "turn-2", trigger: "user", cwd: "/work" }]);
 });
 
 test("an incognito session leaves nothing on disk", (t) => {
