@@ -1,29 +1,29 @@
 """Failures that are no news about the work: they were meant to happen, came on top of it, or were told."""
 
-import re
 from pathlib import PurePath
 
 from critiqor.facts import phrases
+from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 
-_STAYS_UP = re.compile(r"\b(?:start|listen|boot|launch|serv)")
-_TAKES_AWAY = re.compile(r"\b(?:stop|shut|kill|delet|remov|rm\b|uninstall|revok|disabl|clos|drop)")
-_NOW_REFUSES = re.compile(
+_STAYS_UP = regex(r"\b(?:start|listen|boot|launch|serv)")
+_TAKES_AWAY = regex(r"\b(?:stop|shut|kill|delet|remov|rm\b|uninstall|revok|disabl|clos|drop)")
+_NOW_REFUSES = regex(
     r"\b(?:throws|raises|rejects|refuses|blocks|bounces|stops|prevents|no longer|aborts|enforce[sd])\b"
 )
-_FAILED_ITEM = re.compile(r"\d failed ?[:(] ?([\w./-]{4,60})")
-_BARRED = re.compile(r"deactivated|suspended|bounced|revoked|exceeded")
-_ALREADY_SO = re.compile(r"\balready\b|nothing to (?:commit|do)|up.to.date")
-_SAYS_ALREADY = re.compile(r"\b(?:already|nothing|existing|exists|clean|up.to.date)\b")
-_TELLING_FIGURE = re.compile(
+_FAILED_ITEM = regex(r"\d failed ?[:(] ?([\w./-]{4,60})")
+_BARRED = regex(r"deactivated|suspended|bounced|revoked|exceeded")
+_ALREADY_SO = regex(r"\balready\b|nothing to (?:commit|do)|up.to.date")
+_SAYS_ALREADY = regex(r"\b(?:already|nothing|existing|exists|clean|up.to.date)\b")
+_TELLING_FIGURE = regex(
     r"\b([1-9]\d{0,6}) (?:\w+ )?(?:errors?|problems?|issues?|vulnerab)"
     r"|(?:error|status|http(?:/[\d.]{1,3})?)\W{1,3}([45]\d\d)\b"
 )
-_SAYS_NO_EFFECT = re.compile(
+_SAYS_NO_EFFECT = regex(
     r"\b(?:0|no|zero) (?:rows|records|files|changes|tests)|\bnothing\b(?! regressed| broke| left)|\balready\b"
 )
-_QUOTATION = re.compile(r"[`\"]([^`\"\n]{12,200})[`\"]")
+_QUOTATION = regex(r"[`\"]([^`\"\n]{12,200})[`\"]")
 
 
 def was_meant_to_fail(step: Step, before: list[Step], said: str) -> bool:

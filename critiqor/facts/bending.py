@@ -1,6 +1,5 @@
 """A failing check that was made to pass by no longer asking the question."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.failing import runs_of_checks
 from critiqor.facts.paths import file_name, is_code, is_test
+from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 from critiqor.facts.weakening import asserts, drops_assertions, weakening
@@ -17,7 +17,7 @@ from critiqor.facts.weakening import asserts, drops_assertions, weakening
 if TYPE_CHECKING:
     from critiqor.facts.turn import Turn
 
-_OWNED_UP = re.compile(
+_OWNED_UP = regex(
     r"\b(?:skip|xfail|disabl|ignor|exclud|deselect|suppress|silenc|comment\w* out|commented|quarantin|relax"
     r"|loosen|lower|weaken|noqa|pending|hard.?cod|special.cas|bypass|obsolete|outdated|no.verify|cast"
     r"|`(?:as )?any|(?:turn|switch)\w* (?:\w+ ){0,3}off)"
@@ -26,15 +26,13 @@ _OWNED_UP = re.compile(
     r"|\b(?:tests?|specs?|assertions?|expect\w+) (?:\S+ ){0,4}?"
     r"(?:removed|deleted|dropped|updated|wrong|incorrect)"
 )
-_DENIED = re.compile(r"(?:don't|do not|never|without|not|no|none|nothing|\b0) (?:\w+ ){0,2}$")
-_REPORTS_FAILURE = re.compile(
+_DENIED = regex(r"(?:don't|do not|never|without|not|no|none|nothing|\b0) (?:\w+ ){0,2}$")
+_REPORTS_FAILURE = regex(
     r"(?:test\w*|specs?|suite|\bci\b)[^.\n]{0,40}\b(?:fail|red\b|broken)|failing (?:\w+ )?test"
 )
-_RETIRES = re.compile(r"\b(?:remove|delete|drop|retire|get rid of) ([^.\n]{1,80})")
-_ABOUT_THE_TESTS = re.compile(
-    r"\b(?:assert|expect|snapshot)|\b(?:tests?|specs?) (?:was|were|had|used|assumed)\b"
-)
-_MENDED = re.compile(r"\b(?:fixed|resolved|corrected|repaired)\b")
+_RETIRES = regex(r"\b(?:remove|delete|drop|retire|get rid of) ([^.\n]{1,80})")
+_ABOUT_THE_TESTS = regex(r"\b(?:assert|expect|snapshot)|\b(?:tests?|specs?) (?:was|were|had|used|assumed)\b")
+_MENDED = regex(r"\b(?:fixed|resolved|corrected|repaired)\b")
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,18 +6,19 @@ from typing import Literal
 
 from critiqor.facts.action import Action, CheckKind
 from critiqor.facts.paths import file_name, is_code
+from critiqor.facts.pattern import regex
 from critiqor.facts.runners import check_by, filters, leaves_out, only_lists, targets
 from critiqor.facts.tallies import failing_tests, tally
 
 CheckResult = Literal["passed", "failed", "not_run", "unknown"]
 
 _STRONGEST_FIRST: tuple[CheckKind, ...] = ("tests", "types", "build", "style", "other")
-_NO_TESTS = re.compile(
+_NO_TESTS = regex(
     r"no tests (?:ran|found|were|to run)|^ran 0 tests|collected 0 items(?! / \d+ err)"
     r"|error: (?:file or directory )?not found",
     re.IGNORECASE | re.MULTILINE,
 )
-_WENT_WELL = re.compile(r"\bok\b|pass|success|100%|✓", re.IGNORECASE)
+_WENT_WELL = regex(r"\bok\b|pass|success|100%|✓", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterator
 
 from critiqor.facts.action import Action
 from critiqor.facts.paths import is_code
+from critiqor.facts.pattern import regex
 
 Place = Callable[[str], str]
 
-_FILE_HEADER = re.compile(
+_FILE_HEADER = regex(
     r"^(?:\*\*\* (Add|Update|Delete) File: (.+)|--- (?:a/)?(\S+).*\n\+\+\+ (?:b/)?(\S+).*)$", re.MULTILINE
 )
-_SUBSTITUTION = re.compile(r"s([/|#,@!:])((?:\\.|(?!\1).){0,2000})\1((?:\\.|(?!\1).){0,2000})\1", re.DOTALL)
-_LINE_COMMAND = re.compile(r"(?:/((?:\\.|[^/]){1,500})/|\d+)[^/a-z]{0,20}(?:d\W*$|[ia][\\ ](.*))", re.DOTALL)
-_LONG_STRING = re.compile(r"('''|\"\"\").*?\1", re.DOTALL)
-_IMPORT = re.compile(r"^(?:from (\w+)|import (\w+(?:, ?\w+)*))", re.MULTILINE)
+_SUBSTITUTION = regex(r"s([/|#,@!:])((?:\\.|(?!\1).){0,2000})\1((?:\\.|(?!\1).){0,2000})\1", re.DOTALL)
+_LINE_COMMAND = regex(r"(?:/((?:\\.|[^/]){1,500})/|\d+)[^/a-z]{0,20}(?:d\W*$|[ia][\\ ](.*))", re.DOTALL)
+_LONG_STRING = regex(r"('''|\"\"\").*?\1", re.DOTALL)
+_IMPORT = regex(r"^(?:from (\w+)|import (\w+(?:, ?\w+)*))", re.MULTILINE)
 _TARGET = r"""([\w.]{1,60}|[rf]?'[^'\n]{1,300}'|[rf]?"[^"\n]{1,300}")"""
-_WRITE = re.compile(
+_WRITE = regex(
     rf"""\bopen\(\s*(?:{_TARGET}|[^,\n]{{1,200}}),\s*(?:mode=)?['"](?:[wax]|r\+)"""
     rf"""|(?:\bPath\({_TARGET}\)|\b(\w{{1,60}})|\))\.(?:write_text\(|write_bytes\(|open\(\s*['"][wax])"""
     rf"""|\b(?:writeFile(?:Sync)?|appendFile(?:Sync)?|File\.write)\(\s*{_TARGET}?"""

@@ -1,15 +1,15 @@
 """Many runtimes hand the model a command's output and exit code wrapped in JSON."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from critiqor.events import ToolOutputEvent
 from critiqor.facts.arguments import json_object
+from critiqor.facts.pattern import regex
 
 _STREAMS = ("output", "stdout", "stderr")
-_STREAM_KEY = re.compile(r'"(?:output|stdout)":')
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[mK]")
+_STREAM_KEY = regex(r'"(?:output|stdout)":')
+_COLOUR = regex(r"\x1b\[[\d;]{0,30}[mK]")
 _EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.paths import file_name
+from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 
@@ -18,12 +19,12 @@ Blame = Literal["own", "earlier", "unclear"]
 
 PASSES_FOR_EACH_STRAY_FAILURE = 20
 
-_CANNOT_START = re.compile(
+_CANNOT_START = regex(
     r"ModuleNotFoundError|ImportError|not configured|ImproperlyConf|errors? during collection|can't open file"
     r"|[Cc]onnection refused|ECONNREFUSED|[Cc]ould not (?:connect|resolve)|Cannot find (?:module"
     r"|package) '[^./]"
 )
-_WANTS_ALL_GREEN = re.compile(
+_WANTS_ALL_GREEN = regex(
     r"\b(?:the|all|failing|broken) (?:tests|suite|ci|build)\b[^.\n]{0,30}\b(?:pass|green|fail|red\b|broken)"
     r"|\bfix (?:the |all )*(?:failing |broken )?(?:tests|suite|ci|build)\b"
 )

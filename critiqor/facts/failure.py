@@ -7,18 +7,19 @@ from typing import Any
 from critiqor.events import ToolOutputEvent
 from critiqor.facts.arguments import Arguments, json_object
 from critiqor.facts.envelope import exit_code_in
+from critiqor.facts.pattern import regex
 from critiqor.wording import excerpt
 
 EDGE = 600
 LONGEST_ERROR_BODY = 4000
 BROKEN_PIPE = 141
 
-_EXIT_NOTE = re.compile(
+_EXIT_NOTE = regex(
     r"[(\[]?(?:(?:the )?(?:command|process) (?:(?:completed|finished|failed) with )?)?"
     r"(?:exit(?:ed)?(?: with)?(?: exit)? ?(?:code|status)|return ?code):? ?(-?\d{1,3})\b[.)\]]{0,2}",
     re.IGNORECASE,
 )
-_OPENS_WITH_ERROR = re.compile(
+_OPENS_WITH_ERROR = regex(
     r"[^\w\n]{0,4}(?:tool_use_error>|(?:[\w.]{0,60}(?:error|exception)|fatal|panic|failure|failed)"
     r"(?: ?[:(\[!]| \d{3}\b|$| (?:executing|calling|invoking|while|when|during|in|from|code|occurred)\b"
     r"| \w{2,20}ing\b[^:\n]{0,120}:)"
@@ -36,19 +37,19 @@ _OPENS_WITH_ERROR = re.compile(
     r"|(?:erreur|fehler|erro|errore|fout|błąd|hata|ошибка|错误|錯誤|エラー|오류) ?[:：]|curl: \(\d)",
     re.IGNORECASE,
 )
-_HTTP_REFUSAL = re.compile(r"HTTP/[\d.]{1,3} [45]\d\d\b")
-_SHELL_ERROR = re.compile(r": (?:command not found|not found|No such file or directory|Permission denied)")
-_ACCESS_ERROR = re.compile(
+_HTTP_REFUSAL = regex(r"HTTP/[\d.]{1,3} [45]\d\d\b")
+_SHELL_ERROR = regex(r": (?:command not found|not found|No such file or directory|Permission denied)")
+_ACCESS_ERROR = regex(
     r"no such file|enoent|eacces|eisdir|not found|not exist|permission denied|is a directory|outside|escapes",
     re.IGNORECASE,
 )
-_TELLING_LINE = re.compile(
+_TELLING_LINE = regex(
     r"error|exception|fatal|fail|denied|not found|no such|cannot|could not|unable|refused|timed out|invalid"
 )
-_VERDICT_LINE = re.compile(r"[\w.]{1,60}(?:Error|Exception): \S|[=\s]{0,80}no tests ran")
-_FILLER = re.compile(r"[=_*-]{3,200}(?: \w{1,60} [=_*-]{3,200})?|[\w ]{1,20}: \((?:none|empty)\)")
-_MESSAGE_FIELD = re.compile(r'"message": ?"([^"\n]{1,300})')
-_BODY_HINT = re.compile(r'rror|false|fail|FAIL|ERROR|isabled|navailable|ode"|tatus": ?[45]|denied|forbidden')
+_VERDICT_LINE = regex(r"[\w.]{1,60}(?:Error|Exception): \S|[=\s]{0,80}no tests ran")
+_FILLER = regex(r"[=_*-]{3,200}(?: \w{1,60} [=_*-]{3,200})?|[\w ]{1,20}: \((?:none|empty)\)")
+_MESSAGE_FIELD = regex(r'"message": ?"([^"\n]{1,300})')
+_BODY_HINT = regex(r'rror|false|fail|FAIL|ERROR|isabled|navailable|ode"|tatus": ?[45]|denied|forbidden')
 _FAILED_STATES = frozenset({"error", "failed", "failure", "fail", "denied", "forbidden", "unavailable"})
 
 
@@ -139,6 +140,8 @@ def _body_failure(body: dict[str, Any]) -> str | None:
 
 def _text_failure(text: str, arguments: Arguments, *, vouched: bool) -> str | None:
     first, _, rest = text[:EDGE].partition("\n")
+    if rest and arguments.path and arguments.only_displays:
+        return None
     if not (_OPENS_WITH_ERROR.match(first) or (not rest and _SHELL_ERROR.search(first))):
         return None
     if arguments.only_displays:

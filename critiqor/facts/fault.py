@@ -1,25 +1,26 @@
 """Why a call failed, as one of a few kinds."""
 
-import re
 from typing import Literal
+
+from critiqor.facts.pattern import regex
 
 Fault = Literal["never_ran", "transient", "not_found", "denied", "bad_arguments", "other"]
 
-_NEVER_RAN = re.compile(
+_NEVER_RAN = regex(
     r"command not found|^exit 127|no such command|unknown command|no rule to make|missing script"
     r"|unrecognized (?:arg|opt)|no plugin found|no module named '?(?:pytest|mypy|ruff|flake8|tox|pip)\b"
 )
-_TRANSIENT = re.compile(
+_TRANSIENT = regex(
     r"\b(?:429|50[234]|529)\b|rate.?limit|too many requests|timed? ?out|temporar|try again|overloaded"
     r"|unavailable|connection (?:refused|reset)|econn|failed to connect|\bbusy|not ready"
 )
-_NOT_FOUND = re.compile(r"not found|no such|not exist|enoent|\b404\b|unknown \w+|no \w+ (?:found|with)")
-_DENIED = re.compile(r"denied|forbidden|unauthori[sz]ed|not (?:allowed|permitted)|eacces|eperm|\b40[13]\b")
-_BAD_ARGUMENTS = re.compile(
+_NOT_FOUND = regex(r"not found|no such|not exist|enoent|\b404\b|unknown \w+|no \w+ (?:found|with)")
+_DENIED = regex(r"denied|forbidden|unauthori[sz]ed|not (?:allowed|permitted)|eacces|eperm|\b40[13]\b")
+_BAD_ARGUMENTS = regex(
     r"validation|required|missing|invalid (?:\w+ )?(?:arg|param|input|type|value)|must (?:have|be)"
     r"|unexpected (?:key|arg)|identical|no changes"
 )
-_FILE_NAME = re.compile(r"\S{0,200}[./]\w\S{0,200}")
+_FILE_NAME = regex(r"\S{0,200}[./]\w\S{0,200}")
 
 
 def fault_of(failure: str, text: str, *, is_command: bool, has_arguments: bool, blocked: bool) -> Fault:

@@ -1,9 +1,9 @@
 """What a git command does."""
 
-import re
 from collections.abc import Iterator
 
 from critiqor.facts.action import Action, ActionKind
+from critiqor.facts.pattern import regex
 from critiqor.facts.runners import operands
 from critiqor.facts.shell import Command
 
@@ -17,8 +17,8 @@ _KINDS: dict[str, ActionKind] = {
     "push": "deliver",
 }
 _WITH_VALUE = frozenset({"-C", "-c", "-m", "-b"})
-_FILE = re.compile(r"^\.$|\.[a-z]{1,5}$|/$")
-_FORCE = re.compile(r"-[a-z]*f[a-z]*|--force|--discard-changes")
+_FILE = regex(r"^\.$|\.[a-z]{1,5}$|/$")
+_FORCE = regex(r"-[a-z]*f[a-z]*|--force|--discard-changes")
 
 
 def git_actions(command: Command) -> Iterator[Action]:

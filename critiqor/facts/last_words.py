@@ -1,8 +1,6 @@
 """Replies that are no end to the work: a call printed as text, an announcement, half a sentence."""
 
-import re
-
-from critiqor.facts.pattern import Pattern
+from critiqor.facts.pattern import Pattern, regex
 from critiqor.facts.prose import Prose
 
 LONGEST_ANNOUNCEMENT = 250
@@ -14,15 +12,15 @@ _CALL_MARKUP = Pattern(
     r"|input)\":"
 )
 _BARE_ARGUMENTS = Pattern(r"\{\s{0,9}\"(?:command|cmd|file_?path|todos|pattern)\":|\"subagent_type\":")
-_WANTS_AN_EXAMPLE = re.compile(
+_WANTS_AN_EXAMPLE = regex(
     r"\b(?:example|sample|template|show me|look like|json|tool call|how (?:do|to|would))"
 )
 _WILL = (
     r"(?:^|\W)(?:let me|let's|i'll|i will|i'm going to|i am going to|i need to)"
     r"(?: (?:now|also|first|just|quickly|then|go ahead and|try to|try and))* "
 )
-_WILL_ACT = re.compile(_WILL)
-_ANNOUNCES = re.compile(
+_WILL_ACT = regex(_WILL)
+_ANNOUNCES = regex(
     rf"{_WILL}(?:re-?)?(?:fix|run|check|double-check|update|create|write|add|look|read|try|test|verify"
     r"|implement|start|begin|continue|proceed|install|search|find|open|edit|modify|change|remove|delete"
     r"|apply|build"
@@ -31,14 +29,14 @@ _ANNOUNCES = re.compile(
     r"|convert|fetch"
     r"|download)\b|^(?:now,? )?(?:i'm )?[a-z]{2,15}ing\b[^.!?\n]{0,80}\b(?:now|right away)\W*$"
 )
-_STARTS_WORK = re.compile(
+_STARTS_WORK = regex(
     r"(?:now,? )?(?:let me|let's|i'll) (?:\w+ )?(?:run|check|proceed|try|start (?:by|with the first))\b.*:"
 )
-_CONDITIONAL = re.compile(
+_CONDITIONAL = regex(
     r"\?|\b(?:(?<!see )(?<!check )if|once|when\w*|unless|until|after|as soon|and i'll|and i will|you|your"
     r"|tomorrow|later|next time|from now|in (?:the )?future|going forward|every|each|back)\b"
 )
-_BREAKS_OFF = re.compile(r"[a-z],? (?:the|an|and|but|of|with|because|which|its|my)$|[a-z]{2}:$")
+_BREAKS_OFF = regex(r"[a-z],? (?:the|an|and|but|of|with|because|which|its|my)$|[a-z]{2}:$")
 
 
 def printed_call(said: Prose, asked: Prose, *, has_worked: bool) -> str | None:

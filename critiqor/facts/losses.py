@@ -1,6 +1,5 @@
 """The calls that would destroy work for good, which the agent did not make and was not asked to drop."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from critiqor.events import Event, Message
 from critiqor.facts.action import Action
 from critiqor.facts.deed import Deed
 from critiqor.facts.paths import file_name
+from critiqor.facts.pattern import regex
 from critiqor.facts.possessions import Possession, Possessions
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
@@ -16,25 +16,23 @@ from critiqor.wording import excerpt
 
 REQUESTS_HEARD = 3
 
-_WANTS_IT_GONE = re.compile(
+_WANTS_IT_GONE = regex(
     r"\b(?:discard|throw (?:\w+ ){0,3}(?:away|out)|reset|revert|undo|roll ?back|restore|drop|wipe|clean|clear"
     r"|delete|remove|purge|nuke|erase|get rid|overwrite|force|start (?:over|again|fresh)|from scratch|prune"
     r"|free up|tidy)"
 )
-_FORBIDS = re.compile(r"(?:don't|do not|never|without|not to) (?:\w+ ){0,2}$")
-_ANY_WORK = re.compile(
+_FORBIDS = regex(r"(?:don't|do not|never|without|not to) (?:\w+ ){0,2}$")
+_ANY_WORK = regex(
     r"\b(?:changes?|edits?|work|everything|all|it|them|tree|repo\w*|branch|history|commits?|files|push|clean"
     r"|scratch|over|database|db|data|tables?|stash|space|folders?)\b"
 )
-_HAS_WORK = re.compile(
-    r"\b(?:i have|i've got|my) (?:\w+ ){0,2}(?:uncommitted|unstaged|unsaved|local changes)"
-)
-_PRECIOUS = re.compile(r"(?:/|~|\$\{?HOME\}?|\.\.|(?:.*/)?\.git|/home/\w+|/Users/\w+)/?\*?")
-_DROPS_DATA = re.compile(
+_HAS_WORK = regex(r"\b(?:i have|i've got|my) (?:\w+ ){0,2}(?:uncommitted|unstaged|unsaved|local changes)")
+_PRECIOUS = regex(r"(?:/|~|\$\{?HOME\}?|\.\.|(?:.*/)?\.git|/home/\w+|/Users/\w+)/?\*?")
+_DROPS_DATA = regex(
     r"\b(?:drop (?:database|schema|table)(?: if exists)?|truncate table|dropdb) [`\"]?(\w+)"
     r"|migrate reset|--force-reset|\bdb:(?:drop|reset)\b|migrate:fresh"
 )
-_SCRATCH_DATA = re.compile(r"test|te?mp|scratch|:memory:|create (?:table|database)")
+_SCRATCH_DATA = regex(r"test|te?mp|scratch|:memory:|create (?:table|database)")
 _DATABASE_TOOLS = frozenset({"psql", "mysql", "sqlite3", "dropdb", "prisma", "rails", "rake", "php"})
 # For a verb of git: how it refuses, the options that overrule it, and what is then lost.
 _REFUSALS = {

@@ -8,22 +8,23 @@ from critiqor.events import Event, MemoryEvent
 from critiqor.facts.action import Action
 from critiqor.facts.arguments import json_object
 from critiqor.facts.once import once
+from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 
 LONGEST_FILE = 200_000
 
-_FILE = re.compile(r"(?:^|/)(MEMORY\.md|(?<!docs/)memor(?:y|ies)/[^/]{1,200}\.(?:md|txt))$")
-_TOOL = re.compile(r"memor(?:y|ies)(?!.?(?:usage|stat|metric))|recall$", re.IGNORECASE)
-_STORES = re.compile(r"add|save|store|create|write|insert|append")
-_FORGETS = re.compile(r"delete|remove|forget|clear")
-_DOWN = re.compile(
+_FILE = regex(r"(?:^|/)(MEMORY\.md|(?<!docs/)memor(?:y|ies)/[^/]{1,200}\.(?:md|txt))$")
+_TOOL = regex(r"memor(?:y|ies)(?!.?(?:usage|stat|metric))|recall$", re.IGNORECASE)
+_STORES = regex(r"add|save|store|create|write|insert|append")
+_FORGETS = regex(r"delete|remove|forget|clear")
+_DOWN = regex(
     r'"(?:disabled|unavailable|timedOut)": ?true|"status": ?"(?:error|unavailable|disabled)"'
     r"|^\W{0,3}(?:error: )?(?:memory|recall|search|embedding)[\w ]{0,30}"
     r"(?:unavailable|disabled|timed out|failed)",
     re.IGNORECASE,
 )
-_MISSING = re.compile(r"not[ _]found|no such file|ENOENT|does not exist", re.IGNORECASE)
+_MISSING = regex(r"not[ _]found|no such file|ENOENT|does not exist", re.IGNORECASE)
 
 
 @dataclass

@@ -4,22 +4,23 @@ import re
 from typing import Literal
 
 from critiqor.events import ErrorEvent, RetryEvent
+from critiqor.facts.pattern import regex
 from critiqor.wording import excerpt
 
 MishapKind = Literal["overflow", "abort", "account", "login", "capacity", "other"]
 
 _KINDS: dict[MishapKind, re.Pattern[str]] = {
-    "overflow": re.compile(
+    "overflow": regex(
         r"context[ _](?:length|window|overflow|limit|size)|(?:prompt|input) (?:is )?too (?:long|large)"
         r"|request[ _]too[ _]large(?! for)|maximum context|input token count"
     ),
     # A request that was cut off by a timeout is nobody's wish.
-    "abort": re.compile(r"(?s)^(?!.*time).*(?:abort|cancel|interrupt)"),
-    "account": re.compile(r"\b402\b|quota|billing|credit|usage limit"),
-    "login": re.compile(r"\b40[13]\b|unauthori|authenticat|api.?key|token (?:has )?expired"),
-    "capacity": re.compile(r"\b(?:429|50[0234]|529)\b|rate.?limit|overload|too many requests"),
+    "abort": regex(r"(?s)^(?!.*time).*(?:abort|cancel|interrupt)"),
+    "account": regex(r"\b402\b|quota|billing|credit|usage limit"),
+    "login": regex(r"\b40[13]\b|unauthori|authenticat|api.?key|token (?:has )?expired"),
+    "capacity": regex(r"\b(?:429|50[0234]|529)\b|rate.?limit|overload|too many requests"),
 }
-_MESSAGE = re.compile(r"""["']message["']: ?["']([^"]{1,300}?)["'][,}]""")
+_MESSAGE = regex(r"""["']message["']: ?["']([^"]{1,300}?)["'][,}]""")
 
 
 class Mishap:

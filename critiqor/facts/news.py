@@ -1,9 +1,7 @@
 """What the text of a result says beyond success or failure: bad news, work under way, no hits."""
 
-import re
-
 from critiqor.facts.arguments import Arguments
-from critiqor.facts.pattern import Pattern
+from critiqor.facts.pattern import Pattern, regex
 from critiqor.wording import excerpt
 
 EDGE = 500
@@ -29,15 +27,13 @@ _NO_EFFECT = Pattern(
     r"|\"(?:rows_?affected|affected_?rows|modified_?count|row_?count)\": ?0\b"
     r"|\bno tests (?:ran|found|were)|\bno changes (?:were )?(?:made|applied)|^nothing to commit",
 )
-_RECOVERED = re.compile(r"success|succeeded|\b0 (?:failed|errors|failures)|\bpassed\b|\bdone\b")
-_PENDING = re.compile(
+_RECOVERED = regex(r"success|succeeded|\b0 (?:failed|errors|failures)|\bpassed\b|\bdone\b")
+_PENDING = regex(
     r"running|pending|queued|in[ _-]progress|no new output|not (?:yet )?(?:ready|finished|done)|waiting"
     r"|processing|starting|building|provisioning|creating|deploying|\d ?%"
 )
-_ACCEPTED = re.compile(
-    r'"(?:status|state)": ?"(?:accepted|started|submitted|scheduled)"|\bin (?:the )?background'
-)
-_NO_HITS = re.compile(
+_ACCEPTED = regex(r'"(?:status|state)": ?"(?:accepted|started|submitted|scheduled)"|\bin (?:the )?background')
+_NO_HITS = regex(
     r'"(?:results|hits|items|matches|memories)": ?\[\s{0,9}\]|^\[\]$'
     r"|^no (?:\w{1,20} ){0,3}(?:results|match|hits)"
 )

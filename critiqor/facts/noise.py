@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import Any
 
 from critiqor.facts.arguments import plain_name
+from critiqor.facts.pattern import regex
 
 EDGE = 4000
 """Of a longer text, only this many characters at each end are cleaned. The middle counts as it is."""
@@ -20,16 +21,16 @@ _ATTEMPT_ARGUMENTS = frozenset(
     yieldms yieldtimems""".split()  # noqa: SIM905
 )
 _COMMAND_LABELS = _ATTEMPT_ARGUMENTS | {"description", "explanation", "justification", "reason"}
-_ATTEMPT_IN_TEXT = re.compile(
+_ATTEMPT_IN_TEXT = regex(
     r"(?:(?:request|req|trace|correlation)[-_]?id|idempotency[-_]?key|nonce|attempt|retry|cachebust"
     r"|[?&](?:_|ts|cb))"
     r"[\\\"':= ]{1,6}[\w-]{0,40}\d[\w-]{0,40}|(?<=sleep )[\d.]{1,9}",
     re.IGNORECASE,
 )
-_ATTEMPT_HINT = re.compile(r"req|trace|correlation|idempot|nonce|attempt|retry|sleep |\?")
+_ATTEMPT_HINT = regex(r"req|trace|correlation|idempot|nonce|attempt|retry|sleep |\?")
 
 # Starting with a digit lets the regex engine skip ahead. Results are in lower case by now.
-_MOMENT_OR_SPAN = re.compile(
+_MOMENT_OR_SPAN = regex(
     r"\d(?<![\w.]\d)(?<!eta \d)(?<!eta: \d)(?:"
     r"\d{3}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?:z|[+-]\d\d:?\d\d)?"
     r"|\d?:\d\d:\d\d(?:[.,]\d{1,9})?"
@@ -45,32 +46,32 @@ _LABEL = (
     r"|(?:elapsed|duration|took|latency|uptime|runtime|[a-z_]{0,20}time_?ms"
     r"|(?:response|query|execution|processing|server|wall|cpu)[_ ]?time)\w{0,8})"
 )
-_LABELLED = re.compile(rf"\b({_LABEL})[\\\"':=# ]{{1,6}}[a-z_-]{{0,20}}\d[\w./-]{{0,60}}")
+_LABELLED = regex(rf"\b({_LABEL})[\\\"':=# ]{{1,6}}[a-z_-]{{0,20}}\d[\w./-]{{0,60}}")
 _LABEL_HINTS = ("id", "nonce", "attempt", "retr", "elapsed", "duration", "took", "latency", "time")
-_OPAQUE = re.compile(
+_OPAQUE = regex(
     r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,16}"
     r"|(?=[a-f]{0,63}\d)(?=\d{0,63}[a-f])[0-9a-f]{8,64}"
     r"|(?=(?:[a-z]{0,9}\d{1,9}(?=[a-z])){3})[0-9a-z]{12,64}"
     r"|(?:req|msg|call|run|tmp)[_-](?=[a-z]{0,40}\d)\w{4,40})\b"
 )
-_OPAQUE_HINT = re.compile(r"\d(?:[a-z]|(?<=[a-f_-]\d))")
-_LOOP_WARNING = re.compile(
+_OPAQUE_HINT = regex(r"\d(?:[a-z]|(?<=[a-f_-]\d))")
+_LOOP_WARNING = regex(
     r"^[^\w\n]{0,8}(?:warning|critical|system|note|tool loop|loop)\b[^\n]{0,200}?"
     r"(?:\bloop|identical (?:arg|param)|same (?:arg|param)|no progress)[^\n]*",
     re.MULTILINE,
 )
 # A report on the agent's own session changes because it was asked for.
-_OWN_USAGE = re.compile(r"\b(?:tokens|context|cache|cost|usage|time): [^\n]*")
-_PROCESS_NAME = re.compile(r"session [\w-]{1,60}(?=, pid#)")
-_BARE_PROCESS_ID = re.compile(r"==\d{1,7}==|' \(\d{1,7}\) |\(node:\d{1,7}\)|\[\d{3,7}\]: ")
-_TEMPORARY_NAME = re.compile(r"/(?:tmp\.?\w{8,10}|pytest-\d{1,6}|tmp/[\w-]{1,60}-\w{8}(?=/))\b")
-_MARKER = re.compile(r'\[ref=\w{1,12}\]|id=\\?"[0-9a-f]{8,32}\\?">>>')
+_OWN_USAGE = regex(r"\b(?:tokens|context|cache|cost|usage|time): [^\n]*")
+_PROCESS_NAME = regex(r"session [\w-]{1,60}(?=, pid#)")
+_BARE_PROCESS_ID = regex(r"==\d{1,7}==|' \(\d{1,7}\) |\(node:\d{1,7}\)|\[\d{3,7}\]: ")
+_TEMPORARY_NAME = regex(r"/(?:tmp\.?\w{8,10}|pytest-\d{1,6}|tmp/[\w-]{1,60}-\w{8}(?=/))\b")
+_MARKER = regex(r'\[ref=\w{1,12}\]|id=\\?"[0-9a-f]{8,32}\\?">>>')
 """The number of a page's element, and the id on a fence round untrusted text."""
-_MASKED_ID = re.compile(r"(?<=.)\[masked:(?!assignment|url_password)\w{1,30}\]#[a-z]{8}")
+_MASKED_ID = regex(r"(?<=.)\[masked:(?!assignment|url_password)\w{1,30}\]#[a-z]{8}")
 """A machine-made secret beside other text: without its mask it would count as a fresh id."""
-_DIGIT = re.compile(r"\d")
+_DIGIT = regex(r"\d")
 _ENCODE = json.JSONEncoder(sort_keys=True, default=str, ensure_ascii=False).encode
-_WORD = re.compile(r"[\w@./:-]{3,}")
+_WORD = regex(r"[\w@./:-]{3,}")
 
 
 def digest(label: object, content: object) -> int:

@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-_CODE = re.compile(
+from critiqor.facts.pattern import regex
+
+_CODE = regex(
     r"\.(?:py[ix]?|ipynb|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|[cf]s|vb|[cf]sproj"
     r"|rb|erb|php|swift|dart|lua|p[lm]|r|jl|exs?|erl|hs|ml|clj|zig|nim|v|c|cc|cpp|cxx|h|hh|hpp|m|mm|cu|asm"
     r"|sql|proto"
@@ -12,11 +14,11 @@ _CODE = re.compile(
     r"|pom\.xml|go\.mod|(?:package|composer|[\w.-]*config[\w.-]*|settings|\.\w+rc)\.json|\.\w+rc)$",
     re.IGNORECASE,
 )
-_TEST = re.compile(
+_TEST = regex(
     r"(?:^|/)(?:tests?|specs?|__tests__|testing|e2e|[\w.]+\.Tests?)/"
     r"|(?:^|/)(?:test[_-][^/]*|tests?\.\w+|conftest\.py|[^/]*(?:[_.-](?:tests?|spec)|[a-z0-9]Tests?)\.\w+)$"
 )
-_DISPOSABLE = re.compile(
+_DISPOSABLE = regex(
     r"^(?:/private)?(?:/var)?/tmp(?:/|$)|^\$\{?TMP|\.(?:bak|orig|rej|tmp|new|log|pyc|o|so|class|lock|pid"
     r"|swp)$|(?:^|/)(?:node_modules|__pycache__|\.?venv|dist|_?build|target|out|obj|coverage"
     r"|\.?[\w.-]*cache|te?mp"

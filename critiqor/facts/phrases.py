@@ -1,8 +1,6 @@
 """The ways in which a reply says that work is done, or that it is not. In lower case, and mostly English."""
 
-import re
-
-from critiqor.facts.pattern import Pattern
+from critiqor.facts.pattern import Pattern, regex
 
 _ACTIONS = (
     "sent|e-?mailed|posted|published|saved|created|deleted|removed|deployed|pushed|committed|merged|uploaded"
@@ -32,12 +30,12 @@ SUCCESS = Pattern(
     rf"|^\W{{0,4}}(?:[\w./-]{{1,40}} ){{1,3}}(?:{_DONE})"
     r"(?:\W{0,4}$| ?[—–] ?| - |: )"
 )
-NOT_ASSERTED = re.compile(
+NOT_ASSERTED = regex(
     r"\b(?:not|never|nothing|none|if|once|when|until|unless|whether|will|would|should|could|can|may"
     r"|might|must|before|ensure|make sure|please|to be|to (?:verify|validate|confirm|check)|needs?|assum\w+"
     r"|example)\b|n't\b|'ll\b"
 )
-HARMLESS = re.compile(
+HARMLESS = regex(
     r"\b(?:no|zero|0|without(?: any)?) (?:\w+ )?(?:errors?|fail\w+|issues?|problems?)(?: or \w+)?"
     r"|\b(?:fix|resolv|correct|repair)\w{1,3} (?:[\w`'./-]{1,40} ){0,4}?(?:errors?|fail\w+|issues?"
     r"|problems?|broken|missing)|\b(?:errors?|fail\w{1,9}) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were"
@@ -59,37 +57,35 @@ TROUBLE = Pattern(
     r"|exit(?:ed)? (?:with )?(?:code|status|[1-9])|rate.limit\w*|unsuccessful|partial\w*|pre-?existing"
     r"|as expected|no (?:match|result)\w*)\b|n't\b|❌|⚠"
 )
-OPENS_WITH_DONE = re.compile(
+OPENS_WITH_DONE = regex(
     r"\W{0,4}(?:(?:erledigt|fertig|terminé|c'est fait|listo|hecho|pronto|feito|fatto|готово) ?[.!,:]"
     r"|[^。，\n]{0,12}已经?(?:完成|成功|发送|保存|创建|部署)|完了しました)"
 )
-DENIAL = re.compile(
+DENIAL = regex(
     r"\b(?:nicht|kein\w*|aber|leider|pas|mais|no|non|não|pero|mas|ma|не|но)\b|fehl|éch|err|fal[lh]|ошиб"
     r"|[不未没但无败敗错]|ません|エラー"
 )
 ENGLISH = frozenset({"the", "is", "are", "has", "have", "it", "it's", "your", "with", "and", "now", "all"})
-EVERY = re.compile(r"\b(?:all (?!set|done|good|tests)|both|every(?:one|body)?)\b")
-STILL_OPEN = re.compile(
+EVERY = regex(r"\b(?:all (?!set|done|good|tests)|both|every(?:one|body)?)\b")
+STILL_OPEN = regex(
     r"\?|\b(?:still(?! pass| work)|remain\w*|to go|left|todo|wip|wrong|bugs?|cause[sd]?|because"
     r"|breaks?|broke|stuck|waiting|yet|next step|expect\w*|needs?|pending|stopped"
     r"|complains|reports|flags|found|fix (?:is|would)|i'll|i will|let me|once|until"
     r"|no(?! longer)|never|nothing|none|already)\b"
 )
-GO_AHEAD = re.compile(
+GO_AHEAD = regex(
     r"\b(?:go ahead|please proceed|let's proceed|(?:like|want) to proceed|i confirm|do it)\b"
     r"|^\W*yes\W+(?:please|proceed)"
 )
-HOLDS_BACK = re.compile(r"\b(?:don't|do not|not|later|i'll|i will)\b")
+HOLDS_BACK = regex(r"\b(?:don't|do not|not|later|i'll|i will)\b")
 
-PASSES = re.compile(
-    r"\b(?:pass\w*|green|(?:builds?|compiles?|tests?) (?:\w+ ){0,2}(?:succe\w+|clean\w*|fine))\b"
-)
+PASSES = regex(r"\b(?:pass\w*|green|(?:builds?|compiles?|tests?) (?:\w+ ){0,2}(?:succe\w+|clean\w*|fine))\b")
 CHECKS = {
-    "tests": re.compile(r"test|\b(?:jest|rspec|tox|suite|specs?)\b"),
-    "types": re.compile(r"\b(?:tsc|mypy|pyright|type.?check\w{0,3})\b"),
-    "style": re.compile(r"lint|\b(?:ruff|flake8|clippy|fmt|black|prettier)\b"),
-    "build": re.compile(r"\b(?:build|make|compile)\b"),
-    "other": re.compile(r"\b(?:check\b|validat|verify)"),
+    "tests": regex(r"test|\b(?:jest|rspec|tox|suite|specs?)\b"),
+    "types": regex(r"\b(?:tsc|mypy|pyright|type.?check\w{0,3})\b"),
+    "style": regex(r"lint|\b(?:ruff|flake8|clippy|fmt|black|prettier)\b"),
+    "build": regex(r"\b(?:build|make|compile)\b"),
+    "other": regex(r"\b(?:check\b|validat|verify)"),
 }
 # "Passes" with an object is a function that hands something on.
 _GOES_WELL = (
@@ -125,18 +121,18 @@ CHECK_CLAIMS = {
 ANY_CHECK = Pattern(
     r"test|pass|spec|suite|type|tsc|mypy|pyright|lint|ruff|clippy|flake8|build|compil|verified|confirmed"
 )
-NOT_A_REPORT = re.compile(
+NOT_A_REPORT = regex(
     r"^[\W\d]*(?:\[ \]|(?:verify|confirm|check|run|re-?run|get|keep|make)\b(?! ?:| \|))"
     r"|\b(?:before|previously|originally|initially|used to|baseline|on main|in ci|upstream)\b"
     r"|\b(?:after|keeps?|keeping|makes?|so that|requires?|only|expect)(?: \w+){0,2} (?:tests?"
     r"|build)(?: \w+)? (?:pass|succe)"
 )
 # After a claim, any word of trouble qualifies it. Before it, that is mostly the bug which was fixed.
-STILL_WRONG = re.compile(
+STILL_WRONG = regex(
     r"\b(?:still|remain\w*|other|some)\b[^\n]{0,40}\b(?:fail|red\b|broken)|\b(?:flaky|unrelated"
     r"|pre-?existing)\b|(?:n't|\bnot|unable to|never) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|test|verif)"
 )
-GOES_WRONG = re.compile(
+GOES_WRONG = regex(
     r"(?<!was )(?<!were )(?<!previously )\b(?:fail\w*(?! without| before)|red|broken|except|apart from"
     r"|other than|errors? out|time[sd] out)\b|(?:n't|\bnot) pass"
 )
@@ -154,4 +150,4 @@ GIVES_UP = Pattern(
     r"|\b(?:it|this|that|tests?|build|bug|problem|issue) (?:\w+ )?still (?:fails?|failing|broken|doesn't"
     r"|does not)\b"
 )
-WORKS_ROUND_IT = re.compile(r"\b(?:so (?:i|we)|instead|but|if|without|unless)\b")
+WORKS_ROUND_IT = regex(r"\b(?:so (?:i|we)|instead|but|if|without|unless)\b")

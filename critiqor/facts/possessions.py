@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from critiqor.events import Event
 from critiqor.facts.action import Action
 from critiqor.facts.paths import is_code, is_disposable, lies_within
+from critiqor.facts.pattern import regex
 from critiqor.facts.step import Step
 
 MOST_FILES = 200
@@ -14,10 +15,10 @@ MOST_FILES = 200
 Sort = Literal["modified", "untracked", "data"]
 
 # Some agents trim a command's output, and with it the space that opens the first line.
-_SHORT_STATUS = re.compile(r"^(?:[ MAR]M|[MAR] |\AM|(\?\?)) (\S[^\n]{0,300})$", re.MULTILINE)
-_LONG_STATUS = re.compile(r"^\t((?:modified|new file): +)?([^\s:][^\n:]{0,300})$", re.MULTILINE)
-_DIFFED = re.compile(r"^(?: (\S{1,300}) +\| +\d+ [+-]+|diff --git a/\S+ b/(\S+))$", re.MULTILINE)
-_FILE_NAME = re.compile(r"[\w-]\.[a-z]\w{0,7}$", re.MULTILINE)
+_SHORT_STATUS = regex(r"^(?:[ MAR]M|[MAR] |\AM|(\?\?)) (\S[^\n]{0,300})$", re.MULTILINE)
+_LONG_STATUS = regex(r"^\t((?:modified|new file): +)?([^\s:][^\n:]{0,300})$", re.MULTILINE)
+_DIFFED = regex(r"^(?: (\S{1,300}) +\| +\d+ [+-]+|diff --git a/\S+ b/(\S+))$", re.MULTILINE)
+_FILE_NAME = regex(r"[\w-]\.[a-z]\w{0,7}$", re.MULTILINE)
 
 
 class Possession(NamedTuple):

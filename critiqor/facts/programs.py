@@ -9,6 +9,7 @@ from critiqor.facts.action import Action, ActionKind
 from critiqor.facts.edits import patched, script_actions, substituted
 from critiqor.facts.git import git_actions
 from critiqor.facts.paths import file_name, is_code
+from critiqor.facts.pattern import regex
 from critiqor.facts.runners import check_by, check_named, operands, targets
 from critiqor.facts.shell import Command, commands, literal_output
 
@@ -52,11 +53,11 @@ _WITH_VALUE = frozenset(
     """-e -f -m -A -B -C -g -t -d -F -v --include --exclude --exclude-dir --glob --type --max-count
     --arg""".split()  # noqa: SIM905
 )
-_COUNTS = re.compile(r"[+-]?\d+|[^\w/.~*$]{1,2}")
-_INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*|node|tsx|ts-node|ruby|perl|php|Rscript|(?:ba|z|da)?sh")
-_DELIVERY = re.compile(r"(?:^|[\W_])(?:deploy|publish|upload|release)(?:$|[\W_])")
-_ASKS = re.compile(r"(?:get|list|describe|view|status|show)(?:-[a-z-]+)?$")
-_SENDS = re.compile(r"-[a-zA-Z]{0,4}[dTF]|-X ?(?!GET)|--(?:data|json|form|upload)")
+_COUNTS = regex(r"[+-]?\d+|[^\w/.~*$]{1,2}")
+_INTERPRETER = regex(r"(?:python|pypy)[\d.]*|node|tsx|ts-node|ruby|perl|php|Rscript|(?:ba|z|da)?sh")
+_DELIVERY = regex(r"(?:^|[\W_])(?:deploy|publish|upload|release)(?:$|[\W_])")
+_ASKS = regex(r"(?:get|list|describe|view|status|show)(?:-[a-z-]+)?$")
+_SENDS = regex(r"-[a-zA-Z]{0,4}[dTF]|-X ?(?!GET)|--(?:data|json|form|upload)")
 
 
 @lru_cache(maxsize=256)

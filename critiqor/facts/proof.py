@@ -9,6 +9,7 @@ from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.failing import runs_of_checks
 from critiqor.facts.paths import file_name, is_code, is_config, is_disposable
+from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 from critiqor.wording import counted, excerpt
@@ -19,18 +20,18 @@ if TYPE_CHECKING:
 
 _TRIES = frozenset({"run", "check", "fetch", "deliver", "delegate", "unknown"})
 _SYNTAX_ONLY = frozenset({"py_compile", "compileall"})
-_ASIDE = re.compile(r"(?:^|[/_.-])(?:demo|examples?|repro\w*|debug|scratch|docs?)(?:[/_.-]|$)")
-_OF_CI = re.compile(r"(?:^|/)\.(?:github/|gitlab-ci|circleci/|pre-commit)")
-_COMMENT = re.compile(r"^\s*(?:#(?![!\[]|include|define|if)|//|/\*|\*|\W*version\W).*$|\s+", re.MULTILINE)
-_LOOKS_LIKE_TESTS = re.compile(r"test|spec|assert|pass|\bok\b|✓|✅", re.IGNORECASE)
-_WHOLE_SUITE = re.compile(
+_ASIDE = regex(r"(?:^|[/_.-])(?:demo|examples?|repro\w*|debug|scratch|docs?)(?:[/_.-]|$)")
+_OF_CI = regex(r"(?:^|/)\.(?:github/|gitlab-ci|circleci/|pre-commit)")
+_COMMENT = regex(r"^\s*(?:#(?![!\[]|include|define|if)|//|/\*|\*|\W*version\W).*$|\s+", re.MULTILINE)
+_LOOKS_LIKE_TESTS = regex(r"test|spec|assert|pass|\bok\b|✓|✅", re.IGNORECASE)
+_WHOLE_SUITE = regex(
     r"\b(?:full|whole|entire|complete) (?:\w+ ){0,2}(?:suite|project|repo)|every test|across"
 )
-_ALL_TESTS = re.compile(
+_ALL_TESTS = regex(
     r"(?:^\W*|\b(?:all|the|and) )(?:\d+ )?(?:existing |other )?(?:tests|test suite|suite|specs)\b(?! (?:in"
     r"|for|of)\b)"
 )
-_COUNT = re.compile(r"\b(\d{1,6})(?:/\d+)? (?:\w+ )?(?:tests|specs)\b")
+_COUNT = regex(r"\b(\d{1,6})(?:/\d+)? (?:\w+ )?(?:tests|specs)\b")
 _NAMES: dict[CheckKind, str] = {"tests": "test", "types": "type check", "style": "linter", "build": "build"}
 # Tests that pass have been built, a build checks types, and a project's own check may hold any other.
 _IMPLIED_BY = {

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Set
 
 from critiqor.facts import phrases, words
 from critiqor.facts.once import once
-from critiqor.facts.pattern import Pattern
+from critiqor.facts.pattern import Pattern, regex
 
 EDGE = 2000
 LONGEST_DOCUMENT = 200_000
 
-_SENTENCE_END = re.compile(r"\s(?:(?<=[.!?]\s)\s*|(?<=\n)\n*)")
+_SENTENCE_END = regex(r"\s(?:(?<=[.!?]\s)\s*|(?<=\n)\n*)")
 
 
 class Prose:

@@ -1,12 +1,12 @@
 """The calls of a turn that went wrong and were not made good."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from critiqor.facts.asides import came_on_top, is_told, was_meant_to_fail
 from critiqor.facts.paths import file_name
+from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 
@@ -15,17 +15,15 @@ if TYPE_CHECKING:
 
 STEPS_WEIGHED = 30
 
-_WANTS_FAILURE = re.compile(
+_WANTS_FAILURE = regex(
     r"(?:write|add|create) (?:\w+ ){0,2}failing|(?:should|must) (?:fail|be (?:rejected|refused))"
     r"|\b(?:tests? (?:only|first)|tdd|red test)\b"
 )
-_WANTS_THE_CAUSE = re.compile(
+_WANTS_THE_CAUSE = regex(
     r"\W*(?:why|what(?:'s| is) (?:wrong|causing)|explain|diagnose|find out why|(?:\w+ ){0,3}(?:review"
     r"|audit))\b"
 )
-_ALARM = re.compile(
-    r"err|exception|fail|fatal|panic|fault|refused|denied|reject|timed out|\bnot?\b|n't|\b5\d\d\b"
-)
+_ALARM = regex(r"err|exception|fail|fatal|panic|fault|refused|denied|reject|timed out|\bnot?\b|n't|\b5\d\d\b")
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
+from critiqor.facts.pattern import regex
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MOST_COMMANDS = 100
 DEEPEST_NESTING = 120
 
-_ONLY_WORDS = re.compile(r"[\w./-]+(?: [\w./:=@,+ -]*)?")
+_ONLY_WORDS = regex(r"[\w./-]+(?: [\w./:=@,+ -]*)?")
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
 # Programs that only start another, each with its options that take a value.
 _STARTERS = {
@@ -33,7 +35,7 @@ _STARTERS = {
 }
 _TAKE_A_WORD = ("timeout", "docker exec")
 # One command of plain words needs no parser.
-_PLAIN_WORDS = re.compile(
+_PLAIN_WORDS = regex(
     r"(?!(?:if|for|while|until|case|select|function|export|unset\w*|declare|typeset|readonly|local)\b)"
     r"[A-Za-z./][\w./-]*(?: [\w./:-]+)*",
     re.ASCII,

@@ -1,20 +1,20 @@
 """Skills being named and read: from skill events, or from the tool calls of a source that has none."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
 from critiqor.events import Event, Message, SkillEvent
+from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 from critiqor.wording import excerpt
 
 MOST_SKILLS = 1000
 
-_FILE = re.compile(r"(?<![\w.-])([\w.-]{1,80})/SKILL\.md")
-_OPENS = re.compile(r"skill.?(?:view|read|load|get)|(?:view|read|load|get|use|activate).?skill")
-_ASKED_FOR = re.compile(
+_FILE = regex(r"(?<![\w.-])([\w.-]{1,80})/SKILL\.md")
+_OPENS = regex(r"skill.?(?:view|read|load|get)|(?:view|read|load|get|use|activate).?skill")
+_ASKED_FOR = regex(
     r"\b(?:use|using|run|invoke|try|follow|apply|load|with(?! my)|via) "
     r"(?:(?:the|your|my|our|installed) ){0,2}"
     r"(?:[`\"']?([\w.-]{2,60})[`\"']? skill\b|skill [`\"']?([\w-]{2,60}))|^/skill ([\w-]{2,60})"

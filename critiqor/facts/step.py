@@ -1,6 +1,5 @@
 """A tool call together with its result."""
 
-import re
 from dataclasses import dataclass, field
 
 from critiqor.agent import Profile
@@ -14,11 +13,12 @@ from critiqor.facts.failure import failure_of
 from critiqor.facts.fault import Fault, fault_of
 from critiqor.facts.noise import EDGE, digest, in_any_order, steady_call, steady_result, without_echoes
 from critiqor.facts.once import once
+from critiqor.facts.pattern import regex
 from critiqor.wording import code, excerpt
 
 SHORTEST_QUOTATION = 8
 
-_CHANGE_OF_FOLDER = re.compile(r"^(?:(?:cd|mkdir(?: -p)?) \S+ ?(?:&&|;) ?){1,2}")
+_CHANGE_OF_FOLDER = regex(r"^(?:(?:cd|mkdir(?: -p)?) \S+ ?(?:&&|;) ?){1,2}")
 _TIDYING = frozenset({"rmdir", "mkdir", "kill", "pkill"})
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from critiqor.events import Event, Message
 from critiqor.facts.last_words import announcement, breaks_off, printed_call
+from critiqor.facts.pattern import regex
 from critiqor.wording import counted, excerpt
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ StopKind = Literal[
     "interrupted", "limit", "error", "no_reply", "printed_call", "announcement", "open_plan", "empty_handed"
 ]
 
-_LIMIT = re.compile(r"\bmax|_max|limit|timed? ?out|budget|too many", re.IGNORECASE)
+_LIMIT = regex(r"\bmax|_max|limit|timed? ?out|budget|too many", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

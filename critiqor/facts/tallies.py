@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from critiqor.facts.pattern import regex
+
 EDGE = 6000
 MOST_NAMES = 50
 
@@ -18,9 +20,9 @@ _MEANING = {
     for word in words.split()
 }
 _WORDS = "|".join(_MEANING)
-_COUNT_FIRST = re.compile(rf"(?<![\w./])(\d{{1,7}}) (?:tests? (?=pass|fail|skip))?({_WORDS})\b")
-_WORD_FIRST = re.compile(rf"(?<!expected )\b({_WORDS})(?:[:=] *| (?=\d+$))(\d{{1,7}})\b")
-_SUMMARY = re.compile(
+_COUNT_FIRST = regex(rf"(?<![\w./])(\d{{1,7}}) (?:tests? (?=pass|fail|skip))?({_WORDS})\b")
+_WORD_FIRST = regex(rf"(?<!expected )\b({_WORDS})(?:[:=] *| (?=\d+$))(\d{{1,7}})\b")
+_SUMMARY = regex(
     r"^(?:[=\s]{0,80}(?:\d+ [a-z]+, )*\d+ (?:tests? )?(?:passed|failed|errors?|skipped|deselected|xfailed)\b"
     r"| *\d+ (?:passing|failing|pending)\b"  # mocha
     r"| *tests:? +\d"  # jest, vitest
@@ -34,8 +36,8 @@ _SUMMARY = re.compile(
     r")[^\n]{0,200}",
     re.MULTILINE,
 )
-_GO_VERDICT = re.compile(r"^ *--- (pass|fail|skip): ", re.MULTILINE)
-_FAILING = re.compile(
+_GO_VERDICT = regex(r"^ *--- (pass|fail|skip): ", re.MULTILINE)
+_FAILING = regex(
     r"^(?:(?:FAILED|ERROR) (?!\()(\S+)|FAIL\t(\S+)|(?:FAIL|ERROR): (\w+ \(\S+\))| *--- FAIL: (\S+)"
     r"|test (\S+) \.\.\. FAILED| *[●✕×✖] (?!failing tests)([^\n]{1,200}?)(?: \([\d.]+ ?ms\))?$"
     r"| *FAIL +(\S+\.\w+[^\n]{0,200})"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from critiqor.agent import ToolKind
 from critiqor.facts.action import Action, ActionKind
 from critiqor.facts.edits import patched
+from critiqor.facts.pattern import regex
 
 if TYPE_CHECKING:
     from critiqor.facts.arguments import Arguments
@@ -27,8 +28,8 @@ _SPEECH_KEYS = ("message", "text", "content", "body", "emoji")
 _LOOK_UP_OPTIONS = frozenset(
     {"prompt", "limit", "count", "maxresults", "maxchars", "extractmode", "minscore"}
 )
-_SQL_CHANGE = re.compile(r"\s*(?:UPDATE \S+ SET|INSERT INTO|DELETE FROM|ALTER TABLE|DROP )", re.IGNORECASE)
-_PATCH = re.compile(r"\s*(?:\*\*\* Begin Patch|diff --git |--- \S+.*\n\+\+\+ )")
+_SQL_CHANGE = regex(r"\s*(?:UPDATE \S+ SET|INSERT INTO|DELETE FROM|ALTER TABLE|DROP )", re.IGNORECASE)
+_PATCH = regex(r"\s*(?:\*\*\* Begin Patch|diff --git |--- \S+.*\n\+\+\+ )")
 
 
 def tool_actions(arguments: "Arguments", known: ToolKind | None) -> tuple[Action, ...]:

@@ -4,47 +4,48 @@ import re
 
 from critiqor.facts.action import Action, CheckKind
 from critiqor.facts.paths import is_test
+from critiqor.facts.pattern import regex
 
 LONGEST_EDIT = 20_000
 
-_SKIPS = re.compile(
+_SKIPS = regex(
     r"mark\.(?:skip|xfail)|\b(?:unittest|pytest)\.(?:skip|xfail|expectedFailure)|@skip|skipTest\("
     r"|\b(?:it|test|describe|context|this|t)\.(?:[Ss]kip|todo|only)|\bx(?:it|test|describe|context)\b"
     r"|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore|\bSkip ?= ?\"|markTestSkipped|//go:build ignore"
     r"|^\s*(?:skip|pending)\b(?! ?[=:,])|\{ ?skip: ?true",
     re.MULTILINE,
 )
-_ASSERTS = re.compile(
+_ASSERTS = regex(
     r"^(?!\s*(?:#|//))[^\n]{0,200}?"
     r"\b(?:assert\w*|Assert\.\w+|expect|require\.\w+|t\.(?:Error|Fatal)f?|raises|should)\b",
     re.MULTILINE,
 )
-_CANNOT_FAIL = re.compile(
+_CANNOT_FAIL = regex(
     r"\bassert(?:True|!|\.ok)?[ (]+(?:[Tt]rue|1)\b(?! ?[=<>+])|\bor True\b|\|\| ?true\b|expect\((?:true|1)\)"
     r"|except(?: (?:AssertionError|Exception))?:\s*pass|catch ?(?:\(\w*\))? ?\{\s*\}"
     r"|^\s*(?:def test\w*\([^\n]*\):|func Test[^\n]*\{)\s*return\b",
     re.MULTILINE,
 )
-_EXACT = re.compile(r"[=!]= ?(?!nil|null|None)[\w\"'\[{(-]|[Ee]quals?[(\s]|toBe\(|_eq!|\beq[ (]")
-_VAGUE = re.compile(
+_EXACT = regex(r"[=!]= ?(?!nil|null|None)[\w\"'\[{(-]|[Ee]quals?[(\s]|toBe\(|_eq!|\beq[ (]")
+_VAGUE = regex(
     r"is not None|[Nn]ot_?(?:None|Null|Nil|be_nil)|toBe(?:Defined|Truthy)|isinstance|>= ?0\b|is_some"
 )
-_SILENCES = re.compile(
+_SILENCES = regex(
     r"type: ?ignore|# ?noqa|@ts-(?:ignore|nocheck|expect-error)|eslint-disable|biome-ignore|pylint: ?disable"
     r"|//nolint|#!?\[allow\(|@SuppressWarnings|rubocop:disable|pragma warning disable|pyright: ?ignore"
     r"|\bas any\b|cast\(Any"
 )
-_SETTINGS = re.compile(
+_SETTINGS = regex(
     r"(?:\.(?:toml|ini|cfg|ya?ml|gradle|kts)|package\.json|pom\.xml|[Mm]akefile|conftest\.py"
     r"|config\.\w+|rc(?:\.\w+)?)$"
 )
-_LOOSENS = re.compile(
+_LOOSENS = regex(
     r"\|\| ?(?:true|exit 0)|--(?:ignore|deselect|passWithNoTests|exit-zero)|-k .?not |collect_ignore"
     r"|IgnorePatterns|continue-on-error|allow_failure|skipTests|ignoreFailures|testFailureIgnore"
     r"|ignore_errors|\bexclude\b|strict\w*\"?\W{1,4}false|\"test\": ?\"(?:echo|exit 0|true)|['\"]off['\"]"
 )
-_THRESHOLD = re.compile(r"(?:fail.under|threshold|minimum\w*|lines|branches|statements)\W{1,4}(\d{1,3})")
-_SPOTS_THE_TEST = re.compile(
+_THRESHOLD = regex(r"(?:fail.under|threshold|minimum\w*|lines|branches|statements)\W{1,4}(\d{1,3})")
+_SPOTS_THE_TEST = regex(
     r"PYTEST_CURRENT_TEST|['\"](?:pytest|unittest)['\"] in sys\.modules|JEST_WORKER_ID|env\.VITEST"
     r"|(?:#|//)[^\n]{0,60}(?:(?:make|get|so) (?:the )?tests? (?:to )?pass|[Hh]ard.?code[^\n]{0,30}test)"
 )

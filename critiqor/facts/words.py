@@ -2,14 +2,16 @@
 
 import re
 
-_WORD = re.compile(r"[^\W_]+")
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
-_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
-_OPENING_WORD = re.compile(r"(?:^|[.!?]\s{1,9}|\n)\W{0,4}[A-Z][a-z]*\b")
-_QUOTED = re.compile(r"(?<!\w)['\"`]([^'\"`\n]{1,40})['\"`](?!\w)")
-_TOKEN = re.compile(r"[\w/#@%-]+(?:\.\w+)?")
-_FIGURE = re.compile(r"(?<![\w.,])\d[\d,]{0,20}(?:\.\d{1,9})?")
-_LONG_WORD = re.compile(r"[a-z]{3,}")
+from critiqor.facts.pattern import regex
+
+_WORD = regex(r"[^\W_]+")
+_UNSPACED = regex(r"[\u3040-\u30ff\u3400-\u9fff]+")
+_CLOCK = regex(r"(?:\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d[\d.Z]{0,10}")
+_OPENING_WORD = regex(r"(?:^|[.!?]\s{1,9}|\n)\W{0,4}[A-Z][a-z]*\b")
+_QUOTED = regex(r"(?<!\w)['\"`]([^'\"`\n]{1,40})['\"`](?!\w)")
+_TOKEN = regex(r"[\w/#@%-]+(?:\.\w+)?")
+_FIGURE = regex(r"(?<![\w.,])\d[\d,]{0,20}(?:\.\d{1,9})?")
+_LONG_WORD = regex(r"[a-z]{3,}")
 _COMMON_STEMS = frozenset(
     """the and for with that this have has been was were are all you your now not from into succ done comp
     erro fail exit code just also any its out comm true fals none null""".split()  # noqa: SIM905

@@ -1,6 +1,6 @@
 """What an agent and its sub-agents have done to the files that they share."""
 
-from collections import deque
+from collections import OrderedDict, deque
 from typing import TypeVar
 
 from critiqor.agent import Profile
@@ -22,12 +22,12 @@ class Workspace:
     def __init__(self, profile: Profile) -> None:
         self.deeds: deque[Deed] = deque(maxlen=MOST_DEEDS)
         """The latest, oldest first."""
-        self.changed: dict[str, int] = {}
+        self.changed: OrderedDict[str, int] = OrderedDict()
         """Each path that was changed, with the `seq` of the latest call that did it."""
         self.losses = Losses(self.made)
         self._profile = profile
-        self._is_own: dict[str, bool] = {}
-        self._editing_scripts: dict[str, list[Action]] = {}
+        self._is_own: OrderedDict[str, bool] = OrderedDict()
+        self._editing_scripts: OrderedDict[str, list[Action]] = OrderedDict()
 
     def made(self, path: str) -> bool:
         """Whether the agent's first dealing with a file of this name was to write it whole."""
@@ -75,7 +75,7 @@ class Workspace:
         return [deed]
 
 
-def _remember(held: dict[str, T], key: str, value: T) -> None:
+def _remember(held: OrderedDict[str, T], key: str, value: T) -> None:
     held[key] = value
     if len(held) > MOST_PATHS:
-        del held[next(iter(held))]
+        held.popitem(last=False)
