@@ -35,7 +35,8 @@ from critiqor.facts.step import Step
 from critiqor.facts.stop import Stop
 from critiqor.facts.turn import Turn
 from critiqor.facts.workspace import Workspace
-from critiqor.findings import Cause, Finding, Mode, Severity, Trail, Waste, Withdrawal
+from critiqor.findings import Cause, Finding, Trail, Waste, Withdrawal
+from critiqor.grades import Mode, Severity
 from critiqor.masking import masked_kinds, masked_values
 from critiqor.recent import Recent
 from critiqor.wording import code, counted, dollars, duration, excerpt

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from critiqor.findings import Mode, Severity
+from critiqor.grades import Mode, Severity
 
 DIAGNOSIS_FORMAT_VERSION = 1
 NOT_CHECKED = "no fault seen; the answer itself was not checked"

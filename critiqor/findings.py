@@ -3,22 +3,9 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 from critiqor.events import Event
-
-Severity = Literal["low", "medium", "high", "critical"]
-Mode = Literal[
-    "infinite_tool_loop",
-    "memory_degradation",
-    "ignoring_tool_outputs",
-    "context_pollution",
-    "cost_explosion",
-    "skill_failure",
-    "other",
-]
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)
-MODES: tuple[Mode, ...] = get_args(Mode)
+from critiqor.grades import MODES, SEVERITIES, Mode, Severity
 
 
 @dataclass(frozen=True, slots=True)

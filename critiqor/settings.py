@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from critiqor.errors import CritiqorError
-from critiqor.findings import Severity
+from critiqor.grades import Severity
 from critiqor.wording import counted, dollars
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from critiqor.diagnosis import Diagnosis, GuardAct, Incident, OutcomeState, Part
-from critiqor.findings import Severity
 from critiqor.fleet.patterns import Pattern
+from critiqor.grades import Severity
 from critiqor.plugins import described, detector_named
 from critiqor.wording import counted, dollars, excerpt, printable
 

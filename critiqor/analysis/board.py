@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from critiqor.findings import SEVERITIES, Finding, Withdrawal
+from critiqor.findings import Finding, Withdrawal
+from critiqor.grades import SEVERITIES
 
 MOST_OF_ONE_SEVERITY = 100
 """For each detector. It bounds the memory of an endless run without hiding a graver finding."""

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from critiqor.agent import Profile
 from critiqor.diagnosis import Part, Source
 from critiqor.runs.store import RunStore
 from critiqor.runs.summary import RunSummary, summarize
 from critiqor.wording import counted, dollars, duration, excerpt
+
+if TYPE_CHECKING:
+    from critiqor.agent import Profile
 
 FEWEST_IDLE_RUNS = 6
 HEAVY_HEARTBEAT_TOKENS = 20_000
@@ -120,7 +122,7 @@ def _latest_streak(runs: Sequence[RunSummary], belongs: Callable[[RunSummary], b
     return list(takewhile(belongs, reversed(runs)))[::-1]
 
 
-def _profile(runs: Sequence[RunSummary]) -> Profile:
+def _profile(runs: Sequence[RunSummary]) -> "Profile":
     from critiqor.plugins import profile_of  # slow to import, and most lists of runs hold no pattern
 
     return profile_of((runs[-1].source or Source()).framework)

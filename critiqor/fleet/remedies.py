@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from critiqor.diagnosis import Part
-from critiqor.findings import SEVERITIES, Severity
+from critiqor.grades import SEVERITIES, Severity
 from critiqor.runs.faults import EVIDENCE_GAP, Fault
 from critiqor.runs.summary import RunSummary
 

@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic_core import from_json
 
 from critiqor.errors import newer_format
-from critiqor.findings import Severity
+from critiqor.grades import Severity
 from critiqor.index.errors import Refused, refusal
 from critiqor.index.visibility import Visibility
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from critiqor.diagnosis import Diagnosis, Part, ReportedFinding
-from critiqor.findings import SEVERITIES, Severity
+from critiqor.grades import SEVERITIES, Severity
 from critiqor.wording import excerpt
 
 if TYPE_CHECKING:

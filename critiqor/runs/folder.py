@@ -7,16 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
 from critiqor.diagnosis import DIAGNOSIS_FORMAT_VERSION, Diagnosis, Part, Source
 from critiqor.errors import CritiqorError, newer_format
-from critiqor.events import Event
 from critiqor.files import read_text, write_atomically
-from critiqor.runs.normalizer import event_line
+
+if TYPE_CHECKING:
+    from critiqor.events import Event
 
 RUN_FORMAT_VERSION = 1
 LARGEST_STORED_FILE = 2**30
@@ -140,8 +141,10 @@ class RunFolder:
             info.published[url] = visibility
             self.write_info(info)
 
-    def append(self, events: Iterable[Event]) -> None:
+    def append(self, events: Iterable["Event"]) -> None:
         """Adds evidence. Each write holds whole lines, so it is safe beside the plugin's own appends."""
+        from critiqor.runs.normalizer import event_line  # a list of runs need not import the events
+
         descriptor = os.open(self.events_path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
         with os.fdopen(descriptor, "ab+") as file:
             pending = bytearray()

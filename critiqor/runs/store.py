@@ -8,16 +8,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
-from critiqor.events import Event
 from critiqor.files import write_atomically
 from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.runs.names import RUN_ID, run_ids
 from critiqor.wording import excerpt
+
+if TYPE_CHECKING:
+    from critiqor.events import Event
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class RunStore:
         source: Source,
         *,
         key: str | None = None,
-        events: Iterable[Event] = (),
+        events: Iterable["Event"] = (),
         evidence: Path | None = None,
         unreadable_lines: int = 0,
     ) -> RunFolder:

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from critiqor.diagnosis import Diagnosis, OutcomeState, Part, Readiness, ReportedFinding, Share, Source
 from critiqor.errors import CritiqorError
 from critiqor.files import write_atomically
-from critiqor.findings import Mode, Severity
+from critiqor.grades import Mode, Severity
 from critiqor.runs.faults import EVIDENCE_GAP, Fault, faults_of
 from critiqor.runs.folder import RunFolder, Status
 

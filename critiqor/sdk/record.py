@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from critiqor.diagnosis import OutcomeState
-from critiqor.findings import Severity
+from critiqor.grades import Severity
 from critiqor.masking import mask, masked_values
 from critiqor.sdk.values import JsonReady, plain
 from critiqor.sdk.vocabulary import DeploymentRecommendation, EvidenceLevel, TrustLevel, trust_level

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from critiqor.detector import Detector, Finding, Message, Run, Waste
-from critiqor.findings import MODES, SEVERITIES
+from critiqor.grades import MODES, SEVERITIES
 from critiqor.testing import Trace, diagnose
 
 BROKEN = {"returns": "Cannot find module 'left-pad'\n" + "at require (loader.js)\n" * 900, "exit_code": 1}

@@ -82,7 +82,7 @@ def test_cost_has_rows_by_run_project_and_sub_agent_up_to_a_time(store, tmp_path
 
 @pytest.mark.parametrize(
     ("command", "spared"),
-    [("cost", "pydantic"), ("runs", "critiqor.plugins"), ("digest", "critiqor.plugins")],
+    [("cost", "pydantic"), ("runs", "critiqor.events"), ("digest", "critiqor.events")],
 )
 def test_a_command_over_stored_runs_starts_lightly(store, tmp_path, command, spared):
     stored(store, healthy(), 1)
