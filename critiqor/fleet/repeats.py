@@ -26,12 +26,33 @@ class LiveCalls:
         self._database.executescript(
             "CREATE TABLE calls (prompt, time, output, session, path, claimant);"
             "CREATE INDEX by_prompt ON calls (prompt, time);"
+            "CREATE TABLE growth (total, time, tokens, dollars);"
+            "CREATE INDEX by_total ON growth (total);"
         )
 
     def close(self) -> None:
         self._database.close()
 
-    def is_repeat(self, call: Call, run_id: str, run: Heading) -> bool:
+    def uncounted(self, call: Call, run_id: str, run: Heading) -> Call | None:
+        """What no other run has counted of this call."""
+        if call.is_total:
+            return self._rest_of_total(call, run)
+        return None if self._is_repeat(call, run_id, run) else call
+
+    def _rest_of_total(self, call: Call, run: Heading) -> Call | None:
+        total = ascii([call.session, call.model])
+        if not run.is_imported:
+            growth = (total, call.time, call.tokens, call.dollars)
+            self._database.execute("INSERT INTO growth VALUES (?, ?, ?, ?)", growth)
+            return call
+        query = "SELECT total(tokens), total(dollars) FROM growth WHERE total = ? AND time <= ?"
+        tokens, dollars = self._database.execute(query, (total, call.time)).fetchone()
+        if call.tokens <= tokens:
+            return None
+        rest = call.dollars and max(0, call.dollars - dollars)
+        return call._replace(tokens=call.tokens - int(tokens), dollars=rest)
+
+    def _is_repeat(self, call: Call, run_id: str, run: Heading) -> bool:
         """Whether another run has counted this call. Each live call answers for one imported call at most."""
         values = {
             "prompt": ascii([call.model, call.prompt]),

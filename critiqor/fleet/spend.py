@@ -130,9 +130,9 @@ class Spending:
                 unpriced: list[Spend] = []
                 try:
                     for call in self._calls(run_id, is_listed=last < math.inf):
-                        is_new = not (live_calls and live_calls.is_repeat(call, run_id, heading))
-                        if is_new and since <= call.time < until:
-                            _add(report.rows[detail(run_id, call)], call, unpriced)
+                        new = live_calls.uncounted(call, run_id, heading) if live_calls else call
+                        if new and since <= call.time < until:
+                            _add(report.rows[detail(run_id, call)], new, unpriced)
                         while call.settles and unpriced:
                             unpriced.pop().unpriced_calls -= 1
                 except CritiqorError as error:

@@ -79,6 +79,7 @@ class Billing:
             prompt=prompt,
             output=usage.output,
             is_dated=usage.time is not None,
+            is_total=bool(usage.summed and usage.session) and usage.source_ref is None,
         )
 
 

@@ -45,6 +45,8 @@ class Call(NamedTuple):
     output: int
     is_dated: bool
     """With `prompt` and `output`, what tells it in another run that holds the same call."""
+    is_total: bool = False
+    """Whether it is all that its session has spent on its model, or in a live run what that grew by."""
 
 
 class Heading(NamedTuple):

@@ -8,8 +8,9 @@ from critiqor.importing.formats import read_file
 from critiqor.runs.evidence import read_events
 from critiqor.runs.store import RunStore
 from tests.agents.record import restored
-from tests.importing.logs import events_in, of_type, tokens
+from tests.importing.logs import diagnosed, events_in, of_type, tokens
 from tests.support.following import following
+from tests.support.program import critiqor
 
 
 class State:
@@ -116,7 +117,7 @@ def test_its_own_loop_warning_hides_no_exit_code_and_the_step_limit_ends_the_tur
     assert (requests(events), events[-1].details) == ([], {"outcome": "aborted", "reason": "step limit"})
 
 
-async def test_followed_totals_add_only_their_growth_across_a_restart(state, tmp_path, monkeypatch):
+async def test_followed_totals_count_once_across_a_restart_and_an_import(state, tmp_path, monkeypatch):
     monkeypatch.setenv("HERMES_HOME", str(tmp_path))
     store, state.now = RunStore(tmp_path / "runs"), time.time() - 100
     state.session("a", model="big")
@@ -132,3 +133,6 @@ async def test_followed_totals_add_only_their_growth_across_a_restart(state, tmp
         state.has_spent(1070)
     (run,) = store.all()
     assert (requests(events := list(read_events(run))), tokens(events)[0]) == (["Today", "Later"], 70)
+    diagnosed(store, state.path)
+    days = json.loads(critiqor("cost", "--json", cwd=tmp_path).stdout)
+    assert sum(day["tokens"] for day in days) == 1070

@@ -10,7 +10,6 @@ from critiqor.importer import (
     Record,
     StateTransition,
     ToolCallEvent,
-    UnknownRecord,
 )
 from critiqor.recent import Recent
 from critiqor_adapters.content import text_of, without_reasoning
@@ -70,9 +69,7 @@ class Messages:
         elif role == "user":
             self._is_at_limit = text.startswith(_STEP_LIMIT)
             yield Message(role="system" if text.startswith(_RUNTIME_NOTES) else "user", text=text, **common)
-        elif role == "session_meta":
-            raise UnknownRecord(role)
-        elif role != "system":
+        elif role not in ("system", "session_meta"):
             raise ValueError(f"its role, {role!r}, is unknown")
 
     def _assistant(self, row: dict[str, Any], text: str, common: dict[str, Any]) -> Iterator[Event]:
