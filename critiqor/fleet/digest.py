@@ -90,7 +90,9 @@ def digest_of(
         if run.guard:
             guard.update(run.guard)
     before, limit = 2 * since - end, math.inf if until is None else until
-    spenders = [run.run_id for run in stored if _may_have_spent(run, before)]
+    spenders = [
+        run.run_id for run in stored if run.status != "finalized" or run.last_active >= before - SLACK
+    ]
     report = spending.by_period(lambda _, when: "now" if when >= since else "before", spenders, before, limit)
     earlier = [run for run in stored if run.began < limit]
     return Digest(
@@ -143,11 +145,6 @@ def _patterns(stored: Sequence[RunSummary], runs: Sequence[RunSummary]) -> list[
     agents = set(scheduled.values())
     found = patterns_in(run for run in stored if run.agent in agents)
     return [pattern for pattern in found if pattern.runs[-1] in scheduled]
-
-
-def _may_have_spent(run: RunSummary, since: float) -> bool:
-    """A call with no date counts as of when its run was stored."""
-    return run.status != "finalized" or max(run.last_active, run.created_at) >= since - SLACK
 
 
 def _spent(spend: Spend) -> Spent:

@@ -166,7 +166,7 @@ class Spending:
         folder = RunFolder(self.root / run_id)
         sealed_size = folder.session_path.stat().st_size if folder.sealed else 0
         billing = Billing(folder.info(), self.prices)
-        yield from filter(None, map(billing.take, read_events(folder)))
+        yield from billing.calls(read_events(folder))
         if sealed_size and not self.read_only:
             billing.keep(folder, sealed_size)
 

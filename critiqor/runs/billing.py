@@ -1,6 +1,6 @@
 """Pricing a run's model calls as its events go by."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import PurePath
 
@@ -20,7 +20,9 @@ class Billing:
         self._info = info
         self._prices = prices
         self._bill = Bill(PriceList(prices))
-        self._time = info.created_at
+        self._time: float | None = None
+        self._waiting: list[Call] = []
+        """Calls that come before the run's first date wait for it."""
         self._framework = None if info.source.framework == "generic" else info.source.framework
         self._contexts: dict[str, _Context] = {}
         """The agent, trigger and job in force in each session, and whether it is a sub-agent's."""
@@ -31,10 +33,16 @@ class Billing:
         remaining = iter(events)
         while handful := list(islice(remaining, HANDFUL)):
             for event in handful:
-                self.take(event)
+                self._take(event)
             yield from handful
 
-    def take(self, event: Event) -> Call | None:
+    def calls(self, events: Iterable[Event]) -> Iterator[Call]:
+        for event in events:
+            yield from self._take(event)
+        yield from self._released()
+
+    def _take(self, event: Event) -> Sequence[Call]:
+        """The calls whose time it settles."""
         agent, trigger, job, is_subagent = self._contexts.get(event.session, (None, None, None, False))
         if event.trigger and event.trigger != trigger:
             job = None
@@ -45,15 +53,21 @@ class Billing:
             is_subagent or bool(event.parent),
         )
         self._time = event.time or self._time
-        if type(event) is not TokenUsage:
-            return None
-        call = self._call(event, context)
+        if type(event) is TokenUsage:
+            self._waiting.append(self._call(event, context))
+        return self._released() if self._waiting and (self._time or len(self._waiting) > MOST_CALLS) else ()
+
+    def _released(self) -> list[Call]:
+        time = self._time or self._info.created_at
+        calls = [call if call.time else call._replace(time=time) for call in self._waiting]
+        self._waiting.clear()
         if len(self._calls) <= MOST_CALLS:
-            self._calls.append(call)
-        return call
+            self._calls += calls
+        return calls
 
     def keep(self, folder: RunFolder, sealed_size: int) -> None:
         """Stores the calls, once all the events of a `session.json` of this size have been taken."""
+        self._released()
         if len(self._calls) <= MOST_CALLS:
             key = price_key(self._prices)
             write_calls(folder.path, key, sealed_size, heading_of(self._info), self._calls)
@@ -65,7 +79,7 @@ class Billing:
         if usage.time is None:  # only its place in its file identifies it
             prompt += f" {PurePath(self._info.source.path or self._info.run_id).name} {usage.source_ref}"
         return Call(
-            time=self._time,
+            time=self._time or 0,
             calls=calls_in(usage),
             tokens=usage.total_tokens,
             dollars=quote.dollars if quote else None,

@@ -28,7 +28,7 @@ _DECODER = json.JSONDecoder()
 
 class Call(NamedTuple):
     time: float
-    """Its own, else that of the latest dated event, else when the run was stored."""
+    """Its own, else that of the dated event before it or after it, else when the run was stored."""
     calls: int
     tokens: int
     dollars: float | None

@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from critiqor.events import TokenUsage
-from critiqor.fleet.spend import Spending
+from critiqor.events import Message, TokenUsage
+from critiqor.fleet.spend import Spending, day_of
 from critiqor.runs.finalize import finalize
 from critiqor.settings import Price, Settings
 from critiqor.testing import Trace
 from tests.support.program import critiqor
-from tests.support.stories import eventful, finalized, healthy
+from tests.support.stories import OPENCLAW, eventful, finalized, healthy
 from tests.support.week import HOUR, stored
 
 
@@ -48,6 +48,15 @@ def test_a_damaged_list_is_made_again(store, damage):
     path.write_text(whole[:-30] if damage is None else damage)
     assert Spending(store.root).by("agent").rows["openclaw"].dollars == 0.02
     assert path.read_text() == whole
+
+
+@pytest.mark.parametrize("is_sealed", [True, False])
+def test_a_call_before_a_logs_first_date_belongs_to_that_date_and_not_to_the_import(store, is_sealed):
+    events = [TokenUsage(input=5, cost=1), Message(role="assistant", text="Hi", time=1_700_000_000)]
+    folder = store.create(OPENCLAW, events=events)
+    if is_sealed:
+        finalize(folder, Settings())
+    assert list(Spending(store.root).by("day").rows) == [day_of(1_700_000_000)]
 
 
 def test_a_new_price_reaches_a_stored_run(store):

@@ -1,11 +1,13 @@
 import json
 import shutil
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from pydantic import ValidationError
 
-from critiqor.diagnosis import Source
+from critiqor.cli.commands.runs import OUTCOMES
+from critiqor.diagnosis import OutcomeState, Source
 from critiqor.events import Message
 from critiqor.fleet.search import RunFilter, current_summaries
 from critiqor.runs.finalize import finalize
@@ -54,6 +56,10 @@ def test_a_count_says_what_choosing_that_value_would_find(week):
     for facet, values in counts.items():
         for count in values:
             assert sum(map(wanted.model_copy(update={facet: count.name}).matches, runs)) == count.runs
+
+
+def test_runs_offers_every_outcome():
+    assert get_args(OutcomeState) == OUTCOMES
 
 
 def test_a_time_that_cannot_be_read_is_refused_with_the_ways_to_write_one():
