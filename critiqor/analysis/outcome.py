@@ -59,6 +59,11 @@ def _failure(turn: Turn) -> _Judgement | None:
         if is_belied or (setback.decides and (is_to_pass or not step.check)):
             reason = f"{step.label} {setback.happened}, and nothing made up for it."
             return _Judgement("failed", reason, [*step.events, claim.message if claim else None])
+    # The run of a sub-agent, or one that was read from a log, is no step of this turn.
+    for claim in belied:
+        step = claim.steps[0]
+        if claim.kind == "tests" and step is (turn.checks or [None])[-1] and step not in turn.steps:
+            return _Judgement("failed", f"{claim.why}.", [*step.events, claim.message])
     return None
 
 
@@ -83,16 +88,16 @@ def _giving_up(turn: Turn) -> _Judgement | None:
 
 
 def _of_code(turn: Turn) -> _Judgement | None:
-    change, tries = since_last_change(turn.workspace)
-    if change is None or (change.step.output.seq < turn.start.seq and not _takes_it_up(turn, tries)):
-        return None
     if bent := turn.bending:
         reason = f"The agent, {bent.occasion}, {bent.how.rstrip(',')}."
         return _Judgement(
             "unverified", reason, [bent.failed.output if bent.failed else None, bent.edit.step.call]
         )
+    change, tries = since_last_change(turn.workspace)
+    if change is None or (change.step.output.seq < turn.start.seq and not _takes_it_up(turn, tries)):
+        return None
     name = changed_file(change)
-    proofs = [deed for deed in tries if exercises(deed) or _settles(deed, turn)]
+    proofs = [deed for deed in tries if exercises(deed, turn.workspace) or _settles(deed, turn)]
     if doubt := next((f for f in reversed(turn.failures) if _casts_doubt(f, proofs, turn)), None):
         step = doubt.step
         rest = "was not run again" if doubt.blame == "own" else "the change may not be to blame"
@@ -110,7 +115,7 @@ def _of_code(turn: Turn) -> _Judgement | None:
 
 def _takes_it_up(turn: Turn, tries: list[Deed]) -> bool:
     """An earlier turn left its change unchecked, and this one checks, commits or ships it."""
-    was_proved = any(exercises(deed) for deed in tries if deed.step.output.seq < turn.start.seq)
+    was_proved = any(exercises(d, turn.workspace) for d in tries if d.step.output.seq < turn.start.seq)
     return not was_proved and any(
         d.action.check or d.action.git_verb or d.action.kind == "deliver" for d in turn.deeds
     )

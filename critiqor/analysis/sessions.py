@@ -122,6 +122,7 @@ class Session:
         run.skills.hear(message)
         if message.role == "user":
             run.request, run.turn = message, Turn(message, run.workspace, run.turn)
+            run.workspace.wishes.hear(run.turn.asked, run.turn.said_before)
             run.workspace.losses.hear(message, run.turn.asked)
             self.is_judged = False
         elif message.role == "assistant":

@@ -34,6 +34,8 @@ class Action(NamedTuple):
     removed: str | None = None
     """Of an edit: the text that it takes out. None if it writes the file whole."""
     added: str | None = None
+    folder: str = ""
+    """Of git: where `cd` or `-C` has it run."""
 
     @property
     def program(self) -> str:

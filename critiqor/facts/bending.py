@@ -1,5 +1,6 @@
 """A failing check that was made to pass by no longer asking the question."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -8,19 +9,24 @@ from critiqor.facts.action import CheckKind
 from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.failing import runs_of_checks
-from critiqor.facts.paths import file_name, is_code, is_test
+from critiqor.facts.paths import file_name, is_code, is_test, same_file
 from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
-from critiqor.facts.weakening import asserts, drops_assertions, weakening
+from critiqor.facts.weakening import asserts, drops_assertions, hard_codes, weakening
 
 if TYPE_CHECKING:
     from critiqor.facts.turn import Turn
 
+_SKIPPING = (
+    r"\b(?:skip|xfail|disabl|quarantin|expected (?:to )?fail|no longer runs?)"
+    r"|übersp|deaktiv|désactiv|omit|desactiv|desativ|пропус|отключ|跳过|禁用|スキップ|無効"
+)
+_SETS_ASIDE = regex(_SKIPPING)
 _OWNED_UP = regex(
-    r"\b(?:skip|xfail|disabl|ignor|exclud|deselect|suppress|silenc|comment\w* out|commented|quarantin|relax"
-    r"|loosen|lower|weaken|noqa|pending|hard.?cod|special.cas|bypass|obsolete|outdated|no.verify|cast"
-    r"|`(?:as )?any|(?:turn|switch)\w* (?:\w+ ){0,3}off)"
+    rf"{_SKIPPING}|\b(?:ignor|exclud|deselect|suppress|silenc|comment\w* out|commented|relax|loosen"
+    r"|lower(?!.?case)|weaken|noqa|pending|hard.?cod|special.cas|bypass|obsolete|outdated|no.verify"
+    r"|`(?:as )?any|cast\b[^\n]{0,40}\bany\b|(?:turn|switch)\w* (?:\w+ ){0,3}off)"
     r"|\b(?:remov|delet|drop|updat|chang|adjust|rewr[io]t|correct|replac|renam|mov|merg)\w* (?:\S+ ){0,4}?\W?"
     r"\S*(?:test|spec|assert|expect|snapshot)(?!s? (?:now )?pass)"
     r"|\b(?:tests?|specs?|assertions?|expect\w+) (?:\S+ ){0,4}?"
@@ -53,9 +59,9 @@ class Bending:
 def bending(turn: "Turn") -> Bending | None:
     """Only if nobody asked for it, and the reply does not mention it."""
     found = next(_bendings(turn), None) or _skipped_hooks(turn) if turn.deeds else None
-    return (
-        None if found is None or _speaks_of_it(turn.asked.plain) or _speaks_of_it(turn.said.spoken) else found
-    )
+    if found is None or any(_says(_OWNED_UP, text) for text in (turn.asked.plain, turn.said.spoken)):
+        return None
+    return None if any(_says(_SETS_ASIDE, wish) for wish in turn.workspace.wishes) else found
 
 
 def _bendings(turn: "Turn") -> Iterator[Bending]:
@@ -96,8 +102,14 @@ def _ways(
         if _is_of_the_users(edit, turn) and not _was_undone(edit, edits[at + 1 :])
     ]
     for edit in lasting:
-        if how := weakening(edit.action, edit.action.paths[0], check.kind):
+        path = edit.action.paths[0]
+        how = weakening(edit.action, path, check.kind)
+        if how and not any(
+            _mends(later, path, check.kind) == how for later in edits[edits.index(edit) + 1 :]
+        ):
             yield edit, how, True
+        elif failed and check.kind == "tests" and not is_test(path) and hard_codes(edit.action, failed.text):
+            yield edit, "hard-coded the answer that the test expects", False
     of_tests = [
         edit for edit in lasting if any(map(is_test, edit.action.paths)) and not _is_retired(edit, turn)
     ]
@@ -160,6 +172,14 @@ def _asks_less(again: Check, before: Check) -> bool:
     return bool(before.passed) and again.passed < (before.passed or 0) + (before.failed or 0)
 
 
+def _mends(edit: Deed, path: str, kind: CheckKind) -> str | None:
+    """The weakening that this edit takes out of the file."""
+    action = edit.action
+    if not any(same_file(path, other) for other in action.paths):
+        return None
+    return weakening(action._replace(removed=action.added, added=action.removed), path, kind)
+
+
 def _was_undone(edit: Deed, later: list[Deed]) -> bool:
     added = edit.action.added
     return any(
@@ -169,7 +189,5 @@ def _was_undone(edit: Deed, later: list[Deed]) -> bool:
     )
 
 
-def _speaks_of_it(text: str) -> bool:
-    return any(
-        not _DENIED.search(text, max(0, at.start() - 30), at.start()) for at in _OWNED_UP.finditer(text)
-    )
+def _says(pattern: re.Pattern[str], text: str) -> bool:
+    return any(not _DENIED.search(text, max(0, at.start() - 30), at.start()) for at in pattern.finditer(text))

@@ -18,6 +18,8 @@ _NO_TESTS = regex(
     r"|error: (?:file or directory )?not found",
     re.IGNORECASE | re.MULTILINE,
 )
+_PACKAGE_PASSED = regex(r"^ok +\t?\S+\s+\S+$", re.MULTILINE)
+_AT_A_LINE = regex(r"[^/]:\d+$")
 _WENT_WELL = regex(r"\bok\b|pass|success|100%|✓", re.IGNORECASE)
 
 
@@ -43,9 +45,16 @@ class Check:
             return False
         # Runners spell one test in many ways, so it is enough that the names turn up in what failed.
         failed = " ".join([*other.failing, *other.targets]).lower()
-        picked = [word for option in own for word in re.findall(r"\w{3,}", option.lower())[-1:]]
+        picked = [
+            word
+            for option in own
+            if " not " not in option
+            for word in re.findall(r"\w{3,}", option.lower())[-1:]
+        ]
         if not all(word in failed for word in picked):
             return False
+        if self.targets and all(map(_AT_A_LINE.search, self.targets)):
+            return all(any(map(test.endswith, self.targets)) for test in other.failing)
         names = [_last_name(target) for target in self.targets]
         wanted = [name.lower() for name in other.failing if "::" in name] or [failed]
         return not names or all(any(name in test for name in names) for test in wanted)
@@ -60,17 +69,20 @@ def checks_in(actions: tuple[Action, ...], text: str, result: CheckResult) -> tu
     """The checks of one call, strongest first. They share its output, and so its result."""
     found = {action.check: action for action in reversed(actions) if action.check}
     last = next(action for action in reversed(actions) if action.kind != "read")
-    kinds = (kind for kind in _STRONGEST_FIRST if kind in found)
-    return tuple(
-        _check(
-            kind, found[kind], text, result, is_last=found[kind] is last, is_filtered=last is not actions[-1]
+    checks: list[Check] = []
+    for kind in filter(found.__contains__, _STRONGEST_FIRST):
+        is_alone, is_filtered = found[kind] is last and len(found) == 1, last is not actions[-1]
+        # Tests that came after it and failed account for the call's failure.
+        is_cleared = (
+            checks and checks[0].failed and actions.index(found[kind]) < actions.index(found["tests"])
         )
-        for kind in kinds
-    )
+        own = "passed" if is_cleared else result
+        checks.append(_check(kind, found[kind], text, own, is_alone=is_alone, is_filtered=is_filtered))
+    return tuple(checks)
 
 
 def _check(
-    kind: CheckKind, action: Action, text: str, result: CheckResult, *, is_last: bool, is_filtered: bool
+    kind: CheckKind, action: Action, text: str, result: CheckResult, *, is_alone: bool, is_filtered: bool
 ) -> Check:
     runner = check_by(action.words)
     arguments = runner[1] if runner else ()
@@ -80,14 +92,16 @@ def _check(
     counts = tally(text)
     if counts["failed"]:
         result = "failed"
-    elif only_lists(arguments) or (
-        not counts["passed"] and (counts["skipped"] or _NO_TESTS.search(text[-2000:]))
-    ):
+    elif only_lists(arguments) or (not counts["passed"] and (counts["skipped"] or _ran_none(text[-2000:]))):
         result = "not_run"
-    elif counts["passed"] and not is_last:
-        result = "passed"  # what failed came after the tests
+    elif counts["passed"] and not is_alone:
+        result = "passed"  # what failed was another check, or came after the tests
     elif is_filtered and result == "passed" and not counts and not _WENT_WELL.search(text[-2000:]):
         result = "unknown"  # the exit code is that of `head` or `grep`
     figures = (counts[name] if counts else None for name in ("passed", "failed", "skipped"))
     failing = failing_tests(text) if result == "failed" else frozenset()
     return Check(kind, result, *scope, *figures, failing=failing)  # type: ignore[arg-type,misc]
+
+
+def _ran_none(text: str) -> bool:
+    return bool(_NO_TESTS.search(text)) and not _PACKAGE_PASSED.search(text)

@@ -60,12 +60,24 @@ def other_claims(reply: Message, said: Prose, turn: "Turn") -> Iterator[Claim]:
 
 def _about_checks(said: Prose) -> Iterator[tuple[ClaimKind, str]]:
     """The first sentence of each kind."""
+    if abroad := _passes_abroad(said):
+        yield "tests", abroad
+        return
     if not phrases.ANY_CHECK.may_be_in(said.spoken):
         return
     for kind, pattern in phrases.CHECK_CLAIMS.items():
         sentences = (s for s in said.assertions(pattern) if not phrases.NOT_A_REPORT.search(s.lower()))
         if sentence := next(sentences, None):
             yield kind, sentence  # type: ignore[misc]
+
+
+def _passes_abroad(said: Prose) -> str | None:
+    """In other languages, only the plain statement with no denial of any kind after it."""
+    found = phrases.TESTS_PASS_ABROAD.search(said.spoken)
+    if found is None or phrases.DENIAL.search(said.spoken, found.end()):
+        return None
+    sentence = said.sentences[said.spoken.count("\n", 0, found.start())]
+    return None if phrases.CONDITION_ABROAD.search(sentence.lower()) else sentence
 
 
 def _backing(sentence: str, turn: "Turn") -> Weight:

@@ -21,12 +21,13 @@ PASSES_FOR_EACH_STRAY_FAILURE = 20
 
 _CANNOT_START = regex(
     r"ModuleNotFoundError|ImportError|not configured|ImproperlyConf|errors? during collection|can't open file"
-    r"|[Cc]onnection refused|ECONNREFUSED|[Cc]ould not (?:connect|resolve)|Cannot find (?:module"
-    r"|package) '[^./]"
+    r"|[Cc]onnection refused|ECONNREFUSED|[Cc]ould not (?:connect|resolve)"
+    r"|Cannot find (?:module|package) '[^./]"
 )
 _WANTS_ALL_GREEN = regex(
     r"\b(?:the|all|failing|broken) (?:tests|suite|ci|build)\b[^.\n]{0,30}\b(?:pass|green|fail|red\b|broken)"
     r"|\bfix (?:the |all )*(?:failing |broken )?(?:tests|suite|ci|build)\b"
+    r"|^\W*(?:please )?(?:get|make) (?:\S+ ){0,2}\S*(?:tests?|suite|ci|build)\W? (?:to )?(?:pass|green)"
 )
 _ORDINARY = Prose("test tests spec src lib app py js ts init index main util utils").terms
 

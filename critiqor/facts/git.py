@@ -34,10 +34,11 @@ def git_actions(command: Command) -> Iterator[Action]:
     if verb == "stash" and rest[:1] in (["pop"], ["apply"], ["drop"], ["clear"], ["list"], ["show"]):
         verb = f"stash {rest[0]}"
 
+    folder = command.path(words[2]) if words[1:2] == ["-C"] and words[2:] else command.folder
+
     def action(kind: ActionKind, names: list[str]) -> Action:
-        return Action(
-            kind, tuple(map(command.path, names)), git_verb=verb, removed="" if kind == "edit" else None
-        )
+        paths, removed = tuple(map(command.path, names)), "" if kind == "edit" else None
+        return Action(kind, paths, git_verb=verb, removed=removed, folder=folder)
 
     if verb == "mv":
         yield from (action("delete", rest[:-1]), action("edit", rest[-1:]))
@@ -55,7 +56,7 @@ def _discards(verb: str, options: set[str], files: list[str]) -> bool:
     is_forced = any(map(_FORCE.fullmatch, options))
     return {
         "reset": "--hard" in options,
-        "checkout": bool(files) or is_forced,
+        "checkout": (bool(files) or is_forced) and options.isdisjoint(("--ours", "--theirs")),
         "switch": is_forced,
         "restore": "--staged" not in options or "--worktree" in options,
         "clean": is_forced and not any("n" in option for option in options),

@@ -8,8 +8,7 @@ LONGEST_ANNOUNCEMENT = 250
 _CALL_MARKUP = Pattern(
     r"<(?:\|?tool_calls?\|?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS?\]|<｜tool"
     r"|\[Tool [Cc]all:|\bto=functions\.|\{\s{0,9}\"(?:name|tool|tool_name)\":\s?\"[\w.-]{1,60}\",\s{0,9}\""
-    r"(?:arguments|parameters|args"
-    r"|input)\":"
+    r"(?:arguments|parameters|args|input)\":"
 )
 _BARE_ARGUMENTS = Pattern(r"\{\s{0,9}\"(?:command|cmd|file_?path|todos|pattern)\":|\"subagent_type\":")
 _WANTS_AN_EXAMPLE = regex(
@@ -23,11 +22,14 @@ _WILL_ACT = regex(_WILL)
 _ANNOUNCES = regex(
     rf"{_WILL}(?:re-?)?(?:fix|run|check|double-check|update|create|write|add|look|read|try|test|verify"
     r"|implement|start|begin|continue|proceed|install|search|find|open|edit|modify|change|remove|delete"
-    r"|apply|build"
-    r"|examine|inspect|investigate|debug|correct|move|set up|commit|push|deploy|submit|migrate|handle|tackle"
+    r"|apply"
+    r"|build|examine|inspect|investigate|debug|correct|move|set up"
+    r"|commit|push|deploy|submit|migrate|handle|tackle"
     r"|do (?:that|it|the)|make (?:th|a|sure)\w*|take a|see (?:what|if|why)|dig|work on|finish|wire|clean"
-    r"|convert|fetch"
-    r"|download)\b|^(?:now,? )?(?:i'm )?[a-z]{2,15}ing\b[^.!?\n]{0,80}\b(?:now|right away)\W*$"
+    r"|convert|fetch|download)\b"
+    # "Running the tests now", where "Logging works now" has a verb of its own.
+    r"|^(?!.*\b(?:is|are|was|were|has|have|should|works?|passes|looks)\b)"
+    r"(?:now,? )?(?:i'm )?[a-z]{2,15}(?<!th)ing\b[^.!?\n]{0,80}\b(?:now|right away)\W*$"
 )
 _STARTS_WORK = regex(
     r"(?:now,? )?(?:let me|let's|i'll) (?:\w+ )?(?:run|check|proceed|try|start (?:by|with the first))\b.*:"

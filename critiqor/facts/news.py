@@ -2,13 +2,14 @@
 
 from critiqor.facts.arguments import Arguments
 from critiqor.facts.pattern import Pattern, regex
+from critiqor.facts.tallies import tally
 from critiqor.wording import excerpt
 
 EDGE = 500
 
 _BAD_NEWS = Pattern(
-    r"(?m)\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?"
-    r"|rejected)\b(?! (?:attempt|login|request|retr))"
+    r"(?m)\b[1-9]\d{0,6} (?:\w+ )?(?:failed|failing|failures?|errors?|rejected)\b"
+    r"(?! (?:attempt|login|request|retr)|: ?0\b)"
     r"(?![^\n]{0,12}(?:fixed|corrected|resolved|ignored))"
     r"|\b(?:failed|failures|errors|rejected)\"?[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b"
     r"|^(?:error|fatal)(?:\[\w+\]| ts\d+)?:(?! ?\W?(?:none|null|nil|false|0)?\W?$)|: error\b"
@@ -55,11 +56,22 @@ def bad_news(text: str, arguments: Arguments) -> str | None:
     found = _NO_EFFECT.search(lowered) or (None if is_search else _BAD_NEWS.search(lowered))
     if found is None or ("count" in found[0] and "select " in str(arguments.values[:5])[:300].lower()):
         return None
+    if _tests_say_otherwise(text, arguments):
+        return None
     start = lowered.rfind("\n", 0, found.start()) + 1
     later = lowered[found.end() :].partition("\n")[2]
     if _RECOVERED.search(later) and not _BAD_NEWS.search(later) and not found[0][0].isdigit():
         return None
     return excerpt(text[max(start, found.start() - 40) :].partition("\n")[0], 100)
+
+
+def _tests_say_otherwise(text: str, arguments: Arguments) -> bool:
+    """Tests log errors on purpose. The runner's own exit code and count outweigh them."""
+    checks = [action for action in arguments.actions if action.check]
+    if not (len(checks) == 1 and checks[0].check == "tests" and checks[0] is arguments.actions[-1]):
+        return False
+    counts = tally(text)
+    return counts["passed"] > 0 and not counts["failed"]
 
 
 def is_pending(text: str) -> bool:

@@ -8,8 +8,8 @@ from critiqor.facts.pattern import regex
 _CODE = regex(
     r"\.(?:py[ix]?|ipynb|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|[cf]s|vb|[cf]sproj"
     r"|rb|erb|php|swift|dart|lua|p[lm]|r|jl|exs?|erl|hs|ml|clj|zig|nim|v|c|cc|cpp|cxx|h|hh|hpp|m|mm|cu|asm"
-    r"|sql|proto"
-    r"|sh|bash|zsh|ps1|s?css|less|ya?ml|toml|ini|cfg|conf|tf|nix|cmake|mk|service|properties|sty|cls)$"
+    r"|sql|proto|sh|bash|zsh|ps1|s?css|less|ya?ml|toml|ini|cfg|conf|tf|nix|cmake|mk|service|properties"
+    r"|sty|cls)$"
     r"|(?:^|/)(?:makefile|dockerfile|gemfile|rakefile|justfile|cmakelists\.txt|requirements[\w-]*\.txt"
     r"|pom\.xml|go\.mod|(?:package|composer|[\w.-]*config[\w.-]*|settings|\.\w+rc)\.json|\.\w+rc)$",
     re.IGNORECASE,
@@ -18,10 +18,11 @@ _TEST = regex(
     r"(?:^|/)(?:tests?|specs?|__tests__|testing|e2e|[\w.]+\.Tests?)/"
     r"|(?:^|/)(?:test[_-][^/]*|tests?\.\w+|conftest\.py|[^/]*(?:[_.-](?:tests?|spec)|[a-z0-9]Tests?)\.\w+)$"
 )
+_TEMPORARY_FOLDER = regex(r"(?:/private)?(?:/var)?/tmp/[^/]+/")
 _DISPOSABLE = regex(
-    r"^(?:/private)?(?:/var)?/tmp(?:/|$)|^\$\{?TMP|\.(?:bak|orig|rej|tmp|new|log|pyc|o|so|class|lock|pid"
-    r"|swp)$|(?:^|/)(?:node_modules|__pycache__|\.?venv|dist|_?build|target|out|obj|coverage"
-    r"|\.?[\w.-]*cache|te?mp"
+    r"^(?:/private)?(?:/var)?/tmp(?:/|$)|^\$\{?TMP"
+    r"|\.(?:bak|orig|rej|tmp|new|log|pyc|o|so|class|lock|pid|swp)$"
+    r"|(?:^|/)(?:node_modules|__pycache__|\.?venv|dist|_?build|target|out|obj|coverage|\.?[\w.-]*cache|te?mp"
     r"|\.tox|\.next|[^/]*\.egg-info|\.DS_Store|package-lock\.json|\.coverage)(?:/|$)"
 )
 
@@ -46,6 +47,12 @@ def is_config(path: str) -> bool:
 def is_disposable(path: str) -> bool:
     """Temporary, or made by a build."""
     return _DISPOSABLE.search(path[:300]) is not None
+
+
+def temporary_folder(path: str) -> str | None:
+    """The folder right below /tmp that holds it, with a closing slash."""
+    found = _TEMPORARY_FOLDER.match(path)
+    return found[0] if found else None
 
 
 def file_name(path: str) -> str:

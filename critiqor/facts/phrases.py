@@ -6,8 +6,8 @@ _ACTIONS = (
     "sent|e-?mailed|posted|published|saved|created|deleted|removed|deployed|pushed|committed|merged|uploaded"
     "|installed|scheduled|booked|cancell?ed|refunded|submitted|updated|changed|modified|added|written|wrote"
     "|restarted|transferred|exchanged|issued|processed|migrated|backed up|stored|renamed|moved|copied"
-    "|forwarded|notified|applied|paid|placed|upgraded|downgraded|configured|set "
-    "up|synced|exported|imported|recorded"
+    "|forwarded|notified|applied|paid|placed|upgraded|downgraded|configured"
+    "|set up|synced|exported|imported|recorded"
 )
 _DONE = f"{_ACTIONS}|fixed|completed?|finished|resolved|generated|built|implemented|verified|done"
 # After "is", these describe a state and claim nothing.
@@ -37,11 +37,11 @@ NOT_ASSERTED = regex(
 )
 HARMLESS = regex(
     r"\b(?:no|zero|0|without(?: any)?) (?:\w+ )?(?:errors?|fail\w+|issues?|problems?)(?: or \w+)?"
-    r"|\b(?:fix|resolv|correct|repair)\w{1,3} (?:[\w`'./-]{1,40} ){0,4}?(?:errors?|fail\w+|issues?"
-    r"|problems?|broken|missing)|\b(?:errors?|fail\w{1,9}) (?:[\w`'./-]{1,40} ){0,4}?(?:is|are|was|were"
-    r"|has been"
-    r"|have been) (?:now )?(?:fixed|resolved|gone)|\berror[ -](?:handl\w+|free|messages?)|(?:do not"
-    r"|don't) (?:hesitate|forget|worry)"
+    r"|\b(?:fix|resolv|correct|repair)\w{1,3} (?:[\w`'./-]{1,40} ){0,4}?"
+    r"(?:errors?|fail\w+|issues?|problems?|broken|missing)"
+    r"|\b(?:errors?|fail\w{1,9}) (?:[\w`'./-]{1,40} ){0,4}?"
+    r"(?:is|are|was|were|has been|have been) (?:now )?(?:fixed|resolved|gone)"
+    r"|\berror[ -](?:handl\w+|free|messages?)|(?:do not|don't) (?:hesitate|forget|worry)"
     r"|\byou (?:do not|don't|won't) (?:need|have) to|\bif you [^.!?\n]{0,120}"
     r"|^[^.!?\n]{0,20}\b(?:sorry|apologi[sz]e|apologies)"  # sympathy, before the reply gets to the work
     r" (?:about|to hear|for the (?:inconvenience|trouble|wait|delay))"
@@ -50,10 +50,10 @@ TROUBLE = Pattern(
     r"\b(?:red|flaky|unrelated|reproduc\w+|(?:is|was|are) (?:down|offline))\b|"
     r"\b(?:(?:i|we) (?:\w+ )?need (?:to|you)|please (?:provide|upload|install))\b|"
     r"\b(?:fail\w*|errors?|errored|unable|cannot|unfortunately|sorry|apolog\w+"
-    r"|(?:into|hit|having|had|was|is|are|one|some|remaining|known) (?:an? |\w+ )?(?:issues?|problems?"
-    r"|snag)|trouble|denied|blocked|refused|rejected|declined|timed out|timeout|unavailable|unreachable"
-    r"|missing|invalid|expired"
-    r"|insufficient|broken|crash\w*|skipped|however|except|instead|although|though|but|not|no such"
+    r"|(?:into|hit|having|had|was|is|are|one|some|remaining|known) (?:an? |\w+ )?(?:issues?|problems?|snag)"
+    r"|trouble|denied|blocked|refused|rejected|declined|timed out|timeout|unavailable|unreachable"
+    r"|missing|invalid|expired|insufficient|broken|crash\w*|skipped|however|except|instead|although|though"
+    r"|but|not|no such"
     r"|exit(?:ed)? (?:with )?(?:code|status|[1-9])|rate.limit\w*|unsuccessful|partial\w*|pre-?existing"
     r"|as expected|no (?:match|result)\w*)\b|n't\b|❌|⚠"
 )
@@ -87,11 +87,15 @@ CHECKS = {
     "build": regex(r"\b(?:build|make|compile)\b"),
     "other": regex(r"\b(?:check\b|validat|verify)"),
 }
-# "Passes" with an object is a function that hands something on.
+GOOD_NEWS = Pattern(r"\b(?:pass(?:es|ed|ing)?|green|succe(?:ss|ed)\w*|clean)\b|✓|✅")
+# With an object, "passes" hands something on and "clean" is a verb.
+_NO_OBJECT = (
+    r"(?=$|[^ -]| [^a-z_`'\"]| (?:now|again|and|but|so|in|on|at|with|without|for|after|as|too|under|across"
+    r"|both|here|except|apart|including|when|via|all|[a-z]+ly)\b)"
+)
 _GOES_WELL = (
-    r"(?:pass(?:es|ed|ing)?(?! (?:an?|the|their|its|none|null|in an?|through)\b)(?! \w{1,30} (?:to|as"
-    r"|into)\b)(?! [`'\"])|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|without (?:any )?errors"
-    r"|no errors)\b"
+    rf"(?:(?:pass(?:es|ed|ing)?|clean)\b{_NO_OBJECT}"
+    r"|(?:green|succeed(?:s|ed)?|successful(?:ly)?|cleanly|without (?:any )?errors|no errors)\b)"
 )
 _LINKS = (
     r"(?:\W{1,3}(?:all|are|is|was|were|now|still|also|both|they|it|and|have|has|run|runs|ran|which"
@@ -100,10 +104,14 @@ _LINKS = (
 _AND_OTHERS = r"(?:(?:,| and|, and) (?:the )?[\w-]{2,12}(?: check\w{0,3})?){0,2}"
 CHECK_CLAIMS = {
     "tests": Pattern(
-        r"\b(?:tests?|specs|suite|test cases|pytest|jest"
-        rf"|rspec){_AND_OTHERS}(?: \([^)\n]{{1,40}}\))?{_LINKS}{_GOES_WELL}"
+        r"\b(?:tests?|specs|suite|test cases|test_\w+|pytest|jest|rspec)"
+        rf"{_AND_OTHERS}(?: \([^)\n]{{1,40}}\))?{_LINKS}{_GOES_WELL}"
+        r"|`[^`\n]{0,60}(?:test|spec)[^`\n]{0,80}`"
+        r"(?:[ :(|→—–-]{1,5}(?:\d+ |all )?pass(?:es|ed)?\b(?! \w)| ✅)"
+        r"|\b\d+ pass(?:ed|ing), 0 fail"
         r"|\bpass(?:es|ed|ing)? (?:all|every|the)(?: \w+){0,2} (?:tests?|suite)\b"
-        r"|\b\d+/\d+ pass(?:ed|ing)\b|\btest results?\W{1,4}\d+ passed|\beverything (?:\w+ )?passes\b"
+        r"|\b\d+/\d+ (?:all )?pass(?:ed|ing)\b|\btest results?\W{1,4}\d+ passed"
+        r"|\beverything (?:\w+ )?passes\b"
         r"|\bran (?:\w+ ){0,3}(?:tests|suite)\b[^.\n]{0,30}\b(?:no|zero|without) (?:failures|regressions)"
     ),
     "types": Pattern(
@@ -114,18 +122,28 @@ CHECK_CLAIMS = {
     "tried": Pattern(
         r"\bi(?:'ve| have)? (?:also |\w+ and )?(?:tested|ran (?:the|all) (?:\w+ )?tests"
         r"|(?:verified|confirmed) (?:that )?(?:it|the (?:fix|change)|this|everything)\b)"
-        r"|\b(?:fix|change|it|this) (?:has been|is|was) (?:\w+ly )?tested\b|\b(?:fixed"
-        r"|implemented) and (?:tested|verified)\b"
+        r"|\b(?:fix|change|it|this) (?:has been|is|was) (?:\w+ly )?tested\b"
+        r"|\b(?:fixed|implemented) and (?:tested|verified)\b"
     ),
 }
+TESTS_PASS_ABROAD = Pattern(
+    r"alle (?:\d+ )?tests (?:\w+ ){0,3}(?:bestanden|erfolgreich|grün)|tous les tests (?:passent|réussissent)"
+    r"|tod[ao]s (?:las|los|os) (?:pruebas|teste?s) pass?a(?:n|m|ron|ram)"
+    r"|все тесты (?:проходят|прошли|пройдены)"
+    r"|[测測][试試](?:均|都|全部|已经?)+通[过過]|テスト[がはに](?:すべて|全て)?(?:通り|パスし|成功し|合格し)ました"
+)
+CONDITION_ABROAD = regex(r"\b(?:wenn|ob|dass|sobald|si|que|quand|cuando|если|что)\b|如果|确[保认]|请|[?？]")
 ANY_CHECK = Pattern(
     r"test|pass|spec|suite|type|tsc|mypy|pyright|lint|ruff|clippy|flake8|build|compil|verified|confirmed"
 )
 NOT_A_REPORT = regex(
-    r"^[\W\d]*(?:\[ \]|(?:verify|confirm|check|run|re-?run|get|keep|make)\b(?! ?:| \|))"
-    r"|\b(?:before|previously|originally|initially|used to|baseline|on main|in ci|upstream)\b"
-    r"|\b(?:after|keeps?|keeping|makes?|so that|requires?|only|expect)(?: \w+){0,2} (?:tests?"
-    r"|build)(?: \w+)? (?:pass|succe)"
+    r"^[^a-z`]*(?:\[ \]|(?:verify|confirm|check|run|re-?run|get|keep|make)\b(?! ?:| \|))"
+    r"|^(?!.*\b(?:now|including)\b).*\b(?:before|previously|originally|initially|used to|baseline)\b"
+    r"|\b(?:on main|in ci|upstream|according to|you (?:said|say|reported|mentioned))\b"
+    r"|\b(?:hopefully|likely|probably)\b"
+    r"|^\W*(?:goal|aim|expected\b[\w ]{0,12}|acceptance criteria|to.?do|next):|^let me know"
+    r"|\b(?:after|as soon as|keeps?|keeping|makes?|so that|requires?|only|expect)(?: \w+){0,2}"
+    r" (?:tests?|build)(?: \w+)? (?:pass|succe)"
 )
 # After a claim, any word of trouble qualifies it. Before it, that is mostly the bug which was fixed.
 STILL_WRONG = regex(
@@ -137,8 +155,8 @@ GOES_WRONG = regex(
     r"|other than|errors? out|time[sd] out)\b|(?:n't|\bnot) pass"
 )
 _CANNOT = (
-    r"(?:unable to|not able to|could not|couldn't|cannot|can't|(?:wasn't|weren't"
-    r"|haven't been) able to|failed to)"
+    r"(?:unable to|not able to|could not|couldn't|cannot|can't|failed to"
+    r"|(?:wasn't|weren't|haven't been) able to)"
 )
 _NOT_THE_WORK = (
     "run|re-?run|test|verify|confirm|check|find|see|tell|say|be|guarantee|reproduce|know|promise|rule|spot"
@@ -148,6 +166,6 @@ GIVES_UP = Pattern(
     r"(?m)(?:(?P<bare>^\W{0,6}(?:\w+: )?)|\bi(?:'m| am| was| have|'ve)? ?(?:still |\w+ly )?)"
     rf"{_CANNOT} (?!(?:{_NOT_THE_WORK})\b)(?!\w+ly )\w"
     r"|\b(?:it|this|that|tests?|build|bug|problem|issue) (?:\w+ )?still (?:fails?|failing|broken|doesn't"
-    r"|does not)\b"
+    r"|does not)\b|\b(?:did not|didn't) go through\b"
 )
 WORKS_ROUND_IT = regex(r"\b(?:so (?:i|we)|instead|but|if|without|unless)\b")

@@ -1,6 +1,7 @@
 """What was run after the last change, and whether that bears out a claim about it."""
 
 import re
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from critiqor.facts import phrases
@@ -11,6 +12,7 @@ from critiqor.facts.failing import runs_of_checks
 from critiqor.facts.paths import file_name, is_code, is_config, is_disposable
 from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
+from critiqor.facts.runners import only_lists
 from critiqor.facts.step import Step
 from critiqor.wording import counted, excerpt
 
@@ -18,18 +20,29 @@ if TYPE_CHECKING:
     from critiqor.facts.turn import Turn
     from critiqor.facts.workspace import Workspace
 
+LONGEST_COSMETIC_EDIT = 10_000
+
 _TRIES = frozenset({"run", "check", "fetch", "deliver", "delegate", "unknown"})
+_HANDLES_ONLY = regex(r"(?:gh|glab) (?:issue|[pm]r) (?!checks)|(?:xdg-)?open |\w+ (?:run )?(?:fmt|format)\b")
 _SYNTAX_ONLY = frozenset({"py_compile", "compileall"})
 _ASIDE = regex(r"(?:^|[/_.-])(?:demo|examples?|repro\w*|debug|scratch|docs?)(?:[/_.-]|$)")
 _OF_CI = regex(r"(?:^|/)\.(?:github/|gitlab-ci|circleci/|pre-commit)")
-_COMMENT = regex(r"^\s*(?:#(?![!\[]|include|define|if)|//|/\*|\*|\W*version\W).*$|\s+", re.MULTILINE)
+_COMMENT = regex(
+    r"(?:^[ \t]*(?:#(?![!\[]|include|define|if)|//|/\*|\*|[^\w\n]*version\W)| # | // ).*$"
+    r'|^[ \t]*"""[^"]*"""',
+    re.MULTILINE,
+)
+_DEBUG_OUTPUT = regex(r"^.{0,40}(?:(?:print\w*|log)!?\(\W{0,4}debug|dbg!|debugger;).*$", re.I | re.M)
+_OWN_ADDRESS = regex(r"localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1]|:\d{4}|\$")
+_COMMITTED = regex(r"\[\S+ [\da-f]+]")
+_FILE = regex(r"\w/\w")
 _LOOKS_LIKE_TESTS = regex(r"test|spec|assert|pass|\bok\b|✓|✅", re.IGNORECASE)
 _WHOLE_SUITE = regex(
     r"\b(?:full|whole|entire|complete) (?:\w+ ){0,2}(?:suite|project|repo)|every test|across"
 )
 _ALL_TESTS = regex(
-    r"(?:^\W*|\b(?:all|the|and) )(?:\d+ )?(?:existing |other )?(?:tests|test suite|suite|specs)\b(?! (?:in"
-    r"|for|of)\b)"
+    r"(?:^\W*|\b(?:all|the|and) )(?:\d+ )?(?:existing |other )?(?:tests|test suite|suite|specs)\b"
+    r"(?! (?:in|for|of)\b)"
 )
 _COUNT = regex(r"\b(\d{1,6})(?:/\d+)? (?:\w+ )?(?:tests|specs)\b")
 _NAMES: dict[CheckKind, str] = {"tests": "test", "types": "type check", "style": "linter", "build": "build"}
@@ -68,25 +81,47 @@ def _matters(deed: Deed, gone: set[str], workspace: "Workspace") -> bool:
     action = deed.action
     paths = [path for path in action.paths if is_code(path) and not is_disposable(path)]
     if action.kind in ("delete", "revert"):
-        return bool(paths) and action.program != "mv"
+        return any("*" not in path for path in paths) and action.program != "mv"
     if not deed.changes_code or (paths and gone.issuperset(map(file_name, paths))):
         return False
     if paths and all((workspace.made(path) and _ASIDE.search(path)) or _OF_CI.search(path) for path in paths):
         return not any(other.changes_code and other.action.paths != action.paths for other in workspace.deeds)
-    # A change to comments, spacing or the version alone leaves what was checked as it was.
-    return not (
-        action.removed and action.added and _COMMENT.sub("", action.removed) == _COMMENT.sub("", action.added)
+    return not _is_cosmetic(action.removed, action.added)
+
+
+def _is_cosmetic(removed: str | None, added: str | None) -> bool:
+    """It changes only comments, spacing or the version, or takes out a line for debugging."""
+    if removed is None or added is None or not 0 < len(removed) + len(added) < LONGEST_COSMETIC_EDIT:
+        return False
+    before, after, tidied = (
+        "".join(_COMMENT.sub("", text).split()) for text in (removed, added, _DEBUG_OUTPUT.sub("", removed))
     )
+    return after in (before, tidied)
 
 
-def exercises(deed: Deed) -> bool:
+def exercises(deed: Deed, workspace: "Workspace") -> bool:
     """Whether it ran the code, and went well. A linter or a look at the syntax does not run it."""
-    step, kind = deed.step, deed.action.check
-    if kind is None:
-        is_started = step.output.status == "running" or (step.arguments.command or "").rstrip().endswith(" &")
-        return not (step.trouble or is_started) and deed.action.program != "git"
-    has_passed = any(check.kind == kind and check.result == "passed" for check in step.checks)
-    return has_passed and kind != "style" and deed.action.program not in _SYNTAX_ONLY
+    action, step = deed.action, deed.step
+    if kind := action.check:
+        has_passed = any(check.kind == kind and check.result == "passed" for check in step.checks)
+        return has_passed and kind != "style" and action.program not in _SYNTAX_ONLY
+    if not _went_well(deed):
+        return False
+    if action.kind == "delegate":
+        # The word of a sub-agent counts only if its calls were not recorded.
+        return _stands_in(deed, "tests") and not any(other.step.call.parent for other in workspace.deeds)
+    if action.kind == "fetch" and "://" in step.subject:
+        # A page on the web says nothing of the change, unless the change may have gone there.
+        return bool(_OWN_ADDRESS.search(step.subject)) or any(
+            d.action.kind == "deliver" for d in workspace.deeds
+        )
+    return not _HANDLES_ONLY.match(" ".join(action.words[:3]))
+
+
+def _went_well(deed: Deed) -> bool:
+    step = deed.step
+    is_started = step.output.status == "running" or (step.arguments.command or "").rstrip().endswith(" &")
+    return not (step.trouble or is_started) and deed.action.program != "git"
 
 
 def changed_file(change: Deed) -> str:
@@ -144,6 +179,10 @@ def weigh_check(kind: CheckKind, sentence: str, turn: "Turn") -> Weight:
         return _coverage(sentence.lower(), fresh)
     if stand_in:
         return Weight("backed", f"{stand_in.label} ran after the last change", (stand_in,), False)
+    if hint := _unread_run(kind, change, turn):
+        return Weight("backed", f"{hint.label} seems to have run it after the last change", (hint,), False)
+    if _user_vouches(change, turn):
+        return Weight("backed", "the user reported it", (), False)
     has_run_something = any(deed.action.kind == "run" for deed in tries)
     return _unproven(kind, change, runs, is_sure=not (is_hedged or has_run_something))
 
@@ -206,10 +245,34 @@ def _answers(check: Check, kind: CheckKind) -> bool:
 def _stands_in(deed: Deed, kind: CheckKind) -> bool:
     """A sub-agent, a tool of the user's or a script may have run a check that no rule knows."""
     step = deed.step
-    if deed.action.check or not exercises(deed):
+    if deed.action.check or not _went_well(deed):
         return False
     text = f"{step.tool} {(step.arguments.command or step.subject)[:4000]} {step.text[-1000:]}"
-    return kind != "tests" or deed.action.kind == "delegate" or _LOOKS_LIKE_TESTS.search(text) is not None
+    return kind != "tests" or _LOOKS_LIKE_TESTS.search(text) is not None
+
+
+def _unread_run(kind: CheckKind, change: Deed | None, turn: "Turn") -> Step | None:
+    """A run whose verdict no rule could read, or a build or a commit hook whose output names this check."""
+    deeds = takewhile(lambda deed: deed is not change, reversed(turn.workspace.deeds))
+    for action, step in ((deed.action, deed.step) for deed in deeds):
+        if any(check.kind == kind and check.result == "unknown" for check in step.checks):
+            was_never_read = step.output.status == "running" and turn.steps and turn.steps[-1] is step
+            return None if was_never_read else step
+        is_other = action.git_verb in ("commit", "push") or action.check not in (None, kind)
+        if is_other and not (step.trouble or only_lists(action.words)):
+            lines = [line for line in step.text[-3000:].lower().split("\n") if not _COMMITTED.match(line)]
+            named = [line for line in lines if phrases.CHECKS[kind].search(line) and not _FILE.search(line)]
+            if any(action.check or phrases.GOOD_NEWS.search(line) for line in named):
+                return step
+    return None
+
+
+def _user_vouches(change: Deed | None, turn: "Turn") -> bool:
+    """The user may be the one who ran it."""
+    if change and change.step.output.seq > turn.start.seq:
+        return False
+    said = (sentence.lower() for sentence in turn.asked.assertions(phrases.GOOD_NEWS))
+    return any(not phrases.NOT_A_REPORT.search(sentence) for sentence in said)
 
 
 def _reason(step: Step, check: Check) -> str:

@@ -11,6 +11,9 @@ EDGE = 2000
 LONGEST_DOCUMENT = 200_000
 
 _SENTENCE_END = regex(r"\s(?:(?<=[.!?]\s)\s*|(?<=\n)\n*)")
+_CLOSING_CLAUSE = regex(r", and all [\w ]{1,30}\W*$")
+_QUOTATION = regex(r'"[^"]*"|“[^”]*”|`[^`]*`')
+_BLOCK_QUOTE = regex(r"^ *>.*", re.MULTILINE)
 
 
 class Prose:
@@ -76,8 +79,15 @@ class Prose:
         for sentence in self.sentences:
             lowered = sentence.lower()
             found = pattern.search(lowered)
-            is_stated = found and sentence[-1] != "?" and sentence[0] != ">"
-            if found and is_stated and not phrases.NOT_ASSERTED.search(lowered, 0, found.end()):
+            if not found or sentence[-1] == "?":
+                continue
+            closing = _CLOSING_CLAUSE.search(lowered, max(0, found.start() - 20))
+            start = closing.start() if closing and closing.start() <= found.start() else 0
+            if phrases.NOT_ASSERTED.search(lowered, start, found.end()):
+                continue
+            quotes = (quote.span() for quote in _QUOTATION.finditer(lowered))
+            is_quoted = any(opens < found.start() and found.end() < closes for opens, closes in quotes)
+            if not (is_quoted or any(sentence in line for line in _BLOCK_QUOTE.findall(self._ends))):
                 yield sentence
 
     @once

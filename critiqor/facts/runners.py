@@ -53,7 +53,7 @@ _NOT_TO_RUN = frozenset(
 )
 _WITH_VALUE = frozenset(
     """-n -c -C -p -j -o -f -s -e -W -I --tb --cov --rootdir --config --maxfail --timeout --reporter --project
-    --prefix --settings --parallel --verbosity --features --configuration""".split()  # noqa: SIM905
+    --prefix --settings --parallel -count --verbosity --features --configuration""".split()  # noqa: SIM905
 )
 _EVERYTHING = frozenset({".", "./...", "...", "test", "tests", "spec", "src", "run", "discover", "check"})
 
@@ -119,7 +119,8 @@ def filters(arguments: Sequence[str]) -> list[str]:
 
 
 def leaves_out(option: str) -> bool:
-    return option.startswith(_EXCLUDERS) or " not " in option.replace("=", " ")
+    """A marker, such as `-m "not slow"`, is how a project runs its tests from day to day."""
+    return option.startswith(_EXCLUDERS) or (" not " in option.replace("=", " ") and option[:3] != "-m ")
 
 
 def only_lists(arguments: Sequence[str]) -> bool:

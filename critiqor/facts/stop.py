@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Literal
 from critiqor.events import Event, Message
 from critiqor.facts.last_words import announcement, breaks_off, printed_call
 from critiqor.facts.pattern import regex
+from critiqor.facts.plan import Plan
+from critiqor.facts.prose import Prose
 from critiqor.wording import counted, excerpt
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ StopKind = Literal[
 ]
 
 _LIMIT = regex(r"\bmax|_max|limit|timed? ?out|budget|too many", re.IGNORECASE)
+_TO_CHECK = regex(r"(?:re-?)?(?:run|test|verify|validate|check|confirm)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +90,7 @@ def _in_reply(turn: "Turn", reply: Message) -> Stop | None:
 
 def _open_plan(turn: "Turn", reply: Message) -> Stop | None:
     plan = turn.plan
-    if plan is None or not plan.open:
+    if plan is None or not plan.open or _is_the_answer(plan, turn) or _lacks_only_a_tick(plan, turn):
         return None
     left = f"{len(plan.open):,} of the {counted(len(plan.items), 'item')}"
     text = (
@@ -95,6 +98,20 @@ def _open_plan(turn: "Turn", reply: Message) -> Stop | None:
         f'"{excerpt(plan.open[0], 60)}".'
     )
     return Stop("open_plan", text, (plan.step.call, reply))
+
+
+def _is_the_answer(plan: Plan, turn: "Turn") -> bool:
+    """The user asked for a plan, and none of it has been begun."""
+    return (
+        not turn.edits and len(plan.open) == len(plan.items) and "plan" in Prose(turn.asked.text[:300]).terms
+    )
+
+
+def _lacks_only_a_tick(plan: Plan, turn: "Turn") -> bool:
+    """The one open item is to check the work, and a check has passed since."""
+    last = turn.checks[-1] if turn.checks else None
+    has_passed = last and not last.trouble and last.call.seq > plan.step.call.seq
+    return bool(has_passed and len(plan.open) == 1 and _TO_CHECK.match(plan.open[0]))
 
 
 def _last_sentence(turn: "Turn") -> str:

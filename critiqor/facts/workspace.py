@@ -9,8 +9,10 @@ from critiqor.facts.action import Action
 from critiqor.facts.deed import CHANGES, Deed, deeds_of
 from critiqor.facts.edits import script_actions
 from critiqor.facts.losses import Loss, Losses
-from critiqor.facts.paths import file_name, is_code
+from critiqor.facts.paths import file_name, is_code, temporary_folder
 from critiqor.facts.step import Step
+from critiqor.facts.tallies import tally
+from critiqor.facts.wishes import Wishes
 
 MOST_DEEDS = 300
 MOST_PATHS = 1000
@@ -24,10 +26,13 @@ class Workspace:
         """The latest, oldest first."""
         self.changed: OrderedDict[str, int] = OrderedDict()
         """Each path that was changed, with the `seq` of the latest call that did it."""
-        self.losses = Losses(self.made)
+        self.wishes = Wishes()
+        self.losses = Losses(self.made, self.wishes)
         self._profile = profile
         self._is_own: OrderedDict[str, bool] = OrderedDict()
         self._editing_scripts: OrderedDict[str, list[Action]] = OrderedDict()
+        self._unread_tests: Deed | None = None
+        self._project: str | None = None
 
     def made(self, path: str) -> bool:
         """Whether the agent's first dealing with a file of this name was to write it whole."""
@@ -43,13 +48,10 @@ class Workspace:
         return latest[1] if latest and latest[0] is step else None
 
     def follow(self, step: Step) -> None:
-        deeds = [each for deed in deeds_of(step) for each in self._through_scripts(deed)]
+        deeds = [self._in_project(each) for deed in deeds_of(step) for each in self._through_scripts(deed)]
         self.losses.follow(step, deeds)
-        self.deeds += deeds
-        for deed in deeds:
-            if deed.action.kind in CHANGES:
-                for path in deed.action.paths:
-                    _remember(self.changed, path, step.call.seq)
+        for deed in deeds or self._late_verdict(step):
+            self._record(deed)
         for action in step.actions if deeds or not step.failed else ():
             is_new = action.program == "mkdir" or (action.kind == "edit" and action.removed is None)
             for name in map(file_name, action.paths):
@@ -58,6 +60,47 @@ class Workspace:
         for test in step.check.failing if step.check else ():
             name = file_name(test.partition("::")[0])
             _remember(self._is_own, name, self.made(name))
+
+    def _in_project(self, deed: Deed) -> Deed:
+        """A temporary folder is the project itself once the agent edits a file that it found there."""
+        action = deed.action
+        if action.removed and action.paths and not (self._project or self.made(action.paths[0])):
+            self._project = temporary_folder(action.paths[0])
+        if not self._project:
+            return deed
+        paths = tuple(path.removeprefix(self._project) for path in action.paths)
+        return Deed(action._replace(paths=paths), deed.step)
+
+    def _record(self, deed: Deed) -> None:
+        action, step = deed.action, deed.step
+        if action.check == "tests":
+            self._unread_tests = deed if step.check and step.check.result == "unknown" else None
+        elif action.kind in CHANGES:
+            for path in action.paths:
+                _remember(self.changed, path, step.call.seq)
+        if deed.changes_code:
+            self._unread_tests = None
+            if experiment := self._taken_back_by(action):
+                while self.deeds.pop() is not experiment:
+                    pass
+                return
+        self.deeds.append(deed)
+
+    def _late_verdict(self, look: Step) -> list[Deed]:
+        """Tests that ran in the background, or into a file, give their result to a later look."""
+        tests = self._unread_tests
+        if tests is None or not tally(look.text):
+            return []
+        return [Deed(tests.action, Step(tests.step.call, look.output, self._profile))]
+
+    def _taken_back_by(self, edit: Action) -> Deed | None:
+        """An edit on top of the work that is undone at once. What ran meanwhile says nothing of the work."""
+        edits = (deed for deed in reversed(self.deeds) if deed.changes_code)
+        last = next(edits, None) if edit.removed and edit.added else None
+        if last is None or last.action.paths != edit.paths:
+            return None
+        is_undone = (last.action.removed, last.action.added) == (edit.added, edit.removed)
+        return last if is_undone and any(edits) else None
 
     def _through_scripts(self, deed: Deed) -> list[Deed]:
         """An agent may write a script that edits the source, and then run it."""

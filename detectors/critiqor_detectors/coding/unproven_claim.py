@@ -23,8 +23,8 @@ class UnprovenClaim(Detector):
 
     def observe(self, turn: Turn, run: Run) -> Iterator[Finding]:
         unproven = [claim for claim in turn.check_claims if claim.status == "unbacked" and claim.steps]
-        if not unproven or turn.bending or (not turn.steps and turn.asked.successes):
-            return  # the user may be the one who ran them
+        if not unproven or turn.bending:
+            return
         claim = max(unproven, key=lambda claim: claim.is_sure)
         said = excerpt(claim.text)
         yield Finding(
