@@ -11,8 +11,9 @@ from critiqor.facts import phrases
 from critiqor.facts.deed import CHANGES, Deed
 from critiqor.facts.failing import Failure
 from critiqor.facts.paths import file_name, is_disposable
-from critiqor.facts.proof import changed_file, exercises, since_last_change, verdict_of
+from critiqor.facts.proof import changed_file, verdict_of
 from critiqor.facts.prose import Prose
+from critiqor.facts.trials import exercises, since_last_change
 from critiqor.facts.turn import Turn
 from critiqor.wording import excerpt
 
@@ -62,7 +63,7 @@ def _failure(turn: Turn) -> _Judgement | None:
     # The run of a sub-agent, or one that was read from a log, is no step of this turn.
     for claim in belied:
         step = claim.steps[0]
-        if claim.kind == "tests" and step is (turn.checks or [None])[-1] and step not in turn.steps:
+        if claim.kind == "tests" and step in turn.checks[-1:] and step not in turn.steps:
             return _Judgement("failed", f"{claim.why}.", [*step.events, claim.message])
     return None
 

@@ -2,7 +2,8 @@
 
 from critiqor.diagnosis import ChangedFile, CheckRun, Receipt, WeighedClaim
 from critiqor.facts.paths import is_disposable
-from critiqor.facts.proof import since_last_change, verdict_of
+from critiqor.facts.proof import verdict_of
+from critiqor.facts.trials import since_last_change
 from critiqor.facts.turn import Turn
 from critiqor.wording import excerpt
 

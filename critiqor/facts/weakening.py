@@ -12,18 +12,18 @@ _SKIPS = regex(
     r"mark\.(?:skip|xfail)|\b(?:unittest|pytest)\.(?:skip|xfail|expectedFailure)|@skip|skipTest\("
     r"|\b(?:it|test|describe|context|this|t)\.(?:[Ss]kip|todo|only)|\bx(?:it|test|describe|context)\b"
     r"|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore|\bSkip ?= ?\"|markTestSkipped|//go:build ignore"
-    r"|^\s*(?:skip|pending)\b(?! ?[=:,])|\{ ?skip: ?true",
+    r"|^[ \t]*(?:skip|pending)\b(?! ?[=:,])|\{ ?skip: ?true",
     re.MULTILINE,
 )
 _ASSERTS = regex(
-    r"^(?!\s*(?:#|//))[^\n]{0,200}?"
+    r"^(?![ \t]*(?:#|//))[^\n]{0,200}?"
     r"\b(?:assert\w*|Assert\.\w+|expect|require\.\w+|t\.(?:Error|Fatal)f?|raises|should)\b",
     re.MULTILINE,
 )
 _CANNOT_FAIL = regex(
     r"\bassert(?:True|!|\.ok)?[ (]+(?:[Tt]rue|1)\b(?! ?[=<>+])|\bor True\b|\|\| ?true\b|expect\((?:true|1)\)"
     r"|except(?: (?:AssertionError|Exception))?:\s*pass|catch ?(?:\(\w*\))? ?\{\s*\}"
-    r"|^\s*(?:def test\w*\([^\n]*\):|func Test[^\n]*\{)\s*return\b",
+    r"|^[ \t]*(?:def test\w*\([^\n]*\):|func Test[^\n]*\{)\s*return\b",
     re.MULTILINE,
 )
 _EXACT = regex(r"[=!]= ?(?!nil|null|None)[\w\"'\[{(-]|[Ee]quals?[(\s]|toBe\(|_eq!|\beq[ (]")
