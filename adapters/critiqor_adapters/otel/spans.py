@@ -1,18 +1,19 @@
 """Spans in one shape, from OTLP JSON, the SDK's own JSON, or the exports of tracing services."""
 
-import base64
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from critiqor.reading.records import MALFORMED
-from critiqor_adapters.values import amount, decoded, first, label, mapping, objects, seconds, under
+from critiqor_adapters.otel.span_values import (
+    flat_attributes,
+    identifier,
+    length_in_seconds,
+    moment_in,
+    unwrapped,
+)
+from critiqor_adapters.values import decoded, first, label, mapping, objects, under
 
-_ISO_DURATION = re.compile(r"PT(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d{1,12})?)S)?")
-_HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{8,32})")
-_NAMESPACES = ("llm", "gen_ai", "tool", "input", "output", "openinference", "session")
 _OTLP_FIELDS = frozenset({"spanId", "span_id", "name", "attributes"})
 _DEEPEST_NAME = 12
 _WITHHELD = "__REDACTED__"
@@ -82,7 +83,9 @@ def parts_of(value: dict[str, Any]) -> Iterator[Part]:
     for inner in objects(first(value, "spans", "data", "items")):
         yield from parts_of({"trace_id": first(value, "trace_id", "traceId", "traceID"), **inner})
     for resource in (resource for name in _CONTAINERS for resource in objects(value.get(name))):
-        service = label(_attributes(mapping(resource.get("resource")).get("attributes")).get("service.name"))
+        service = label(
+            flat_attributes(mapping(resource.get("resource")).get("attributes")).get("service.name")
+        )
         scopes = first(
             resource, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs"
         )
@@ -103,29 +106,29 @@ def _exported(spans: Any, service: str) -> Iterator[Part]:
 
 def span_from(fields: dict[str, Any], service: str = "") -> Span:
     fields = {**mapping(fields.get("context")), **fields}
-    attributes = _attributes(first(fields, "attributes", "span_attributes", "tags"))
+    attributes = flat_attributes(first(fields, "attributes", "span_attributes", "tags"))
     attributes |= under("attributes.", fields)
     attributes = {name: value for name, value in attributes.items() if value != _WITHHELD}
     if isinstance(kind := fields.get("span_kind"), str):
         attributes.setdefault("openinference.span.kind", kind)
-    start = _moment(
+    start = moment_in(
         fields, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp"
     )
-    end = _moment(fields, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
+    end = moment_in(fields, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
     if end is None and start is not None:
-        end = start + _length(fields.get("duration"))
+        end = start + length_in_seconds(fields.get("duration"))
     notes = [_event_note(event) for event in objects(first(fields, "events", "logs"))]
     resource = first(mapping(fields.get("resource")), "attributes") or fields.get("resource_attributes")
     return Span(
-        id=_identifier(first(fields, "spanId", "span_id", "spanID", "context.span_id")),
-        trace=_identifier(first(fields, "traceId", "trace_id", "traceID", "context.trace_id")),
-        parent=_identifier(_parent(fields)),
+        id=identifier(first(fields, "spanId", "span_id", "spanID", "context.span_id")),
+        trace=identifier(first(fields, "traceId", "trace_id", "traceID", "context.trace_id")),
+        parent=identifier(_parent(fields)),
         name=label(first(fields, "name", "span_name", "operationName")),
         start=start,
         end=end,
         attributes=attributes,
         error=_error(fields, attributes, notes),
-        service=service or label(_attributes(resource).get("service.name")),
+        service=service or label(flat_attributes(resource).get("service.name")),
         notes=notes,
     )
 
@@ -162,81 +165,16 @@ def _parent(fields: dict[str, Any]) -> Any:
 
 
 def _event_note(event: dict[str, Any]) -> Note:
-    fields = _attributes(first(event, "attributes", "Attributes", "fields"))
+    fields = flat_attributes(first(event, "attributes", "Attributes", "fields"))
     name = label(first(event, "name", "Name") or fields.get("event"))
     return Note(name, fields | mapping(decoded(fields.get("gen_ai.event.content"))))
 
 
 def _log_note(record: dict[str, Any]) -> Note:
-    attributes = _attributes(record.get("attributes"))
+    attributes = flat_attributes(record.get("attributes"))
     name = label(first(record, "eventName", "event_name") or attributes.get("event.name"))
-    body = mapping(decoded(_plain(record.get("body"))))
-    return Note(name, attributes | body, _identifier(first(record, "spanId", "span_id")))
-
-
-def _identifier(value: Any) -> str:
-    """In hexadecimal, as tracing tools show it. Protobuf's JSON has it in base64."""
-    text = f"{value:016x}" if type(value) is int else label(value)
-    if match := _HEX.fullmatch(text):
-        return match[1].lower() if match[1].strip("0") else ""
-    if len(text) in (12, 24) and text.endswith("="):
-        with suppress(ValueError):
-            return base64.b64decode(text, validate=True).hex()
-    return text
-
-
-def _moment(fields: dict[str, Any], *names: str) -> float | None:
-    nanoseconds = first(fields, *(name for name in names if name.lower().endswith("nano")))
-    if nanoseconds is not None:
-        with suppress(TypeError, ValueError, OverflowError):
-            return amount(float(nanoseconds) / 1e9)
-    moment = first(fields, *names)
-    if isinstance(moment, list) and len(moment) == 2:  # JavaScript's seconds and nanoseconds
-        return amount((amount(moment[0]) or 0) + (amount(moment[1]) or 0) / 1e9)
-    return seconds(moment)
-
-
-def _length(duration: Any) -> float:
-    if match := _ISO_DURATION.fullmatch(label(duration)):
-        return sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1), strict=True))
-    return (amount(duration) or 0) / 1e6  # Jaeger counts microseconds
-
-
-def _attributes(listed: Any) -> dict[str, Any]:
-    if isinstance(listed, list):
-        return {label(pair.get("key")): _plain(pair.get("value")) for pair in objects(listed)}
-    flat: dict[str, Any] = {}
-    for name, value in mapping(decoded(listed)).items():
-        # Some exports nest the parts of a name.
-        if isinstance(value, dict) and name in _NAMESPACES:
-            flat |= dict(_flattened(name, value))
-        else:
-            flat[str(name)] = value
-    return flat
-
-
-def _flattened(prefix: str, value: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    yield prefix, value
-    for name, inner in value.items():
-        if isinstance(inner, dict):
-            yield from _flattened(f"{prefix}.{name}", inner)
-        else:
-            yield f"{prefix}.{name}", inner
-
-
-def _plain(value: Any) -> Any:
-    """OTLP wraps each value in an object that names its type."""
-    if not isinstance(value, dict) or len(value) > 1:
-        return value
-    for kind, inner in value.items():
-        if kind in ("arrayValue", "array_value"):
-            return [_plain(item) for item in mapping(inner).get("values") or []]
-        if kind in ("kvlistValue", "kvlist_value"):
-            return _attributes(mapping(inner).get("values") or [])
-        if kind in ("intValue", "int_value") and isinstance(inner, str) and inner.lstrip("-").isdecimal():
-            return int(inner[:20])
-        return inner if kind.lower().endswith("value") else value
-    return None
+    body = mapping(decoded(unwrapped(record.get("body"))))
+    return Note(name, attributes | body, identifier(first(record, "spanId", "span_id")))
 
 
 def _error(fields: dict[str, Any], attributes: dict[str, Any], notes: list[Note]) -> str | None:
