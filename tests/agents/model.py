@@ -4,8 +4,10 @@ import json
 import threading
 from collections import deque
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from uuid import uuid4
+
+from tests.support.loopback import LoopbackModel
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Dialect:
         raise NotImplementedError
 
 
-class ScriptedModel:
+class ScriptedModel(LoopbackModel):
     """Each request takes the next step. A step can be a function of the request, which may wait."""
 
     def __init__(self, dialect):
@@ -62,17 +64,7 @@ class ScriptedModel:
         self._steps = deque()
         self._asked = 0
         self._lock = threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler)
 
     def script(self, *steps):
         """Replaces what is left of the script."""

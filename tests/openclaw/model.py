@@ -4,7 +4,9 @@ import json
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import LoopbackModel
 
 PATIENCE_SECONDS = 500
 
@@ -46,7 +48,7 @@ class Served:
     usage: Counter
 
 
-class ScriptedModel:
+class ScriptedModel(LoopbackModel):
     """`script(prompt, replies)`: each request of a turn that began with `prompt` gets the next reply."""
 
     def __init__(self):
@@ -56,17 +58,7 @@ class ScriptedModel:
         self._scripts = {}
         self._last_prompt_tokens = {}
         self._lock = threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler, "/v1")
 
     def script(self, prompt, replies):
         """A reply can be a function of the request."""
