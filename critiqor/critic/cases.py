@@ -59,7 +59,7 @@ class Case:
     topic: str | None = None
     run_id: str | None = None
     """The stored run that it was made from."""
-    conversation_sha256: str | None = None
+    conversation_sha256: str | None = field(default=None, init=False)
     """The state that the run was in."""
 
     @property

@@ -55,10 +55,10 @@ PARTLY_PUBLIC = {
     "EventStream": "read",
     "IngestionAPI": "ingest_batch ingest_run set_visibility",
     "Insight": "score task text",
-    "Log": "convert head lines path records sample",
+    "Log": "changed_since convert first_line growing head lines path records sample",
     "Model": "__call__ name",
     "ModelError": "status",
-    "Record": "ref value",
+    "Record": "caught_up ref value",
     "ReliabilityIndexStore": "get_run list_runs tenants",
     "Setback": "decides happened is_told step trouble",
     "Skills": "asked current known loaded name offered was_loaded_by",
@@ -66,6 +66,7 @@ PARTLY_PUBLIC = {
     "follows_work key last_words plan reply request said said_before setbacks steps stop",
     "Workspace": "loss lost_in made",
 }
+INTERNAL_MEMBERS = {"Case": {"conversation_sha256"}, "Failure": {"is_scratch"}, "Recent": {"reserve"}}
 PROTOCOLS = {"__aenter__", "__bool__", "__call__", "__enter__", "__iter__", "__len__"}
 
 
@@ -146,6 +147,7 @@ def member_names(kind):
     if kind.__name__ in PARTLY_PUBLIC:
         return names & set(PARTLY_PUBLIC[kind.__name__].split())
     machinery = set(dir(BaseModel)) if issubclass(kind, BaseModel) else set()
+    names -= INTERNAL_MEMBERS.get(kind.__name__, set())
     return {name for name in names - machinery if name in PROTOCOLS or not name.startswith("_")}
 
 

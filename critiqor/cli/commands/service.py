@@ -11,7 +11,6 @@ from critiqor.cli.terminal import say, stop_signals
 @residence.runs_dir
 @residence.config
 @options.port_alone
-@click.option("--no-browser", is_flag=True, hidden=True, expose_value=False)  # it never opens one
 def command(idle_minutes: float, runs_dir: Path, settings_file: Path, port: int) -> None:
     """Record and guard every agent, on one private page.
 
