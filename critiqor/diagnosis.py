@@ -6,7 +6,8 @@ from pydantic import BaseModel, Field, model_validator
 
 from critiqor.grades import Mode, Severity
 
-DIAGNOSIS_FORMAT_VERSION = 1
+DIAGNOSIS_FORMAT_VERSION = 2
+"""In version 1 the findings alone take points off the score. It reads as one of today's with no outcome."""
 NOT_CHECKED = "no fault seen; the answer itself was not checked"
 
 Readiness = Literal["safe_to_deploy", "review_recommended", "unsafe_for_production", "insufficient_evidence"]

@@ -27,6 +27,8 @@ from critiqor.runs.session_file import Seal
 from critiqor.runs.summary import RunSummary
 from critiqor.runs.used_settings import UsedSettings
 from critiqor.sdk.record import EvaluationRecord
+from critiqor.service.edits import SetupRecord
+from critiqor.service.presence import Presence
 
 FOLDER = Path(__file__).parent.parent / "docs" / "schemas"
 
@@ -66,8 +68,10 @@ FORMATS: dict[str, Any] = {
     "index-event": IndexEvent,
     "insight-memory": StoredMemory,
     "run": RunInfo,
+    "service": Presence,
     "session": Session,
     "settings": UsedSettings,
+    "setup": SetupRecord,
     "spend": RunSpend,
     "summary": RunSummary,
 }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from critiqor.diagnosis import DIAGNOSIS_FORMAT_VERSION
 from critiqor.errors import CritiqorError
 from critiqor.runs.finalize import replay
 from critiqor.runs.folder import RunFolder
@@ -37,6 +38,12 @@ def verify(folder: RunFolder, settings: Settings) -> list[Check]:
         return [unchanged, Check(False, str(error))]
     if stored.evidence_sha256 != reader.seal.sha256:
         return [Check(False, f"{folder.session_path} is not the evidence that was diagnosed. Restore it.")]
+    if stored.schema_version < DIAGNOSIS_FORMAT_VERSION:
+        text = (
+            "An earlier release made the diagnosis, so this one cannot derive it again. "
+            f"`critiqor finalize {folder.id}` rebuilds it."
+        )
+        return [unchanged, Check(False, text)]
     before = stored.model_dump(mode="json", exclude=_NOT_FROM_EVIDENCE)
     now = replay(folder, settings).snapshot().model_dump(mode="json", exclude=_NOT_FROM_EVIDENCE)
     if differing := [name for name in now if now[name] != before[name]]:

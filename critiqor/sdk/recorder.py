@@ -14,7 +14,7 @@ from critiqor.sdk.tools import End, Tool, watched
 class EvidenceRecorder:
     """Records what happens inside a `with` or `async with` block as one run. Only the guard raises.
 
-    With `runs_dir`, or `live=True` for ./runs, the run is stored as it happens and finalized at the end.
+    With `runs_dir`, or `live=True` for the usual one, the run is stored as it happens and then finalized.
     """
 
     def __init__(

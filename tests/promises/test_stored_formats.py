@@ -10,6 +10,7 @@ import pytest
 
 from critiqor import AgentReliabilityIndex, Critiqor, InsightMemory, load_evaluations
 from critiqor.alerts.message import ALERT_FORMAT_VERSION, Alert
+from critiqor.diagnosis import DIAGNOSIS_FORMAT_VERSION
 from critiqor.errors import CritiqorError
 from critiqor.fleet.days import DayBook
 from critiqor.live.controls import CONTROL_FORMAT_VERSION, Controls, control_path
@@ -63,11 +64,16 @@ def test_a_run_opens_whole_and_can_be_diagnosed_again(stored):
     )
     timeline = json.loads(folder.session_path.read_text())["timeline"]
     assert is_within(timeline, [{"id": event.id, **vars(event)} for event in read_events(folder)])
-    assert verify(folder, Settings())[0].passed
+    sealed, derived = verify(folder, Settings())
+    assert sealed.passed
+    assert ("earlier release" in derived.text) == (
+        folder.diagnosis().schema_version < DIAGNOSIS_FORMAT_VERSION
+    )
     assert summarize(folder).trust_score == folder.diagnosis().trust_score
     assert read_evaluations(folder).evaluations
     assert read_stored(control_path(folder), Controls, CONTROL_FORMAT_VERSION, "").schema_version >= 1
     again = finalize(folder, Settings())
+    assert folder.diagnosis().schema_version == DIAGNOSIS_FORMAT_VERSION
     assert again.failures[0].mode == "infinite_tool_loop"
     assert again.outcome.state == summarize(folder).outcome != "unknown"
 
@@ -125,9 +131,14 @@ def test_a_file_from_a_newer_version_says_so(stored, name, read):
 
 
 @pytest.mark.parametrize("name", schemas.FORMATS)
-def test_the_published_schema_is_current_and_fits_the_stored_sample(stored, name):
+def test_the_published_schema_is_current(name):
     schema = json.loads((schemas.FOLDER / f"{name}.json").read_text())
     assert schema == schemas.schemas()[name], "run scripts/schemas.py"
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_schema_fits_the_stored_sample(stored, name):
+    schema = schemas.schemas()[name]
     if not (stored / SAMPLES[name]).exists():  # the format came after this release
         finalize(RunStore(stored / "runs").get("run_001"), load_settings(stored / "critiqor.toml"))
     text = (stored / SAMPLES[name]).read_text()

@@ -106,7 +106,7 @@ def test_a_truncated_session_file_is_not_taken_for_a_whole_one(store):
 @pytest.mark.parametrize("name", ["run.json", "session.json", "diagnosis.json"])
 def test_a_file_from_a_newer_version_says_so_and_is_left_alone(store, name):
     folder = finalized(store, healthy())
-    edit(folder.path / name, '"schema_version": 1', '"schema_version": 2')
+    edit(folder.path / name, '"schema_version": ', '"schema_version": 9')
     newer = (folder.path / name).read_bytes()
     with pytest.raises(CritiqorError, match="Upgrade Critiqor"):
         finalize(folder, Settings())
