@@ -117,6 +117,8 @@ class Run:
     """The turn that is under way, or else the latest."""
     context: Context = field(default_factory=Context)
     skills: Skills = field(default_factory=Skills)
+    usage_cost: float | None = None
+    """Dollars for the model call in hand, or None if it has no price."""
 
 
 Subject = Event | Step | Turn | MemoryUse | SkillRead

@@ -139,6 +139,7 @@ def pattern_alert(pattern: Pattern) -> Alert:
         fix=pattern.fix,
         tokens=pattern.tokens,
         dollars=pattern.dollars,
+        known_dollars=pattern.known_dollars,
     )
 
 

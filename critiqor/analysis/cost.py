@@ -46,6 +46,8 @@ class Ledger:
             # A provider that counts nothing reports zeros, and those are not a free call.
             if event.total_tokens or event.cost or event.cost_so_far or event.web_searches:
                 self._record_call(event, run)
+            else:
+                run.usage_cost = 0
         elif type(event) is Message:
             self._characters[AUTHORS[event.role]].add(1, event.size or len(event.text), None)
         elif type(event) is ContextEvent:
@@ -104,7 +106,7 @@ class Ledger:
     def _record_call(self, usage: TokenUsage, run: Run) -> None:
         quote = self._bill.quote(usage)
         tokens, dollars = usage.total_tokens, quote.dollars if quote else None
-        calls = calls_in(usage)
+        calls, run.usage_cost = calls_in(usage), dollars
         if usage.cost_so_far:
             self._unpriced.clear()
         if dollars is not None:

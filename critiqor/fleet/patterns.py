@@ -34,6 +34,8 @@ class Pattern(Part):
     runs: list[str]
     tokens: int
     dollars: float | None
+    known_dollars: float | None
+    """For the calls that have a price: a lower bound when `dollars` is None."""
 
 
 def find_patterns(store: RunStore, *ended: RunSummary) -> list[Pattern]:
@@ -133,15 +135,17 @@ def _tokens(runs: Sequence[RunSummary]) -> int:
 
 
 def _pattern(kind: Kind, runs: Sequence[RunSummary], summary: str, fix: str) -> Pattern:
-    costs = [run.cost for run in runs if run.cost is not None]
-    cost = sum(costs) if len(costs) == len(runs) else None
+    costs = [run.known_cost for run in runs if run.known_cost is not None]
+    known = sum(costs) if costs else None
+    is_partial = any(run.cost is None for run in runs)
     return Pattern(
         id=f"{kind}-{runs[0].run_id}",
         kind=kind,
         agent=runs[0].agent,
-        summary=summary if cost is None else f"{summary} They cost {dollars(cost)}.",
+        summary=summary if known is None else f"{summary} They cost {dollars(known, at_least=is_partial)}.",
         fix=fix,
         runs=[run.run_id for run in runs],
         tokens=_tokens(runs),
-        dollars=cost,
+        dollars=None if is_partial else known,
+        known_dollars=known,
     )

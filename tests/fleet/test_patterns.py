@@ -1,3 +1,4 @@
+from critiqor.alerts.message import pattern_alert
 from critiqor.diagnosis import Source
 from critiqor.fleet.patterns import find_patterns
 from critiqor.runs.finalize import finalize
@@ -29,6 +30,15 @@ def test_heavy_idle_heartbeats_add_up_until_somebody_talks_to_the_agent(store):
     assert kinds(store, [heartbeat() for _ in range(6)]) == ["idle_heartbeats"]
     assert "$1.20" in find_patterns(store)[0].summary
     assert kinds(store, [healthy()]) == []
+
+
+def test_a_patterns_dollars_are_a_lower_bound_if_a_call_has_no_price(store):
+    unpriced = Trace().user("Check", trigger="heartbeat").usage(60_000).reply("HEARTBEAT_OK")
+    kinds(store, [unpriced, *(heartbeat() for _ in range(6))])
+    (pattern,) = find_patterns(store)
+    assert pattern.dollars is None
+    assert "They cost at least $1.20." in pattern.summary
+    assert "Cost so far: at least $1.20" in pattern_alert(pattern).body
 
 
 def test_light_heartbeats_are_left_alone(store):

@@ -45,18 +45,18 @@ class EndlessSession(Detector):
     _large: Series[TokenUsage] = field(default_factory=Series, init=False)
     _cached: int = field(default=0, init=False)
     _cost: float = field(default=0, init=False)
-    _spent: float = field(default=0, init=False)
+    _is_lower_bound: bool = field(default=False, init=False)
     _unbroken_since: TokenUsage | None = field(default=None, init=False)
     _reported: int = field(default=0, init=False)
 
     def observe(self, event: ContextEvent | TokenUsage, run: Run) -> Iterator[Finding]:
         if type(event) is TokenUsage:
-            cost, self._spent = (run.spent or 0) - self._spent, run.spent or 0
             if event.prompt_tokens >= self.prompt_tokens:
                 self._large.add(event, event.prompt_tokens)
                 self._unbroken_since = self._unbroken_since or event
                 self._cached += event.cache_read or 0
-                self._cost += cost
+                self._cost += run.usage_cost or 0
+                self._is_lower_bound |= run.usage_cost is None
                 # Told afresh for every fiftieth more, and in full at the end.
                 if self._large.count > self._reported * 1.02:
                     yield from self.finish(run)
@@ -64,26 +64,23 @@ class EndlessSession(Detector):
                 self._unbroken_since = None
         elif isinstance(event, ContextEvent) and event.action == "reset":
             yield from self.finish(run)
-            self._large, self._unbroken_since, self._cached, self._cost, self._reported = (
-                Series(),
-                None,
-                0,
-                0,
-                0,
-            )
+            self._large, self._unbroken_since, self._is_lower_bound = Series(), None, False
+            self._cached = self._cost = self._reported = 0
 
     def finish(self, run: Run) -> Iterator[Finding]:
         large, since = self._large, self._unbroken_since
         if large.count < max(1, self.calls):
             return
         age = large.latest.time - large.first.time if large.first.time and large.latest.time else 0
-        excess = self._cost / self.dollars if self._cost else (large.total - self._cached) / self.tokens
+        excess = self._cost / self.dollars if self._cost else 0
+        if self._is_lower_bound or not self._cost:
+            excess = max(excess, (large.total - self._cached) / self.tokens)
         well_cached = self._cached >= WELL_CACHED * large.total
         if excess < 1 or (well_cached and (age < DAY or excess < GRAVE_MULTIPLE)):
             return
         self._reported = large.count
         span = f" over {duration(age)}" if age else ""
-        price = f", for {dollars(self._cost)} in all" if self._cost else ""
+        price = f", for {dollars(self._cost, at_least=self._is_lower_bound)} in all" if self._cost else ""
         sent = (
             f"{large.count:,} model calls{span} each sent about {large.total // large.count:,} tokens{price}."
         )

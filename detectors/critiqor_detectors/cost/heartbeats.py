@@ -17,9 +17,10 @@ _NOTHING_NEW = re.compile(r"nothing (?:new|to (?:do|report)|needs)", re.IGNORECA
 class Heartbeat:
     start: Event
     end: Event
-    spent_before: float
     follows_work: bool
     """The session has done something else since the idle heartbeat before it."""
+    dollars: float = 0
+    has_unpriced_call: bool = False
     tokens: int = 0
     prompt_tokens: int = 0
     characters: int = 0
@@ -32,7 +33,6 @@ class Heartbeats:
     def __init__(self) -> None:
         self._beat: Heartbeat | None = None
         self._has_worked = False
-        self._spent = 0.0
         self._routine: deque[tuple[int, int]] = deque(maxlen=20)
 
     def idle_beat(self, event: Message | Step | TokenUsage, run: Run) -> Heartbeat | None:
@@ -41,9 +41,7 @@ class Heartbeats:
         elif type(event) is Message and event.role == "user":
             self._beat = None
             if run.profile.trigger_of(event) == "heartbeat":
-                self._beat = Heartbeat(
-                    event, event, self._spent, self._has_worked, characters=len(event.text)
-                )
+                self._beat = Heartbeat(event, event, self._has_worked, characters=len(event.text))
             else:
                 self._has_worked = True
         elif self._beat and isinstance(event, Step):
@@ -57,11 +55,12 @@ class Heartbeats:
 
     def _count(self, usage: TokenUsage, run: Run) -> None:
         if self._beat is None and usage.trigger == "heartbeat":
-            self._beat = Heartbeat(usage, usage, self._spent, self._has_worked)
+            self._beat = Heartbeat(usage, usage, self._has_worked)
         if self._beat:
             self._beat.tokens += usage.total_tokens
             self._beat.prompt_tokens = usage.prompt_tokens
-        self._spent = run.spent or 0
+            self._beat.dollars += run.usage_cost or 0
+            self._beat.has_unpriced_call |= run.usage_cost is None
 
     def _after_step(self, beat: Heartbeat, step: Step) -> Heartbeat | None:
         if step.arguments.named.get("notify") == "False":

@@ -43,6 +43,7 @@ class IdleHeartbeats(Detector):
     _beats: Heartbeats = field(default_factory=Heartbeats, init=False)
     _idle: Series[Event] = field(default_factory=Series, init=False)
     _spent: float = field(default=0, init=False)
+    _is_lower_bound: bool = field(default=False, init=False)
     _origin: Event | None = field(default=None, init=False)
 
     def observe(self, event: Message | Step | TokenUsage, run: Run) -> Iterator[Finding]:
@@ -53,14 +54,16 @@ class IdleHeartbeats(Detector):
             idle.clear()
         if not is_large:
             return
-        self._spent = (self._spent if idle else 0) + (run.spent or 0) - beat.spent_before
+        self._spent = (self._spent if idle else 0) + beat.dollars
+        self._is_lower_bound = (self._is_lower_bound and bool(idle)) or beat.has_unpriced_call
         idle.add(beat.start, beat.tokens)
         if idle.count < self.heartbeats:
             return
         # Every idle night cites the first, so that together they are one incident.
         self._origin = self._origin or idle.first
         is_high = self._spent >= HIGH_DOLLARS or idle.total >= HIGH_TOKENS
-        cost = counted(idle.total, "token") + (f" ({dollars(self._spent)})" if self._spent else "")
+        price = dollars(self._spent, at_least=self._is_lower_bound)
+        cost = counted(idle.total, "token") + (f" ({price})" if self._spent else "")
         yield Finding(
             key=idle.key,
             mode="cost_explosion",

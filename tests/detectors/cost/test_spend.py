@@ -7,9 +7,9 @@ from tests.detectors.verdicts import verdicts
 SONNET = "claude-sonnet-4-20250514"
 
 
-def night(run, beats, prompt=150_000, reply="NO_REPLY"):
+def night(run, beats, prompt=150_000, reply="NO_REPLY", model=SONNET):
     for _ in range(beats):
-        run.wait(1800).user("Poll.", trigger="heartbeat").usage(prompt, 5, model=SONNET).reply(reply)
+        run.wait(1800).user("Poll.", trigger="heartbeat").usage(prompt, 5, model=model).reply(reply)
     return run
 
 
@@ -17,7 +17,12 @@ def test_large_idle_heartbeats_are_found_and_priced():
     (finding,) = findings(night(Trace(), 12))
     assert (finding.detector, finding.severity) == ("idle_heartbeats", "high")
     assert finding.impact.dollars == pytest.approx(12 * 0.450075)
-    assert "$5.40" in finding.summary
+    assert "($5.40)" in finding.summary
+
+
+def test_the_dollars_of_heartbeats_are_a_lower_bound_if_one_has_no_price():
+    (finding,) = findings(night(night(Trace(), 1, model="house-blend"), 12))
+    assert "(at least $5.40)" in finding.summary
 
 
 def test_idle_nights_are_one_incident_that_leaves_out_the_days_work():
@@ -91,6 +96,13 @@ def chatting(turns, pause, **usage):
 @pytest.mark.parametrize("model", [SONNET, "house-blend"])
 def test_a_prompt_that_stays_large_for_days_is_found_with_or_without_a_price(model):
     assert verdicts(chatting(400, 600, input_tokens=170_000, model=model)) == {"endless_session": "high"}
+
+
+def test_one_priced_call_neither_hides_an_endless_session_nor_passes_for_its_bill():
+    run = chatting(400, 600, input_tokens=170_000, model="house-blend")
+    (finding,) = findings(run.user("And now?").usage(170_000, model=SONNET).reply("That is all."))
+    assert (finding.detector, finding.severity) == ("endless_session", "high")
+    assert "for at least $0.51 in all" in finding.summary
 
 
 def test_a_long_well_cached_coding_session_has_no_finding():
