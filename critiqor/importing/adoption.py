@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Container, Iterable
+from contextlib import suppress
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from critiqor.runs.folder import RunFolder
 from critiqor.runs.ledger import Ledger
 from critiqor.runs.store import RunStore
 
+LINEAGES = ".lineages"
+
 
 class Adopted(NamedTuple):
     folder: RunFolder
@@ -25,13 +28,12 @@ class Adopted(NamedTuple):
 
 def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
     """`taken` names the runs that workers may be reading, whose evidence has to stay as it is."""
-    lineages = store.root / ".lineages"
+    lineages = store.root / LINEAGES
     lineages.mkdir(exist_ok=True, mode=0o700)
-    pointer = lineages / hashlib.sha256(draft.lineage.encode("utf-8", "replace")).hexdigest()[:32]
     ledger = Ledger(store.root)
     with FileLock(lineages / ".lock", mode=0o600):
         holders = ledger.holders(draft.marks)
-        own = store.find(draft.key) or _outgrown(draft, store, pointer, holders.values())
+        own = store.find(draft.key) or _read_before(draft, store) or _outgrown(draft, store, holders.values())
         if own and own.id in taken and own.info().key != draft.key:
             own = None
         copied = {mark: run for mark, run in holders.items() if not own or run != own.id}
@@ -44,20 +46,41 @@ def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
             if copied:
                 _keep_lines(draft.evidence, is_new)
             if folder := own:
-                store.reimport(own, draft.evidence, key, draft.unreadable)
+                store.reimport(own, draft.evidence, key, draft.unreadable, draft.source)
             else:
                 folder = store.create(
                     draft.source, key=key, evidence=draft.evidence, unreadable_lines=draft.unreadable
                 )
         ledger.enter([mark for mark in draft.marks if mark not in holders], folder.id)
-        write_atomically(pointer, folder.id, durable=False)
+        write_atomically(_pointer(store, draft.lineage), f"{folder.id} {draft.state}", durable=False)
         return Adopted(folder, sorted(set(copied.values())))
 
 
-def _outgrown(draft: Draft, store: RunStore, pointer: Path, holders: Iterable[str]) -> RunFolder | None:
+def _pointer(store: RunStore, lineage: str) -> Path:
+    """It holds the lineage's latest run, and the state of the files that the run was read from."""
+    return store.root / LINEAGES / hashlib.sha256(lineage.encode("utf-8", "replace")).hexdigest()[:32]
+
+
+def _read_before(draft: Draft, store: RunStore) -> RunFolder | None:
+    """The run of the very same file, which another release or masking key made other evidence of."""
+    for lineage in (draft.lineage, draft.place):
+        with suppress(FileNotFoundError, CritiqorError):
+            run_id, _, state = _pointer(store, lineage).read_text().partition(" ")
+            info = (earlier := store.get(run_id)).info()
+            if state:
+                is_unchanged = state == draft.state and lineage == draft.lineage
+            else:  # 0.2.0 kept no state, so the times have to do
+                is_same_file = lineage == draft.place or info.source.path == draft.source.path
+                is_unchanged = is_same_file and draft.changed < info.created_at
+            if is_unchanged and info.is_imported:
+                return earlier
+    return None
+
+
+def _outgrown(draft: Draft, store: RunStore, holders: Iterable[str]) -> RunFolder | None:
     """The run of an earlier state of the draft's session. A file that was overwritten has none."""
     try:
-        earlier = store.get(pointer.read_text())
+        earlier = store.get(_pointer(store, draft.lineage).read_text().partition(" ")[0])
         info = earlier.info()
         if not info.is_imported:
             return None

@@ -27,7 +27,13 @@ class Draft:
     """Equal for the same evidence, under any file name."""
     lineage: str
     """Equal for the same session, however much of it had been written."""
+    place: str
+    """Its file, and its position there. That is its lineage if it has no session."""
     has_session: bool
+    state: str | None
+    """Of the files that it was read from."""
+    changed: float
+    """When its file was last written or moved."""
     unreadable: int
     marks: Sequence[int]
     """For each line of the evidence, what the ledger knows it by."""
@@ -109,7 +115,9 @@ def _unrecognized(log: Log, refusal: CritiqorError) -> Drafted:
     return Drafted(problem=str(refusal))
 
 
-def _drafts(job: Job, log: Log, name: str, importer: Importer, scratch: Path) -> Iterator[Draft]:
+def _drafts(
+    job: Job, log: Log, name: str, importer: Importer, scratch: Path, state: str | None
+) -> Iterator[Draft]:
     file, counted = job.file, 0
     for place, transcript in enumerate(importer.read(log)):
         # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
@@ -127,7 +135,10 @@ def _drafts(job: Job, log: Log, name: str, importer: Importer, scratch: Path) ->
             Source(path=file.name, format=name, framework=transcript.framework or importer.framework),
             key=f"import:{writer.digest.hexdigest()}",
             lineage=f"{name}:{transcript.session}" if transcript.session else f"{origin}#{place}",
+            place=f"{origin}#{place}",
             has_session=bool(transcript.session),
+            state=state,
+            changed=log.path.stat().st_ctime,
             unreadable=log.unreadable - counted,
             marks=writer.marks,
             started=transcript.started,
@@ -145,7 +156,7 @@ def _read(job: Job, log: Log, name: str, importer: Importer, scratch: Path, draf
         before = job.earlier and job.earlier.growth
         if before and before.others == others and checksum_of(log.path, before.size) == before.checksum:
             log.first_line = before.checkpoint.line
-    for draft in _drafts(job, log, name, importer, scratch):
+    for draft in _drafts(job, log, name, importer, scratch, drafted.state):
         drafted.drafts.append(draft)
         if extent and draft.checkpoint:
             drafted.growth = Growth(draft.checkpoint, *extent)

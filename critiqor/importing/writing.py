@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from critiqor.events import Event
+from critiqor.events import Event, TokenUsage
 from critiqor.importing.checkpoints import Checkpoint, Checkpoints, NotAnAddition
 from critiqor.importing.ending import with_ending
 from critiqor.masking import protect
@@ -53,6 +53,8 @@ class EvidenceWriter:
             recent = recent if len(recent) < MARKS_REMEMBERED else set()
             recent.add(mark)
             self.ended = max(self.ended, event.time or 0)
+            if type(event) is TokenUsage and event.output and not (event.prompt_tokens or event.summed):
+                omissions.uncounted += 1
             here = None
             if self.checkpoints.is_settled_before(event) and not omissions.unreadable:
                 here = Checkpoint(

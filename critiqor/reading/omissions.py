@@ -22,6 +22,8 @@ class Omissions:
     first: str = ""
     """Where the first unreadable record is, and what is wrong with it."""
     unknown: Counter[str] = field(default_factory=Counter)
+    uncounted: int = 0
+    """Model calls with a reply and no prompt, which cannot be: the count is null, or no number."""
 
     def reject(self, place: str, why: str | Exception) -> None:
         self.unreadable += 1
@@ -45,6 +47,9 @@ class Omissions:
         if self.unknown:
             records = counted(self.unknown.total(), "record")
             yield f"{records} of unknown type passed over ({', '.join(self.unknown)})."
+        if self.uncounted:
+            calls = counted(self.uncounted, "model call")
+            yield f"{calls} without a count of prompt tokens, so the tokens and list prices are too low."
 
 
 def _reason(why: str | Exception) -> str:

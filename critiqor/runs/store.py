@@ -74,12 +74,14 @@ class RunStore:
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
 
-    def reimport(self, folder: RunFolder, evidence: Path, key: str, unreadable_lines: int) -> None:
-        """Gives an imported run the evidence of its source, which has grown. It is then open again."""
+    def reimport(
+        self, folder: RunFolder, evidence: Path, key: str, unreadable_lines: int, source: Source
+    ) -> None:
+        """Gives an imported run the evidence of its source, as that reads today. It is then open again."""
         with folder.exclusive():
             folder.unseal()
             evidence.replace(folder.events_path)
-            self.amend(folder, key, unreadable_source_lines=unreadable_lines)
+            self.amend(folder, key, unreadable_source_lines=unreadable_lines, source=source)
 
     def amend(self, folder: RunFolder, key: str | None, **changes: object) -> None:
         """Gives a run another key, with other changes to its `run.json`. The caller holds `exclusive()`."""

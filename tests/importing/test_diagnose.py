@@ -170,3 +170,12 @@ def test_a_damaged_log_in_a_folder_is_an_error(tmp_path, diagnose):
     assert len(diagnose("logs", code=2)) == 1
     errors = [line for line in diagnose.stderr.splitlines() if line.startswith("Error")]
     assert [name for name in damaged if not any(name in line for line in errors)] == []
+
+
+def test_calls_whose_count_of_prompt_tokens_is_no_number_are_told(tmp_path, diagnose):
+    replies = [
+        {"role": "assistant", "content": "Hi.", "usage": {"prompt_tokens": prompt, "completion_tokens": 5}}
+        for prompt in (100, None, float("nan"))
+    ]
+    diagnose(write_json(tmp_path / "talk.json", [{"role": "user", "content": "Hello"}, *replies]))
+    assert "2 model calls without a count of prompt tokens" in diagnose.stderr

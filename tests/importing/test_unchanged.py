@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from critiqor.importing import ending, intake
+from critiqor.importing import ending, intake, writing
 from critiqor.reading import log
 from critiqor.runs.store import RunStore
 from tests.importing.logs import ClaudeLines, diagnosed, openai_chat, write_json, write_lines
@@ -113,3 +113,25 @@ def test_a_log_that_has_changed_in_another_way_is_read_whole(tmp_path, store, ch
         child = ClaudeLines(isSidechain=True, agentId="a7").loops(2)
         write_lines(tmp_path / "s1/subagents/agent-a7.jsonl", child.lines)
     assert as_a_first_import_would(write_lines(tmp_path / "s1.jsonl", transcript.user("More").lines), store)
+
+
+@pytest.mark.parametrize("by_0_2_0", [False, True])
+def test_a_file_that_reads_differently_after_an_upgrade_keeps_its_run(tmp_path, store, monkeypatch, by_0_2_0):
+    talk = write_json(tmp_path / "talk.json", openai_chat("Log in with DB_PASS=hunter2hunter2"))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(writing, "protect", lambda event: event)
+        diagnosed(store, talk)
+    shutil.rmtree(store.root / ".receipts")
+    for pointer in (store.root / ".lineages").glob("[!.]*") if by_0_2_0 else ():
+        pointer.write_text("run_001")
+
+    assert [diagnosis.run_id for diagnosis in diagnosed(store, talk)] == ["run_001"]
+    assert not any(b"hunter2" in file.read_bytes() for file in store.latest().path.iterdir())
+
+
+def test_another_log_in_the_place_of_one_that_0_2_0_imported_gets_a_run_of_its_own(tmp_path, store):
+    talk = write_json(tmp_path / "talk.json", openai_chat("Task A"))
+    diagnosed(store, talk)
+    next((store.root / ".lineages").glob("[!.]*")).write_text("run_001")
+    write_json(talk, openai_chat("Task B"))
+    assert [diagnosis.run_id for diagnosis in diagnosed(store, talk)] == ["run_002"]
