@@ -13,7 +13,7 @@ LONGEST_TEXT = 64_000
 DEEPEST_NESTING = 64
 LONGEST_LEAD = 120
 
-_CONTENT_FIELDS = ("text", "summary", "args", "message", "reason", "query", "path", "details")
+_CONTENT_FIELDS = ("tool", "text", "summary", "args", "message", "reason", "query", "path", "details")
 
 AnEvent = TypeVar("AnEvent", bound=Event)
 

@@ -17,6 +17,10 @@ def test_arguments_are_masked_at_any_depth_in_a_copy():
     assert protect(ErrorEvent(message=f"Bad key {KEY}")).message == f"Bad key {mask(KEY)[0]}"
 
 
+def test_a_command_that_the_model_gave_as_a_tools_name_is_masked_too():
+    assert masked_kinds(protect(ToolCallEvent(tool=f"login {KEY}")).tool) == ["api_key"]
+
+
 def test_a_long_text_keeps_both_ends_its_size_and_a_hash_of_the_whole():
     def output(middle):
         return protect(ToolOutputEvent(text=f"start{' ' * LONGEST_TEXT}{middle}{' ' * LONGEST_TEXT}end"))

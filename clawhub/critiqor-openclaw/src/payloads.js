@@ -9,7 +9,7 @@ import { keyedDigest } from "./tags.js";
 const LONGEST_TEXT = 64_000;
 const DEEPEST_NESTING = 64;
 const LONGEST_LEAD = 120;
-const CONTENT_FIELDS = ["text", "summary", "args", "message", "reason", "query", "path", "details"];
+const CONTENT_FIELDS = ["tool", "text", "summary", "args", "message", "reason", "query", "path", "details"];
 const ACCOUNTED_TYPES = new Set(["message", "tool_call", "tool_output", "context_event"]);
 const SURROGATE_PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
 
