@@ -9,7 +9,7 @@ from critiqor.diagnosis import Part
 from critiqor.errors import CritiqorError
 from critiqor.index.visibility import MEANINGS
 from critiqor.live.controls import control_state
-from critiqor.runs.evaluations import Evaluation, read_evaluations
+from critiqor.runs.evaluations import Evaluation, read_evaluations, stale_evaluators
 from critiqor.runs.folder import RunFolder, Status, Visibility
 
 
@@ -31,6 +31,8 @@ class RunRecord(Part):
     """Where "Mark as intended" writes."""
     files: list[StoredFile] = Field(default_factory=list)
     evaluations: list[Evaluation] = Field(default_factory=list)
+    stale_evaluators: list[str] = Field(default_factory=list)
+    """Those that judged the run before it had all its evidence."""
     problems: list[str] = Field(default_factory=list)
     """Files that cannot be read, and that the rest of the page can do without."""
 
@@ -49,6 +51,7 @@ def record_of(folder: RunFolder) -> RunRecord:
     try:
         record.control = control_state(folder)
         record.evaluations = read_evaluations(folder).evaluations
+        record.stale_evaluators = sorted(stale_evaluators(folder, record.evaluations))
     except CritiqorError as error:
         record.problems.append(str(error))
     return record

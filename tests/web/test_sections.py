@@ -181,6 +181,13 @@ def test_any_run_can_be_picked_to_compare_with_and_what_differs_is_marked(page, 
     expect(page.get_by_role("row", name="Cost")).to_have_text("Cost$0.02$0.02")
 
 
+def test_an_evaluation_of_other_evidence_is_marked_as_out_of_date(page, server, store):
+    earlier = Evaluation(evaluator="goal_success", status="passed", conversation_sha256="of a shorter run")
+    store_evaluations(finalized(store, healthy()), [earlier])
+    visit(page, server)
+    expect(region(page, "Evaluations")).to_contain_text("Out of date · PassedThe run has changed since")
+
+
 def test_evaluations_and_the_verdicts_of_critic_guard_and_budget(page, server, store):
     run = healthy().state("critic_verdict", attempt=1, score=4, passed=False, suggestion="Cite a source")
     run.state("critic_verdict", attempt=2, score=None)

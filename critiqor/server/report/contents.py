@@ -36,10 +36,13 @@ def report_of(folder: RunFolder, diagnosis: Diagnosis) -> Report:
         if room < 0:
             break
         rows[detail.row.id] = detail
-    evaluations = record_of(folder).evaluations
+    record = record_of(folder)
     return Report(
         record=RunRecord(
-            run_id=folder.id, status="finalized" if diagnosis.final else "open", evaluations=evaluations
+            run_id=folder.id,
+            status="finalized" if diagnosis.final else "open",
+            evaluations=record.evaluations,
+            stale_evaluators=record.stale_evaluators,
         ),
         diagnosis=diagnosis,
         timeline=listing.timeline(),

@@ -1,4 +1,4 @@
-import type { Evaluation } from "../../api/types";
+import type { Evaluation, RunRecord } from "../../api/types";
 import { percent, printable, words } from "../../text/format";
 import type { Tone } from "../../text/labels";
 import { Badge } from "../../ui/Badge";
@@ -12,21 +12,28 @@ const TONES: Record<Evaluation["status"], Tone> = {
   not_applicable: "neutral",
 };
 
-export function Evaluations({ evaluations }: { evaluations: Evaluation[] }) {
+export function Evaluations({ record }: { record: RunRecord }) {
+  const isStale = (evaluator: string) => record.stale_evaluators.includes(evaluator);
   return (
     <Card
       title="Evaluations"
       note="What the evaluators made of the answers. They do not change the trust score."
     >
       <ul class="entries">
-        {evaluations.map(({ evaluator, status, score, reason, evidence, model }) => (
+        {record.evaluations.map(({ evaluator, status, score, reason, evidence, model }) => (
           <li key={evaluator}>
             <strong>{words(printable(evaluator))}</strong>
-            <Badge tone={TONES[status]}>
+            <Badge tone={isStale(evaluator) ? "warn" : TONES[status]}>
+              {isStale(evaluator) && "Out of date · "}
               {words(status)}
               {score !== null && ` · ${percent(score)}`}
             </Badge>
             <p class="note">
+              {isStale(evaluator) && (
+                <>
+                  The run has changed since: <code>critiqor eval {record.run_id}</code> judges it again.{" "}
+                </>
+              )}
               {printable(reason)} {model && `Judged by ${printable(model)}. `}
               <EventLinks events={evidence} />
             </p>

@@ -40,7 +40,7 @@ export function Overview({ run }: { run: Run }) {
       )}
       {record.status === "live" && <LatestEvents run={run} />}
       {!diagnosis.findings.length && <CleanModes diagnosis={diagnosis} />}
-      {record.evaluations.length > 0 && <Evaluations evaluations={record.evaluations} />}
+      {record.evaluations.length > 0 && <Evaluations record={record} />}
       {record.status === "open" && !report && (
         <Notice
           text={`Nothing is recording this run. \`critiqor finalize ${run.id}\` seals it and runs the last checks.`}
