@@ -11,6 +11,12 @@ def runs_folder() -> Path:
     return user_runs() if is_set_up() and not _holds_runs(LOCAL_RUNS) else LOCAL_RUNS
 
 
+def hidden_runs() -> Path | None:
+    """The user's own runs, where a `./runs` stands in front of them."""
+    is_hidden = _holds_runs(LOCAL_RUNS) and is_set_up() and _holds_runs(user_runs())
+    return user_runs() if is_hidden and not LOCAL_RUNS.samefile(user_runs()) else None
+
+
 def settings_file() -> Path:
     """It may not exist."""
     return user_settings() if is_set_up() and not LOCAL_SETTINGS.is_file() else LOCAL_SETTINGS

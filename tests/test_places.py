@@ -36,6 +36,14 @@ def test_after_setup_runs_and_settings_are_the_users_own_unless_this_directory_h
     assert (places.runs_folder(), load_settings().guard.mode) == (Path("runs"), "dry-run")
 
 
+def test_the_digest_says_when_the_runs_here_hide_the_services(home, store, tmp_path):
+    places.setup_record().touch()
+    finalized(RunStore(home / "runs"), healthy())
+    finalized(store, healthy())
+    assert f"--runs-dir {home / 'runs'}" in critiqor("digest", cwd=tmp_path).stderr
+    assert critiqor("digest", "--runs-dir", "runs", cwd=tmp_path).stderr == ""
+
+
 def test_only_a_runs_folder_that_we_create_stays_out_of_git_status(tmp_path):
     subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
     (tmp_path / "baseline").mkdir()

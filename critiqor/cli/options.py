@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,13 +19,15 @@ def keep_output_clean(context: click.Context, option: click.Parameter, as_json: 
     return as_json
 
 
-runs_dir = click.option(
+runs_dir_option = partial(
+    click.option,
     "--runs-dir",
     type=click.Path(file_okay=False, path_type=Path),
     default=places.runs_folder,
     envvar="CRITIQOR_RUNS_DIR",
     help="Where runs are stored.  [default: ./runs, or your own folder after `critiqor setup`]",
 )
+runs_dir = runs_dir_option()
 config = click.option(
     "--config",
     "config_path",

@@ -49,6 +49,11 @@ def test_the_digest_agrees_with_runs_and_cost(week):
     assert found["spend_before"]["dollars"] == 0.02
 
 
+def test_a_digest_with_only_an_end_covers_the_day_before_it(tmp_path):
+    period = json.loads(critiqor("digest", "--until", "2020-02-02", "--json", cwd=tmp_path).stdout)
+    assert period["until"] - period["since"] == 24 * HOUR
+
+
 def test_a_long_session_is_charged_to_the_periods_in_which_it_spent(store):
     stored(store, Trace().user("Watch").usage(cost=4).wait(30 * HOUR).usage(cost=1).reply("Quiet."), 1)
     assert "$1.00; $4.00 in the period before (-75%)" in shown(store)

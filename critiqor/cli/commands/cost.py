@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 )
 @options.as_json
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-@options.runs_dir
+@period.runs_dir
 @options.config
 def command(
     since: float | None,

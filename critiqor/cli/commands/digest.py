@@ -7,20 +7,21 @@ from critiqor.cli.terminal import say, warn
 
 PIPED_SIZE = 110, 40
 WIDEST = 160
+DAY = 86_400
 
 
 @click.command("digest")
-@period.option("--since", "The start of the period: 12h, 7d, today or a date.", default="24h")
+@period.option("--since", "The start of the period: 12h, 7d, today or a date.  [default: 24h before its end]")
 @period.option("--until", "Its end.  [default: now]")
 @options.as_json
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown.")
 @click.option(
     "--send", is_flag=True, help="Also send it to the alert destinations. Exits with 1 if one fails."
 )
-@options.runs_dir
+@period.runs_dir
 @options.config
 def command(
-    since: float,
+    since: float | None,
     until: float | None,
     as_json: bool,
     as_markdown: bool,
@@ -41,7 +42,9 @@ def command(
 
     if as_json and as_markdown:
         raise click.UsageError("Choose --json or --markdown, not both.")
-    period.check(since, time.time() if until is None else until)
+    end = time.time() if until is None else until
+    since = max(0, end - DAY) if since is None else since
+    period.check(since, end)
     settings = period.settings(config_path)
     spending = Spending(runs_dir, period.prices(config_path))
     digest = digest_of(current_summaries(RunStore(runs_dir), settings), spending, since, until)

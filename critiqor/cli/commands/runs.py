@@ -20,7 +20,7 @@ OUTCOMES = ("verified", "answered", "unverified", "unfinished", "failed", "inter
 )
 @period.option("--since", "Only runs at work since then: 12h, 7d, today or a date.")
 @period.option("--until", "Only runs begun before then.")
-@options.runs_dir
+@period.runs_dir
 @options.config
 @options.as_json
 def command(
