@@ -16,11 +16,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+USERS_OWN = (
+    *("CRITIQOR_CONFIG", "CRITIQOR_HOOK_SOCKET", "CRITIQOR_PRIVATE", "CRITIQOR_RUNS_DIR", "XDG_DATA_HOME"),
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "HERMES_HOME", "OPENCLAW_"),
+)
+"""With one of these set, a test that has a home of its own would still reach the user's files."""
+
 
 def pytest_configure(config):
-    """Keeps the tests away from the user's own runs and settings, from their import on."""
-    for name in ("CRITIQOR_CONFIG", "CRITIQOR_PRIVATE", "CRITIQOR_RUNS_DIR"):
-        os.environ.pop(name, None)
+    """Keeps the tests away from the user's own runs, settings and agents, from their import on."""
+    for name in list(os.environ):
+        if name.startswith(USERS_OWN):
+            del os.environ[name]
     never_set_up = tempfile.TemporaryDirectory(prefix="critiqor-tests-")
     config.add_cleanup(never_set_up.cleanup)
     os.environ["CRITIQOR_HOME"] = never_set_up.name
