@@ -77,11 +77,12 @@ class Digest(Part):
 
 
 def digest_of(
-    summaries: Iterable[RunSummary], spending: Spending, since: float, until: float | None = None
+    summaries: Iterable[RunSummary], spending: Spending, since: float | None, until: float | None = None
 ) -> Digest:
-    """Without `until`, up to now."""
+    """Without `until`, up to now. Without `since`, 24 hours long."""
     stored = list(summaries)
     end = time.time() if until is None else until
+    since = end - 24 * 3600 if since is None else since
     runs = [run for run in stored if was_active(run, since, until)]
     troubled = sorted((run for run in runs if run.needs_look), key=badness)
     outcomes = Counter(run.outcome or "unknown" for run in runs)

@@ -7,7 +7,6 @@ from critiqor.cli.terminal import say, warn
 
 PIPED_SIZE = 110, 40
 WIDEST = 160
-DAY = 86_400
 
 
 @click.command("digest")
@@ -42,9 +41,7 @@ def command(
 
     if as_json and as_markdown:
         raise click.UsageError("Choose --json or --markdown, not both.")
-    end = time.time() if until is None else until
-    since = max(0, end - DAY) if since is None else since
-    period.check(since, end)
+    period.check(since, time.time() if until is None else until)
     settings = period.settings(config_path)
     spending = Spending(runs_dir, period.prices(config_path))
     digest = digest_of(current_summaries(RunStore(runs_dir), settings), spending, since, until)

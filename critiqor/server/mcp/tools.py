@@ -52,12 +52,12 @@ class Tools:
         self._settings = settings
         self._shelf = Shelf()
 
-    async def digest(self, since: When = "24h", until: When | None = None) -> Answer:
+    async def digest(self, since: When | None = None, until: When | None = None) -> Answer:
         """Sums up a period: runs by outcome, those that need a look, spend, what the guard did, the three
-        fixes worth most, and how often each fault recurs."""
+        fixes worth most, and how often each fault recurs. It is 24 hours long unless `since` is given."""
         start, end = _period(since, until)
         spending = Spending(self._store.root, self._settings().prices, read_only=True)
-        found = await anyio.to_thread.run_sync(digest_of, await self._summaries(), spending, start or 0, end)
+        found = await anyio.to_thread.run_sync(digest_of, await self._summaries(), spending, start, end)
         return answers.digest_answer(found)
 
     async def search_runs(
