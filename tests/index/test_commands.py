@@ -188,9 +188,10 @@ def test_publish_killed_at_any_step_can_be_run_again(critiqor, folder, server, i
             assert process.wait() == -9
         assert len(index.store.list_runs(tenant_id="acme").runs) == stored
 
+    assert {path: path.read_bytes() for path in folder.path.iterdir()} == before
     assert "already" in critiqor(*arguments, "--to", server.url)
     assert len(index.store.list_runs(tenant_id="acme").runs) == 1
-    assert {path: path.read_bytes() for path in folder.path.iterdir()} == before
+    assert list(folder.info().published) == [server.url]
 
 
 def test_publish_says_what_is_missing(critiqor, folder):

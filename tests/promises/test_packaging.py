@@ -62,7 +62,7 @@ def test_real_openclaw_is_recorded_by_the_plugin_in_the_wheel(installed, tmp_pat
 def test_version_and_shell_completion(tmp_path):
     assert "version 0." in critiqor("--version", cwd=tmp_path).stdout
     typed = {"_CRITIQOR_COMPLETE": "bash_complete", "COMP_WORDS": "critiqor monitor op", "COMP_CWORD": "2"}
-    assert run(*PROGRAM, env={**os.environ, **typed}) == "plain,openclaw\n"
+    assert run(*PROGRAM, env={**os.environ, **typed}) == "plain,openclaw\nplain,opencode\n"
 
 
 def test_help_and_import_load_nothing_heavy():
