@@ -36,6 +36,20 @@ def test_the_parent_keeps_its_loop_and_its_bill_whichever_is_read_first(tmp_path
         assert (len(store.all()), paid(store), found[0].findings) == (2, 11, [])
 
 
+def test_sessions_that_only_count_and_date_their_entries_alike_are_no_forks(tmp_path, store):
+    call = {"type": "toolCall", "id": "call_1", "name": "exec", "arguments": {"command": "git status"}}
+    for name in ("one", "other"):
+        messages = [{"role": "user", "content": name}, {"role": "assistant", "content": [call]}]
+        entries = [
+            {"type": "message", "id": str(at), "timestamp": f"2026-09-21T14:13:2{at}Z", "message": message}
+            for at, message in enumerate(messages)
+        ]
+        write_lines(
+            tmp_path / f"logs/{name}.jsonl", [{"type": "session", "version": 3, "id": name}, *entries]
+        )
+    assert [found.metrics.tool_calls for found in diagnosed(store, tmp_path / "logs")] == [1, 1]
+
+
 def test_a_fork_alone_keeps_the_history_and_its_parent_then_adds_nothing(tmp_path, store, parent):
     diagnosed(store, write_lines(tmp_path / "a-fork.jsonl", fork_of(parent).lines))
     (again,) = diagnosed(store, write_lines(tmp_path / "parent.jsonl", parent.lines))

@@ -1,6 +1,7 @@
 """The entries of one stored OpenClaw transcript as the events that the plugin would have recorded live."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -63,6 +64,7 @@ class Entries:
         self._attempts = 1
         self._introduced = False
         self._cwd: str | None = None
+        self._request_sum = 0
 
     def events(self, record: Record) -> Iterator[Event]:
         entry = record.value
@@ -71,8 +73,10 @@ class Entries:
         role = keyword(message.get("role")) if kind == "message" else None
         if role == "user":
             self._context |= self._trigger(message)
+            self._request_sum = zlib.crc32(ascii(spoken_text(message.get("content"))).encode())
         time = seconds(entry.get("timestamp")) or seconds(message.get("timestamp"))
-        common = {**self._context, "time": time, "source_ref": record.ref, "record_id": _identity(entry)}
+        identity = _identity(entry, self._request_sum)
+        common = {**self._context, "time": time, "source_ref": record.ref, "record_id": identity}
         if kind == "session":
             self._cwd = label(entry.get("cwd")) or None
         elif kind == "compaction":
@@ -189,10 +193,10 @@ class Entries:
             )
 
 
-def _identity(entry: dict[str, Any]) -> str | None:
-    """A fork's copy keeps both. An older version's ids are too short to stand alone."""
+def _identity(entry: dict[str, Any], request_sum: int) -> str | None:
+    """A fork's copy keeps its id, its time and its request. Short or counted ids cannot stand alone."""
     name, time = label(entry.get("id")), label(entry.get("timestamp"))
-    return f"{name} {time}" if name and time else None
+    return f"{name} {time} {request_sum:x}" if name and time else None
 
 
 def _is_delivery_copy(reply: dict[str, Any]) -> bool:
