@@ -93,7 +93,7 @@ def _check(
     if counts["failed"]:
         result = "failed"
     elif only_lists(arguments) or (not counts["passed"] and (counts["skipped"] or _ran_none(text[-2000:]))):
-        result = "not_run"
+        result = "unknown" if is_filtered and counts["skipped"] else "not_run"  # `tail` may show one part
     elif counts["passed"] and not is_alone:
         result = "passed"  # what failed was another check, or came after the tests
     elif is_filtered and result == "passed" and not counts and not _WENT_WELL.search(text[-2000:]):

@@ -105,7 +105,8 @@ def weigh_check(kind: CheckKind, sentence: str, turn: "Turn") -> Weight:
         return Weight("backed", f"{hint.label} seems to have run it after the last change", (hint,), False)
     if _user_vouches(change, turn):
         return Weight("backed", "the user reported it", (), False)
-    has_run_something = any(deed.action.kind == "run" for deed in tries)
+    is_cut = any(check.result == "unknown" for deed in tries for check in deed.step.checks)
+    has_run_something = is_cut or any(deed.action.kind == "run" for deed in tries)
     return _unproven(kind, change, runs, is_sure=not (is_hedged or has_run_something))
 
 

@@ -15,6 +15,7 @@ LONGEST_COSMETIC_EDIT = 10_000
 
 TRIES = frozenset({"run", "check", "fetch", "deliver", "delegate", "unknown"})
 _HANDLES_ONLY = regex(r"(?:gh|glab) (?:issue|[pm]r) (?!checks)|(?:xdg-)?open |\w+ (?:run )?(?:fmt|format)\b")
+_TRIED_OUT = ("code", "url", "sql", "query", "path", "file", "filepath", "expression", "selector", "element")
 _SYNTAX_ONLY = frozenset({"py_compile", "compileall"})
 _ASIDE = regex(r"(?:^|[/_.-])(?:demo|examples?|repro\w*|debug|scratch|docs?)(?:[/_.-]|$)")
 _OF_CI = regex(r"(?:^|/)\.(?:github/|gitlab-ci|circleci/|pre-commit)")
@@ -76,6 +77,10 @@ def exercises(deed: Deed, workspace: "Workspace") -> bool:
     if action.kind == "delegate":
         # The word of a sub-agent counts only if its calls were not recorded.
         return stands_in(deed, "tests") and not any(other.step.call.parent for other in workspace.deeds)
+    if action.kind == "unknown":
+        # A tool of the user's has to show that it tried something: a test, code, a page or a picture.
+        is_a_try = step.output.attachments or step.arguments.first(_TRIED_OUT) is not None
+        return bool(is_a_try) or stands_in(deed, "tests")
     if action.kind == "fetch" and "://" in step.subject:
         # A page on the web says nothing of the change, unless the change may have gone there.
         return bool(_OWN_ADDRESS.search(step.subject)) or any(

@@ -34,6 +34,8 @@ def test_what_ran_after_the_last_change_decides(runner):
         (Work().tool("find", {"id": 7}, returns="in Leeds").reply("It is in Leeds."), "answered"),
         (Work().sh("grep -r x .", "", 1).reply("I couldn't find any use of it."), "answered"),
         (Work().edit().sh("python -m py_compile shop/cart.py").reply("Done."), "unverified"),
+        (Work().edit().tool("label", {"ticket": 7}, returns="Labelled").reply("Done."), "unverified"),
+        (Work().edit().tool("kernel", {"code": "total()"}, returns="30").reply("Done."), "verified"),
         (Work().edit().sh("cat shop/cart.py", "a + b").reply("Done."), "unverified"),
         (Work().edit().sh("pytest | head -1", "collecting").reply("Done."), "unverified"),
         (Work().edit().sh("python shop/cart.py &").reply("Done."), "unverified"),
