@@ -16,6 +16,9 @@ from critiqor.cli.residence import plugins, say_standing
 from critiqor.cli.setup_questions import asked
 from critiqor.cli.terminal import say, warn
 from critiqor.errors import CritiqorError
+from critiqor.importing.agents import followed_agents
+from critiqor.live.following.follower import Follower
+from critiqor.live.following.session import Runs
 from critiqor.live.supervisor import supervise
 from critiqor.masking import mask
 from critiqor.runs.finalize import finalize
@@ -108,6 +111,9 @@ class Setup:
         async with supervise(store, settings) as supervisor:
             for plugin in ours:
                 await plugin.uninstall(supervisor)
+            if store.unfinalized():  # without a last reading of their logs, they would count as cut off
+                for agent in followed_agents():
+                    await Follower(agent, Runs.of(supervisor)).follow(should_stop=lambda: True)
             for folder in store.unfinalized():
                 if folder.status() == "open":
                     finalize(folder, settings)

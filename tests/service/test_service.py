@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from critiqor.runs.store import RunStore
+from tests.importing.logs import ClaudeLines, write_lines
 from tests.service.machine import stand_in, unit_running, without_a_manager
 from tests.support.program import critiqor, eventually
 from tests.support.stories import finalized, healthy
@@ -36,6 +37,18 @@ def test_there_is_one_service_and_dashboard_opens_its_page(home, run):
         assert service.url.replace("?", "?run_id=run_001&") in run("dashboard").stdout
         assert run("status").returncode == 0
         assert (home / ".local/share/critiqor/service.json").stat().st_mode & 0o077 == 0
+
+
+def test_remove_finalizes_an_open_run_with_no_gap(home, run):
+    store, log = RunStore(home / ".local/share/critiqor/runs"), home / ".claude/projects/shop/s1.jsonl"
+    session = ClaudeLines().user("Which folder is this?").tool("Bash", {"command": "pwd"}, "/shop")
+    with unit_running(home) as service:
+        write_lines(log, session.lines)
+        eventually(lambda: store.all() and "/shop" in store.latest().events_path.read_text())
+        assert run("setup", "--remove", "--yes").returncode == service.wait(60) == 0
+    (diagnosis,) = (folder.diagnosis() for folder in store.all())
+    assert diagnosis.metrics.tool_calls == 1
+    assert "evidence_gap" not in [finding.detector for finding in diagnosis.findings]
 
 
 def test_status_fails_for_another_folder_bad_settings_and_a_guard_that_is_off(home, run):
