@@ -40,7 +40,9 @@ class Account:
         self._due: dict[_Key, StateTransition] = {}
         self._noted: set[_Key] = set()
 
-    def follow(self, events: Sequence[Event]) -> None:
+    def follow(self, events: Sequence[Event], framework: str = "generic") -> None:
+        """An agent with no name of its own goes by its framework's, as in `critiqor cost`."""
+        unnamed = UNKNOWN if framework == "generic" else framework
         elsewhere: dict[str, Mapping[str, Spend]] = {}
         for event in events:
             if event.agent:
@@ -48,7 +50,7 @@ class Account:
             if type(event) is StateTransition and event.state.startswith("budget_"):
                 self._noted.add(_key(event))
             elif _is_work(event):
-                agent = self._agents.get(event.session, UNKNOWN)
+                agent = self._agents.get(event.session, unnamed)
                 self._enter(agent, event)
                 for note in self._notes(agent, event, elsewhere):
                     self._due.setdefault(_key(note), note)

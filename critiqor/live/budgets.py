@@ -27,7 +27,7 @@ class BudgetKeeper:
             is_held = self._stop is not None and self._settings.guard.mode == "on"
             self._accounts[run] = Account(run.folder.id, self._settings, self._book, is_held=is_held)
         account = self._accounts[run]
-        account.follow(events)
+        account.follow(events, run.info.source.framework)
         # What was noted before a restart may be further down.
         if run.caught_up.is_set() and (notes := account.settle()):
             for note in notes:

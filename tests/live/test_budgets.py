@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.live.budgets import BudgetKeeper
 from critiqor.live.supervisor import supervise
@@ -84,6 +85,15 @@ async def test_a_days_total_survives_a_restart_and_counts_a_replayed_run_once(st
 async def test_a_restart_does_not_stop_or_warn_again(store):
     folder, states, _ = await watch(store, "5", calls(4, 2))
     assert (await watch(store, "5", calls(1), folder))[1:] == (states, [])
+
+
+async def test_agents_with_no_name_are_told_apart_by_their_runtime(store):
+    async def states_of(framework):
+        folder = store.create(Source(framework=framework))
+        return (await watch(store, "10/agent", calls(7, agent=None), folder))[1]
+
+    assert await states_of("claude-code") == await states_of("codex") == []
+    assert await states_of("claude-code") == ["budget_exceeded"]
 
 
 async def test_yesterday_and_other_agents_do_not_count_against_an_agent(store):
