@@ -9,7 +9,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -125,8 +124,10 @@ def _parsing_seconds(folder: Path) -> float:
     for path in paths:
         with path.open("rb") as file:
             for text in [file.read()] if path.suffix == ".json" else file:
-                with suppress(ValueError):
+                try:
                     json.loads(text)
+                except ValueError:
+                    continue
     return time.process_time() - started
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import psutil
 
-SETTLING_SECONDS = 15
-IDLE_SECONDS = 30
+SETTLING_SECONDS = 10
+IDLE_SECONDS = 45
 
 Word = str | Path
 

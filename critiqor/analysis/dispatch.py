@@ -153,7 +153,8 @@ class Dispatcher:
 
     def _route(self, kind: type | str) -> _Route:
         detectors = (self._whole_run.detectors if self._whole_run else {}) | self._current.detectors
-        return [(detectors[name].observe, name) for name in _wanting(tuple(self._classes.items()), kind)]
+        names = _wanting(tuple(self._classes.items()), kind)  # type: ignore[arg-type]
+        return [(detectors[name].observe, name) for name in names]
 
     def _post(self, name: str, run: Run, report: object, seq: int, updates: list[FindingUpdate]) -> None:
         if isinstance(report, Finding):

@@ -113,7 +113,7 @@ class TranscriptLines:
 
     def flush(self) -> list[Event]:
         for reply in self._unwritten:
-            reply.written = True
+            reply.written, reply.stated = True, None
             reply.texts.clear()
         held, self._held, self._unwritten = self._held, [], []
         return held

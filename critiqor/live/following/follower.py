@@ -59,7 +59,8 @@ class Follower:
         task_status.started()
         while not should_stop():
             before = monotonic()
-            await self.catch_up(scan=before >= self._files.next_scan)
+            if (scan := before >= self._files.next_scan) or self._feeds or self._owners:
+                await self.catch_up(scan=scan)
             # A store that is written without pause would otherwise be read without pause.
             busy_pause = min(max(BUSY_POLL_SECONDS, 5 * (monotonic() - before)), LONGEST_PAUSE_SECONDS)
             await self._end_idle()
@@ -156,7 +157,7 @@ class Follower:
                 await anyio.to_thread.run_sync(feed.close)
 
     async def _end_idle(self) -> None:
-        if seconds := self._idle_seconds:
+        if self._sessions and (seconds := self._idle_seconds):
             await self._end([name for name, session in self._sessions.items() if session.is_idle(seconds)])
 
     async def _end(self, names: list[str]) -> None:
