@@ -22,6 +22,8 @@ class Census:
         self.title = ""
         self.directory: str | None = None
         self.unreadable_lines = 0
+        self.has_summed_calls = False
+        """Then the number of model calls is too low."""
         self._types: dict[str, int] = dict.fromkeys(EVENT_TYPES, 0)  # quicker to add to than a Counter
         self._roles: Counter[str] = Counter()
         self._triggers: set[str | None] = set()
@@ -37,6 +39,7 @@ class Census:
         self._job = self._job or event.job
         self._failed += step is not None and step.failed
         self._model_calls += type(event) is TokenUsage and calls_in(event)
+        self.has_summed_calls |= type(event) is TokenUsage and bool(event.summed and calls_in(event))
         if isinstance(event, Payload):
             self._masked += event.masked
             self._cut += event.size is not None

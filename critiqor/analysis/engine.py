@@ -116,7 +116,7 @@ class Engine:
         ]
         metrics = self._census.metrics(sessions, self._board.omitted)
         activity = counted(metrics.tool_calls, "tool call")
-        if metrics.model_calls:
+        if metrics.model_calls and not self._census.has_summed_calls:
             activity += f" and {counted(metrics.model_calls, 'model call')}"
         elif not metrics.tool_calls:
             activity = counted(metrics.events_by_type.get("message", 0), "message")

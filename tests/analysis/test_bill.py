@@ -46,3 +46,8 @@ def test_the_sums_of_turns_are_not_huge_prompts():
 
     assert turns()
     assert not turns(summed=True)
+
+
+def test_a_sessions_total_is_not_told_as_one_model_call():
+    run = Trace().user("List it.").tool("ls", returns="a").reply("One file.").usage(9000, summed=True)
+    assert diagnose(run).executive_summary == "No fault was found in 1 tool call."

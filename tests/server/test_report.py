@@ -44,7 +44,7 @@ def test_markdown_leads_with_the_outcome_and_its_receipt(store):
     unproven = export(finalized(store, fixing(tested=False)), Settings(), "markdown")
     assert "**Check:** none after the last change\n- **Unbacked:**" in unproven
     guarded = export(finalized(store, put_right()), Settings(), "markdown")
-    assert 'sent the reply back, and the agent put it right. Its last words: "No test ran' in guarded
+    assert 'sent the reply back, and the agent put it right. The guard said: "No test ran' in guarded
     answered = export(finalized(store, healthy()), Settings(), "markdown")
     assert answered.splitlines()[0].endswith("no fault seen; the answer itself was not checked")
 

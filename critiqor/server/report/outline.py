@@ -46,7 +46,7 @@ def _receipt(diagnosis: Diagnosis) -> list[tuple[str, str]]:
 def _interventions(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     if not (acts := diagnosis.guard):
         return []
-    said = acts[-1].said and f' Its last words: "{acts[-1].said}"'
+    said = acts[-1].said and f' The guard said: "{acts[-1].said}"'
     return [("Guard", _citing(f"{what_the_guard_did(acts)}{said}", [act.event for act in acts]))]
 
 
