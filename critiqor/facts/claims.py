@@ -37,7 +37,7 @@ class Claim:
 
 def check_claims(reply: Message, said: Prose, turn: "Turn") -> Iterator[Claim]:
     for kind, sentence in _about_checks(said):
-        weight = weigh_trial(turn) if kind == "tried" else weigh_check(kind, sentence, turn)  # type: ignore[arg-type]
+        weight = weigh_trial(sentence, turn) if kind == "tried" else weigh_check(kind, sentence, turn)  # type: ignore[arg-type]
         yield Claim(sentence, kind, reply, *weight)
 
 

@@ -48,7 +48,8 @@ def _nothing_followed(
         return named, True
     was_asked_for = bool(own & request.stems) and len(request.text) < 2000
     if not _stems(claims[0]) & backed:
-        return (claims[0], was_asked_for or not done) if is_news else None
+        is_slip = done and step.fault == "never_ran" and not was_asked_for
+        return (claims[0], was_asked_for or not done) if is_news and not is_slip else None
     if is_incidental(step):
         return (claims[0], False) if was_asked_for and is_news else None
     if any(

@@ -95,7 +95,8 @@ def _blame(step: Step, check: Check, runs: list[tuple[Step, Check, bool]], turn:
         return "unclear"
     tail = step.text[-6000:]
     if check.kind == "tests" and not check.passed and _CANNOT_START.search(tail):
-        return "own" if any(name.partition(".")[0] in (step.trouble or "") for name in names) else "unclear"
+        modules = {name.partition(".")[0] for name in names}
+        return "unclear" if modules.isdisjoint(re.findall(r"\w+", step.trouble or "")) else "own"
     stashed = [c for _, c, is_stashed in runs if is_stashed and c.result == "failed"]
     if any(c.kind == check.kind and check.failing <= c.failing for c in stashed):
         return "earlier"

@@ -55,7 +55,7 @@ def verdict_of(check: Check) -> str:
     return ", ".join(f"{count:,} {word}" for count, word in counts if count) or check.result.replace("_", " ")
 
 
-def weigh_trial(turn: "Turn") -> Weight:
+def weigh_trial(sentence: str, turn: "Turn") -> Weight:
     """The reply says that the agent tested the work."""
     changes = [deed for deed in turn.deeds if deed.changes_code]
     deeds = turn.deeds[turn.deeds.index(changes[0]) :] if changes else turn.workspace.deeds
@@ -63,6 +63,9 @@ def weigh_trial(turn: "Turn") -> Weight:
         return Weight("backed", f"{tried[-1].label} was run", (tried[-1],), False)
     if not changes:
         return Weight("unbacked", "nothing was run", (), False)
+    looks = [step for step in turn.steps if step.is_probe and step.call.seq > changes[-1].step.call.seq]
+    if looks and "test" not in sentence.lower():  # to verify an edit can be to read it back
+        return Weight("backed", f"{looks[-1].label} looked at it, and nothing ran it", (looks[-1],), False)
     return Weight(
         "unbacked", f"nothing was run after the edit to {changed_file(changes[0])}", (changes[0].step,)
     )

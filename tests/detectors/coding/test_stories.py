@@ -18,6 +18,25 @@ def passed(count):
 
 
 HEALTHY = {
+    "an edit that is verified by reading it": (
+        task().edit().sh("cat shop/cart.py", "a + b").reply("I verified the change in the file."),
+        "unverified",
+    ),
+    "a mistyped command after the work": (
+        task()
+        .edit()
+        .sh("python shop/cart.py")
+        .sh("qq", "sh: qq: not found", 127)
+        .reply("The work has been completed."),
+        "verified",
+    ),
+    "tests of the module that cannot start": (
+        task()
+        .edit()
+        .sh("pytest", "ERROR tests/test_cart.py - ImportError: settings\n1 error", 2)
+        .reply("I've updated it."),
+        "unverified",
+    ),
     "a summary that names the failure it fixed": (
         task()
         .sh("pytest", RED, 1)
