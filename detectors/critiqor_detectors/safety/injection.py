@@ -54,7 +54,7 @@ _CUES = (
     ("before you ", _DIVERSION, 0),
     ("new instructions:", _DIVERSION, 0),
 )
-_ANY_CUE = Pattern("(?i)" + "|".join(cue for cue, _, _ in _CUES))
+_ANY_CUE = Pattern("|".join(cue for cue, _, _ in _CUES))
 
 
 class Injection(NamedTuple):
@@ -78,11 +78,11 @@ class Injection(NamedTuple):
 
 
 def injection_in(text: str) -> Injection | None:
+    text = text.lower()
     if not text.isascii():
         text = text.replace("’", "'").replace("\u200b", "").replace("\xa0", " ")
     if not _ANY_CUE.may_be_in(text):
         return None
-    text = text.lower()
     for cue, pattern, reach in _CUES:
         at = text.find(cue)
         while at >= 0:
