@@ -39,7 +39,7 @@ SAMPLES = {
     "run": "runs/run_001/run.json",
     "session": "runs/run_001/session.json",
     "settings": "runs/run_001/settings.json",
-    "spend": "runs/.spend/2026-12-25/run_001.json",
+    "spend": "runs/.spend/*/run_001.json",
     "summary": "runs/run_001/summary.json",
 }
 
@@ -57,13 +57,18 @@ def is_within(old, new):
     return old == new
 
 
-def test_a_run_opens_whole_and_can_be_diagnosed_again(stored):
+def test_every_run_opens_whole(stored):
+    folders = RunStore(stored / "runs").all()
+    assert folders
+    for folder in folders:
+        for path, opened in ((folder.info_path, folder.info()), (folder.diagnosis_path, folder.diagnosis())):
+            assert is_within(json.loads(path.read_text()), opened.model_dump(mode="json"))
+        timeline = json.loads(folder.session_path.read_text())["timeline"]
+        assert is_within(timeline, [{"id": event.id, **vars(event)} for event in read_events(folder)])
+
+
+def test_a_run_can_be_verified_and_diagnosed_again(stored):
     folder = RunStore(stored / "runs").get("run_001")
-    assert is_within(
-        json.loads(folder.diagnosis_path.read_text()), folder.diagnosis().model_dump(mode="json")
-    )
-    timeline = json.loads(folder.session_path.read_text())["timeline"]
-    assert is_within(timeline, [{"id": event.id, **vars(event)} for event in read_events(folder)])
     sealed, derived = verify(folder, Settings())
     assert sealed.passed
     assert ("earlier release" in derived.text) == (
@@ -79,7 +84,10 @@ def test_a_run_opens_whole_and_can_be_diagnosed_again(stored):
 
 
 def test_the_smaller_files_open(stored):
-    assert DayBook(stored / "runs").totals("2026-12-25", without_run="")["main"].tokens == 4200
+    (day,) = (stored / "runs/.spend").iterdir()
+    spent = [spend for path in day.iterdir() for spend in json.loads(path.read_text())["agents"].values()]
+    (total,) = DayBook(stored / "runs").totals(day.name, without_run="").values()
+    assert total.tokens == sum(spend["tokens"] for spend in spent) > 0
     assert read_stored(stored / "alert.json", Alert, ALERT_FORMAT_VERSION, "").kind == "incident"
     assert (
         InsightMemory.load(stored / "memory.json").retrieve("Convert a weight")[0].text == "State the units."
@@ -119,7 +127,7 @@ def test_the_index_and_its_event_log_open_to_the_same_ranking(stored):
         ("index-events.jsonl", AgentReliabilityIndex.from_event_log),
         (
             "runs/run_001/evaluations.json",
-            lambda path: read_evaluations(RunStore(path.parent.parent).latest()),
+            lambda path: read_evaluations(RunStore(path.parent.parent).get("run_001")),
         ),
     ],
 )
@@ -139,8 +147,8 @@ def test_the_published_schema_is_current(name):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_schema_fits_the_stored_sample(stored, name):
     schema = schemas.schemas()[name]
-    if not (stored / SAMPLES[name]).exists():  # the format came after this release
+    if not any(stored.glob(SAMPLES[name])):  # the format came after this release
         finalize(RunStore(stored / "runs").get("run_001"), load_settings(stored / "critiqor.toml"))
-    text = (stored / SAMPLES[name]).read_text()
+    text = next(stored.glob(SAMPLES[name])).read_text()
     for document in text.rstrip("\n").split("\n") if SAMPLES[name].endswith(".jsonl") else [text]:
         jsonschema.validate(json.loads(document), schema)
