@@ -17,7 +17,7 @@ from critiqor.cli.terminal import say
 @options.port
 @options.no_browser
 def command(seconds: float | None, runs_dir: Path, port: int, no_browser: bool) -> None:
-    """Watch a recorded agent go wrong, and see it diagnosed. It needs no OpenClaw.
+    """Watch a recorded agent go wrong, and see it diagnosed. It needs no agent on the machine.
 
     With --no-browser and no terminal on standard input, it ends once the run is finalized.
     """

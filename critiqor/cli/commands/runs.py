@@ -49,4 +49,4 @@ def command(
         say(
             f"No runs in {runs_dir} yet. `critiqor diagnose` reads the sessions that your agents have stored."
         )
-        say("Or start one with `critiqor monitor openclaw`, or try `critiqor demo`.")
+        say("Or record your agents with `critiqor setup`, or try `critiqor demo`.")
