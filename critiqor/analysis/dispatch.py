@@ -8,6 +8,8 @@ from functools import lru_cache
 from types import FrameType
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from critiqor.analysis.board import Board, FindingUpdate
 from critiqor.detector import Detector, Run, Subject
 from critiqor.diagnosis import DetectorStatus
@@ -26,6 +28,7 @@ class DetectorOverrun(BaseException):
 
 
 _FAULTS = (Exception, SystemExit, DetectorOverrun)
+_STATUSES = TypeAdapter(list[DetectorStatus])  # one call is quicker than one for each detector
 
 _Route = list[tuple[Callable[[Any, Run], Iterable[object]], str]]
 """The `observe` of each detector that wants one kind of event, with that detector's name."""
@@ -65,7 +68,7 @@ class Dispatcher:
         self._current = _Scope(Run())
 
     def statuses(self) -> list[DetectorStatus]:
-        return [DetectorStatus(name=name, error=error) for name, error in self._errors.items()]
+        return _STATUSES.validate_python([{"name": n, "error": error} for n, error in self._errors.items()])
 
     def holdings(self) -> dict[str, list[object]]:
         """For each detector, the places where it can keep things: its instances, its class and its module."""

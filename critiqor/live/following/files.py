@@ -10,7 +10,7 @@ from critiqor.live.following.feeds import holds_lines
 
 STORES_AT_START = 5
 SHORTEST_SCAN_GAP_SECONDS = 0.5
-SCANNING_SHARE = 0.004
+SCANNING_SHARE = 0.003
 """Of a core. The more sessions are stored, the further apart the scans are."""
 
 
