@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
+from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.files import replacing, write_atomically
 from critiqor.importing.drafts import Draft
 from critiqor.importing.ending import is_ending
+from critiqor.importing.followed import KEY_PREFIX, complete, is_of_the_session
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.ledger import Ledger
 from critiqor.runs.store import RunStore
@@ -24,6 +26,8 @@ class Adopted(NamedTuple):
     folder: RunFolder
     shares_with: list[str]
     """The runs that hold the part of its history that was left out."""
+    is_whole: bool = True
+    """False for a followed run that could not be given what it lacks."""
 
 
 def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
@@ -33,6 +37,9 @@ def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
     ledger = Ledger(store.root)
     with FileLock(lineages / ".lock", mode=0o600):
         holders = ledger.holders(draft.marks)
+        followed = store.find(KEY_PREFIX + draft.lineage)
+        if followed and is_of_the_session(followed, draft):
+            return _join(followed, draft, ledger, holders, taken)
         own = store.find(draft.key) or _read_before(draft, store) or _outgrown(draft, store, holders.values())
         if own and own.id in taken and own.info().key != draft.key:
             own = None
@@ -54,6 +61,27 @@ def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
         ledger.enter([mark for mark in draft.marks if mark not in holders], folder.id)
         write_atomically(_pointer(store, draft.lineage), f"{folder.id} {draft.state}", durable=False)
         return Adopted(folder, sorted(set(copied.values())))
+
+
+def imported_run(store: RunStore, source: Source, session: str) -> RunFolder | None:
+    """The run that an import made of this session, for its follower to go on with."""
+    with suppress(OSError, CritiqorError):
+        folder = store.get(_pointer(store, f"{source.format}:{session}").read_text().partition(" ")[0])
+        info = folder.info()
+        if info.is_imported and Path(info.source.path or "").name == Path(source.path or "").name:
+            return folder
+    return None
+
+
+def _join(
+    followed: RunFolder, draft: Draft, ledger: Ledger, holders: dict[int, str], taken: Container[str]
+) -> Adopted:
+    held = Ledger(ledger.runs_folder, live=True).holders(draft.marks) | holders
+    copied = {mark: run for mark, run in held.items() if run != followed.id}
+    if followed.id in taken or not complete(followed, draft, copied):
+        return Adopted(followed, [], is_whole=False)
+    ledger.enter([mark for mark in draft.marks if mark not in copied], followed.id)
+    return Adopted(followed, sorted(set(copied.values())))
 
 
 def _pointer(store: RunStore, lineage: str) -> Path:

@@ -16,7 +16,7 @@ from critiqor.importing.executors import Workers
 from critiqor.importing.inputs import Input, Problem
 from critiqor.importing.intake import Due, Entry, Finished, Intake, Notice
 from critiqor.importing.stamp import Stamp
-from critiqor.runs.finalize import RUNS_COMPARED, derive_diagnosis, store_diagnosis, stored_score
+from critiqor.runs.finalize import RUNS_COMPARED, derive_diagnosis, replay, store_diagnosis, stored_score
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 from critiqor.settings import Settings
@@ -27,6 +27,8 @@ class _Derived:
     diagnosis: Diagnosis
     key: str | None
     """Of the evidence that it was derived from."""
+    is_live: bool = False
+    """The run is being recorded, so its diagnosis is not to be stored."""
 
 
 Report = Diagnosis | Problem | Notice | Finished
@@ -64,7 +66,8 @@ class Batch:
             if derived is None or self._stamp.is_on(folder):
                 diagnosis = folder.diagnosis()
             else:
-                self._keep(folder, derived.diagnosis, derived.key)
+                if not derived.is_live:
+                    self._keep(folder, derived.diagnosis, derived.key)
                 diagnosis = derived.diagnosis
         except CritiqorError as error:
             return Problem(str(error))
@@ -83,6 +86,8 @@ class Batch:
 
 def _derive(folder: RunFolder, settings: Settings) -> _Derived | Problem:
     try:
+        if folder.status() == "live":
+            return _Derived(replay(folder, settings, finish=False).snapshot(), None, is_live=True)
         with folder.exclusive():
             return _Derived(derive_diagnosis(folder, settings), folder.info().key)
     except CritiqorError as error:

@@ -103,11 +103,17 @@ class Intake:
         if isinstance(entry, Kept):
             yield self._due(entry.run_id, entry.source)
             return
-        folder, shares_with = adopt(entry, self._store, self._taken)
+        folder, shares_with, is_whole = adopt(entry, self._store, self._taken)
         entry.evidence.unlink(missing_ok=True)
         file, drafted = self._origins.pop(entry.evidence)
-        drafted.kept[entry.evidence] = Kept(run_id=folder.id, key=folder.info().key, source=entry.source)
-        self._keep_receipt(file, drafted)
+        if is_whole:
+            drafted.kept[entry.evidence] = Kept(run_id=folder.id, key=folder.info().key, source=entry.source)
+            self._keep_receipt(file, drafted)
+        elif folder.status() == "live":
+            yield Notice(
+                f"{entry.source.path} is being recorded as {folder.id}, which is reported as it stands. "
+                "Diagnose it again once that has ended, to add what came before the recording."
+            )
         if shares_with:
             holders = ", ".join(shares_with)
             yield Notice(f"{entry.source.path}: the history that it shares with {holders} is counted there.")

@@ -29,8 +29,8 @@ class Recording:
         """With a `key`, it goes on with the run that was recorded under it before, even a finalized one."""
         self._supervisor = supervisor
         self.folder = supervisor.store.create(source, key=key)
-        if self.folder.sealed:
-            with self.folder.exclusive():
+        with self.folder.exclusive():  # also waits for an import that is adding to it
+            if self.folder.sealed:
                 self.folder.unseal()
                 drop_ending(self.folder.events_path)
         self.folder.unclosed_path.touch(mode=0o600)

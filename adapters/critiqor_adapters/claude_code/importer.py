@@ -36,7 +36,8 @@ class ClaudeCode(Importer):
     def read(self, log: Log) -> Iterator[Transcript]:
         session = _session_id(log)
         if files.is_sub_agent(log.path) or log.growing:
-            yield Transcript(_events(log, log), f"{session}/{log.path.name}")
+            is_its_own_file = files.own_folder(log.path).name == session
+            yield Transcript(_events(log, log), session if is_its_own_file else f"{session}/{log.path.name}")
             return
         others = self.other_files(log) if log.first_line == 1 else []
         streams = [_events(log, log), *(_events(Log(path), log) for path in others)]

@@ -12,9 +12,10 @@ from anyio.abc import TaskStatus
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.importing.agents import Agent
+from critiqor.importing.followed import KEY_PREFIX
 from critiqor.live.following.feeds import Gain, LineFeed, StoreFeed, holds_lines
 from critiqor.live.following.files import SessionFiles
-from critiqor.live.following.session import KEY_PREFIX, Runs, Session
+from critiqor.live.following.session import Runs, Session
 from critiqor.live.peers import peers
 from critiqor.live.recording import Recording
 from critiqor.live.tail import FileChanged

@@ -1,6 +1,7 @@
 """One followed session, with its sub-agents, and the run that it goes into."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,14 +12,17 @@ import anyio
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.events import Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
+from critiqor.importing.adoption import imported_run
+from critiqor.importing.followed import KEY_PREFIX
 from critiqor.live.following.feeds import Gain, holds_lines
-from critiqor.live.following.recorded import Recorded
 from critiqor.live.recording import Recording
 from critiqor.live.supervisor import Supervisor
 from critiqor.runs.evidence import read_events
+from critiqor.runs.folder import RunFolder
+from critiqor.runs.ledger import Ledger, mark_of
+from critiqor.runs.recorded import Recorded
 from critiqor.runs.store import RunStore
 
-KEY_PREFIX = "followed:"
 LONGEST_SILENT_TURN_SECONDS = 7200
 
 
@@ -41,9 +45,12 @@ class Session:
         self.recording: Recording | None = None
         self.members: set[str] = set()
         """The agent's ids of the session and its sub-agents."""
+        self._name = name
         self._key = f"{KEY_PREFIX}{source.format}:{name}"
         self._runs = runs
         self._recorded: Recorded | None = None
+        self._read_from: tuple[str, int] | None = None
+        """The run that `_recorded` was read from, and the size of its evidence."""
         self._active_at = monotonic()
         self._is_at_work = False
 
@@ -56,11 +63,13 @@ class Session:
                 self._recorded = None
                 return  # another follower has it
             if not folder.diagnosis_path.exists():
-                self.recording = self._runs.open(self.source, self._key)
+                self.recording, self._recorded = self._open(), None
+        if not self.recording and self._read_from != _extent(self._run()):  # an import has been at it
+            self._recorded = None
         self._recorded = self._recorded or await anyio.to_thread.run_sync(self._what_the_run_holds)
-        if news := self._recorded.news(gain.events, gain.met, is_history=gain.is_history):
+        if news := self._not_imported(self._recorded.news(gain.events, gain.met, is_history=gain.is_history)):
             try:
-                self.recording = self.recording or self._runs.open(self.source, self._key)
+                self.recording = self.recording or self._open()
             except (OSError, CritiqorError):
                 self._recorded = None  # or the next reading would take these events for recorded
                 raise
@@ -87,8 +96,26 @@ class Session:
         if recording:
             await self._runs.end(recording)
 
+    def _run(self) -> RunFolder | None:
+        return self._runs.store.find(self._key) or imported_run(self._runs.store, self.source, self._name)
+
+    def _open(self) -> Recording:
+        if (folder := self._run()) and folder.info().is_imported:
+            with folder.exclusive():
+                self._runs.store.amend(folder, self._key, source=self.source)
+        return self._runs.open(self.source, self._key)
+
+    def _not_imported(self, events: list[Event]) -> list[Event]:
+        """A fork opens with history that its parent's imported run may hold."""
+        marks = [mark_of(event) for event in events]
+        held: dict[int, str] = {}
+        with suppress(CritiqorError, OSError):  # better twice than not at all
+            held = Ledger(self._runs.store.root).holders(marks)
+        return [event for event, mark in zip(events, marks, strict=True) if mark not in held]
+
     def _what_the_run_holds(self) -> Recorded:
-        folder = self._runs.store.find(self._key)
+        folder = self._run()
+        self._read_from = _extent(folder)
         return Recorded(read_events(folder) if folder else ())
 
     def _note_activity(self, events: list[Event]) -> None:
@@ -100,3 +127,7 @@ class Session:
                 self._is_at_work = True
             elif isinstance(event, StateTransition) and event.state == "turn_end":
                 self._is_at_work = False
+
+
+def _extent(folder: RunFolder | None) -> tuple[str, int] | None:
+    return (folder.id, folder.events_path.stat().st_size) if folder else None

@@ -29,6 +29,9 @@ class Recorded:
             elif isinstance(event, StateTransition) and event.state == EARLIER_USAGE:
                 self._add(event.session, event.details.get("model"), event.details)
 
+    def holds(self, event: Event) -> bool:
+        return _identity(event) in self._held
+
     def news(self, events: Iterable[Event], met: Counter[int], *, is_history: bool = False) -> list[Event]:
         """`met` counts the events of one reading. History is news if it was written since the run began."""
         news = []
