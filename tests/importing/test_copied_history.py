@@ -74,7 +74,8 @@ def test_a_fork_that_grows_keeps_its_run_and_gets_the_history_once_its_parents_r
 
 def test_a_side_question_does_not_pay_for_the_replies_that_it_replays(tmp_path, store, parent):
     for number, line in enumerate(parent.lines):
-        line["requestId"] = f"request-{number}"
+        line["requestId"] = f"req_011CTxWq7Zr4bKmP9dLs{number}"
+        line["message"]["id"] = f"msg_01XFDUDYJgAACzvnptvV{number}"
     aside = ClaudeLines("parent", isSidechain=True, agentId="aside")
     replayed = {"isSidechain": True, "agentId": "aside"}
     aside.lines = [line | replayed | {"requestId": f"new-{line['requestId']}"} for line in parent.lines]

@@ -29,11 +29,13 @@ from critiqor_adapters.claude_code.shapes import (
     is_mislabelled,
     record_id_of,
     reply_id_of,
+    request_in,
     session_of,
 )
 from critiqor_adapters.claude_code.tools import result_events
 from critiqor_adapters.content import text_of
 from critiqor_adapters.directory import working_in
+from critiqor_adapters.record_ids import under
 from critiqor_adapters.values import amount, first, integer, keyword, label, mapping, seconds
 
 MOST_HELD_EVENTS = 1000
@@ -72,6 +74,7 @@ class TranscriptLines:
         self._ended: str | None = None
         """The outcome, if the latest event ended a turn."""
         self._sidechains: Recent[str, str] = Recent()
+        self._request_sums: Recent[str, str] = Recent()
 
     def take(self, line: dict[str, Any], ref: int | str) -> Iterator[Event]:
         """The events that this line completes."""
@@ -88,7 +91,7 @@ class TranscriptLines:
         if (starts_reply and not self._calls) or len(self._held) > MOST_HELD_EVENTS:
             yield from self.flush()
         time = seconds(first(line, "timestamp", "written_at"))
-        common = {**self._place(line), "time": time, "source_ref": ref, "record_id": record_id_of(line)}
+        common = {**self._place(line), "time": time, "source_ref": ref, "record_id": self._record_id(line)}
         readers = {
             "assistant": self._assistant,
             "user": self._user,
@@ -102,6 +105,12 @@ class TranscriptLines:
             raise UnknownRecord(kind)
         self._cwd = self._cwd or line.get("cwd")
         self._hold(working_in(self._cwd, readers[kind](line, common)))
+
+    def _record_id(self, line: dict[str, Any]) -> str | None:
+        agent = label(line.get("agentId"))
+        if request := request_in(line):
+            self._request_sums[agent] = under(request)
+        return record_id_of(line, self._request_sums.get(agent) or "")
 
     def _hold(self, events: Iterator[Event]) -> None:
         for event in events:
@@ -169,7 +178,7 @@ class TranscriptLines:
             return
         reply.stated = message.get("usage")
         model, cost = label(message.get("model")) or None, amount(line.get("costUSD"))
-        paid: dict[str, Any] = common | {"record_id": call_id_of(line)}
+        paid: dict[str, Any] = common | {"record_id": call_id_of(line, common["record_id"])}
         if (usage := token_usage(reply.stated, model=model, cost=cost, **paid)) is None:
             return
         more = max(0, usage.output - reply.output)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from critiqor_adapters.record_ids import is_random, under
 from critiqor_adapters.values import first, keyword, label, mapping, objects, seconds
 
 _SYSTEM_ACTIVITY = ("compact_boundary", "api_error", "api_retry")
@@ -43,13 +44,23 @@ def reply_id_of(line: dict[str, Any]) -> str:
     return label(mapping(line.get("message")).get("id") or line.get("requestId"))
 
 
-def record_id_of(line: dict[str, Any]) -> str | None:
+def request_in(line: dict[str, Any]) -> str:
+    """The words of a user's line. A tool's result has none."""
+    content = mapping(line.get("message")).get("content") if line.get("type") == "user" else None
+    blocks = content if isinstance(content, list) else [{"text": content}]
+    return "".join(text for block in blocks if isinstance(text := mapping(block).get("text"), str))
+
+
+def record_id_of(line: dict[str, Any], request_sum: str) -> str | None:
     """Only a transcript's lines are copied. The output of `stream-json` spells its keys otherwise."""
-    return label(line.get("uuid")) or None if "sessionId" in line else None
+    if "sessionId" not in line or not (uuid := label(line.get("uuid"))):
+        return None
+    return uuid if is_random(uuid) else uuid + (request_sum or under(session_of(line)))
 
 
-def call_id_of(line: dict[str, Any]) -> str | None:
-    """A gateway in front of the API may give no request id, and number its replies from 1."""
-    if "sessionId" in line and (request := label(line.get("requestId"))):
-        return f"{reply_id_of(line)} {request}"
-    return (uuid := record_id_of(line)) and f"{uuid}/{reply_id_of(line)}/{seconds(line.get('timestamp'))}"
+def call_id_of(line: dict[str, Any], record_id: str | None) -> str | None:
+    """A gateway in front of the API may give no request id, or number requests and replies from 1."""
+    reply, request = reply_id_of(line), label(line.get("requestId"))
+    if "sessionId" in line and is_random(reply) and is_random(request):
+        return f"{reply} {request}"
+    return record_id and f"{record_id}/{reply}/{seconds(line.get('timestamp'))}"

@@ -17,6 +17,7 @@ from critiqor.importer import (
 from critiqor.recent import Recent
 from critiqor_adapters.content import text_of
 from critiqor_adapters.gemini.results import result_events
+from critiqor_adapters.record_ids import is_random, under
 from critiqor_adapters.values import first, keyword, label, mapping, objects, seconds, token_count
 
 COPYING_SECONDS = 1
@@ -37,6 +38,7 @@ class Messages:
         self._given: Recent[str, set[str]] = Recent(100_000)
         """Which pieces of each message have become events."""
         self._requests: Recent[int, None] = Recent()
+        self._request_sum = under(session)
         self._compacted_at = 0.0
         self._words: tuple[str, Message] | None = None
         """The latest text and its message's id, until it is known whether calls come with it."""
@@ -46,11 +48,14 @@ class Messages:
     def take(self, message: dict[str, Any], ref: int | str) -> Iterator[Event]:
         kind, name = keyword(message["type"]), label(message.get("id")) or f"#{ref}"
         time = seconds(message.get("timestamp"))
+        if kind == "user" and name not in self._given and (request := _typed(message)):
+            self._request_sum = under(request)
+        unique = name if is_random(name) else name + self._request_sum
         common = {
             **self._place,
             "time": time,
             "source_ref": ref,
-            "record_id": f"{name}:{time}" if time else None,
+            "record_id": f"{unique}:{time}" if time else None,
         }
         is_new, given = name not in self._given, self._given.setdefault(name, set())
         if self._words and self._words[0] != name:

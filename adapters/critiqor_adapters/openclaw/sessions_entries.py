@@ -1,7 +1,6 @@
 """The entries of one stored OpenClaw transcript as the events that the plugin would have recorded live."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +21,7 @@ from critiqor.reading.usage import token_usage
 from critiqor.recent import Recent
 from critiqor_adapters.content import without_reasoning
 from critiqor_adapters.openclaw.sessions_tools import Call, result_events, spoken_text
+from critiqor_adapters.record_ids import under
 from critiqor_adapters.values import amount, count, first, keyword, label, mapping, objects, seconds
 
 _HEARTBEAT = re.compile(
@@ -64,7 +64,7 @@ class Entries:
         self._attempts = 1
         self._introduced = False
         self._cwd: str | None = None
-        self._request_sum = 0
+        self._request_sum = ""
 
     def events(self, record: Record) -> Iterator[Event]:
         entry = record.value
@@ -73,7 +73,7 @@ class Entries:
         role = keyword(message.get("role")) if kind == "message" else None
         if role == "user":
             self._context |= self._trigger(message)
-            self._request_sum = zlib.crc32(ascii(spoken_text(message.get("content"))).encode())
+            self._request_sum = under(spoken_text(message.get("content")))
         time = seconds(entry.get("timestamp")) or seconds(message.get("timestamp"))
         identity = _identity(entry, self._request_sum)
         common = {**self._context, "time": time, "source_ref": record.ref, "record_id": identity}
@@ -193,10 +193,10 @@ class Entries:
             )
 
 
-def _identity(entry: dict[str, Any], request_sum: int) -> str | None:
+def _identity(entry: dict[str, Any], request_sum: str) -> str | None:
     """A fork's copy keeps its id, its time and its request. Short or counted ids cannot stand alone."""
     name, time = label(entry.get("id")), label(entry.get("timestamp"))
-    return f"{name} {time} {request_sum:x}" if name and time else None
+    return f"{name} {time}{request_sum}" if name and time else None
 
 
 def _is_delivery_copy(reply: dict[str, Any]) -> bool:

@@ -17,6 +17,7 @@ from critiqor.importer import (
     ToolOutputEvent,
 )
 from critiqor_adapters.content import text_of
+from critiqor_adapters.record_ids import under
 from critiqor_adapters.values import (
     amount,
     count,
@@ -44,11 +45,14 @@ class Messages:
         self._log = log
         self._place = {"session": session, "parent": parent, "trigger": "subagent" if parent else None}
         self._is_by_hand = False
+        self._request_sum = under(session)
 
     def events(self, info: dict[str, Any], parts: list[dict[str, Any]], ref: int | str) -> Iterator[Event]:
         role, time = keyword(info["role"]), seconds(mapping(info.get("time")).get("created"))
+        if role == "user":
+            self._request_sum = under("".join(text_of(part.get("text")) for part in parts))
         # A fork's copies have new ids, and keep their times.
-        record_id = f"{role}:{time}" if time else None
+        record_id = f"{role}:{time}{self._request_sum}" if time else None
         common: dict[str, Any] = {**self._place, "time": time, "source_ref": ref, "record_id": record_id}
         parts = [part | {"type": keyword(part["type"])} for part in parts]
         for kind in {part["type"] for part in parts} - _KNOWN_PARTS:
