@@ -3,13 +3,13 @@
 import posixpath
 import re
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TYPE_CHECKING
 
 from critiqor.facts.pattern import regex
+from critiqor.facts.shell_syntax import syntax_of
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 MOST_COMMANDS = 100
 DEEPEST_NESTING = 120
@@ -72,14 +72,6 @@ def commands(script: str, folder: str = "") -> list[Command]:
     return walk.found
 
 
-@cache
-def _bash() -> "Language":
-    import tree_sitter_bash
-    from tree_sitter import Language
-
-    return Language(tree_sitter_bash.language())
-
-
 class _Walk:
     def __init__(self, folder: str) -> None:
         self.found: list[Command] = []
@@ -89,9 +81,7 @@ class _Walk:
         if _PLAIN_WORDS.fullmatch(text) and not self.found:
             self._start(text.split(" "), depth)
             return
-        from tree_sitter import Parser
-
-        self._visit(Parser(_bash()).parse(text.encode("utf-8", "replace") + b"\n").root_node, depth)
+        self._visit(syntax_of(text), depth)
 
     def _visit(self, node: "Node", depth: int) -> None:
         kind = node.type
