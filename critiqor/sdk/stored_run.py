@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from critiqor.diagnosis import Diagnosis, Source
@@ -24,6 +24,7 @@ class StoredRun:
         self.folder = RunStore(runs_dir.absolute()).create(Source())
         self._held = ExitStack()
         self._held.enter_context(self.folder.recording())
+        self.folder.unclosed_path.touch(mode=0o600)
         self._queue: deque[Event] = deque()
         self._lost: str | None = None
         self._closing = threading.Event()
@@ -42,6 +43,8 @@ class StoredRun:
             self._closing.set()
             self._writer.join()
             with self.folder.exclusive():
+                if not self._lost:
+                    self.folder.unclosed_path.unlink(missing_ok=True)
                 self.folder.write_info(self.folder.info().model_copy(update={"source": source}))
             return finalize(self.folder, settings_in(config))
 
@@ -70,5 +73,3 @@ class StoredRun:
             if not lost:
                 log.warning("Critiqor cannot write to %s: %s", self.folder.events_path, error)
             self._lost = f"they could not be written: {error}"
-            with suppress(OSError):  # the gap itself may never reach the disk
-                self.folder.unclosed_path.touch(mode=0o600)

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import subprocess
 import sys
 from contextlib import contextmanager
 
@@ -164,3 +165,27 @@ def test_a_fork_that_is_followed_live_does_not_record_the_history_that_it_copied
         copied = [line | {"sessionId": "s2"} for line in agent.transcript.lines]
         write_lines(agent.path.with_name("s2.jsonl"), copied + fork.user("Again").loops(1).lines)
         assert [diagnosis.metrics.tool_calls for diagnosis in monitor.stop()] == [5, 1]
+
+
+SDK_AGENT = """
+import sys
+from critiqor import monitor
+
+with monitor("Read them all", runs_dir=sys.argv[1]) as run:
+    for number in range(5):
+        run.wrap_tool("read", lambda path: "Text")(f"{number}.py")
+    sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_killed_program_leaves_its_sdk_run_with_every_written_call_and_says_so(store, killed):
+    with subprocess.Popen([sys.executable, "-c", SDK_AGENT, store.root], stdin=subprocess.PIPE) as agent:
+        eventually(lambda: calls_in(store) == 5)
+        assert store.latest().status() == "live"
+        if killed:
+            agent.kill()
+    assert store.latest().status() == ("open" if killed else "finalized")
+    diagnosis = finalize(store.latest(), Settings())
+    assert (diagnosis.metrics.tool_calls, "cut off" in diagnosis.executive_summary) == (5, killed)
+    assert not killed or diagnosis.readiness == "insufficient_evidence"
