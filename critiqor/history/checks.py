@@ -11,6 +11,7 @@ from critiqor.runs.evaluations import Evaluation
 from critiqor.sdk.errors import InvalidInput
 from critiqor.sdk.record import EvaluationRecord, FailureCause
 from critiqor.sdk.values import plain
+from critiqor.wording import counted
 
 Verdict = Literal["pass", "fail", "cannot_tell"]
 
@@ -110,7 +111,8 @@ def _against_limit(rule: str, value: int | None, limit: float) -> tuple[Verdict,
 def _deductions(record: EvaluationRecord) -> Iterator[str]:
     for cause in record.failure_causes or ():
         if cause.impact:
-            yield f"{cause.impact:+} for {cause.type} ({cause.severity}). {cause.description}".strip()
+            points = counted(abs(cause.impact), "point")
+            yield f"{points} off for {cause.type} ({cause.severity}). {cause.description}".strip()
     if record.outcome not in (None, "verified", "answered", "unknown"):
         yield f"The outcome is {record.outcome}."
     if record.caveat:

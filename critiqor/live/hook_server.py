@@ -19,6 +19,7 @@ from critiqor.guard.critiqor_hook import PROTOCOL, TOLD_SUFFIX
 from critiqor.guard.hookup import short_path
 from critiqor.hooks import Answer, Question
 from critiqor.plugins import profile_of
+from critiqor.reading.records import MALFORMED
 
 LONGEST_QUESTION = 16 * 2**20
 READING_SECONDS = 10
@@ -33,6 +34,10 @@ Others = Callable[[Question], list[Path]]
 _QUESTION = TypeAdapter(Question)
 
 log = logging.getLogger(__name__)
+
+
+class _Unreadable(Exception):
+    """It holds the kind of error only, as the question may hold a secret."""
 
 
 @asynccontextmanager
@@ -60,6 +65,8 @@ async def _serve(reply_to: Callable[[bytearray], Awaitable[dict[str, object]]], 
         try:
             if received := await _received(hook):
                 reply = await reply_to(received)
+        except _Unreadable as error:
+            log.warning("A hook's question could not be read (%s), and was let through.", error)
         except Exception:  # the agent runs on, and so do we
             log.exception("A hook's question could not be answered")
         with suppress(anyio.BrokenResourceError, OSError):
@@ -77,18 +84,26 @@ async def _received(hook: SocketStream) -> bytearray | None:
 
 async def _reply(decide: Decide, others: Others, received: bytearray) -> dict[str, object]:
     heading, _, said = received.decode(errors="replace").partition("\n")
-    protocol, agent, deadline, *passed_on = heading.split()
-    if protocol != str(PROTOCOL):
+    try:
+        protocol, agent, until, *passed_on = heading.split()
+        if protocol != str(PROTOCOL):
+            return {}
+        deadline = float(until)
+        hooks = None if agent == OBSERVER else profile_of(agent).hooks
+        if agent == OBSERVER:
+            question: Question | None = _QUESTION.validate_python(json.loads(said))
+        else:
+            question = hooks.question(json.loads(said)) if hooks else None
+    except MALFORMED as error:
+        raise _Unreadable(type(error).__name__) from None
+    if not question:
         return {}
-    if agent == OBSERVER:
-        answer = await decide(agent, _QUESTION.validate_python(json.loads(said)), float(deadline))
+    answer = await decide(agent, question, deadline)
+    if not hooks:
         return asdict(answer) if answer else {}
-    hooks = profile_of(agent).hooks
-    if hooks is None or not (question := hooks.question(json.loads(said))):
-        return {}
-    if answer := await decide(agent, question, float(deadline)):
+    if answer:
         return hooks.reply(question, answer)
-    with anyio.move_on_after(float(deadline) - time.time()):
+    with anyio.move_on_after(deadline - time.time()):
         for address in [] if passed_on else others(question):
             if reply := await _pass_on(f"{heading} passed-on\n{said}", address):
                 return reply

@@ -7,6 +7,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
+from critiqor.masking import mask
 from critiqor.wording import counted, excerpt
 
 MOST_KINDS_NAMED = 5
@@ -27,10 +28,10 @@ class Omissions:
 
     def reject(self, place: str, why: str | Exception) -> None:
         self.unreadable += 1
-        self.first = self.first or f"{place}: {excerpt(_reason(why), 160)}"
+        self.first = self.first or f"{place}: {_shown(_reason(why), 160)}"
 
     def pass_over(self, kind: str) -> None:
-        kind = excerpt(kind, 40)
+        kind = _shown(kind, 40)
         self.unknown[kind if kind in self.unknown or len(self.unknown) < MOST_KINDS_NAMED else "..."] += 1
 
     def add(self, other: Self, file: str) -> None:
@@ -50,6 +51,14 @@ class Omissions:
         if self.uncounted:
             calls = counted(self.uncounted, "model call")
             yield f"{calls} without a count of prompt tokens, so the tokens and list prices are too low."
+
+
+def _shown(text: str, limit: int) -> str:
+    """Masked before it is cut, since half a secret is not recognised. Importers lower the case of a type."""
+    masked = mask(text)[0]
+    if masked == text and (in_capitals := mask(text.upper())[0]) != text.upper():
+        masked = in_capitals.lower()
+    return excerpt(masked, limit)
 
 
 def _reason(why: str | Exception) -> str:

@@ -199,3 +199,12 @@ def test_followed_live_a_fork_starts_at_its_own_prompt(tmp_path):
     log = Log(write_lines(tmp_path / "s1.jsonl", fork.user("New").lines))
     log.growing = True
     assert story(next(ClaudeCode().read(log)).events) == [("user", "New")]
+
+
+@pytest.mark.parametrize("secret", ["sk-ant-api03-" + "Zq7x" * 12, "AKIA" + "Q7XZ3MNB5TRW2KLP"])
+def test_a_secret_in_place_of_a_records_type_is_masked_in_the_notice(tmp_path, secret):
+    log = Log(write_lines(tmp_path / "s1.jsonl", [*ClaudeLines().user("Go").lines, {"type": secret}]))
+    (run,) = ClaudeCode().read(log)
+    list(run.events)
+    (notice,) = log.omissions.notices()
+    assert ("[masked:" in notice, secret[14:20].lower() in notice.lower()) == (True, False)

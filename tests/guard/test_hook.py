@@ -61,18 +61,20 @@ async def test_only_its_owner_can_open_the_socket_and_only_one_critiqor_answers(
     [b" ", b"not json", b"\xff\xfe\0", b"[]", b"[" * 10**5, b'{"hook_event_name": "New"}', b"x" * 17 * 2**20],
     ids=lambda said: repr(said[:10]),
 )
-async def test_bad_input_is_let_through_and_the_next_question_is_answered(address, said):
+async def test_bad_input_is_let_through_and_the_next_question_is_answered(address, said, caplog):
     async with answering(address, refuse):
         assert await hook(hook_command("claude-code", address), said) == {}
         assert await hook(hook_command("claude-code", address)) != {}
+    assert "Traceback" not in caplog.text
 
 
-async def test_a_fault_in_deciding_lets_the_call_through(address):
+async def test_a_fault_in_deciding_lets_the_call_through(address, caplog):
     async def break_down(agent, question, deadline):
         raise RuntimeError
 
     async with answering(address, break_down):
         assert await hook(hook_command("claude-code", address)) == {}
+    assert "Traceback" in caplog.text
 
 
 async def test_the_user_hears_of_a_dead_critiqor_once_in_each_session_and_each_outage(address):

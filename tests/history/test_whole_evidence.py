@@ -86,7 +86,8 @@ def test_a_failed_check_names_every_reason(store):
     assert len(severe) > 1
     assert all(summary in blocked for summary in severe)
     low = run("check", "--minimum-trust-score", 80).stdout
-    assert "for redundant_tool_calls (high)" in low
+    assert " points off for redundant_tool_calls (high)" in low
+    assert "- -" not in low
     assert "scaled down to 60%. The evidence holds no answer." in low
 
 
