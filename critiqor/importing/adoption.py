@@ -14,7 +14,7 @@ from critiqor.errors import CritiqorError
 from critiqor.files import replacing, write_atomically
 from critiqor.importing.drafts import Draft
 from critiqor.importing.ending import is_ending
-from critiqor.importing.followed import KEY_PREFIX, complete, is_of_the_session
+from critiqor.importing.followed import KEY_PREFIX, complete, followed_holders, is_of_the_session
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.ledger import Ledger
 from critiqor.runs.store import RunStore
@@ -36,7 +36,7 @@ def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
     lineages.mkdir(exist_ok=True, mode=0o700)
     ledger = Ledger(store.root)
     with FileLock(lineages / ".lock", mode=0o600):
-        holders = ledger.holders(draft.marks)
+        holders = followed_holders(store, draft.marks) | ledger.holders(draft.marks)
         followed = store.find(KEY_PREFIX + draft.lineage)
         if followed and is_of_the_session(followed, draft):
             return _join(followed, draft, ledger, holders, taken)
@@ -76,8 +76,7 @@ def imported_run(store: RunStore, source: Source, session: str) -> RunFolder | N
 def _join(
     followed: RunFolder, draft: Draft, ledger: Ledger, holders: dict[int, str], taken: Container[str]
 ) -> Adopted:
-    held = Ledger(ledger.runs_folder, live=True).holders(draft.marks) | holders
-    copied = {mark: run for mark, run in held.items() if run != followed.id}
+    copied = {mark: run for mark, run in holders.items() if run != followed.id}
     if followed.id in taken or not complete(followed, draft, copied):
         return Adopted(followed, [], is_whole=False)
     ledger.enter([mark for mark in draft.marks if mark not in copied], followed.id)

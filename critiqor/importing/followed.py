@@ -3,20 +3,34 @@
 import heapq
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from critiqor.errors import CritiqorError
 from critiqor.events import Event, StateTransition
 from critiqor.files import replacing
 from critiqor.importing.drafts import Draft
 from critiqor.importing.ending import is_added_ending
 from critiqor.runs.folder import RunFolder
+from critiqor.runs.ledger import Ledger
 from critiqor.runs.normalizer import event_line, parse_event
 from critiqor.runs.recorded import EARLIER_USAGE, Recorded
+from critiqor.runs.store import RunStore
 
 KEY_PREFIX = "followed:"
 
 _PLACE_IN_FINDING_ID = re.compile(r"(?<=-e)\d+")
+
+
+def followed_holders(store: RunStore, marks: Sequence[int]) -> dict[int, str]:
+    """The followed run that holds each mark, where one does."""
+    held, followed = Ledger(store.root, live=True).holders(marks), set()
+    for run in set(held.values()):
+        with suppress(CritiqorError):
+            if (store.get(run).info().key or "").startswith(KEY_PREFIX):
+                followed.add(run)
+    return {mark: run for mark, run in held.items() if run in followed}
 
 
 def is_of_the_session(folder: RunFolder, draft: Draft) -> bool:

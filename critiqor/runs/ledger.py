@@ -37,7 +37,7 @@ def mark_of(event: Event) -> int:
 
 @dataclass(frozen=True)
 class Ledger:
-    """Live runs are listed apart from imported ones: importing a session gives all of it, watched or not."""
+    """Live runs are listed apart: a log is imported whole, even if `monitor file` has recorded it."""
 
     runs_folder: Path
     live: bool = False

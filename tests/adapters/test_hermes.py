@@ -134,5 +134,7 @@ async def test_followed_totals_count_once_across_a_restart_and_an_import(state, 
     (run,) = store.all()
     assert (requests(events := list(read_events(run))), tokens(events)[0]) == (["Today", "Later"], 70)
     diagnosed(store, state.path)
+    (run,) = store.all()
+    assert requests(read_events(run)) == ["Yesterday", "Today", "Later"]
     days = json.loads(critiqor("cost", "--json", cwd=tmp_path).stdout)
     assert sum(day["tokens"] for day in days) == 1070

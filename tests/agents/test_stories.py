@@ -59,5 +59,6 @@ def test_the_real_agent_gets_that_verdict_live_and_afterwards(name, story, tmp_p
         assert "Saved in" in watched.stdout, watched.stderr
         imported = agent.critiqor("diagnose", "--json", "--runs-dir", stored.root)
         assert (imported.returncode, imported.stderr) == (0, "")
+        assert agent.critiqor("diagnose", "--runs-dir", live.root).returncode == 0
     expected = recorded_verdict("claude-code", story, tmp_path), agent.model.tokens
     assert (verdict(live), verdict(stored)) == (expected, expected)

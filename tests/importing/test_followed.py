@@ -82,6 +82,15 @@ async def test_a_followed_fork_of_an_imported_session_is_not_blamed_for_its_loop
     assert [len(of_type(read_events(run), "tool_call")) for run in store.all()] == [8, 0]
 
 
+async def test_an_imported_fork_of_a_followed_session_is_not_blamed_for_its_loop(store, log):
+    async with following(store):
+        add(log, parent := ClaudeLines().user("Show it").loops().says("No."))
+    fork = ClaudeLines("s2")
+    fork.second, fork.lines = 100, [line | {"sessionId": "s2"} for line in parent.lines]
+    diagnosed(store, add(log.with_name("s2.jsonl"), fork.user("Another way").says("Yes.")))
+    assert [len(of_type(read_events(run), "tool_call")) for run in store.all()] == [8, 0]
+
+
 async def test_another_session_with_the_same_id_is_not_added(store, log, tmp_path):
     async with following(store):
         add(log, ClaudeLines().user("Mine").says("Yes."))
