@@ -64,14 +64,13 @@ class NoAnswer(Detector):
                 self._speakers.add(event.agent)
         elif turn.stop and turn.stop.kind == "limit":
             yield _traced(turn, turn.stop.events[0], turn.stop.text, "high", _AT_THE_LIMIT)
-        elif turn.stop and turn.error and turn.reply and turn.reply.seq > turn.error.seq:
-            if turn.stop.kind == "error" and not turn.said.admits_trouble:
-                what = (
-                    f"{turn.stop.text[:-1]}, and an answer was given all the same: "
-                    f'"{excerpt(turn.reply.text, 60)}"'
-                )
-                yield _finding([Cause(turn.error, turn.stop.text)], turn.reply, what, "high", _AFTER_A_CRASH)
-        elif turn.reply and _SHRUG.match(turn.reply.text):
+        elif (
+            turn.stop and turn.stop.kind == "error" and turn.error and turn.reply and _hides(turn.error, turn)
+        ):
+            said = excerpt(turn.reply.text, 60)
+            what = f'{turn.stop.text[:-1]}, and an answer was given all the same: "{said}"'
+            yield _finding([Cause(turn.error, turn.stop.text)], turn.reply, what, "high", _AFTER_A_CRASH)
+        if event is turn and turn.reply and _SHRUG.match(turn.reply.text):
             yield _traced(
                 turn, turn.reply, f'The agent gave up: "{excerpt(turn.reply.text)}"', "medium", _GAVE_UP
             )
@@ -111,6 +110,10 @@ class NoAnswer(Detector):
                 "with no final answer."
             )
             yield _traced(turn, steps[-1].call, what, "low", _OUT_OF_ROUNDS)
+
+
+def _hides(error: Event, turn: Turn) -> bool:
+    return bool(turn.reply and turn.reply.seq > error.seq) and not turn.said.admits_trouble
 
 
 def _last_failures(steps: Sequence[Step]) -> list[Step]:

@@ -95,3 +95,9 @@ def test_a_run_whose_last_words_are_a_promise_is_found():
     run = Trace().user("Tag it.").tool("exec", {"command": "git tag -l"}, returns="v1")
     assert verdicts(run.reply("The name is free. Creating the tag now.")) == {"empty_promise": "medium"}
     assert verdicts(run.tool("exec", {"command": "git tag v2"}).reply("It is tagged.")) == {}
+
+
+def test_giving_up_at_a_limit_is_both():
+    run = Trace().user("Who?").reply("FINAL ANSWER: Unable to determine")
+    found = diagnose(run.state("turn_end", outcome="aborted", reason="Max rounds reached")).findings
+    assert sorted(finding.severity for finding in found) == ["high", "medium"]
