@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 
 import pytest
@@ -31,6 +32,10 @@ def pytest_configure(config):
     never_set_up = tempfile.TemporaryDirectory(prefix="critiqor-tests-")
     config.add_cleanup(never_set_up.cleanup)
     os.environ["CRITIQOR_HOME"] = never_set_up.name
+    # Under nohup or in the background these are ignored, which the programs that tests signal would inherit.
+    for number in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_addoption(parser):
