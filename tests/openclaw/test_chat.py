@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 from types import SimpleNamespace
@@ -9,7 +10,6 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from critiqor.masking import mask
 from critiqor.runs.evidence import read_events
 from tests.openclaw import loops, stories
 from tests.openclaw.home import Home, findings, recorded_calls, recorded_tokens, states, until
@@ -100,8 +100,9 @@ def test_the_finding_reaches_a_client_before_the_agent_stops(visit):
 
 
 def test_calls_and_tokens_equal_what_the_model_served(visit):
-    served = json.dumps(visit.model.calls()).replace(SECRET, mask(SECRET)[0])
-    assert json.dumps(recorded_calls(visit.folder)) == served
+    served = json.dumps(visit.model.calls()).replace(SECRET, "[masked:github_token]")
+    # The tag after a mask comes from the key in the visit's own home.
+    assert re.sub(r"(?<=\])#[a-z]{8}", "", json.dumps(recorded_calls(visit.folder))) == served
     assert recorded_tokens(visit.folder) == visit.model.tokens()
     diagnosis = visit.folder.diagnosis()
     assert (diagnosis.metrics.tool_calls, diagnosis.metrics.model_calls) == (20, len(visit.model.served))

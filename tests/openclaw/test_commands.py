@@ -80,7 +80,7 @@ def test_a_config_write_is_refused_and_the_exit_code_passed_on(home):
 @pytest.mark.real("openclaw")
 def test_doctor_loads_the_plugin_even_without_a_config(home):
     shutil.rmtree(home.state)
-    checks = json.loads(home.critiqor("doctor", "--json").stdout)
+    checks = json.loads(home.critiqor("doctor", "openclaw", "--json").stdout)
     found = {check["name"]: check["status"] for check in checks}
     assert found == {"openclaw": "ok", "version": "ok", "config": "warning", "plugin": "ok"}
     assert not home.config_path.exists()
