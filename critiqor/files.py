@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,12 @@ import webencodings
 
 from critiqor.errors import CritiqorError
 
+MOST_UNFLUSHED = 32
+"""Each is held open, and some systems allow only 256 open files."""
+
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+_owner_only = partial(os.open, mode=0o600)
+_unflushed: ContextVar[list[int] | None] = ContextVar("unflushed", default=None)
 
 
 def decode(content: bytes | bytearray) -> str:
@@ -36,22 +42,58 @@ def read_text(path: Path, limit: int = 64 * 2**20) -> str:
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """An owner-only file that takes the place of `path` only once it is whole."""
-    part = path.with_name(f".{path.name}.{os.urandom(6).hex()}.part")
+    folder, name = os.path.split(path)
+    part = f"{folder or '.'}/.{name}.{os.urandom(6).hex()}.part"
     try:
-        with open(part, "xb", opener=partial(os.open, mode=0o600)) as file:
+        with open(part, "xb", opener=_owner_only) as file:
             yield file
             if durable:
                 file.flush()
-                os.fsync(file)
-        part.replace(path)
+                _flush_in_time(file.fileno())
+        os.replace(part, path)  # noqa: PTH105  (pathlib would double the time)
     except BaseException:
         with suppress(OSError):
-            part.unlink()
+            Path(part).unlink()
         raise
+
+
+@contextmanager
+def flushing_together() -> Iterator[None]:
+    """Durable files reach the disk when this ends. Waiting for each in turn costs several times as much."""
+    descriptors: list[int] = []
+    before = _unflushed.set(descriptors)
+    try:
+        yield
+    finally:
+        _unflushed.reset(before)
+        _flush(descriptors)
+
+
+def _flush_in_time(descriptor: int) -> None:
+    if (waiting := _unflushed.get()) is None:
+        os.fsync(descriptor)
+        return
+    waiting.append(os.dup(descriptor))
+    if len(waiting) == MOST_UNFLUSHED:
+        _flush(waiting)
+
+
+def _flush(descriptors: list[int]) -> None:
+    while descriptors:
+        with open(descriptors.pop(), "wb", buffering=0) as file:
+            os.fsync(file)
 
 
 def write_atomically(path: Path, text: str, *, durable: bool = True) -> None:
     with replacing(path, durable=durable) as file:
+        file.write(text.encode("utf-8", "replace"))
+
+
+def write_cache(path: Path, text: str) -> None:
+    """For a file whose readers pass over one that is missing or cut short, which spares the renaming."""
+    with suppress(FileNotFoundError):
+        path.unlink()
+    with suppress(FileExistsError), open(path, "xb", opener=_owner_only) as file:
         file.write(text.encode("utf-8", "replace"))
 
 

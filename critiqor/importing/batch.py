@@ -15,6 +15,7 @@ from critiqor.errors import CritiqorError
 from critiqor.importing.executors import Workers
 from critiqor.importing.inputs import Input, Problem
 from critiqor.importing.intake import Due, Entry, Finished, Intake, Notice
+from critiqor.importing.spells import in_spells
 from critiqor.importing.stamp import Stamp
 from critiqor.runs.finalize import RUNS_COMPARED, derive_diagnosis, replay, store_diagnosis, stored_score
 from critiqor.runs.folder import RunFolder
@@ -45,16 +46,20 @@ class Batch:
         self._latest_stored = 0
 
     def diagnose(self, inputs: Sequence[Input]) -> Iterator[Report]:
+        return in_spells(self._reports(inputs))
+
+    def _reports(self, inputs: Sequence[Input]) -> Iterator[Report]:
         waiting: deque[Entry] = deque()
 
         def stale_runs() -> Iterator[RunFolder | None]:
-            for entry in Intake(self._store, self._workers, self._scratch).entries(inputs):
+            for entry in in_spells(Intake(self._store, self._workers, self._scratch).entries(inputs)):
                 waiting.append(entry)
                 yield (
                     entry.folder if isinstance(entry, Due) and not self._stamp.is_on(entry.folder) else None
                 )
 
-        for derived in self._workers.in_order(partial(_derive, settings=self._settings), stale_runs()):
+        derive = partial(_derive, settings=self._settings)
+        for derived in in_spells(self._workers.in_order(derive, stale_runs())):
             entry = waiting.popleft()
             yield self._conclude(entry, derived) if isinstance(entry, Due) else entry
 

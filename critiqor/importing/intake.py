@@ -15,6 +15,7 @@ from critiqor.importing.executors import Workers
 from critiqor.importing.inputs import Input, LogFile, Problem
 from critiqor.importing.kinship import originals_first
 from critiqor.importing.receipts import Kept, Receipt, Receipts
+from critiqor.importing.spells import in_spells
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 
@@ -58,7 +59,7 @@ class Intake:
     def entries(self, inputs: Sequence[Input]) -> Iterator[Entry]:
         plans = [self._plan(item) if isinstance(item, LogFile) else None for item in inputs]
         jobs = (plan if isinstance(plan, Job) else None for plan in plans)
-        drafts = self._workers.in_order(partial(draft_runs, scratch=self._scratch), jobs)
+        drafts = in_spells(self._workers.in_order(partial(draft_runs, scratch=self._scratch), jobs))
         for item, plan, drafted in zip(inputs, plans, drafts, strict=True):
             if isinstance(item, Problem):
                 yield from (item, Finished())

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
-from critiqor.files import write_atomically
+from critiqor.files import write_cache
 from critiqor.importer import Importer
 from critiqor.importing.checkpoints import Growth
 from critiqor.importing.formats import installed_importers
@@ -68,6 +68,7 @@ def states(paths: Iterable[Path]) -> str:
 class Receipts:
     def __init__(self, store: RunStore) -> None:
         self._store = store
+        self._folder = store.root / ".receipts"
         self._importers = {plugin.name: plugin.target for plugin in installed_importers()}
         code = code_state(
             (plugin.name, type(plugin.target) if plugin.target else None, plugin.error)
@@ -91,9 +92,9 @@ class Receipts:
     def keep(self, file: LogFile, receipt: Receipt) -> None:
         if not file.path.is_relative_to(self._store.root):  # as is the copy of a pipe, which is soon gone
             receipt.code = self._code
-            self._path(file).parent.mkdir(exist_ok=True, mode=0o700)
+            self._folder.mkdir(exist_ok=True, mode=0o700)
             with suppress(ValueError):  # a file name that is not Unicode
-                write_atomically(self._path(file), receipt.model_dump_json(), durable=False)
+                write_cache(self._path(file), receipt.model_dump_json())
 
     def _path(self, file: LogFile) -> Path:
-        return self._store.root / ".receipts" / hashlib.sha256(ascii(file).encode()).hexdigest()[:32]
+        return self._folder / hashlib.sha256(ascii(file).encode()).hexdigest()[:32]

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import critiqor
-from critiqor.files import write_atomically
+from critiqor.files import write_cache
 from critiqor.plugins import installed_detectors
 from critiqor.runs.folder import RunFolder
 from critiqor.settings import Settings
@@ -29,7 +29,7 @@ class Stamp:
             return False
 
     def put_on(self, folder: RunFolder) -> None:
-        write_atomically(folder.path / ".stamp", self._text(folder), durable=False)
+        write_cache(folder.path / ".stamp", self._text(folder))
 
     def _text(self, folder: RunFolder) -> str:
         return f"{self._digest} {_state(folder.diagnosis_path)} {_state(folder.session_path)}"

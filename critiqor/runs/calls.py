@@ -74,14 +74,14 @@ def _list_version() -> str:
 
 
 def write_calls(run: Path, key: str, sealed_size: int, heading: Heading, calls: list[Call]) -> None:
-    from critiqor.files import write_atomically
+    from critiqor.files import write_cache
 
     times = [call.time for call in calls] or [0]
     heading = heading._replace(first=min(times), last=max(times), total=_total(calls) if calls else None)
     first_line = [CALLS_FORMAT_VERSION, key, sealed_size, *heading]
     lines = (json.dumps(line, separators=(",", ":")) + "\n" for line in (first_line, calls))
     with suppress(OSError):  # a read-only folder is only slower
-        write_atomically(run / _NAME, "".join(lines), durable=False)
+        write_cache(run / _NAME, "".join(lines))
 
 
 def _total(calls: list[Call]) -> tuple[int, int, float, int]:

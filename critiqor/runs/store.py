@@ -44,14 +44,15 @@ class RunStore:
     ) -> RunFolder:
         """A new run, which appears whole or not at all. With a known `key`, the run made from it before.
 
-        `evidence` is a finished `events.jsonl` on the same file system, which is moved in.
+        `evidence` is a finished `events.jsonl` on the same file system, which is moved in for `events`.
         """
         self.prepare()
         draft = RunFolder(Path(tempfile.mkdtemp(dir=self.root, prefix=".draft-")))
         try:
             if evidence:
                 evidence.rename(draft.events_path)
-            draft.append(events)
+            else:
+                draft.append(events)
             with FileLock(self.root / ".lock", mode=0o600):
                 if key and (existing := self.find(key)):
                     return existing
@@ -72,7 +73,8 @@ class RunStore:
                 write_atomically(self._counter_path, str(folder.number), durable=False)
                 return folder
         finally:
-            shutil.rmtree(draft.path, ignore_errors=True)
+            if draft.path.exists():
+                shutil.rmtree(draft.path, ignore_errors=True)
 
     def reimport(
         self, folder: RunFolder, evidence: Path, key: str, unreadable_lines: int, source: Source
@@ -154,8 +156,9 @@ class RunStore:
         return number
 
     def _point(self, key: str, folder: RunFolder) -> None:
-        self._key_path(key).parent.mkdir(exist_ok=True, mode=0o700)
-        write_atomically(self._key_path(key), folder.id, durable=False)
+        path = self._key_path(key)
+        path.parent.mkdir(exist_ok=True, mode=0o700)
+        write_atomically(path, folder.id, durable=False)
 
     def _key_path(self, key: str) -> Path:
         return self.root / ".keys" / hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32]

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 
 from critiqor.diagnosis import Diagnosis, OutcomeState, Part, Readiness, ReportedFinding, Share, Source
 from critiqor.errors import CritiqorError
-from critiqor.files import write_atomically
+from critiqor.files import write_cache
 from critiqor.grades import Mode, Severity
 from critiqor.runs.faults import EVIDENCE_GAP, Fault, faults_of
 from critiqor.runs.folder import RunFolder, Status
@@ -162,7 +162,7 @@ def summary_path(folder: RunFolder) -> Path:
 
 def write_summary(folder: RunFolder, diagnosis: Diagnosis) -> None:
     summary = summary_of(diagnosis, "finalized", folder.info().created_at)
-    write_atomically(summary_path(folder), summary.model_dump_json() + "\n", durable=False)
+    write_cache(summary_path(folder), summary.model_dump_json() + "\n")
 
 
 def summarize(folder: RunFolder) -> RunSummary:
