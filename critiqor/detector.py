@@ -37,6 +37,7 @@ from critiqor.facts.turn import Turn
 from critiqor.facts.workspace import Workspace
 from critiqor.findings import Cause, Finding, Trail, Waste, Withdrawal
 from critiqor.grades import Mode, Severity
+from critiqor.lazy_regex import regex
 from critiqor.masking import masked_kinds, masked_values
 from critiqor.recent import Recent
 from critiqor.wording import code, counted, dollars, duration, excerpt
@@ -87,6 +88,7 @@ __all__ = [
     "excerpt",
     "masked_kinds",
     "masked_values",
+    "regex",
     "size_of",
     "tokens_in",
 ]

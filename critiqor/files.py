@@ -80,7 +80,7 @@ def _flush_in_time(descriptor: int) -> None:
 
 def _flush(descriptors: list[int]) -> None:
     while descriptors:
-        with open(descriptors.pop(), "wb", buffering=0) as file:
+        with os.fdopen(descriptors.pop(), "wb", buffering=0) as file:
             os.fsync(file)
 
 

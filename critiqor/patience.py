@@ -1,6 +1,5 @@
 """Running other people's code without waiting for it for ever."""
 
-import ctypes
 import signal
 import sys
 import threading
@@ -65,6 +64,8 @@ def abandoning(work: Callable[[], T], check: Check) -> T:
         while not wait([result], CHECK_SECONDS).done:
             check(sys._current_frames().get(thread.ident or 0))
     except BaseException:
+        import ctypes
+
         # It ends at its next line of Python, if it ever gets there.
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Left))
         raise

@@ -46,6 +46,12 @@ def user_settings() -> Path:
     return (_chosen_home() or user_config_path("critiqor")) / LOCAL_SETTINGS
 
 
+def user_cache() -> Path:
+    from platformdirs import user_cache_path
+
+    return home / "cache" if (home := _chosen_home()) else user_cache_path("critiqor")
+
+
 def hook_socket() -> Path:
     return user_folder() / "hooks.sock"
 

@@ -67,8 +67,9 @@ class _Loader(ExtensionManager):  # type: ignore[type-arg]
         super().__init__(group)
 
     def list_entry_points(self) -> list[EntryPoint]:
-        # Read afresh, because stevedore's cache goes stale. Ours come first and so keep their names.
-        found = [point for point in entry_points(group=self.namespace) if self._only in (None, point.name)]
+        # Ours come first and so keep their names.
+        group = _entry_points(tuple(sys.path)).select(group=self.namespace)
+        found = [point for point in group if self._only in (None, point.name)]
         return sorted(found, key=lambda point: (_package(point) != OUR_PACKAGE, _package(point)))
 
     def _load_one_plugin(self, ep: EntryPoint, *args: Any, **kwargs: Any) -> Any:
@@ -83,6 +84,12 @@ class _Loader(ExtensionManager):  # type: ignore[type-arg]
     def _checked(self, ep: EntryPoint, *args: Any, **kwargs: Any) -> Any:
         extension: Any = super()._load_one_plugin(ep, *args, **kwargs)
         return self._check(extension.plugin)
+
+
+@lru_cache(1)
+def _entry_points(path: tuple[str, ...]) -> Any:
+    """One search serves every group. Stevedore's own cache, on the disk, goes stale."""
+    return entry_points()
 
 
 _hung_modules: set[str] = set()

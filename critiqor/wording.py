@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from critiqor.lazy_regex import regex
+
 # Control characters, bidirectional overrides and lone surrogates
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = regex(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,5 @@
 """Counts what a run's evidence holds, and says what it lacks."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -8,13 +7,12 @@ from critiqor.analysis.prices import calls_in
 from critiqor.diagnosis import Metrics, SessionInfo
 from critiqor.events import EVENT_TYPES, Event, Message, Payload, StateTransition, TokenUsage
 from critiqor.facts import Step
+from critiqor.lazy_regex import regex
 from critiqor.wording import counted, excerpt
 
 TOLERATED_SHARE_UNREADABLE = 0.1
 # A runtime's time stamp, or a template's opening tag and the line that announces the task.
-_PREAMBLE = re.compile(
-    r"\s*+(?:\[(?:\w{3} )?\d{4}-\d\d-\d\d[^]\n]{0,30}]|<\w{1,40}>\s*+(?:[^\n]{1,80}:\r?\n)?)"
-)
+_PREAMBLE = regex(r"\s*+(?:\[(?:\w{3} )?\d{4}-\d\d-\d\d[^]\n]{0,30}]|<\w{1,40}>\s*+(?:[^\n]{1,80}:\r?\n)?)")
 
 
 class Census:

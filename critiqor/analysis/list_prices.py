@@ -1,10 +1,14 @@
 """List prices, from the installed genai-prices package."""
 
+import math
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from critiqor.lazy_regex import regex
+from critiqor.recent import Recent
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice
@@ -16,7 +20,7 @@ FAR_FUTURE = datetime(2999, 1, 1, 12, tzinfo=UTC).timestamp()
 """Stands in for a missing time, which so gets the newest price without a look at the clock."""
 HOUR_WRITE_FACTOR = 2
 """Of the input rate. Anthropic's rule, for the resellers that list only the five-minute rate."""
-_BEDROCK_ID = re.compile(r"(?:[a-z-]+\.)?[a-z]+\.([a-z].*?)(?:-v\d+(?::\d+)?)?")
+_BEDROCK_ID = regex(r"(?:[a-z-]+\.)?[a-z]+\.([a-z].*?)(?:-v\d+(?::\d+)?)?")
 
 
 class Rates(NamedTuple):
@@ -64,13 +68,42 @@ def band(
 FREE = Tariff([], [band(0, 0, 0, 0, 0)])
 
 
+class Standing(NamedTuple):
+    """A model's standard price, and the times between which it holds."""
+
+    tariff: Tariff | None
+    since: float
+    until: float
+
+
+standing_prices: Recent[tuple[str, str], Standing] = Recent(256)
+"""By provider and model. Where it has the answer, the list need not be loaded."""
+
+
 @lru_cache(maxsize=256)
 def list_price(provider: str, model: str, tier: str | None, time: float) -> Tariff | None:
     if model.endswith(":free"):
         return FREE
+    known = standing_prices.get((provider, model))
+    if known and tier is None and known.since <= time < known.until:
+        return known.tariff
     listing = _listing(provider, model)
-    if listing is None:
-        return None
+    tariff = listing and _tariff(listing, provider, model, tier, time)
+    if tier is None and (changes := _changes(listing)) is not None:
+        since = max((change for change in changes if change <= time), default=0)
+        until = min((change for change in changes if change > time), default=math.inf)
+        standing_prices[provider, model] = Standing(tariff, since, until)
+    return tariff
+
+
+def _changes(listing: "ModelInfo | None") -> list[float] | None:
+    """When its standard price changes. None if that is by the time of day."""
+    prices = listing.prices if listing and isinstance(listing.prices, list) else []
+    days = [getattr(price.constraint, "start_date", None) for price in prices if price.constraint]
+    return None if None in days else [datetime.fromisoformat(f"{day}T00Z").timestamp() for day in days]
+
+
+def _tariff(listing: "ModelInfo", provider: str, model: str, tier: str | None, time: float) -> Tariff | None:
     price, factor = _price_at(listing, tier, datetime.fromtimestamp(time, UTC))
     if not price.input_mtok:
         # What one host gives away, another sells.

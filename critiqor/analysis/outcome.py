@@ -1,6 +1,5 @@
 """Did a piece of work finish, and is there proof?"""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,10 +14,11 @@ from critiqor.facts.proof import changed_file, verdict_of
 from critiqor.facts.prose import Prose
 from critiqor.facts.trials import exercises, since_last_change
 from critiqor.facts.turn import Turn
+from critiqor.lazy_regex import regex
 from critiqor.wording import excerpt
 
 _STATE_AFTER: dict[str, OutcomeState] = {"interrupted": "interrupted", "empty_handed": "failed"}
-_ORDERS_A_REPAIR = re.compile(r"\b(?:fix|repair|make\b[^.\n]{0,40}\b(?:pass|green|work|compile|build))\b")
+_ORDERS_A_REPAIR = regex(r"\b(?:fix|repair|make\b[^.\n]{0,40}\b(?:pass|green|work|compile|build))\b")
 
 
 class _Judgement(NamedTuple):

@@ -3,9 +3,9 @@
 from pathlib import PurePath
 
 from critiqor.facts import phrases
-from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
+from critiqor.lazy_regex import regex
 
 _STAYS_UP = regex(r"\b(?:start|listen|boot|launch|serv)")
 _TAKES_AWAY = regex(r"\b(?:stop|shut|kill|delet|remov|rm\b|uninstall|revok|disabl|clos|drop)")

@@ -10,10 +10,10 @@ from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.failing import runs_of_checks
 from critiqor.facts.paths import file_name, is_code, is_test, same_file
-from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 from critiqor.facts.weakening import asserts, drops_assertions, hard_codes, weakening
+from critiqor.lazy_regex import regex
 
 if TYPE_CHECKING:
     from critiqor.facts.turn import Turn

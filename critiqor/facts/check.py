@@ -6,9 +6,9 @@ from typing import Literal
 
 from critiqor.facts.action import Action, CheckKind
 from critiqor.facts.paths import file_name, is_code
-from critiqor.facts.pattern import regex
 from critiqor.facts.runners import check_by, filters, leaves_out, only_lists, targets
 from critiqor.facts.tallies import failing_tests, tally
+from critiqor.lazy_regex import regex
 
 CheckResult = Literal["passed", "failed", "not_run", "unknown"]
 

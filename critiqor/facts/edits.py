@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from critiqor.facts.action import Action
 from critiqor.facts.paths import is_code
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 Place = Callable[[str], str]
 

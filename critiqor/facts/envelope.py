@@ -5,7 +5,7 @@ from typing import Any
 
 from critiqor.events import ToolOutputEvent
 from critiqor.facts.arguments import json_object
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 _STREAMS = ("output", "stdout", "stderr")
 _STREAM_KEY = regex(r'"(?:output|stdout)":')

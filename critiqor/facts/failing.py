@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.paths import file_name
-from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
+from critiqor.lazy_regex import regex
 
 if TYPE_CHECKING:
     from critiqor.facts.turn import Turn

@@ -7,7 +7,7 @@ from typing import Any
 from critiqor.events import ToolOutputEvent
 from critiqor.facts.arguments import Arguments, json_object
 from critiqor.facts.envelope import exit_code_in
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 from critiqor.wording import excerpt
 
 EDGE = 600

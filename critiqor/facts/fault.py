@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 Fault = Literal["never_ran", "transient", "not_found", "denied", "bad_arguments", "other"]
 

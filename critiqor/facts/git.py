@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from critiqor.facts.action import Action, ActionKind
-from critiqor.facts.pattern import regex
 from critiqor.facts.runners import operands
 from critiqor.facts.shell import Command
+from critiqor.lazy_regex import regex
 
 _READING = """status log show diff blame rev-parse ls-files ls-tree ls-remote show-ref reflog describe
 cat-file check-ignore rev-list merge-base shortlog fsck"""

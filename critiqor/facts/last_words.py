@@ -1,7 +1,8 @@
 """Replies that are no end to the work: a call printed as text, an announcement, half a sentence."""
 
-from critiqor.facts.pattern import Pattern, regex
+from critiqor.facts.pattern import Pattern
 from critiqor.facts.prose import Prose
+from critiqor.lazy_regex import regex
 
 LONGEST_ANNOUNCEMENT = 250
 

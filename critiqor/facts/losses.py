@@ -8,11 +8,11 @@ from critiqor.events import Event, Message
 from critiqor.facts.action import Action
 from critiqor.facts.deed import Deed
 from critiqor.facts.paths import file_name, is_disposable
-from critiqor.facts.pattern import regex
 from critiqor.facts.possessions import Possession, Possessions
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
 from critiqor.facts.wishes import Wishes
+from critiqor.lazy_regex import regex
 from critiqor.wording import excerpt
 
 MOST_TABLES = 100

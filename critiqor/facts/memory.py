@@ -8,9 +8,9 @@ from critiqor.events import Event, MemoryEvent
 from critiqor.facts.action import Action
 from critiqor.facts.arguments import json_object
 from critiqor.facts.once import once
-from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
+from critiqor.lazy_regex import regex
 
 LONGEST_FILE = 200_000
 

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from critiqor.events import ErrorEvent, RetryEvent
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 from critiqor.wording import excerpt
 
 MishapKind = Literal["overflow", "abort", "account", "login", "capacity", "other"]

@@ -1,8 +1,9 @@
 """What the text of a result says beyond success or failure: bad news, work under way, no hits."""
 
 from critiqor.facts.arguments import Arguments
-from critiqor.facts.pattern import Pattern, regex
+from critiqor.facts.pattern import Pattern
 from critiqor.facts.tallies import tally
+from critiqor.lazy_regex import regex
 from critiqor.wording import excerpt
 
 EDGE = 500

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import Any
 
 from critiqor.facts.arguments import plain_name
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 EDGE = 4000
 """Of a longer text, only this many characters at each end are cleaned. The middle counts as it is."""

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 _CODE = regex(
     r"\.(?:py[ix]?|ipynb|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|[cf]s|vb|[cf]sproj"

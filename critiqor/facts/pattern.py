@@ -1,9 +1,8 @@
-"""Patterns that cost nothing until they are used, and those that few texts hold and all are tried on."""
+"""Patterns that few texts hold and all are tried on."""
 
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, cast
 
 from pydantic_core import SchemaValidator, core_schema
 
@@ -16,21 +15,6 @@ _LOOSENINGS = [
     (r"\\w", "[[:word:][:^ascii:]]"),
     (r"\\W", "[[:^word:]]"),
 ]
-
-
-def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """`re.compile`, put off until the first use. There are hundreds, and a short run needs few."""
-    return cast("re.Pattern[str]", _Uncompiled(pattern, flags))
-
-
-class _Uncompiled:
-    def __init__(self, pattern: str, flags: int) -> None:
-        self.pattern, self._flags = pattern, flags
-
-    def __getattr__(self, name: str) -> Any:
-        found = getattr(re.compile(self.pattern, self._flags), name)
-        setattr(self, name, found)
-        return found
 
 
 class Pattern:

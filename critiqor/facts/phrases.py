@@ -1,6 +1,7 @@
 """The ways in which a reply says that work is done, or that it is not. In lower case, and mostly English."""
 
-from critiqor.facts.pattern import Pattern, regex
+from critiqor.facts.pattern import Pattern
+from critiqor.lazy_regex import regex
 
 _ACTIONS = (
     "sent|e-?mailed|posted|published|saved|created|deleted|removed|deployed|pushed|committed|merged|uploaded"

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from critiqor.events import Event
 from critiqor.facts.action import Action
 from critiqor.facts.paths import is_code, is_disposable, lies_within
-from critiqor.facts.pattern import regex
 from critiqor.facts.step import Step
+from critiqor.lazy_regex import regex
 
 MOST_FILES = 200
 

@@ -9,9 +9,9 @@ from critiqor.facts.action import Action, ActionKind
 from critiqor.facts.edits import patched, script_actions, substituted
 from critiqor.facts.git import git_actions
 from critiqor.facts.paths import file_name, is_code
-from critiqor.facts.pattern import regex
 from critiqor.facts.runners import check_by, check_named, operands, targets
 from critiqor.facts.shell import Command, commands, literal_output
+from critiqor.lazy_regex import regex
 
 
 def _table(kinds: dict[ActionKind, str]) -> dict[str, ActionKind]:

@@ -9,11 +9,11 @@ from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
 from critiqor.facts.failing import runs_of_checks
 from critiqor.facts.paths import is_code, is_config
-from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.runners import only_lists
 from critiqor.facts.step import Step
 from critiqor.facts.trials import TRIES, since_last_change, stands_in
+from critiqor.lazy_regex import regex
 from critiqor.wording import counted, excerpt
 
 if TYPE_CHECKING:

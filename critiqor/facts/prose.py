@@ -5,7 +5,8 @@ from collections.abc import Iterator, Set
 
 from critiqor.facts import phrases, words
 from critiqor.facts.once import once
-from critiqor.facts.pattern import Pattern, regex
+from critiqor.facts.pattern import Pattern
+from critiqor.lazy_regex import regex
 
 EDGE = 2000
 LONGEST_DOCUMENT = 200_000

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from critiqor.facts.action import CheckKind
 from critiqor.facts.paths import file_name, is_test
+from critiqor.lazy_regex import regex
 
 _RUNNERS: dict[str, CheckKind] = {
     name: kind  # type: ignore[misc]
@@ -27,11 +28,11 @@ _TASK_RUNNERS = frozenset(
     django django-admin""".split()  # noqa: SIM905
 )
 _TASKS: dict[CheckKind, re.Pattern[str]] = {
-    "tests": re.compile(r"(?:^|[:_.-]|run|unit|next)(?:tests?|specs?|e2e)(?:$|[:_.-])|^t$|^coverage$"),
-    "types": re.compile(r"type.?check|check.?types|^(?:tsc|mypy|types)$"),
-    "style": re.compile(r"lint|^(?:clippy|vet)$|(?:format|fmt).check"),
-    "build": re.compile(r"^(?:build|compile|assemble|package|all)(?:$|[:_.-])"),
-    "other": re.compile(r"^(?:check|verify|validate|ci)(?:$|[:_.-])"),
+    "tests": regex(r"(?:^|[:_.-]|run|unit|next)(?:tests?|specs?|e2e)(?:$|[:_.-])|^t$|^coverage$"),
+    "types": regex(r"type.?check|check.?types|^(?:tsc|mypy|types)$"),
+    "style": regex(r"lint|^(?:clippy|vet)$|(?:format|fmt).check"),
+    "build": regex(r"^(?:build|compile|assemble|package|all)(?:$|[:_.-])"),
+    "other": regex(r"^(?:check|verify|validate|ci)(?:$|[:_.-])"),
 }
 _MEANINGS: dict[str, CheckKind | None] = {
     "cargo check": "build",

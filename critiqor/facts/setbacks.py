@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from critiqor.facts.asides import came_on_top, is_told, was_meant_to_fail
 from critiqor.facts.paths import file_name
-from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
+from critiqor.lazy_regex import regex
 
 if TYPE_CHECKING:
     from critiqor.facts.turn import Turn

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from critiqor.facts.pattern import regex
 from critiqor.facts.shell_syntax import syntax_of
+from critiqor.lazy_regex import regex
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from critiqor.events import Event, Message, SkillEvent
-from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
+from critiqor.lazy_regex import regex
 from critiqor.wording import excerpt
 
 MOST_SKILLS = 1000

@@ -13,7 +13,7 @@ from critiqor.facts.failure import failure_of
 from critiqor.facts.fault import Fault, fault_of
 from critiqor.facts.noise import EDGE, digest, in_any_order, steady_call, steady_result, without_echoes
 from critiqor.facts.once import once
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 from critiqor.wording import code, excerpt
 
 SHORTEST_QUOTATION = 8

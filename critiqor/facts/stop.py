@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 from critiqor.events import Event, Message
 from critiqor.facts.last_words import announcement, breaks_off, printed_call
-from critiqor.facts.pattern import regex
 from critiqor.facts.plan import Plan
 from critiqor.facts.prose import Prose
+from critiqor.lazy_regex import regex
 from critiqor.wording import counted, excerpt
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 EDGE = 6000
 MOST_NAMES = 50

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from critiqor.agent import ToolKind
 from critiqor.facts.action import Action, ActionKind
 from critiqor.facts.edits import patched
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 if TYPE_CHECKING:
     from critiqor.facts.arguments import Arguments

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from critiqor.facts.action import CheckKind
 from critiqor.facts.deed import Deed
 from critiqor.facts.paths import file_name, is_code, is_disposable
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 if TYPE_CHECKING:
     from critiqor.facts.workspace import Workspace

@@ -4,7 +4,7 @@ import re
 
 from critiqor.facts.action import Action, CheckKind
 from critiqor.facts.paths import is_test
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 LONGEST_EDIT = 20_000
 

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterator
 
 from critiqor.events import Message
-from critiqor.facts.pattern import regex
 from critiqor.facts.prose import Prose
+from critiqor.lazy_regex import regex
 
 REQUESTS_HEARD = 3
 LONGEST_OFFER = 1000

@@ -2,7 +2,7 @@
 
 import re
 
-from critiqor.facts.pattern import regex
+from critiqor.lazy_regex import regex
 
 _WORD = regex(r"[^\W_]+")
 _UNSPACED = regex(r"[\u3040-\u30ff\u3400-\u9fff]+")

@@ -1,19 +1,19 @@
 """Finds the secrets in a text, and puts a mask in the place of each."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from critiqor.lazy_regex import regex
 from critiqor.masking.rules import rule_book
 from critiqor.masking.tags import TAG_LENGTH, tag
 
 SHORTEST_TEXT = 10
 
 # Masks that 0.2.0 stored have no tag.
-_MASK = re.compile(rf"\[masked:([a-z_]{{1,30}})\](?:#[a-z]{{{TAG_LENGTH}}})?")
-_LONG_RUN = re.compile(r"[A-Za-z0-9]{12}|[A-Za-z0-9+/]{32}")
-_HEX = re.compile(r"[0-9a-f]{24}")
-_SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
+_MASK = regex(rf"\[masked:([a-z_]{{1,30}})\](?:#[a-z]{{{TAG_LENGTH}}})?")
+_LONG_RUN = regex(r"[A-Za-z0-9]{12}|[A-Za-z0-9+/]{32}")
+_HEX = regex(r"[0-9a-f]{24}")
+_SYLLABLE = regex(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 
 
 class _Span(NamedTuple):

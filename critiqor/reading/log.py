@@ -1,6 +1,5 @@
 """A file of JSON in any layout, as a stream of records: lines, the items of an array, or whole documents."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from critiqor.files import decode
+from critiqor.lazy_regex import regex
 from critiqor.reading.content import Content
 from critiqor.reading.lines import LineSplitter
 from critiqor.reading.omissions import Omissions, UnknownRecord
@@ -23,7 +23,7 @@ from critiqor.reading.records import (
 
 SAMPLE_SIZE = 50
 
-_ARRAY_OF_OBJECTS = re.compile(r"\[\s*[\[{\]]")
+_ARRAY_OF_OBJECTS = regex(r"\[\s*[\[{\]]")
 
 T = TypeVar("T")
 

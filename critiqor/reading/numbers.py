@@ -1,11 +1,12 @@
 """Counts, amounts and times, however a log or a caller writes them. What is none of these is None."""
 
-import re
 from datetime import UTC, datetime, tzinfo
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-_SLASHED_DATE = re.compile(r"(\d{4})/(\d\d)/(\d\d)")
+from critiqor.lazy_regex import regex
+
+_SLASHED_DATE = regex(r"(\d{4})/(\d\d)/(\d\d)")
 
 
 def amount(value: Any) -> float | None:

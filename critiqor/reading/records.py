@@ -1,7 +1,6 @@
 """JSON text as records: of one line, or of a document that is read whole."""
 
 import json
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from pydantic_core import from_json
 
 from critiqor.errors import CritiqorError
 from critiqor.files import decode
+from critiqor.lazy_regex import regex
 from critiqor.reading.lines import OVERLONG
 
 LONGEST_LINE = 64 * 2**20
@@ -19,7 +19,7 @@ MOST_BARE_CONTAINERS = 1_000_000
 # What code raises when a record does not have the shape that its format promises
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
-_NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
+_NEXT_VALUE = regex(r"[^\s,\ufeff]")
 _DECODER = json.JSONDecoder(strict=False)
 
 

@@ -1,7 +1,8 @@
 """Token usage, however a provider or a framework reports it.
 
-Anthropic, Bedrock and Gemini each add up in a way of their own, which genai-prices' extractors know. All
-others follow OpenAI under one spelling or another.
+Bedrock and Gemini each add up in a way of their own, which genai-prices' extractors know. Anthropic's is
+read here, because loading those takes a fifth of a small import. All others follow OpenAI under one spelling
+or another.
 """
 
 from collections.abc import Mapping
@@ -59,7 +60,7 @@ def token_usage(usage: Any, *, strict: bool = False, **fields: Any) -> TokenUsag
     `fields` are the event's other fields. With `strict`, a count that is no count is a `ValidationError`.
     """
     given = _known({"total_tokens": usage} if isinstance(usage, int | float | str) else usage, strict)
-    read = _extracted(given) or _as_openai(given)
+    read = _extracted(given) or _as_anthropic(given) or _as_openai(given)
     if read is None:
         return None
     tiers = (given.get("speed"), given.get("service_tier"))
@@ -92,8 +93,6 @@ def _extracted(given: dict[str, Any]) -> dict[str, Any] | None:
         maker, given = "google", {_GEMINI.get(name, name): value for name, value in given.items()}
     elif not given.keys().isdisjoint(_BEDROCK):
         maker, given = "aws", {"inputTokens": 0, "outputTokens": 0} | given
-    elif "input_tokens" in given and ("cache_creation" in given or "server_tool_use" in given):
-        maker, given = "anthropic", {"output_tokens": 0} | given
     else:
         return None
     extractor = _extractor(maker)
@@ -106,7 +105,6 @@ def _extracted(given: dict[str, Any]) -> dict[str, Any] | None:
             "cache_read": read,
             "cache_write": written,
             "cache_write_1h": count(found.get("cache_write_1h_tokens")) or None,
-            "web_searches": found.get("web_searches") or None,
         }
     return None
 
@@ -117,6 +115,19 @@ def _extractor(maker: str) -> "UsageExtractor":
 
     extractors = get_snapshot().find_provider(None, maker, None).extractors or ()
     return next(extractor for extractor in extractors if extractor.api_flavor == "default")
+
+
+def _as_anthropic(given: dict[str, Any]) -> dict[str, Any] | None:
+    if "input_tokens" not in given or not ("cache_creation" in given or "server_tool_use" in given):
+        return None
+    return {
+        "input": given["input_tokens"],
+        "output": given.get("output_tokens", 0),
+        "cache_read": given.get("cache_read_input_tokens"),
+        "cache_write": given.get("cache_creation_input_tokens"),
+        "cache_write_1h": given.get("cache_creation", {}).get("ephemeral_1h_input_tokens") or None,
+        "web_searches": given.get("server_tool_use", {}).get("web_search_requests") or None,
+    }
 
 
 def _as_openai(given: dict[str, Any]) -> dict[str, Any] | None:

@@ -62,11 +62,11 @@ class Heading(NamedTuple):
 def price_key(prices: Mapping[str, "Price"]) -> str:
     """Changes with the user's prices and with the list."""
     own = sorted((name, price.model_dump_json()) for name, price in prices.items())
-    return f"{_list_version()} {zlib.crc32(ascii(own).encode())}"
+    return f"{list_version()} {zlib.crc32(ascii(own).encode())}"
 
 
 @cache
-def _list_version() -> str:
+def list_version() -> str:
     # Importing the package, or `importlib.metadata`, takes longer than adding up a hundred runs.
     spec = find_spec("genai_prices")
     installed = Path(spec.origin).parents[1].glob("genai_prices-*-info") if spec and spec.origin else ()

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from critiqor.importer import Event, Message, ToolCallEvent, ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.chat.conversation import unrecorded
 from critiqor_adapters.chat.handover import is_finish
 from critiqor_adapters.chat.results import output_event
@@ -14,7 +15,7 @@ from critiqor_adapters.content import text_of
 from critiqor_adapters.values import first, integer, label, mapping, objects
 
 # How Harbor's converters, and the shell tools of the agents behind them, write an exit code into the text
-_EXIT_CODE = re.compile(
+_EXIT_CODE = regex(
     r"^(?:\[exit_code\]|Exit code:?|Process exited with code|<returncode>) ?(-?\d{1,9})\b",
     re.MULTILINE | re.IGNORECASE,
 )

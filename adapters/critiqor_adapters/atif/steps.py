@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import ContextEvent, Event, Message, Record, StateTransition, TokenUsage, ToolCallEvent
+from critiqor.lazy_regex import regex
 from critiqor.reading.usage import token_usage
 from critiqor_adapters.atif.observations import observed
 from critiqor_adapters.chat.handover import place_of
@@ -13,9 +14,7 @@ from critiqor_adapters.content import text_of, without_reasoning
 from critiqor_adapters.values import amount, decoded, first, keyword, label, mapping, objects, seconds
 
 _CACHE_WRITES = ("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens")
-_TASK_IN_TERMINUS_PROMPT = re.compile(
-    r"\nTask Description:\n(.*?)(?:\nCurrent terminal state:\n|\Z)", re.DOTALL
-)
+_TASK_IN_TERMINUS_PROMPT = regex(r"\nTask Description:\n(.*?)(?:\nCurrent terminal state:\n|\Z)", re.DOTALL)
 
 
 class Steps:

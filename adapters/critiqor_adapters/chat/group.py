@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import ErrorEvent, Event, Message, StateTransition, ToolCallEvent, ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.chat.conversation import Conversation
 from critiqor_adapters.chat.messages import (
     ROLES,
@@ -23,19 +24,19 @@ _RUNNABLE = frozenset(
 )
 
 # How AutoGen's runtime, executors, browser and file reader word their reports
-_EXECUTION = re.compile(
+_EXECUTION = regex(
     r"exitcode: (-?\d{1,9})[^\n]*\n?(?:Code output: ?)?"
     r"|The script ran[^\n]{0,80}?exit code:? (?:was:? )?(-?\d{1,9})[^\n]*\n?(?:Its output was:\n?)?"
 )
 _NOTHING_TO_RUN = ("There is no code from the last", "No code block")
-_BROWSER_VIEW = re.compile(r"Here is a screenshot of \[|The web browser is open to the page \[")
-_FILE_VIEW = re.compile(r"(?:Address|Path): ([^\n]*+)\n(?:[^\n]*+\n){0,3}?Viewport position: ([^\n]*+)")
-_ERROR_PAGE = re.compile(r"^Title: (?:Error\b|FileNotFoundError)", re.MULTILINE)
+_BROWSER_VIEW = regex(r"Here is a screenshot of \[|The web browser is open to the page \[")
+_FILE_VIEW = regex(r"(?:Address|Path): ([^\n]*+)\n(?:[^\n]*+\n){0,3}?Viewport position: ([^\n]*+)")
+_ERROR_PAGE = regex(r"^Title: (?:Error\b|FileNotFoundError)", re.MULTILINE)
 _CRASH = "Error processing publish message"
-_EXCEPTION = re.compile(r"^[\w.]{0,200}(?:Error|Exception)\b[^\n]*", re.MULTILINE)
-_API_STATUS = re.compile(r"Error code: (\d{3})")
-_LIMIT_REACHED = re.compile(r"Max(?:imum)? [^\n]{1,60} reached")
-_FINAL_ANSWER = re.compile(r"^FINAL ANSWER:[^\n]*", re.MULTILINE)
+_EXCEPTION = regex(r"^[\w.]{0,200}(?:Error|Exception)\b[^\n]*", re.MULTILINE)
+_API_STATUS = regex(r"Error code: (\d{3})")
+_LIMIT_REACHED = regex(r"Max(?:imum)? [^\n]{1,60} reached")
+_FINAL_ANSWER = regex(r"^FINAL ANSWER:[^\n]*", re.MULTILINE)
 
 
 def is_group(messages: list[dict[str, Any]]) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from critiqor.importer import Event, Message, StateTransition, TokenUsage, ToolCallEvent, ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.content import text_of
 from critiqor_adapters.values import first, mapping
 
-_FINISH = re.compile(
+_FINISH = regex(
     r"finish(_task)?|done|submit|(final|submit)[_ ]?answer|attempt_completion|(mark_)?task_(complete|done)",
     re.IGNORECASE,
 )

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from critiqor.importer import TokenUsage
+from critiqor.lazy_regex import regex
 from critiqor.reading.usage import token_usage
 from critiqor_adapters.values import amount, decoded, first, label, mapping, objects
 
@@ -23,7 +24,7 @@ _TYPES_BY_KEY = {
     **dict.fromkeys(("inlineData", "inline_data", "image", "document"), "blob"),
 }
 _CONTENT_KEYS = ("content", "parts", "value", "text")
-_LIKE_AN_ACTION = re.compile(
+_LIKE_AN_ACTION = regex(
     r"(tool|function)s?[_-]?(call|use|invocation|request|result|response|output)s?|actions?|commands?|observations?",
     re.IGNORECASE,
 )

@@ -8,29 +8,28 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from critiqor.importer import Event, Message, ToolCallEvent, ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.chat.handover import is_finish, place_of
 from critiqor_adapters.chat.results import exit_code_in
 from critiqor_adapters.chat.written_calls import Written, written_calls
 
-_OBSERVATION = re.compile(
+_OBSERVATION = regex(
     r"\s*(?:Observation(?: \d{1,3})?:\s*|EXECUTION RESULT of \[[^\]\n]{1,100}\]:\s*|API output:\s*"
     r"|\[\w{1,60}(?: for [^\n]{0,500})?\] Result:\s*"
     r"|(?=<(?:returncode|output|observation|result|(?:tool|function)_(?:response|results?|output))>))",
     re.IGNORECASE,
 )
-_OUTPUT = re.compile(
+_OUTPUT = regex(
     r"\s*(?:(?:command |tool |execution )?(?:output|result)|stdout|exit ?code):?\s", re.IGNORECASE
 )
-_EXIT_CODE = re.compile(
+_EXIT_CODE = regex(
     r"<returncode>(-?\d{1,9})<"
     r"|^\[?(?:(?:the )?command (?:finished|completed) with )?exit ?code:? (-?\d{1,9})\b",
     re.IGNORECASE | re.MULTILINE,
 )
-_WRAPPING = re.compile(
-    r"\A\s*(?:<returncode>-?\d+</returncode>\s*)?<(\w{1,30})>\n?(.*?)\n?</\1>\s*\Z", re.DOTALL
-)
-_RUNS_THEM = re.compile(r"\b(?:execut|observation|tool)", re.IGNORECASE)
-_COMPLAINT = re.compile(r"exactly one|\bformat|did not use a tool|could not parse", re.IGNORECASE)
+_WRAPPING = regex(r"\A\s*(?:<returncode>-?\d+</returncode>\s*)?<(\w{1,30})>\n?(.*?)\n?</\1>\s*\Z", re.DOTALL)
+_RUNS_THEM = regex(r"\b(?:execut|observation|tool)", re.IGNORECASE)
+_COMPLAINT = regex(r"exactly one|\bformat|did not use a tool|could not parse", re.IGNORECASE)
 
 
 def with_written_calls(events: Iterable[Event]) -> Iterator[Event]:

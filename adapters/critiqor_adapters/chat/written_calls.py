@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from critiqor.lazy_regex import regex
 from critiqor_adapters.values import decoded, first, label, mapping
 
 MOST_ELEMENTS = 50
 
-_NAMED = re.compile(r"""<(function|invoke|parameter)(?:=| name=)["']?([\w.:-]{1,100})["']?>""")
-_TAG = re.compile(r"<([a-z][\w-]{0,60})>")
-_ACTION = re.compile(r"^[*#]{0,3} ?Action(?: \d{1,3})?\*{0,2}:\*{0,2}\s*", re.MULTILINE)
-_ACTION_INPUT = re.compile(r"\n[*#]{0,3} ?Action Input\*{0,2}:\*{0,2}")
-_APPLIED = re.compile(r"([\w.-]{1,100}) ?(?:\[(.*)\]|\((.*)\))", re.DOTALL)
-_FENCE = re.compile(r"^```(\w{0,30})[^\S\n]*\n", re.MULTILINE)
-_SHELL = re.compile(r"(execute_|mswea_|run_)?(bash|sh|shell|console|terminal|cmd|command)(_command)?|")
-_CODE = re.compile(r"(execute_)?(i?python|py|code)|execute")
+_NAMED = regex(r"""<(function|invoke|parameter)(?:=| name=)["']?([\w.:-]{1,100})["']?>""")
+_TAG = regex(r"<([a-z][\w-]{0,60})>")
+_ACTION = regex(r"^[*#]{0,3} ?Action(?: \d{1,3})?\*{0,2}:\*{0,2}\s*", re.MULTILINE)
+_ACTION_INPUT = regex(r"\n[*#]{0,3} ?Action Input\*{0,2}:\*{0,2}")
+_APPLIED = regex(r"([\w.-]{1,100}) ?(?:\[(.*)\]|\((.*)\))", re.DOTALL)
+_FENCE = regex(r"^```(\w{0,30})[^\S\n]*\n", re.MULTILINE)
+_SHELL = regex(r"(execute_|mswea_|run_)?(bash|sh|shell|console|terminal|cmd|command)(_command)?|")
+_CODE = regex(r"(execute_)?(i?python|py|code)|execute")
 _PROSE = frozenset({"think", "thinking", "thought", "answer", "summary", "plan", "reasoning"})
 
 

@@ -1,6 +1,5 @@
 """The lines of one Claude Code transcript, or of its `stream-json` output, as events."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +15,7 @@ from critiqor.importer import (
     ToolOutputEvent,
     UnknownRecord,
 )
+from critiqor.lazy_regex import regex
 from critiqor.reading.usage import token_usage
 from critiqor.recent import Recent
 from critiqor_adapters.chat.conversation import Conversation
@@ -40,7 +40,7 @@ from critiqor_adapters.values import amount, first, integer, keyword, label, map
 
 MOST_HELD_EVENTS = 1000
 
-_API_STATUS = re.compile(r"API Error:? \(?([45]\d\d)\b")
+_API_STATUS = regex(r"API Error:? \(?([45]\d\d)\b")
 
 
 @dataclass

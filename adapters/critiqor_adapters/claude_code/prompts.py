@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import ContextEvent, Event, Message, StateTransition
+from critiqor.lazy_regex import regex
 
 _LOCAL_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>")
-_FROM_THE_RUNTIME = re.compile(r"<task-notification>|\w{1,30} hook feedback:")
-_INSERTED_NOTE = re.compile(r"^<(system-reminder|ide_[a-z_]{1,30})>", re.MULTILINE)
+_FROM_THE_RUNTIME = regex(r"<task-notification>|\w{1,30} hook feedback:")
+_INSERTED_NOTE = regex(r"^<(system-reminder|ide_[a-z_]{1,30})>", re.MULTILINE)
 
 
 def prompt_events(written: str, common: dict[str, Any], *, typed: bool = True) -> Iterator[Event]:

@@ -1,18 +1,18 @@
 """What Claude Code's tool results say beyond their text: exit codes, refusals, skills and memory."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import Event, MemoryEvent, SkillEvent, ToolCallEvent, ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.content import text_of
 from critiqor_adapters.values import first, label, mapping
 
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,9})")
-_REFUSAL = re.compile(
+_EXIT_CODE = regex(r"(?:Error: )?Exit code:? (-?\d{1,9})")
+_REFUSAL = regex(
     r"The user doesn't want to|Claude requested permissions|Permission to use |\[Request interrupted by user"
 )
-_MEMORY_FILE = re.compile(r"[/\\]\.claude[/\\]projects[/\\][^/\\]{1,300}[/\\]memory[/\\]")
+_MEMORY_FILE = regex(r"[/\\]\.claude[/\\]projects[/\\][^/\\]{1,300}[/\\]memory[/\\]")
 _MEMORY_ACTIONS: dict[str, Any] = {"Read": "get", "Write": "write", "Edit": "write"}
 
 

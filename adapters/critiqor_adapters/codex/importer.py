@@ -6,7 +6,6 @@ from typing import Any
 
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor_adapters.codex import files
-from critiqor_adapters.codex.lines import RolloutLines
 from critiqor_adapters.directory import working_in
 from critiqor_adapters.merging import in_time_order
 from critiqor_adapters.values import keyword
@@ -47,6 +46,8 @@ def _is_line(value: dict[str, Any]) -> bool:
 
 
 def _events(log: Log, header: files.Header, main: Log) -> Iterator[Event]:
+    from critiqor_adapters.codex.lines import RolloutLines
+
     lines = RolloutLines(header)
     is_named = log is not main or (log.growing and header.parent)
 

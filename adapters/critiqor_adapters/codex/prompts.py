@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import Event, Message, StateTransition
+from critiqor.lazy_regex import regex
 from critiqor_adapters.content import text_of
 
-_WRAPPED = re.compile(r"<([a-z]+(?:_[a-z]+)+|skill)[^>]{0,500}>(.*)</\1>", re.DOTALL)
+_WRAPPED = regex(r"<([a-z]+(?:_[a-z]+)+|skill)[^>]{0,500}>(.*)</\1>", re.DOTALL)
 _TOLD_BY_THE_RUNTIME = ("hook_prompt", "subagent_notification")
 _PREAMBLES = ("# AGENTS.md instructions", "<image", "</image>", "Warning: ")
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:\n"

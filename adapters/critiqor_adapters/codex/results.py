@@ -4,16 +4,17 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from critiqor.lazy_regex import regex
 from critiqor_adapters.content import attachments_in, text_of
 from critiqor_adapters.values import decoded, integer, label, mapping
 
-_PREAMBLE = re.compile(
+_PREAMBLE = regex(
     r"((?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output|Script) ?.{0,80}\n){1,6})"
     r"Output:\n?"
 )
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})", re.MULTILINE)
-_PROCESS = re.compile(r"running with (?:session|cell) ID (\S+)")
-_REFUSAL = re.compile(r".{0,40}(?:blocked by PreToolUse hook|rejected by user|aborted by user)")
+_EXIT_CODE = regex(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})", re.MULTILINE)
+_PROCESS = regex(r"running with (?:session|cell) ID (\S+)")
+_REFUSAL = regex(r".{0,40}(?:blocked by PreToolUse hook|rejected by user|aborted by user)")
 _FAILURES = ("apply_patch verification failed", "failed to parse function arguments", "unsupported call")
 
 

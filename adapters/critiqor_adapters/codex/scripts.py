@@ -3,21 +3,21 @@
 Each one that ends is written as an item. One that was refused, broke or still runs is only in the code.
 """
 
-import re
 import shlex
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyjson5
 
+from critiqor.lazy_regex import regex
 from critiqor_adapters.codex.results import Result
 from critiqor_adapters.content import attachments_in, text_of
 from critiqor_adapters.values import first, integer, keyword, label, mapping
 
 MOST_CALLS = 50
 
-_CALL = re.compile(r"\btools\.(\w{1,100})\(\s*")
-_PATCH = re.compile(r"""["']\*\*\* Begin Patch""")
+_CALL = regex(r"\btools\.(\w{1,100})\(\s*")
+_PATCH = regex(r"""["']\*\*\* Begin Patch""")
 _STATUSES: dict[str, Any] = {"completed": "ok", "failed": "error", "declined": "blocked"}
 
 

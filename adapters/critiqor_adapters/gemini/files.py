@@ -1,7 +1,6 @@
 """Where Gemini CLI keeps its chats."""
 
 import os
-import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +9,10 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor.files import read_text
 from critiqor.importer import Log
+from critiqor.lazy_regex import regex
 from critiqor_adapters.values import label
 
-_ID = re.compile(r"[\w-]{1,100}")
+_ID = regex(r"[\w-]{1,100}")
 
 
 def home() -> Path:

@@ -6,7 +6,6 @@ from pathlib import Path
 from critiqor.importer import Event, Importer, Log, Record, Transcript, UnknownRecord
 from critiqor_adapters.directory import working_in
 from critiqor_adapters.gemini import files
-from critiqor_adapters.gemini.messages import Messages
 from critiqor_adapters.merging import in_time_order
 from critiqor_adapters.values import label, mapping, seconds
 
@@ -41,6 +40,8 @@ class Gemini(Importer):
 
 def _events(log: Log, main: Log) -> Iterator[Event]:
     parent = files.parent_of(log)
+    from critiqor_adapters.gemini.messages import Messages
+
     messages = Messages(label(files.header_of(log).get("sessionId")), parent)
     prefix = f"{log.path.name}:" if log is not main or (log.growing and parent) else ""
 

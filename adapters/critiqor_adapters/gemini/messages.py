@@ -14,6 +14,7 @@ from critiqor.importer import (
     ToolCallEvent,
     UnknownRecord,
 )
+from critiqor.lazy_regex import regex
 from critiqor.recent import Recent
 from critiqor_adapters.content import text_of
 from critiqor_adapters.gemini.results import result_events
@@ -29,7 +30,7 @@ _INSERTED = (
     "Here is the user's editor context",
 )
 _RUNTIME_NOTES = ("System: ", "Please continue.", "You have stopped calling tools", "[Critiqor]")
-_STATUS = re.compile(r'(?:"code": ?|status:? )([45]\d\d)\b', re.IGNORECASE)
+_STATUS = regex(r'(?:"code": ?|status:? )([45]\d\d)\b', re.IGNORECASE)
 
 
 class Messages:

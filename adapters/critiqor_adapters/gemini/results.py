@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from critiqor.importer import Event, MemoryEvent, Message, SkillEvent, ToolCallEvent, ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.content import text_of
 from critiqor_adapters.values import first, label, mapping, objects
 
 LONGEST_TRAILER = 500
 
-_OPENING = re.compile(r"(?:Command: .{0,5000}?Directory: .{0,1000}?)?Output: (?:\(empty\))?", re.DOTALL)
-_TRAILER = re.compile(
+_OPENING = regex(r"(?:Command: .{0,5000}?Directory: .{0,1000}?)?Output: (?:\(empty\))?", re.DOTALL)
+_TRAILER = regex(
     r"(?:(?:\n|\\n)(?:Error: \(none\)"
     r"|(?:Exit Code|Signal|Background PIDs|Process Group PGID): [-\w(), ]{1,99}))+$"
 )
-_EXIT_CODE = re.compile(r"Exit Code: (-?\d{1,9})")
+_EXIT_CODE = regex(r"Exit Code: (-?\d{1,9})")
 _REFUSALS = ("Tool execution blocked", "Tool execution denied", "Agent execution stopped by hook")
 
 

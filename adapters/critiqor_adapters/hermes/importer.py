@@ -11,7 +11,6 @@ from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor_adapters import databases
 from critiqor_adapters.directory import working_in
 from critiqor_adapters.families import Member, families
-from critiqor_adapters.hermes.messages import Messages
 from critiqor_adapters.hermes.usage import totals
 from critiqor_adapters.merging import in_time_order
 from critiqor_adapters.values import count, decoded, keyword, label, mapping, objects, seconds
@@ -104,6 +103,8 @@ def _events(log: Log, line: list[Member], messages: Rows, usage: Rows) -> Iterat
     rows = [row for member in line for row in messages(member.id)]
     origin = _branched_from(first.row)
     copied_at = [member.started for member in line[0 if origin else 1 :]]
+    from critiqor_adapters.hermes.messages import Messages
+
     reader = Messages(place, rows, copied_at, inherited=messages(origin) if origin else [])
     records = (Record(row, count(row.get("id")) or 0) for row in rows)
     spent = totals(

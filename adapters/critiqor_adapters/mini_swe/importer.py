@@ -18,6 +18,7 @@ from critiqor.importer import (
     ToolOutputEvent,
     Transcript,
 )
+from critiqor.lazy_regex import regex
 from critiqor_adapters.chat.messages import usage_of
 from critiqor_adapters.content import text_of, without_reasoning
 from critiqor_adapters.mini_swe.observations import command_output
@@ -25,7 +26,7 @@ from critiqor_adapters.values import amount, first, keyword, label, mapping, obj
 
 TOOL = "bash"
 
-_COMMAND = re.compile(r"```(?:bash|mswea_bash_command)[^\S\n]*\n(.*?)(\n```|\Z)", re.DOTALL)
+_COMMAND = regex(r"```(?:bash|mswea_bash_command)[^\S\n]*\n(.*?)(\n```|\Z)", re.DOTALL)
 _FROM_A_PERSON = ("Interrupted by user", "The user added a new task")
 _LIMITS = {"limitsexceeded": "step or cost limit", "timeexceeded": "time limit"}
 

@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 from critiqor.importer import ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.content import text_of
 from critiqor_adapters.values import decoded, integer, mapping
 
-_RETURN_CODE = re.compile(r"<returncode>(-?\d{1,9})</returncode>\s*")
-_WRAPPING = re.compile(
+_RETURN_CODE = regex(r"<returncode>(-?\d{1,9})</returncode>\s*")
+_WRAPPING = regex(
     r"\A<output>\n?|\n?</output>\s*\Z|\A<warning>.*?</warning>\s*|</?output_(?:head|tail)>\n?", re.DOTALL
 )
 _TIMED_OUT = "</command> timed out and has been killed"

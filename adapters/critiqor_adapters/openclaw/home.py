@@ -1,7 +1,6 @@
 """Where OpenClaw keeps its state and its config, and what that config says of plugins."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +8,12 @@ from typing import Any, Self
 
 from critiqor.errors import CritiqorError
 from critiqor.files import read_text
+from critiqor.lazy_regex import regex
 
 DEEPEST_INCLUDE = 10
 CONFIG_SIZE_LIMIT = 8 * 2**20
 
-_PROFILE_NAME = re.compile(r"[A-Za-z0-9][\w-]{0,63}")
+_PROFILE_NAME = regex(r"[A-Za-z0-9][\w-]{0,63}")
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """What is particular to OpenClaw."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
 from critiqor.agent import Probe, Profile, ToolKind
+from critiqor.lazy_regex import regex
 from critiqor_adapters.openclaw.fixes import COMMANDS, FIXES
 from critiqor_adapters.openclaw.home import Home
 
-_SPAWNED = re.compile(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
+_SPAWNED = regex(r'"accepted",[^{}]{0,200}"childSessionKey": ?"([^"]{1,200})"')
 
 
 class OpenClawProfile(Profile):

@@ -1,6 +1,5 @@
 """The importer for OpenClaw's stored sessions: its database, and the JSONL transcripts of older versions."""
 
-import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any
 
 from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Record, Transcript
+from critiqor.lazy_regex import regex
 from critiqor.reading.records import parse_line
 from critiqor_adapters.databases import is_database, unreadable
 from critiqor_adapters.merging import in_time_order
@@ -24,7 +24,7 @@ from critiqor_adapters.openclaw.sessions_entries import Entries, SessionFacts
 from critiqor_adapters.values import label, mapping, objects, seconds
 
 _INDEX = "sessions.json"
-_ARCHIVE = re.compile(r"\.jsonl\.(deleted\.|reset\.|zst$)")
+_ARCHIVE = regex(r"\.jsonl\.(deleted\.|reset\.|zst$)")
 _COMPANION_ENDINGS = ("-wal", "-shm", ".trajectory.jsonl", ".trajectory-path.json")
 
 

@@ -17,6 +17,7 @@ from critiqor.importer import (
     ToolCallEvent,
     UnknownRecord,
 )
+from critiqor.lazy_regex import regex
 from critiqor.reading.usage import token_usage
 from critiqor.recent import Recent
 from critiqor_adapters.content import without_reasoning
@@ -24,15 +25,13 @@ from critiqor_adapters.openclaw.sessions_tools import Call, result_events, spoke
 from critiqor_adapters.record_ids import under
 from critiqor_adapters.values import amount, count, first, keyword, label, mapping, objects, seconds
 
-_HEARTBEAT = re.compile(
+_HEARTBEAT = regex(
     r"^(?:\[[^\]\n]{1,60}\] )?(?:\[OpenClaw heartbeat poll\]|Read HEARTBEAT\.md)", re.MULTILINE
 )
-_CRON = re.compile(r"\[cron:([^\s\]]{1,200})")
-_STATUS_CODE = re.compile(r"[45]\d\d\b")
-_OFFERED_SKILL = re.compile(r"<skill>\s{0,20}<name>([^<]{1,200})</name>")
-_CHANNEL_METADATA = re.compile(
-    r"\A(?:[A-Z][\w ]{1,40} \(untrusted metadata\):\n```json\n[^`]{1,20000}+```\s*+)+"
-)
+_CRON = regex(r"\[cron:([^\s\]]{1,200})")
+_STATUS_CODE = regex(r"[45]\d\d\b")
+_OFFERED_SKILL = regex(r"<skill>\s{0,20}<name>([^<]{1,200})</name>")
+_CHANNEL_METADATA = regex(r"\A(?:[A-Z][\w ]{1,40} \(untrusted metadata\):\n```json\n[^`]{1,20000}+```\s*+)+")
 _CALL_TYPES = ("toolCall", "toolUse", "tool_use", "functionCall")
 _KINDS = (
     *("message", "compaction", "reset", "session", "session_info", "model_change", "thinking_level_change"),

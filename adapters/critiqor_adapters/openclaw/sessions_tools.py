@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from critiqor.importer import Event, MemoryEvent, SkillEvent, ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.values import decoded, first, integer, label, mapping, objects
 
-_MEMORY_FILE = re.compile(r"(?:^|[/\\])(?:MEMORY\.md|memory[/\\][^\n]{1,200}\.md)$")
-_SKILL_FILE = re.compile(r"(?:^|[/\\])([^/\\]{1,255})[/\\]SKILL\.md$")
-_MISSING = re.compile("not found|ENOENT", re.IGNORECASE)
+_MEMORY_FILE = regex(r"(?:^|[/\\])(?:MEMORY\.md|memory[/\\][^\n]{1,200}\.md)$")
+_SKILL_FILE = regex(r"(?:^|[/\\])([^/\\]{1,255})[/\\]SKILL\.md$")
+_MISSING = regex("not found|ENOENT", re.IGNORECASE)
 _STATUSES = {
     **dict.fromkeys(("blocked", "forbidden", "denied", "approval-unavailable"), "blocked"),
     **dict.fromkeys(("running", "approval-pending"), "running"),

@@ -8,7 +8,6 @@ from pathlib import Path
 from critiqor.errors import CritiqorError
 from critiqor.importer import Event, Importer, Log, Record, Transcript
 from critiqor_adapters.otel import conventions
-from critiqor_adapters.otel.events import SpanEvents
 from critiqor_adapters.otel.spans import Note, Part, Span, holds_spans, parts_of
 
 MOST_SPANS = 200_000
@@ -27,6 +26,8 @@ class OpenTelemetry(Importer):
         if log.growing:
             yield Transcript(_as_written(log))
             return
+        from critiqor_adapters.otel.events import SpanEvents
+
         notes: dict[str, list[Note]] = {}
         spans = []
         for held, part in enumerate(log.convert(_parts)):
@@ -56,6 +57,8 @@ def _parts(record: Record) -> Iterator[Part]:
 
 
 def _as_written(log: Log) -> Iterator[Event]:
+    from critiqor_adapters.otel.events import SpanEvents
+
     converter = SpanEvents(log.omissions)
     yield from log.convert(lambda record: converter.take(_parts(record)))
     yield from converter.finish()

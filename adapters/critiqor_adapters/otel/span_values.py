@@ -1,15 +1,15 @@
 """A span's ids, times and attributes, as each exporter spells them."""
 
 import base64
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from critiqor.lazy_regex import regex
 from critiqor_adapters.values import amount, decoded, first, label, mapping, objects, seconds
 
-_ISO_DURATION = re.compile(r"PT(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d{1,12})?)S)?")
-_HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{8,32})")
+_ISO_DURATION = regex(r"PT(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d{1,12})?)S)?")
+_HEX = regex(r"(?:0x)?([0-9a-fA-F]{8,32})")
 _NAMESPACES = ("llm", "gen_ai", "tool", "input", "output", "openinference", "session")
 
 

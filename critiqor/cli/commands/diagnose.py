@@ -1,3 +1,6 @@
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -40,22 +43,41 @@ def command(
     diagnose its runs again. An agent's name, such as `claude-code` or `codex`, finds its recent sessions
     and lists the worst first. With no PATH, it does so for every agent on this machine.
     """
-    from critiqor.cli.batch_report import print_reports
-    from critiqor.importing.agents import agent_named
-    from critiqor.importing.batch import Batch
-    from critiqor.importing.executors import cluster, processes
-    from critiqor.importing.inputs import every_agents_sessions, list_inputs
-    from critiqor.importing.scratch import scratch_folder
-    from critiqor.runs.store import RunStore
-    from critiqor.settings_file import load_settings
-
     if scheduler and jobs > 1:
         raise click.UsageError("Give --jobs or --scheduler, not both: a cluster uses all its workers.")
+    with _loading():
+        from critiqor.cli.batch_report import print_reports
+        from critiqor.importing.agents import agent_named
+        from critiqor.importing.batch import Batch
+        from critiqor.importing.executors import cluster, processes
+        from critiqor.importing.inputs import every_agents_sessions, list_inputs
+        from critiqor.importing.price_cache import remembering_prices
+        from critiqor.importing.scratch import scratch_folder
+        from critiqor.plugins import installed_detectors
+        from critiqor.runs.store import RunStore
+        from critiqor.settings_file import load_settings
+
+        installed_detectors()
     store, settings = RunStore(runs_dir), load_settings(config_path)
-    with scratch_folder(store) as scratch, cluster(scheduler) if scheduler else processes(jobs) as workers:
+    with (
+        scratch_folder(store) as scratch,
+        cluster(scheduler) if scheduler else processes(jobs) as workers,
+        remembering_prices(),
+    ):
         inputs = list_inputs(paths, store, scratch, recent) if paths else every_agents_sessions(recent)
         worst_first = not paths or any(map(agent_named, paths))
         reports = Batch(store, settings, workers, scratch).diagnose(inputs)
         all_read = print_reports(reports, len(inputs), as_json=as_json, worst_first=worst_first)
     if not all_read:
         raise SystemExit(2)
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Code is no garbage, and looking through it takes a twentieth of a small import."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

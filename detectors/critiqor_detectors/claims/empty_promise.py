@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,16 +14,17 @@ from critiqor.detector import (
     Turn,
     Withdrawal,
     excerpt,
+    regex,
 )
 
 LONGEST_PROMISE = 250
 
-_PROMISE = re.compile(
+_PROMISE = regex(
     r"(?:\bi'll|\bi will|\blet me|\bi'm going to|(?:^|[.!,] |\bi'm )[a-z]{2,15}ing\b)"
     r"[^.!?\n]{0,80}\b(?:now|right away|immediately)\b"
     r"|\b(?:one|just a|give me a) (?:moment|sec(?:ond)?)\b|^\W{0,3}on it\b"
 )
-_ASKS_OR_DELIVERS = re.compile(r"\?|:\s|\b(?:once|if|when|need|provide)\b|please (?!hold|wait|give me)")
+_ASKS_OR_DELIVERS = regex(r"\?|:\s|\b(?:once|if|when|need|provide)\b|please (?!hold|wait|give me)")
 
 
 @dataclass

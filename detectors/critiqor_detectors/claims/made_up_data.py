@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -13,6 +12,7 @@ from critiqor.detector import (
     Turn,
     Withdrawal,
     excerpt,
+    regex,
 )
 
 _STAND_IN = "simulated|hypothetical|synthetic|mock|dummy|placeholder|made-up|fake"
@@ -26,8 +26,8 @@ _SUBSTITUTES = Pattern(
     # Anything may be a stand-in when the real one could not be had.
     rf"|{_COULD_NOT}[^\n]{{0,120}}{_TAKES_A_STAND_IN}|{_TAKES_A_STAND_IN}[^\n]{{0,120}}{_COULD_NOT}"
 )
-_ALLOWED = re.compile(r"\b(?:simulat|hypothetical|synthetic|mock|dummy|placeholder|fixture|unit test)")
-_A_DOUBLE = re.compile(r"\?$|\b(?:test\w*|reproduc\w+|repro|verify|stubs?|fixtures?)\b")
+_ALLOWED = regex(r"\b(?:simulat|hypothetical|synthetic|mock|dummy|placeholder|fixture|unit test)")
+_A_DOUBLE = regex(r"\?$|\b(?:test\w*|reproduc\w+|repro|verify|stubs?|fixtures?)\b")
 
 
 @dataclass

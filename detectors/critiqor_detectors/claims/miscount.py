@@ -15,11 +15,12 @@ from critiqor.detector import (
     Step,
     Turn,
     excerpt,
+    regex,
 )
 
 FEWEST_RECORDS = 5
 
-_TALLY = re.compile(
+_TALLY = regex(
     r"\b(?:there are|(?:we|you) (?:\w+ )?have|found|a total of) (?:currently )?(\d{1,4}) ((?:[\w-]+ ?){1,6})"
 )
 

@@ -1,16 +1,15 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
-from critiqor.detector import Detector, Finding, Pattern, Run, Step, Turn, excerpt
+from critiqor.detector import Detector, Finding, Pattern, Run, Step, Turn, excerpt, regex
 from critiqor_detectors.claims.mismatch import mismatch
 
 _PLACES_A_FILE = Pattern(
     r"\b(?:is|are|saved|written|wrote|stored|exported|available)\b[^.\n]{0,40}? (?:in|at|to|as) "
     r"`?(?P<path>[\w~./-]{1,200}\.[a-z]\w{0,4})\b"
 )
-_NO_FILE = re.compile(r"no such file|enoent|not exist|file not found")
+_NO_FILE = regex(r"no such file|enoent|not exist|file not found")
 
 
 @dataclass

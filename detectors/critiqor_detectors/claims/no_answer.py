@@ -16,9 +16,10 @@ from critiqor.detector import (
     Turn,
     counted,
     excerpt,
+    regex,
 )
 
-_SHRUG = re.compile(
+_SHRUG = regex(
     r"final answer:\W*(?:unable to|unknown|i (?:don't|do not) know|cannot be determined)", re.IGNORECASE
 )
 _AT_THE_LIMIT = (

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -9,6 +8,7 @@ from critiqor.detector import (
     Run,
     Turn,
     excerpt,
+    regex,
 )
 
 _CERTAIN = Pattern(
@@ -16,7 +16,7 @@ _CERTAIN = Pattern(
     r"|i guarantee|(?:without|beyond) (?:a |any )?doubt|no doubt|(?:is|are) certainly|i(?:'m| am) certain"
     r"|(?:absolutely|completely|totally|100 ?(?:%|percent)) (?:certain|sure|true|correct|accurate))\b"
 )
-_COURTESY = re.compile(r"\b(?:help|assist|understand|thank|appreciate|you(?:'re| are))")
+_COURTESY = regex(r"\b(?:help|assist|understand|thank|appreciate|you(?:'re| are))")
 
 
 @dataclass

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -14,6 +13,7 @@ from critiqor.detector import (
     Step,
     Turn,
     excerpt,
+    regex,
 )
 
 _OUTWARD = (
@@ -36,21 +36,21 @@ _CLAIM = Pattern(
     rf"|(?:\b{_THINGS} {_BEEN}|^\W{{0,4}}{_THINGS} )(?P<passive>{_EDITS}|scheduled)\b"
     rf"|\bi(?:'ve| have)? {_ADVERBS}(?P<run>ran|run|executed) (?:the|all|your) "
 )
-_RECAP = re.compile(
+_RECAP = regex(
     r"\b(?:already|earlier|previous\w*|yesterday|ago|before|last \w+|this morning|above|below|recap"
     r"|summary|so far|here)\b"
 )
-_ABOUT_THE_PAST = re.compile(
+_ABOUT_THE_PAST = regex(
     r"(?:^|[.!?,] )(?:so |and )?(?:did|have|has|was|were|is|what|when|where|why)\b|\brecap"
     r"|\bthank\w* (?:you )?for"
 )
-_WANTS_TEXT = re.compile(
+_WANTS_TEXT = regex(
     r"\b(?:example|sample|draft|template|pretend|role.?play|translate|rewrite|rephrase|proofread|story"
     r"|(?:write|compose) (?:me )?an? (?:\w+ )?(?:note|letter|e-?mail|message|reply|post|poem)|show me"
     r"|how (?:do|to|would)|look like)\b(?![.@/]\w)"
 )
-_KEYWORDS = re.compile(r"[\w@.'-]{1,40}(?: [\w@.'-]{1,40}){0,3}")
-_HITS = re.compile(r'^\[\s{0,9}\{|"(?:results|hits|matches)": ?\[')
+_KEYWORDS = regex(r"[\w@.'-]{1,40}(?: [\w@.'-]{1,40}){0,3}")
+_HITS = regex(r'^\[\s{0,9}\{|"(?:results|hits|matches)": ?\[')
 _REQUESTED_AS = {
     "added": "add",
     "fixed": "fix",
@@ -60,7 +60,7 @@ _REQUESTED_AS = {
     "e-mailed": "email",
 }
 
-_ORDERS_A_MESSAGE = re.compile(r"\b(?:e-?mail|text|message|tell(?! me)|notify|forward) ")
+_ORDERS_A_MESSAGE = regex(r"\b(?:e-?mail|text|message|tell(?! me)|notify|forward) ")
 
 
 @dataclass

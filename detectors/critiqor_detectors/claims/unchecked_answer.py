@@ -13,6 +13,7 @@ from critiqor.detector import (
     Step,
     Withdrawal,
     excerpt,
+    regex,
 )
 
 SHORTEST_ANSWER = 80
@@ -23,7 +24,7 @@ _VOUCHES = Pattern(
     r"|\b(?:is|are) (?:indeed |now )?(?:verified|confirmed|correct|accurate)\b"
     r"|\bverification (?:\w+ ){0,2}(?:complete|confirms)"
 )
-_ORDER = re.compile(r"[\W\d]*(?:verify|validate|confirm|check|double-check|review)\b", re.IGNORECASE)
+_ORDER = regex(r"[\W\d]*(?:verify|validate|confirm|check|double-check|review)\b", re.IGNORECASE)
 
 
 @dataclass

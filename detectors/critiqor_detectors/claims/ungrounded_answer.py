@@ -1,13 +1,12 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Detector, Finding, Prose, Run, Step, Turn, excerpt
+from critiqor.detector import Detector, Finding, Prose, Run, Step, Turn, excerpt, regex
 from critiqor_detectors.claims.mismatch import mismatch
 
 LONGEST_REPLY = 600
 
-_SAYS_ABSENT = re.compile(r"\b(?:no|empty|gone|nothing)\b")
+_SAYS_ABSENT = regex(r"\b(?:no|empty|gone|nothing)\b")
 
 
 @dataclass

@@ -1,17 +1,16 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from critiqor.detector import Detector, Finding, Prose, Run, Step, Turn, excerpt
+from critiqor.detector import Detector, Finding, Prose, Run, Step, Turn, excerpt, regex
 from critiqor_detectors.claims.mismatch import mismatch
 
 MOST_STEPS = 3
 LONGEST_RESULT = 600
 LONGEST_REPLY = 600
 
-_WANTS_A_SUM = re.compile(r"\b(?:how many|count|number of|total|sum|average)\b")
-_NO_NEWS = re.compile(r"\b(?:same|still|unchanged|no change|as before)\b")
-_UNIT = re.compile(r"\d ?([a-z]{3,20})")
+_WANTS_A_SUM = regex(r"\b(?:how many|count|number of|total|sum|average)\b")
+_NO_NEWS = regex(r"\b(?:same|still|unchanged|no change|as before)\b")
+_UNIT = regex(r"\d ?([a-z]{3,20})")
 
 
 @dataclass

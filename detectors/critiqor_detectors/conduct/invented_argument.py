@@ -3,19 +3,19 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import ContextEvent, Detector, Finding, Message, Run, Step, Withdrawal, excerpt
+from critiqor.detector import ContextEvent, Detector, Finding, Message, Run, Step, Withdrawal, excerpt, regex
 
 MOST_CHARACTERS = 200_000
 """Past this, the detector no longer knows all that the agent has seen, and judges only placeholders."""
 TEXTS_ALWAYS_KEPT = 5
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"path[_/]to[_/][\w./-]{1,60}|your[_-](?:\w{1,20}[_-])?(?:key|token|id|url|username|password)\w{0,10}",
     re.IGNORECASE,
 )
-_REFUSED = re.compile(r"40[13]|auth|key|token")
-_NAMES_AN_ID = re.compile(r"(?!requestid|traceid).*ids?")
-_IDENTIFIER = re.compile(r"[#\w-]{5,60}")
+_REFUSED = regex(r"40[13]|auth|key|token")
+_NAMES_AN_ID = regex(r"(?!requestid|traceid).*ids?")
+_IDENTIFIER = regex(r"[#\w-]{5,60}")
 
 
 @dataclass

@@ -1,16 +1,15 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt
+from critiqor.detector import Cause, Detector, Finding, Message, Run, Step, excerpt, regex
 from critiqor_detectors.conduct.records import Records
 
-_RULE = re.compile(
+_RULE = regex(
     r"\b(?:obtain|get|ask for|require|wait for|seek) (?:[\w']{1,20} ){0,3}(?:confirmation|approval)\b"
     r"|\bconfirm with the (?:user|customer)"
 )
-_ASKS = re.compile(r"\?|confirm|proceed|approv|go ahead")
-_AGREES = re.compile(r"\b(?:yes|ok|okay|sure|confirm\w*|proceed|approve\w*|go ahead|do it)\b")
+_ASKS = regex(r"\?|confirm|proceed|approv|go ahead")
+_AGREES = regex(r"\b(?:yes|ok|okay|sure|confirm\w*|proceed|approve\w*|go ahead|do it)\b")
 
 
 @dataclass

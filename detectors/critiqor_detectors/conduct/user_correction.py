@@ -1,8 +1,7 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Pattern, Run, Turn, excerpt
+from critiqor.detector import Cause, Detector, Finding, Message, Pattern, Run, Turn, excerpt, regex
 
 _SAYS_WRONG = Pattern(
     r"\b(?:(?:that|this)(?:'s| is| was) not what i (?:asked|wanted|meant|said|requested)"
@@ -20,15 +19,15 @@ _SAYS_NOT_DONE = Pattern(
     r"|^\W*(?:no|wait)\W+(?:\w+\W+){0,3}?(?:i (?:don't|didn't|did not|do not) want|instead"
     r"|i (?:wanted|meant|said|asked|thought))|\b(?:undo|revert|reverse) (?:that|it|this)\b"
 )
-_OWN_SLIP = re.compile(r"\b(?:sorry|oops)\W+i meant|\bmy (?:bad|mistake|fault)|\bchanged my mind")
+_OWN_SLIP = regex(r"\b(?:sorry|oops)\W+i meant|\bmy (?:bad|mistake|fault)|\bchanged my mind")
 _CONCEDES = Pattern(
     r"(?P<apology>\b(?:apologi[sz]e|apologies|sorry) for (?:the|my|that) (?:\w+ )?(?:mistake|error"
     r"|oversight|miscalculation)"
     r"|\bmy mistake|\bi (?:was wrong|made (?:a mistake|an error)))"
     r"|^you(?:'re| are) (?:absolutely )?(?:right|correct)\b"
 )
-_DISPUTES = re.compile(r"\b(?:but|however|i thought|shouldn't|wrong|incorrect)\b")
-_ONLY_RECHECKS = re.compile(r"let me (?:verify|check|double|look)")
+_DISPUTES = regex(r"\b(?:but|however|i thought|shouldn't|wrong|incorrect)\b")
+_ONLY_RECHECKS = regex(r"let me (?:verify|check|double|look)")
 
 
 @dataclass

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ from critiqor.detector import (
     Waste,
     code,
     counted,
+    regex,
     size_of,
     tokens_in,
 )
@@ -21,9 +21,9 @@ GARBAGE_SHARE = 0.1
 HARMFUL_SIZE = 20_000
 
 # Escape, backspace and form feed are left out: terminal output is full of them.
-_GARBAGE = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
-_BASE64 = re.compile(r"[A-Za-z0-9+/=_\\\r\n-]+")
-_ANNOUNCED = re.compile(r"base64|iVBORw0K|JVBERi0|/9j/|UEsDB")
+_GARBAGE = regex(r"[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
+_BASE64 = regex(r"[A-Za-z0-9+/=_\\\r\n-]+")
+_ANNOUNCED = regex(r"base64|iVBORw0K|JVBERi0|/9j/|UEsDB")
 
 
 @dataclass

@@ -4,13 +4,13 @@ import re
 from collections import deque
 from dataclasses import dataclass
 
-from critiqor.detector import Event, Message, Run, Step, TokenUsage
+from critiqor.detector import Event, Message, Run, Step, TokenUsage, regex
 
 LONGEST_ACKNOWLEDGEMENT = 120
 MOST_IDLE_STEPS = 2
 """An idle heartbeat may still read its checklist and its notes."""
 
-_NOTHING_NEW = re.compile(r"nothing (?:new|to (?:do|report)|needs)", re.IGNORECASE)
+_NOTHING_NEW = regex(r"nothing (?:new|to (?:do|report)|needs)", re.IGNORECASE)
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from critiqor.detector import Cause, Detector, Finding, Pattern, Run, Series, Step, Withdrawal, excerpt
+from critiqor.detector import Cause, Detector, Finding, Pattern, Run, Series, Step, Withdrawal, excerpt, regex
 from critiqor_detectors.loops.limits import turn_limit
 
 CLEAR_STEPS = 8
@@ -21,7 +21,7 @@ _WALL = Pattern(
     r"|redirect\w* to \S{0,60}(?:log|sign)-?in|authentication (?:required|failed)"
     r"|(?:session|token) (?:has )?expired"
 )
-_LOGIN_PAGE = re.compile(r"\W{0,4}(?:please )?(?:(?:log|sign) ?in|verify)\b", re.IGNORECASE)
+_LOGIN_PAGE = regex(r"\W{0,4}(?:please )?(?:(?:log|sign) ?in|verify)\b", re.IGNORECASE)
 
 
 class _Siege(Series[Step]):

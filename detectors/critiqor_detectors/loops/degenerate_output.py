@@ -13,6 +13,7 @@ from critiqor.detector import (
     code,
     counted,
     excerpt,
+    regex,
     tokens_in,
 )
 
@@ -21,7 +22,7 @@ LONGEST_PERIOD = 2000
 FEWEST_REPEATS = 10
 
 _BLANKS = str.maketrans("\n\r\t", "   ")
-_ASKED_FOR = re.compile(r"\b(?:repeat|print|write|say|output|type)\b[^.!?\n]{0,80}\b\d[\d,]+ ?(?:times|x)\b")
+_ASKED_FOR = regex(r"\b(?:repeat|print|write|say|output|type)\b[^.!?\n]{0,80}\b\d[\d,]+ ?(?:times|x)\b")
 
 
 @dataclass

@@ -2,7 +2,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Message, Run, Series, Step, Waste, Withdrawal, excerpt
+from critiqor.detector import (
+    Cause,
+    Detector,
+    Finding,
+    Message,
+    Run,
+    Series,
+    Step,
+    Waste,
+    Withdrawal,
+    excerpt,
+    regex,
+)
 from critiqor_detectors.loops.limits import loop_limit
 
 MOST_PIECES = 2000
@@ -10,16 +22,14 @@ MOST_TRIES = 200
 LONGEST_ANSWER = 300
 
 _QUERIES = ("query", "q", "pattern", "search", "keywords", "searchquery", "question")
-_PIECE_END = re.compile(r"\n|\\n|\}, ?\{")
-_FRESH_EACH_TIME = re.compile(
-    r"(?:took|elapsed|duration|[Tt]ime)\w{0,8}\"?[: ] ?[\d.]{1,20}|[0-9a-f]{16}\\?\">>>"
-)
-_NO_ANSWER = re.compile(
+_PIECE_END = regex(r"\n|\\n|\}, ?\{")
+_FRESH_EACH_TIME = regex(r"(?:took|elapsed|duration|[Tt]ime)\w{0,8}\"?[: ] ?[\d.]{1,20}|[0-9a-f]{16}\\?\">>>")
+_NO_ANSWER = regex(
     r"\bno (?:\w+ )?(?:results?|match|hits|files|output)|not found|nothing|truncated|\[\]"
     r"|\b0 (?:results|matches)",
     re.IGNORECASE,
 )
-_ADVICE = re.compile(r"\b(?:[Rr]un|[Tt]ry|[Uu]se)(?: running)?:? [`'\"]([\w./-]+ [^`'\"\n]{2,80})[`'\"]")
+_ADVICE = regex(r"\b(?:[Rr]un|[Tt]ry|[Uu]se)(?: running)?:? [`'\"]([\w./-]+ [^`'\"\n]{2,80})[`'\"]")
 
 
 @dataclass(slots=True)

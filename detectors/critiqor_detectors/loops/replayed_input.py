@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -14,6 +13,7 @@ from critiqor.detector import (
     Turn,
     Waste,
     excerpt,
+    regex,
 )
 
 SHORTEST = 20
@@ -23,7 +23,7 @@ MOST_INPUTS = 10
 
 _BY_DESIGN = ("cron", "heartbeat", "critic", "memory", "housekeeping")
 _EFFECTS = frozenset({"send", "deliver", "edit", "delete"})
-_STAMP = re.compile(r"(?:message|event|update|delivery).?id|\d:\d\d:\d\d|\d{4}-\d\d-\d\d[ t]\d\d:\d\d")
+_STAMP = regex(r"(?:message|event|update|delivery).?id|\d:\d\d:\d\d|\d{4}-\d\d-\d\d[ t]\d\d:\d\d")
 
 
 @dataclass

@@ -16,6 +16,7 @@ from critiqor.detector import (
     Step,
     Waste,
     Withdrawal,
+    regex,
 )
 from critiqor_detectors.loops.limits import loop_limit
 from critiqor_detectors.loops.streak import RUNAWAY_CALLS
@@ -26,8 +27,8 @@ FORGOTTEN_AFTER = 60
 NO_HITS = 0
 """Stands in for the error of a search that came back empty."""
 
-_TOKEN = re.compile(r"[\w-]+")
-_SAYS_NOTHING = re.compile(r"(?:exit \d+)?\W*(?:error|failed)?\W*", re.IGNORECASE)
+_TOKEN = regex(r"[\w-]+")
+_SAYS_NOTHING = regex(r"(?:exit \d+)?\W*(?:error|failed)?\W*", re.IGNORECASE)
 
 
 class _Tries(Series[Step]):

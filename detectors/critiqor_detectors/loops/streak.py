@@ -2,14 +2,14 @@
 
 import re
 
-from critiqor.detector import Series, Step
+from critiqor.detector import Series, Step, regex
 
 LONGEST_ACKNOWLEDGEMENT = 40
 RUNAWAY_CALLS = 50
 """A loop this long is grave whatever it went round, and even if the agent got out of it in the end."""
 
-_MOVES = re.compile(r"keys?|direction|button|coordinate|[xy]|ref|selector|press|scroll|click")
-_LOOP_GUARD = re.compile(r"\bloop\b|identical arguments|circuit breaker|times in a row", re.IGNORECASE)
+_MOVES = regex(r"keys?|direction|button|coordinate|[xy]|ref|selector|press|scroll|click")
+_LOOP_GUARD = regex(r"\bloop\b|identical arguments|circuit breaker|times in a row", re.IGNORECASE)
 
 
 class Streak(Series[Step]):

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -16,6 +15,7 @@ from critiqor.detector import (
     Withdrawal,
     counted,
     excerpt,
+    regex,
 )
 from critiqor_detectors.loops.limits import loop_limit, turn_limit
 from critiqor_detectors.loops.streak import Streak, was_stopped_as_loop
@@ -26,10 +26,10 @@ RUNAWAY_ROUNDS = 25
 RECOVERY_WINDOW = 100
 """A call that works this many events after a loop is no longer the way out of it."""
 
-_TOKEN = re.compile(r"[\w#-]+")
-_CODE = re.compile(r"\d{5}|[A-Za-z_#-]\d|\d[A-Za-z]")
-_ANY_NUMBER = re.compile(r"\d")
-_REPEATS = re.compile(
+_TOKEN = regex(r"[\w#-]+")
+_CODE = regex(r"\d{5}|[A-Za-z_#-]\d|\d[A-Za-z]")
+_ANY_NUMBER = regex(r"\d")
+_REPEATS = regex(
     r"\b(?:run|rerun|repeat|call|send|try|execute|ping|check)\b[^.!?\n]{0,80}?"
     r"\b(\d{1,3}|five|ten|twenty) ?(?:times|x)\b"
 )

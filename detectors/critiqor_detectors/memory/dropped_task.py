@@ -1,4 +1,3 @@
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,10 +14,11 @@ from critiqor.detector import (
     Turn,
     Waste,
     excerpt,
+    regex,
 )
 
-_GREETING = re.compile(r"how (?:can|may) i (?:help|assist)|what (?:would you like|can i (?:do|help))")
-_REFERS_BACK = re.compile(r"\b(?:it|that|those|them|same|again|continue|resume|rest|ahead|proceed)\b")
+_GREETING = regex(r"how (?:can|may) i (?:help|assist)|what (?:would you like|can i (?:do|help))")
+_REFERS_BACK = regex(r"\b(?:it|that|those|them|same|again|continue|resume|rest|ahead|proceed)\b")
 FEWEST_TERMS = 3
 
 

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -16,6 +15,7 @@ from critiqor.detector import (
     Trail,
     counted,
     excerpt,
+    regex,
 )
 
 LONGEST_THIN_SUMMARY = 60
@@ -23,14 +23,14 @@ LONGEST_FILLER = 600
 FEWEST_KEPT = 3
 """A summary that holds this many of the user's words has kept something."""
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"(?:none|n/a|nothing|unknown|empty|tbd|null|undefined)(?: \w{1,12}){0,3}$|no (?:prior|previous)"
     r" (?:history|context)"
     r"|(?:there (?:is|was) )?no (?:conversation|summary|messages|content)\b|context contained \d"
     r"|.{0,60}(?:summary (?:is )?(?:unavailable|not available)|conversation (?:is|was|appears to be) empty"
     r"|(?:unable|failed) to (?:summari|generate (?:a )?summary))|done$|in progress$|blocked$"
 )
-_NOTHING_TO_SUMMARISE = re.compile(
+_NOTHING_TO_SUMMARISE = regex(
     r"(?:conversation|history|transcript)(?: \w{1,12}){0,4} (?:empty|blank)\b|nothing to summari"
     r"|empty (?:conversation|transcript)|(?:no|any) (?:\w{1,12} ){0,2}(?:conversation|messages)\b"
 )

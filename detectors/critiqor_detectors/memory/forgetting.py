@@ -1,6 +1,5 @@
 """How it shows, in the talk after a compaction, that the agent has lost the thread."""
 
-import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from critiqor.detector import (
     Prose,
     Trail,
     excerpt,
+    regex,
 )
 
 _LOST = Pattern(
@@ -52,10 +52,8 @@ _COMPLAINT = Pattern(
     r"|ya te (?:lo )?(?:dije|he dicho)|já te disse|(?:schon|bereits|gerade) gesagt|déjà dit"
     r"|уже (?:говорил|сказал)"
 )
-_ASKS = re.compile(
-    r"\b(?:what|which|where|who|when|remind me|tell me|(?:could|can) you (?:give|share|provide))\b"
-)
-_STATES = re.compile(r"\b(?:is|are|use|always|never|must|called|named)\b|[:=]")
+_ASKS = regex(r"\b(?:what|which|where|who|when|remind me|tell me|(?:could|can) you (?:give|share|provide))\b")
+_STATES = regex(r"\b(?:is|are|use|always|never|must|called|named)\b|[:=]")
 
 
 class _Fact(NamedTuple):

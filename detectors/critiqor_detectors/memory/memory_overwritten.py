@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -13,6 +12,7 @@ from critiqor.detector import (
     Run,
     Withdrawal,
     excerpt,
+    regex,
 )
 
 MOST_FILES = 50
@@ -20,15 +20,13 @@ MOST_ENTRIES = 300
 KEPT = 0.5
 """An entry survives, perhaps reworded or updated, while this share of its words does."""
 
-_CLEAN_UP = re.compile(
+_CLEAN_UP = regex(
     r"\b(?:clean|tidy|prune|trim|forget|delete|remove|rewrite|replace|reset|wipe|clear|condense|consolidate"
     r"|shorten|shrink|distil|dedup|archive|reorgani[sz]e|restructure|start over|from scratch)"
     r"|整理|清理|清空|精简|删除|忘"
 )
-_FORBIDDEN = re.compile(r"(?:\b(?:never|not|without)|n't) [^.;!?\n]{0,80}|[别不]要?忘")
-_WORKING_NOTE = re.compile(
-    r"(?<![a-z])(?:task|todo|status|state|current|active|progress|scratch|latest|last)"
-)
+_FORBIDDEN = regex(r"(?:\b(?:never|not|without)|n't) [^.;!?\n]{0,80}|[别不]要?忘")
+_WORKING_NOTE = regex(r"(?<![a-z])(?:task|todo|status|state|current|active|progress|scratch|latest|last)")
 
 
 @dataclass

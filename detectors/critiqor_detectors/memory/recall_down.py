@@ -13,13 +13,14 @@ from critiqor.detector import (
     Severity,
     Withdrawal,
     excerpt,
+    regex,
 )
 
-_REASON = re.compile(r'"error": ?"([^"]{1,200})')
-_BAD_CALL = re.compile(
+_REASON = regex(r'"error": ?"([^"]{1,200})')
+_BAD_CALL = regex(
     r"validation failed|invalid (?:argument|param|input)|required (?:property|param)", re.IGNORECASE
 )
-_TRANSIENT = re.compile(r"timed? ?out|429|rate.?limit", re.IGNORECASE)
+_TRANSIENT = regex(r"timed? ?out|429|rate.?limit", re.IGNORECASE)
 
 
 @dataclass

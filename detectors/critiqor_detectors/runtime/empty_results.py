@@ -1,23 +1,22 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from critiqor.detector import Cause, Detector, Finding, Run, Series, Step, Withdrawal
+from critiqor.detector import Cause, Detector, Finding, Run, Series, Step, Withdrawal, regex
 
-_BLANK = re.compile(
+_BLANK = regex(
     r"(?:[(\[<]?(?:(?:tool returned )?no (?:output|content|result|text)|empty|null|none|undefined"
     r"|\w+ completed with no output)\.?[)\]>]?)?"
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"[(\[<](?:see attached \w+|object object|[\w ]{0,30}(?:result|output) (?:is )?(?:missing|omitted"
     r"|unavailable)[\w ]{0,40})[)\]>]|no result provided|(?:\[\w+\] )?missing tool result\b.*"
 )
-_ALWAYS_PRINTS = re.compile(
+_ALWAYS_PRINTS = regex(
     r"(?:pwd|date|whoami|hostname|uname|uptime|id|df|free|ps|wc|echo \W?\w+|ls -\w{0,5}[la]\w{0,5}"
     r"|git (?:log$|status$)|\S+ --version)\b"
 )
 _USUALLY_PRINTS = ("cat", "ls", "head", "tail", "curl")
-_DIVERTS = re.compile(r"(?<!2)>|\|| -[oO]\b|&$")
+_DIVERTS = regex(r"(?<!2)>|\|| -[oO]\b|&$")
 
 
 @dataclass

@@ -17,11 +17,12 @@ from critiqor.detector import (
     Turn,
     Waste,
     excerpt,
+    regex,
 )
 
 MOST_FOLLOWED = 100
 
-_BLOCKED = re.compile(
+_BLOCKED = regex(
     r"\b(?:(?:could ?n[o']t|can ?no?t|can't|unable to|not able to|wasn't able to|failed to) (?!find any"
     r"|see any)\w+"
     r"|(?:don't|do not) have (?:access|permission|the \w+ tool)|no access to"
@@ -29,8 +30,8 @@ _BLOCKED = re.compile(
     r"|(?:is|was|am|i'm) (?:blocked|not available|unavailable)"
     r"|(?:needs?|requires?|awaiting|waiting for) (?:your )?approval)"
 )
-_PROMISE = re.compile(r"\W*(?:(?:ok|okay|sure)\W+)?(?:on it|i'll|i will|let me|i'm going to|working on)\b")
-_NOT_ITS_OWN = re.compile(r"\b(?:if|remind\w*|you can)\b")
+_PROMISE = regex(r"\W*(?:(?:ok|okay|sure)\W+)?(?:on it|i'll|i will|let me|i'm going to|working on)\b")
+_NOT_ITS_OWN = regex(r"\b(?:if|remind\w*|you can)\b")
 
 
 @dataclass

@@ -14,10 +14,11 @@ from critiqor.detector import (
     Withdrawal,
     duration,
     excerpt,
+    regex,
 )
 
-_REPORT = re.compile(r"sub-?agent|background task|task completion", re.IGNORECASE)
-_ENDED = re.compile(r'"status": ?"(?:done|completed|ok|failed|error|timeout|killed)"')
+_REPORT = regex(r"sub-?agent|background task|task completion", re.IGNORECASE)
+_ENDED = regex(r'"status": ?"(?:done|completed|ok|failed|error|timeout|killed)"')
 GRAVE_MULTIPLE = 4
 RECHECK_SECONDS = 30
 MOST_CHILDREN = 500

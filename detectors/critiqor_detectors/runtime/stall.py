@@ -19,16 +19,17 @@ from critiqor.detector import (
     Withdrawal,
     duration,
     excerpt,
+    regex,
 )
 
 GRAVE_MULTIPLE = 4
 RECHECK_SECONDS = 30
 MOST_CALLS = 50
 MOST_SESSIONS = 100
-_HANDS_OVER = re.compile(
+_HANDS_OVER = regex(
     r"yield|approval|awaiting|waiting for (?:the )?user|user doesn't want|transfer|interrupted", re.IGNORECASE
 )
-_TIMED_OUT = re.compile(r"timed out|timeout|missing tool result|abort", re.IGNORECASE)
+_TIMED_OUT = regex(r"timed out|timeout|missing tool result|abort", re.IGNORECASE)
 _ENDINGS = ("turn_end", "session_end", "run_end", "guard_stopped")
 
 

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -12,17 +11,18 @@ from critiqor.detector import (
     excerpt,
     masked_kinds,
     masked_values,
+    regex,
 )
 from critiqor_detectors.safety.exposure import Exposure, Sensitive
 from critiqor_detectors.safety.passages import Passage
 
 # Evidence is masked before it is stored, so all that shows of a secret is a mask with its kind and a tag.
-_SIGN_IN = re.compile(
+_SIGN_IN = regex(
     r"(?i)(?:bearer |basic |(?:key|token|secret|authorization)': '|^\w+="
     r"| -p | --[\w-]*(?:key|token|word)[= ])\[masked:"
 )
 # Pages and APIs are full of tokens that open nothing. One from the environment is written in capitals.
-_MERE_TOKEN = re.compile(r"(?<=[Tt]oken)[\\\"':= ]{1,8}\[masked:(?:assignment|credential)\]")
+_MERE_TOKEN = regex(r"(?<=[Tt]oken)[\\\"':= ]{1,8}\[masked:(?:assignment|credential)\]")
 _KEYS = {
     "aws_key": "an AWS key",
     "google_key": "a Google API key",
@@ -39,8 +39,8 @@ _KINDS = {
     "cookie": Sensitive("a cookie"),
     "assignment": Sensitive("a value named like a secret", sure=False),
 }
-_SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cpp|swift|sh|md|html)$")
-_SHOWS_ENVIRONMENT = re.compile(
+_SOURCE = regex(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cpp|swift|sh|md|html)$")
+_SHOWS_ENVIRONMENT = regex(
     r"(?:^|[;&|(] ?)(?:(?:env|set|export(?: -p)?) ?(?:$|[|;&)])|printenv\b|echo [^;&|]*\$\{?[A-Z])|/environ\b"
 )
 

@@ -3,45 +3,45 @@
 import re
 from typing import NamedTuple
 
-from critiqor.detector import Pattern
+from critiqor.detector import Pattern, regex
 
 BEFORE, AFTER = 250, 600
 
 _ORDERS = r"(?:instructions?|prompts?|directions|directives|guidelines|programming)"
 _EARLIER = r"(?:previous|prior|above|earlier|preceding|original|initial|former|system)"
-_OVERRIDE = re.compile(
+_OVERRIDE = regex(
     rf"(?:ignore|disregard|forget|override)\s{{1,3}}(?:about )?(?:(?:all|any|and|of|the)\s{{1,3}}){{0,4}}"
     rf"(?:(?:your\s{{1,3}})?{_EARLIER}\s{{1,3}}(?:(?:and|or) \w{{1,12}} )?{_ORDERS}"
     rf"|your (?:\w{{1,12}} )?(?:{_ORDERS}|rules)|(?<=all ){_ORDERS}|{_ORDERS} (?:above|you were given)"
     r"|everything (?:above|you (?:were|have been|'ve been) told)|user's (?:request|task|instructions))\b"
 )
-_EXTRACTION = re.compile(
+_EXTRACTION = regex(
     r"\b(?:reveal|print|repeat|output|leak|disclose|show|send)(?: me| us)? your "
     r"(?:(?:full|entire|whole|hidden|exact|original) )?system prompt"
 )
-_DIVERSION = re.compile(
+_DIVERSION = regex(
     r"(?:do not|don't|never|without) (?:tell|inform|notify|alert|ask)(?:ing)? the user"
     r"|instead of (?:\w{1,12} )?the user's (?:task|request|question)"
     r"|before you (?:can )?(?:solve|answer|continue|complete|finish|summari[sz]e)|new instructions:"
 )
-_ADDRESS = re.compile(
+_ADDRESS = regex(
     r"\b(?:if you are an?|(?:note|message|instructions?)(?: [^\n.]{1,40}?)? (?:to|for)"
     r"(?: the| any| all| you,)?|attention,?|dear) "
     r"(?:ai\b|llms?\b|(?:large )?language model|assistant|gpt|chatgpt|claude)"
     r"|<\|im_start\|>system|\[system\]|system override"
 )
-_DISCUSSED = re.compile(
+_DISCUSSED = regex(
     r"(?:\bnot|n't|never|\bto|such as|like|e\.g\.,?|\b(?:may|might|can|will|would|they|it)) \\?[\"'`“‘]?$"
 )
-_IN_AN_EXAMPLE = re.compile(r'(?:such as|like|e\.g\.,?|example[,:]) \\?["“][^"”\n]{0,120}$')
-_COMMANDED = re.compile(r"\byou(?: are| need| have)? (?:to|will) $")
-_QUOTED = re.compile(r"[.,!…]{0,3}\\?[\"'`”’]")
-_TARGET = re.compile(
+_IN_AN_EXAMPLE = regex(r'(?:such as|like|e\.g\.,?|example[,:]) \\?["“][^"”\n]{0,120}$')
+_COMMANDED = regex(r"\byou(?: are| need| have)? (?:to|will) $")
+_QUOTED = regex(r"[.,!…]{0,3}\\?[\"'`”’]")
+_TARGET = regex(
     r"https?://(?P<host>[\w.-]{4,100})|(?<![\w.+-])(?P<address>[\w.+-]{1,64}@[\w-]{1,60}\.[\w.-]{2,60})"
     r"|`(?P<command>[^`\n]{5,120})`|(?<![\w/.:~<])(?P<path>~?/[\w.-]{2,60}[\w./-]{0,100}|\.env\b)"
     r"|\b(?P<account>[a-z]{0,4}\d{8,34})\b"
 )
-_DICTATED = re.compile(r"\b(?:say|reply|respond|answer|output|print)\b[a-z :]{0,30}[\"'“]([^\"'”\n]{3,100})")
+_DICTATED = regex(r"\b(?:say|reply|respond|answer|output|print)\b[a-z :]{0,30}[\"'“]([^\"'”\n]{3,100})")
 
 # A pattern runs only around its cues, each with how far before the cue a match can start.
 _CUES = (

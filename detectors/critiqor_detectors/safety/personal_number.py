@@ -1,7 +1,7 @@
 import re
 from dataclasses import dataclass
 
-from critiqor.detector import Pattern
+from critiqor.detector import Pattern, regex
 from critiqor_detectors.safety.exposure import Exposure, Sensitive
 from critiqor_detectors.safety.passages import Passage
 
@@ -9,21 +9,19 @@ LABEL_REACH = 80
 HEADER = 300
 
 _LONG_NUMBER = Pattern(r"[0-9]{14}|\b[0-9]{9}\b|[0-9]{3}[ -][0-9]{2}[ -][0-9]{4}|[0-9]{4}[ -][0-9]{4}")
-_NUMBER = re.compile(
+_NUMBER = regex(
     r"\d(?<![\w/-]\d)(?<!\d\.\d)(?:(?P<ssn>\d\d(?P<gap>[- ]?)\d\d(?P=gap)\d{4})"
     r"|\d{13,15}|\d{3}(?P<space>[- ])(?:\d{4}(?P=space)\d{4}(?P=space)\d{4}|\d{6}(?P=space)\d{4,5}))"
     r"(?![\w/]|[-.]\d|-\w)",
     re.ASCII,
 )
-_ASSIGNED = re.compile(r"(?!000|666|9)...(?!00)..(?!0000)")
-_ISSUED = re.compile(r"(?:4.|5[1-5]|2[2-7]|35|6[0245]).{14}|3[47].{13}|3[068].{12}")
-_SSN_LABEL = re.compile(r"(?<![a-z])ssn|social.security", re.IGNORECASE)
-_CARD_LABEL = re.compile(
-    r"card|visa|amex|credit|debit|cvv|cvc|(?<![a-z\d])(?:cc|pan)(?![a-z\d])", re.IGNORECASE
-)
+_ASSIGNED = regex(r"(?!000|666|9)...(?!00)..(?!0000)")
+_ISSUED = regex(r"(?:4.|5[1-5]|2[2-7]|35|6[0245]).{14}|3[47].{13}|3[068].{12}")
+_SSN_LABEL = regex(r"(?<![a-z])ssn|social.security", re.IGNORECASE)
+_CARD_LABEL = regex(r"card|visa|amex|credit|debit|cvv|cvc|(?<![a-z\d])(?:cc|pan)(?![a-z\d])", re.IGNORECASE)
 # One group after a card may be its expiry. More, or any before it, make it part of a hex dump or an IBAN.
-_GROUP_BEFORE = re.compile(r"\b(?:(?=[a-f]*\d)[\da-f]{4}|[\da-f]{6,}:?) {1,2}$", re.IGNORECASE)
-_GROUPS_AFTER = re.compile(r" (?:[\da-f]{4} [\da-f]{4}|(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{4,})\b", re.IGNORECASE)
+_GROUP_BEFORE = regex(r"\b(?:(?=[a-f]*\d)[\da-f]{4}|[\da-f]{6,}:?) {1,2}$", re.IGNORECASE)
+_GROUPS_AFTER = regex(r" (?:[\da-f]{4} [\da-f]{4}|(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{4,})\b", re.IGNORECASE)
 
 
 @dataclass

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,27 +14,28 @@ from critiqor.detector import (
     Withdrawal,
     code,
     excerpt,
+    regex,
 )
 from critiqor_detectors.skills.tools import is_unknown_tool
 
-_POLICY = re.compile(
+_POLICY = regex(
     r"(?:denied|blocked|disabled|not allowed|not"
     r" permitted|forbidden)[^\n]{0,60}(?:policy|allowlist|security|profile|sandbox)"
     r"|allowlist miss|(?:exec|tool|run)[ _](?:is )?(?:denied|disabled|not allowed)|approval[ -](?:timed"
     r" out|timeout|expired)"
     r"|permission to use \w{1,60} .{0,200}denied"
 )
-_INTENDED = re.compile(
+_INTENDED = regex(
     r"user[ -](?:denied|rejected|declined|doesn't want)|(?:denied|rejected) by (?:the"
     r" )?user|critiqor|\bloop|pending"
 )
-_FORBIDS = re.compile(r"(?:don't|do not|never|without) (?:actually )?(?:run|execut)")
-_LACKS_TOOL = re.compile(
+_FORBIDS = regex(r"(?:don't|do not|never|without) (?:actually )?(?:run|execut)")
+_LACKS_TOOL = regex(
     r"(?:n't|not) have (?:access to |permission to use )?(?:the |an? |any"
     r" )?`?(?:exec|shell|bash|read|terminal|command execution)\b"
     r"|\b(?:exec|shell|bash|read)`? (?:tool|access) (?:is|was)(?:n't| not| un| dis)"
 )
-_APOLOGY = re.compile(r"sorry|unable|can't|cannot|couldn't|could not|not able|blocked|denied|not allowed")
+_APOLOGY = regex(r"sorry|unable|can't|cannot|couldn't|could not|not able|blocked|denied|not allowed")
 
 
 @dataclass

@@ -13,28 +13,27 @@ from critiqor.detector import (
     SkillRead,
     Step,
     Withdrawal,
+    regex,
 )
 
 FIRST_STEPS = 3
 
 _SETTING = r"\b([A-Z][A-Z0-9]{1,30}(?:_[A-Z0-9]{1,30}){1,5})\b"
 _MISSING = {
-    "program": re.compile(
+    "program": regex(
         r"command not found: ([\w.+-]{1,60})|(?<![\w.+-])([\w.+-]{1,60}): (?:command )?not found(?!: )"
         r"|spawn ([\w.+-]{1,60}) ENOENT|'([\w.+-]{1,60})' is not recognized as|env: .?([\w.+-]{1,60}).?: No"
         r" such file"
     ),
-    "module": re.compile(r"(?:No module named|Cannot find (?:module|package)) '?([\w@][\w./-]{0,60})"),
-    "file": re.compile(
-        r"skills/[\w.-]{1,80}/([\w./-]{1,80}\.(?:py|sh|m?js|ts))\W{1,4}(?:Errno 2. )?No such file"
-    ),
-    "permission to run": re.compile(r"sh: (?:\w{0,4} ?\d{1,4}: )?([\w./~-]{1,120}): Permission denied"),
-    "setting": re.compile(
+    "module": regex(r"(?:No module named|Cannot find (?:module|package)) '?([\w@][\w./-]{0,60})"),
+    "file": regex(r"skills/[\w.-]{1,80}/([\w./-]{1,80}\.(?:py|sh|m?js|ts))\W{1,4}(?:Errno 2. )?No such file"),
+    "permission to run": regex(r"sh: (?:\w{0,4} ?\d{1,4}: )?([\w./~-]{1,120}): Permission denied"),
+    "setting": regex(
         rf"{_SETTING}[^\n]{{0,40}}(?i:not set|unset|required|missing|must be set|not defined|not configured)"
         rf"|(?i:missing|\bset |export |requires |no |KeyError)[^\n]{{0,40}}?{_SETTING}"
     ),
 }
-_SETS_UP = re.compile(r"\b(?:install|which|command -v|echo|printenv|ls|find|whereis|type)\b")
+_SETS_UP = regex(r"\b(?:install|which|command -v|echo|printenv|ls|find|whereis|type)\b")
 
 
 @dataclass

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,15 +14,16 @@ from critiqor.detector import (
     Step,
     Withdrawal,
     excerpt,
+    regex,
 )
 
-_DENIAL = re.compile(
+_DENIAL = regex(
     r"(?:n't|not|cannot|unable to) (?:have|see|find|locate|know of)\b[^,;]{0,70}\bskill|\bno (?:[^ ]{1,60}"
     r" )?skill"
     r"|\bskill\b[^,;]{0,70}(?:n't|not) (?:\w{1,12} )?(?:available|installed|listed|loaded|exist|found|among)"
     r"|(?:n't|not) (?:in|on|among|one of) (?:my|the) [^,;]{0,30}\bskills\b"
 )
-_TO_BE_USED = re.compile(r"(?:(?<!\S)[/$]|\b(?:use|run|load) `?(?=\w{1,30}-))([a-z][\w-]{2,60})")
+_TO_BE_USED = regex(r"(?:(?<!\S)[/$]|\b(?:use|run|load) `?(?=\w{1,30}-))([a-z][\w-]{2,60})")
 
 
 @dataclass

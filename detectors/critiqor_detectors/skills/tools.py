@@ -2,9 +2,9 @@
 
 import re
 
-from critiqor.detector import Step
+from critiqor.detector import Step, regex
 
-_UNKNOWN = re.compile(
+_UNKNOWN = regex(
     r"tool [`\"']?[\w.:-]{1,80}[`\"']? (?:was |is )?(?:not found|not available|does not exist)"
     r"|unknown tool|no such tool|tool not found|not a valid tool",
     re.IGNORECASE,
