@@ -39,6 +39,7 @@ class Portion(NamedTuple):
 
 
 WHOLE = Portion(None, False)
+_NO_RATES = Rates(0, 0, 0, 0)
 
 
 class CallLog:
@@ -73,10 +74,7 @@ class CallLog:
             reached, shares = earlier.get((first, portions), (stop + 1, []))
             if reached > stop:
                 reached, shares = first, [Wasted()] * len(portions)
-            for call in range(reached, stop):
-                shares = [
-                    share.plus(*part) for share, part in zip(shares, self._split(call, portions), strict=True)
-                ]
+            shares = self._grown(shares, range(reached, stop), portions)
             self._divided[first, portions] = stop, shares
             yield from zip(numbers, shares, strict=False)
 
@@ -102,18 +100,34 @@ class CallLog:
             return len(self._seqs)
         return bisect_right(self._seqs, self._fresh_starts[following])
 
-    def _split(self, call: int, portions: tuple[Portion, ...]) -> Iterator[tuple[int, float | None]]:
+    def _grown(self, shares: list[Wasted], calls: range, portions: tuple[Portion, ...]) -> list[Wasted]:
+        tokens = [share.tokens for share in shares]
+        dollars = [share.dollars or 0.0 for share in shares]
+        has_unpriced = [s.lower_bound or (s.dollars is None and s.tokens > 0) for s in shares]
+        for call in calls:
+            for place, taken, cost in self._split(call, portions):
+                tokens[place] += taken
+                dollars[place] += cost
+                if taken and self._rates[call] is None:
+                    has_unpriced[place] = True
+        if shares[0].dollars is None and not any(self._rates[calls.start : calls.stop]):
+            return list(map(Wasted, tokens))
+        return list(map(Wasted, tokens, dollars, has_unpriced))
+
+    def _split(self, call: int, portions: tuple[Portion, ...]) -> Iterator[tuple[int, int, float]]:
+        """The place, tokens and dollars of each portion that gets something. Only the last can be whole."""
         uncached, output, read, written = self._counts[4 * call : 4 * call + 4]
-        rates, left = self._rates[call], self._dollars[call]
-        listed = rates.cost(uncached, output, read, written) if rates else 0
+        rates = self._rates[call] or _NO_RATES
+        left = self._dollars[call]
+        listed = rates.cost(uncached, output, read, written)
         scale = left / listed if listed else 0
-        for tokens_each, cache_writes_only in portions:
+        for place, (tokens_each, cache_writes_only) in enumerate(portions):
             if cache_writes_only:
                 tokens = written if tokens_each is None else min(written, tokens_each)
                 written -= tokens
-                dollars = scale * max(0, rates.cost(0, 0, -tokens, tokens)) if rates else 0
-            elif tokens_each is None:
-                tokens, dollars = uncached + output + read + written, left
+                dollars = scale * max(0, rates.cost(0, 0, -tokens, tokens))
+            elif tokens_each is None or not (read or written or uncached):
+                break
             else:
                 # What rides along is old, so it is in the cached part of the prompt if there is one.
                 of_read = min(read, tokens_each)
@@ -121,6 +135,8 @@ class CallLog:
                 of_uncached = min(uncached, tokens_each - of_read - of_written)
                 read, written, uncached = read - of_read, written - of_written, uncached - of_uncached
                 tokens = of_read + of_written + of_uncached
-                dollars = scale * rates.cost(of_uncached, 0, of_read, of_written) if rates else 0
+                dollars = scale * rates.cost(of_uncached, 0, of_read, of_written)
             left = max(0, left - dollars)
-            yield tokens, dollars if rates else None
+            yield place, tokens, dollars
+        if portions[-1] == WHOLE:
+            yield len(portions) - 1, uncached + output + read + written, left

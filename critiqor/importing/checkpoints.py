@@ -69,6 +69,6 @@ class Checkpoints:
 def checksum_of(path: Path, size: int) -> int:
     checksum = 0
     with path.open("rb") as file:
-        while chunk := file.read(min(2**20, size - file.tell())):
+        while chunk := file.read(min(2**16, size - file.tell())):
             checksum = zlib.crc32(chunk, checksum)
     return checksum

@@ -13,6 +13,8 @@ LONGEST_TEXT = 64_000
 DEEPEST_NESTING = 64
 LONGEST_LEAD = 120
 
+_GAP = "\n...\n"
+"""In ASCII, since one wider character would double the memory that the whole text takes."""
 _CONTENT_FIELDS = ("tool", "text", "summary", "args", "message", "reason", "query", "path", "details")
 
 AnEvent = TypeVar("AnEvent", bound=Event)
@@ -102,7 +104,7 @@ class _Scrubber:
         limit = min(LONGEST_TEXT, max(self._room, 200))
         if len(text) > limit:
             self.cut += 1
-            half = (limit - 3) // 2  # the end of an output often holds its verdict
-            text = f"{text[:half]}\n…\n{text[-half:]}"
+            half = (limit - len(_GAP)) // 2  # the end of an output often holds its verdict
+            text = f"{text[:half]}{_GAP}{text[-half:]}"
         self._room -= len(text)
         return text

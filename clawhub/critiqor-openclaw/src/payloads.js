@@ -7,6 +7,7 @@ import { keyedDigest } from "./tags.js";
 /** @import { Event } from "./types.js" */
 
 const LONGEST_TEXT = 64_000;
+const GAP = "\n...\n";
 const DEEPEST_NESTING = 64;
 const LONGEST_LEAD = 120;
 const CONTENT_FIELDS = ["tool", "text", "summary", "args", "message", "reason", "query", "path", "details"];
@@ -83,7 +84,7 @@ class Scrubber {
     const limit = Math.min(LONGEST_TEXT, Math.max(this.#room, 200));
     if (text.length > limit && characters(text) > limit) {
       this.wasCut = true;
-      text = withoutMiddle(text, Math.floor((limit - 3) / 2));
+      text = withoutMiddle(text, Math.floor((limit - GAP.length) / 2));
     }
     this.#room -= characters(text);
     return text;
@@ -96,7 +97,7 @@ class Scrubber {
  * @param {number} kept code points at each end
  */
 function withoutMiddle(text, kept) {
-  if (characters(text) === text.length) return `${text.slice(0, kept)}\n…\n${text.slice(-kept)}`;
+  if (characters(text) === text.length) return `${text.slice(0, kept)}${GAP}${text.slice(-kept)}`;
   const [head, tail] = [[...text.slice(0, 2 * kept)].slice(0, kept), [...text.slice(-2 * kept)].slice(-kept)];
-  return `${head.join("")}\n…\n${tail.join("")}`;
+  return `${head.join("")}${GAP}${tail.join("")}`;
 }
