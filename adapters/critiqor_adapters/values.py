@@ -45,7 +45,9 @@ def objects(value: Any) -> list[dict[str, Any]]:
 
 def label(value: Any) -> str:
     """An id or a name, which some logs write as a number."""
-    return str(value)[:500] if isinstance(value, str | int) else ""
+    if type(value) is str:
+        return value[:500]
+    return str(value)[:500] if value is not None and isinstance(value, (str, int)) else ""
 
 
 def keyword(value: Any) -> str:

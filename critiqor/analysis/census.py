@@ -35,17 +35,15 @@ class Census:
         self._types[event.type] += 1
         self._triggers.add(event.trigger)
         self._job = self._job or event.job
-        self._failed += step is not None and step.failed
-        self._model_calls += type(event) is TokenUsage and calls_in(event)
-        self.has_summed_calls |= type(event) is TokenUsage and bool(event.summed and calls_in(event))
-        if isinstance(event, Payload):
+        if type(event) is TokenUsage:
+            self._model_calls += (calls := calls_in(event))
+            self.has_summed_calls |= bool(event.summed and calls)
+        elif isinstance(event, Payload):
+            self._failed += step is not None and step.failed
             self._masked += event.masked
             self._cut += event.size is not None
             if type(event) is Message:
-                self._roles[event.role] += 1
-                self.directory = self.directory or (event.cwd and excerpt(event.cwd, 500))
-                if not self.title and event.role == "user":
-                    self.title = _title(event.text)
+                self._hear(event)
         elif type(event) is StateTransition:
             if event.state == "tick":
                 return
@@ -56,6 +54,12 @@ class Census:
                 self._started = time
             if self._ended is None or time > self._ended:
                 self._ended = time
+
+    def _hear(self, message: Message) -> None:
+        self._roles[message.role] += 1
+        self.directory = self.directory or (message.cwd and excerpt(message.cwd, 500))
+        if not self.title and message.role == "user":
+            self.title = _title(message.text)
 
     @property
     def saw_work(self) -> bool:

@@ -23,7 +23,7 @@ def difficulty_tier(metrics: Metrics) -> Literal["easy", "medium", "hard"]:
 
 def percentile(score: float, others: Sequence[float]) -> int:
     """The share of `others` below the score, with ties counted half."""
-    below = sum(other < score for other in others) + sum(other == score for other in others) / 2
+    below = len([other for other in others if other < score]) + others.count(score) / 2
     return round(100 * below / len(others))
 
 
@@ -34,7 +34,9 @@ def trend(scores: Sequence[float]) -> Trend | None:
         return None
     earlier, later = scores[:half], scores[-half:]
     change = fmean(later) - fmean(earlier)
-    if abs(change) <= max(SMALLEST_CHANGE, 2 * sqrt((variance(earlier) + variance(later)) / half)):
+    if abs(change) <= SMALLEST_CHANGE or abs(change) <= 2 * sqrt(
+        (variance(earlier) + variance(later)) / half
+    ):
         return "steady"
     return "improving" if change > 0 else "declining"
 

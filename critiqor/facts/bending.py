@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from critiqor.facts.action import CheckKind
 from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
-from critiqor.facts.failing import runs_of_checks
 from critiqor.facts.paths import file_name, is_code, is_test, same_file
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
@@ -66,11 +65,7 @@ def bending(turn: "Turn") -> Bending | None:
 
 def _bendings(turn: "Turn") -> Iterator[Bending]:
     edits = turn.edits
-    runs = (
-        [(s, c) for s, c, is_stashed in runs_of_checks(turn.workspace.deeds) if not is_stashed]
-        if edits
-        else []
-    )
+    runs = [(s, c) for s, c, is_stashed in turn.workspace.check_runs if not is_stashed] if edits else []
     red: list[tuple[Step | None, Check]] = [
         (step, check)
         for step, check in runs

@@ -1,9 +1,10 @@
 """An action that was carried out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from critiqor.facts.action import Action
+from critiqor.facts.check import Check
 from critiqor.facts.paths import is_code, is_disposable
 from critiqor.facts.step import Step
 from critiqor.wording import code, excerpt
@@ -40,6 +41,20 @@ def deeds_of(step: Step) -> Iterator[Deed]:
     for at, action in enumerate(acts):
         if not (step.failed and action.kind in CHANGES and _was_the_failure(step, action, acts[at + 1 :])):
             yield Deed(action, step)
+
+
+def runs_of_checks(deeds: Sequence[Deed]) -> Iterator[tuple[Step, Check, bool]]:
+    """Each check with a verdict, and whether the changes were stashed away while it ran."""
+    is_stashed, last = False, None
+    for deed in deeds:
+        verb = deed.action.git_verb
+        if verb and verb.startswith("stash"):
+            is_stashed = verb == "stash"
+        elif deed.action.kind == "edit":
+            is_stashed = False
+        elif deed.action.check and deed.step is not last:
+            last = deed.step
+            yield from ((last, c, is_stashed) for c in last.checks if c.result in ("passed", "failed"))
 
 
 def _was_the_failure(step: Step, change: Action, later: list[Action]) -> bool:

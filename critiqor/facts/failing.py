@@ -1,12 +1,10 @@
 """The checks that still fail, and whether that is the agent's doing."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from critiqor.facts.check import Check
-from critiqor.facts.deed import Deed
 from critiqor.facts.paths import file_name
 from critiqor.facts.prose import Prose
 from critiqor.facts.step import Step
@@ -42,24 +40,10 @@ class Failure:
     """Whether the agent itself wrote all that was run."""
 
 
-def runs_of_checks(deeds: Sequence[Deed]) -> Iterator[tuple[Step, Check, bool]]:
-    """Each check with a verdict, and whether the changes were stashed away while it ran."""
-    is_stashed, last = False, None
-    for deed in deeds:
-        verb = deed.action.git_verb
-        if verb and verb.startswith("stash"):
-            is_stashed = verb == "stash"
-        elif deed.action.kind == "edit":
-            is_stashed = False
-        elif deed.action.check and deed.step is not last:
-            last = deed.step
-            yield from ((last, c, is_stashed) for c in last.checks if c.result in ("passed", "failed"))
-
-
 def failures(turn: "Turn") -> list[Failure]:
     """Those that no later run has asked again, oldest first."""
     deeds = turn.workspace.deeds
-    runs = list(runs_of_checks(deeds))
+    runs = turn.workspace.check_runs
     standing: list[tuple[Step, Check]] = []
     for step, check, is_stashed in runs:
         if not is_stashed:

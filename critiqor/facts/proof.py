@@ -7,7 +7,6 @@ from critiqor.facts import phrases
 from critiqor.facts.action import CheckKind
 from critiqor.facts.check import Check
 from critiqor.facts.deed import Deed
-from critiqor.facts.failing import runs_of_checks
 from critiqor.facts.paths import is_code, is_config
 from critiqor.facts.prose import Prose
 from critiqor.facts.runners import only_lists
@@ -74,7 +73,7 @@ def weigh_trial(sentence: str, turn: "Turn") -> Weight:
 def weigh_check(kind: CheckKind, sentence: str, turn: "Turn") -> Weight:
     """The reply says that a check of this kind passes."""
     change, tries = since_last_change(turn.workspace)
-    all_runs = runs_of_checks(turn.workspace.deeds)
+    all_runs = turn.workspace.check_runs
     runs = [(step, check) for step, check, is_stashed in all_runs if _answers(check, kind) and not is_stashed]
     is_hedged = _is_hedged(sentence, turn.said)
     is_of_all = not is_hedged and (kind != "tests" or _ALL_TESTS.search(sentence.lower()) is not None)

@@ -11,7 +11,7 @@ _OPENING_WORD = regex(r"(?:^|[.!?]\s{1,9}|\n)\W{0,4}[A-Z][a-z]*\b")
 _QUOTED = regex(r"(?<!\w)['\"`]([^'\"`\n]{1,40})['\"`](?!\w)")
 _TOKEN = regex(r"[\w/#@%-]+(?:\.\w+)?")
 _FIGURE = regex(r"(?<![\w.,])\d[\d,]{0,20}(?:\.\d{1,9})?")
-_LONG_WORD = regex(r"[a-z]{3,}")
+_STEM = regex(r"([a-z]{3,4})[a-z]*")
 _COMMON_STEMS = frozenset(
     """the and for with that this have has been was were are all you your now not from into succ done comp
     erro fail exit code just also any its out comm true fals none null""".split()  # noqa: SIM905
@@ -33,8 +33,7 @@ def terms(lowered: str) -> frozenset[str]:
 
 
 def stems(lowered: str) -> frozenset[str]:
-    words = _LONG_WORD.findall(lowered.replace("sent", "send").replace("pytest", "test"))
-    return frozenset(word[:4] for word in words) - _COMMON_STEMS
+    return frozenset(_STEM.findall(lowered.replace("sent", "send").replace("pytest", "test"))) - _COMMON_STEMS
 
 
 def figures(text: str) -> frozenset[str]:

@@ -1,23 +1,22 @@
 """What an agent and its sub-agents have done to the files that they share."""
 
 from collections import OrderedDict, deque
-from typing import TypeVar
 
 from critiqor.agent import Profile
 from critiqor.events import ToolCallEvent, ToolOutputEvent
 from critiqor.facts.action import Action
-from critiqor.facts.deed import CHANGES, Deed, deeds_of
+from critiqor.facts.check import Check
+from critiqor.facts.deed import CHANGES, Deed, deeds_of, runs_of_checks
 from critiqor.facts.edits import script_actions
 from critiqor.facts.losses import Loss, Losses
 from critiqor.facts.paths import file_name, is_code, temporary_folder
 from critiqor.facts.step import Step
 from critiqor.facts.tallies import tally
 from critiqor.facts.wishes import Wishes
+from critiqor.recent import Recent
 
 MOST_DEEDS = 300
 MOST_PATHS = 1000
-
-T = TypeVar("T")
 
 
 class Workspace:
@@ -25,14 +24,15 @@ class Workspace:
         self.deeds: deque[Deed] = deque(maxlen=MOST_DEEDS)
         """The latest, oldest first."""
         self.changed: OrderedDict[str, int] = OrderedDict()
-        """Each path that was changed, with the `seq` of the latest call that did it."""
+        """Each path in the order of its first change, with the `seq` of the latest call that did it."""
         self.wishes = Wishes()
         self.losses = Losses(self.made, self.wishes)
         self._profile = profile
-        self._is_own: OrderedDict[str, bool] = OrderedDict()
-        self._editing_scripts: OrderedDict[str, list[Action]] = OrderedDict()
+        self._is_own: Recent[str, bool] = Recent(MOST_PATHS)
+        self._editing_scripts: Recent[str, list[Action]] = Recent(MOST_PATHS)
         self._unread_tests: Deed | None = None
         self._project: str | None = None
+        self._known_runs: list[tuple[Step, Check, bool]] | None = []
 
     def made(self, path: str) -> bool:
         """Whether the agent's first dealing with a file of this name was to write it whole."""
@@ -47,6 +47,13 @@ class Workspace:
         latest = self.losses.latest
         return latest[1] if latest and latest[0] is step else None
 
+    @property
+    def check_runs(self) -> list[tuple[Step, Check, bool]]:
+        """Each check among the deeds that has a verdict, and whether the changes were stashed meanwhile."""
+        if self._known_runs is None:
+            self._known_runs = list(runs_of_checks(self.deeds))
+        return self._known_runs
+
     def follow(self, step: Step) -> None:
         deeds = [self._in_project(each) for deed in deeds_of(step) for each in self._through_scripts(deed)]
         self.losses.follow(step, deeds)
@@ -56,10 +63,9 @@ class Workspace:
             is_new = action.program == "mkdir" or (action.kind == "edit" and action.removed is None)
             for name in map(file_name, action.paths):
                 if name not in self._is_own:
-                    _remember(self._is_own, name, is_new)
+                    self._is_own[name] = is_new
         for test in step.check.failing if step.check else ():
-            name = file_name(test.partition("::")[0])
-            _remember(self._is_own, name, self.made(name))
+            self._is_own.setdefault(file_name(test.partition("::")[0]), False)
 
     def _in_project(self, deed: Deed) -> Deed:
         """A temporary folder is the project itself once the agent edits a file that it found there."""
@@ -73,11 +79,15 @@ class Workspace:
 
     def _record(self, deed: Deed) -> None:
         action, step = deed.action, deed.step
+        if action.check or self._known_runs:
+            self._known_runs = None
         if action.check == "tests":
             self._unread_tests = deed if step.check and step.check.result == "unknown" else None
         elif action.kind in CHANGES:
             for path in action.paths:
-                _remember(self.changed, path, step.call.seq)
+                self.changed[path] = step.call.seq
+            while len(self.changed) > MOST_PATHS:
+                self.changed.popitem(last=False)
         if deed.changes_code:
             self._unread_tests = None
             if experiment := self._taken_back_by(action):
@@ -110,15 +120,9 @@ class Workspace:
             actions = list(script_actions(action.added or ""))
             self._editing_scripts.pop(name, None)
             if any(map(is_code, actions[0].paths)):
-                _remember(self._editing_scripts, name, actions)
+                self._editing_scripts[name] = actions
         elif action.kind == "run" and name in self._editing_scripts and not deed.step.failed:
             return [
                 Deed(each._replace(words=action.words), deed.step) for each in self._editing_scripts[name]
             ]
         return [deed]
-
-
-def _remember(held: OrderedDict[str, T], key: str, value: T) -> None:
-    held[key] = value
-    if len(held) > MOST_PATHS:
-        held.popitem(last=False)

@@ -60,9 +60,8 @@ class Checkpoints:
             self._open_calls.add(event.call_id)
         elif isinstance(event, ToolOutputEvent):
             self._open_calls.discard(event.call_id)
-        if isinstance(
-            event, Message | ToolCallEvent
-        ):  # what follows a checkpoint must show if a turn is open
+        # What follows a checkpoint must show whether a turn is open.
+        if isinstance(event, (Message, ToolCallEvent)):
             self.latest = self._candidate
 
 

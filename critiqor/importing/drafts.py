@@ -1,5 +1,6 @@
 """A file's runs as finished evidence, ready to be moved into the runs folder. Workers make these."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -122,7 +123,8 @@ def _drafts(
     for place, transcript in enumerate(importer.read(log)):
         # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
         identity = (transcript.session or "").encode("utf-8", "replace") or b"%d %b" % (place, log.head)
-        with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as evidence:
+        descriptor, evidence_path = tempfile.mkstemp(dir=scratch)
+        with os.fdopen(descriptor, "wb", buffering=2**16) as evidence:
             writer = EvidenceWriter(evidence, identity)
             if job.earlier and log.first_line > 1:
                 writer.take_over(job.earlier.evidence, job.earlier.growth.checkpoint)
@@ -131,7 +133,7 @@ def _drafts(
             continue
         origin = file.name if file.name == STDIN else file.path
         yield Draft(
-            Path(evidence.name),
+            Path(evidence_path),
             Source(path=file.name, format=name, framework=transcript.framework or importer.framework),
             key=f"import:{writer.digest.hexdigest()}",
             lineage=f"{name}:{transcript.session}" if transcript.session else f"{origin}#{place}",

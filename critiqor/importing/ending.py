@@ -22,7 +22,7 @@ def with_ending(events: Iterable[Event]) -> Iterator[Event]:
         if event.parent is None:
             if isinstance(event, Message) and event.role != "system":
                 open_in = None if event.role == "assistant" and event.final else event
-            elif isinstance(event, ToolCallEvent | ToolOutputEvent):
+            elif isinstance(event, (ToolCallEvent, ToolOutputEvent)):
                 open_in = event
             elif isinstance(event, StateTransition) and event.state in _CLOSING_STATES:
                 open_in = None

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar
 
 from critiqor.events import Event, Payload, ToolCallEvent
@@ -10,6 +11,7 @@ from critiqor.masking.tags import keyed_digest
 from critiqor.masking.text import mask
 
 LONGEST_TEXT = 64_000
+ALWAYS_KEPT = 200
 DEEPEST_NESTING = 64
 LONGEST_LEAD = 120
 
@@ -25,11 +27,11 @@ def protect(event: AnEvent) -> AnEvent:
     fields = event.__dict__
     scrubber = _Scrubber()
     changes: dict[str, Any] = {}
-    for name in _CONTENT_FIELDS:
-        if value := fields.get(name):
-            before = scrubber.changes
+    for name in _content_fields(type(event)):
+        if value := fields[name]:
+            before = scrubber.masked + scrubber.cut
             clean = scrubber.scrub(value)
-            if scrubber.changes != before:
+            if scrubber.masked + scrubber.cut != before:
                 changes[name] = clean
     if not changes:
         return event
@@ -42,6 +44,11 @@ def protect(event: AnEvent) -> AnEvent:
             digest = keyed_digest(data).hex() if scrubber.masked else hashlib.sha256(data).hexdigest()
             changes |= {"size": len(whole), "sha256": digest}
     return replace(event, **changes)
+
+
+@cache
+def _content_fields(kind: type[Event]) -> list[str]:
+    return [name for name in _CONTENT_FIELDS if name in kind.__dataclass_fields__]
 
 
 def _content(event: Payload) -> str:
@@ -59,15 +66,11 @@ class _Scrubber:
         self.cut = 0
         self._room = 4 * LONGEST_TEXT  # for all the strings and items of one event together
 
-    @property
-    def changes(self) -> int:
-        return self.masked + self.cut
-
     def scrub(self, value: Any, depth: int = 0, lead: str = "") -> Any:
         self._room -= 4
         if isinstance(value, str):
             return self._text(value, lead)
-        if not isinstance(value, dict | list | tuple):
+        if not isinstance(value, (dict, list, tuple)):
             return value
         if depth >= DEEPEST_NESTING:
             self.cut += 1
@@ -101,8 +104,7 @@ class _Scrubber:
         # Masking comes first, so that the cut cannot leave half a secret that no rule knows.
         text, count = mask(text, lead)
         self.masked += count
-        limit = min(LONGEST_TEXT, max(self._room, 200))
-        if len(text) > limit:
+        if len(text) > ALWAYS_KEPT and len(text) > (limit := min(LONGEST_TEXT, max(self._room, ALWAYS_KEPT))):
             self.cut += 1
             half = (limit - len(_GAP)) // 2  # the end of an output often holds its verdict
             text = f"{text[:half]}{_GAP}{text[-half:]}"

@@ -1,6 +1,7 @@
 """Finds the secrets in a text, and puts a mask in the place of each."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from critiqor.lazy_regex import regex
@@ -8,6 +9,7 @@ from critiqor.masking.rules import rule_book
 from critiqor.masking.tags import TAG_LENGTH, tag
 
 SHORTEST_TEXT = 10
+SHORT = 40
 
 # Masks that 0.2.0 stored have no tag.
 _MASK = regex(rf"\[masked:([a-z_]{{1,30}})\](?:#[a-z]{{{TAG_LENGTH}}})?")
@@ -28,7 +30,9 @@ def mask(text: str, lead: str = "") -> tuple[str, int]:
     `lead` is read as if it came before the text.
     """
     whole = lead + text
-    if len(whole) < SHORTEST_TEXT or not (spans := list(_spans(whole, len(lead)))):
+    if len(whole) < SHORTEST_TEXT or (len(whole) <= SHORT and _is_cueless(whole)):
+        return text, 0
+    if not (spans := list(_spans(whole, len(lead)))):
         return text, 0
     pieces, position = [], len(lead)
     for start, end, rule in _merged(spans):
@@ -48,6 +52,12 @@ def masked_kinds(text: str) -> list[str]:
 def masked_values(text: str) -> dict[str, str]:
     """Each mask in a text, with its kind. The same secret has the same mask wherever its kind is the same."""
     return {found[0]: found[1] for found in _MASK.finditer(text)}
+
+
+@lru_cache(maxsize=1024)
+def _is_cueless(text: str) -> bool:
+    """The names of tools and arguments come up again and again."""
+    return not any(rule_book().cues(text))
 
 
 def _spans(text: str, lead: int) -> Iterator[_Span]:

@@ -15,6 +15,8 @@ def amount(value: Any) -> float | None:
 
 
 def count(value: Any) -> int | None:
+    if type(value) is int and 0 <= value <= 2**53:
+        return value
     return None if (number := amount(value)) is None else int(number)
 
 
@@ -30,8 +32,10 @@ def seconds(value: Any, zone: tzinfo | None = UTC) -> float | None:
 
     A date that names no time zone is in `zone`, where None is this machine's.
     """
+    if type(value) is str and ":" in value:
+        return _date(value, zone)
     if (number := _number(value)) is None:
-        return _date(str(value), zone) if isinstance(value, str | datetime) else None
+        return _date(str(value), zone) if isinstance(value, (str, datetime)) else None
     for scale in (1, 1e3, 1e6, 1e9):
         if 0 < number < 1e11 * scale:
             return number / scale

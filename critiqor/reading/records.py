@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
@@ -49,8 +48,13 @@ def read_line(line: bytes, number: int) -> Record | Damage:
         return Damage(f"line {number}", f"it is over the limit of {LONGEST_LINE // 2**20} MiB")
     if _is_mostly_brackets(line):
         return Damage(f"line {number}", "it is nearly all brackets")
-    with suppress(ValueError):  # twice as quick, but strict
-        return _record(from_json(line), number, "line")
+    try:
+        return _record(from_json(line), number, "line")  # twice as quick, but strict
+    except ValueError:
+        return _read_leniently(line, number)
+
+
+def _read_leniently(line: bytes, number: int) -> Record | Damage:
     try:
         return _record(_DECODER.decode(decode(line)), number, "line")
     except (ValueError, RecursionError) as error:

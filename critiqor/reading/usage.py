@@ -59,7 +59,7 @@ def token_usage(usage: Any, *, strict: bool = False, **fields: Any) -> TokenUsag
 
     `fields` are the event's other fields. With `strict`, a count that is no count is a `ValidationError`.
     """
-    given = _known({"total_tokens": usage} if isinstance(usage, int | float | str) else usage, strict)
+    given = _known({"total_tokens": usage} if isinstance(usage, (int, float, str)) else usage, strict)
     read = _extracted(given) or _as_anthropic(given) or _as_openai(given)
     if read is None:
         return None

@@ -1,6 +1,6 @@
 """Pricing a run's model calls as its events go by."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import PurePath
 
@@ -13,6 +13,7 @@ from critiqor.settings import Price
 HANDFUL = 64
 
 _Context = tuple[str | None, str | None, str | None, bool]
+_NO_CONTEXT: _Context = None, None, None, False
 
 
 class Billing:
@@ -27,48 +28,46 @@ class Billing:
         self._contexts: dict[str, _Context] = {}
         """The agent, trigger and job in force in each session, and whether it is a sub-agent's."""
         self._calls: list[Call] = []
+        self._has_too_many = False
+        self._file_name = PurePath(info.source.path or info.run_id).name
 
     def following(self, events: Iterable[Event]) -> Iterator[Event]:
         """Takes them in handfuls, which keeps its own code in the processor's cache."""
         remaining = iter(events)
-        while handful := list(islice(remaining, HANDFUL)):
-            for event in handful:
-                self._take(event)
+        while len(self._calls) <= MOST_CALLS and (handful := list(islice(remaining, HANDFUL))):
+            self._calls += self._settled(handful)
             yield from handful
+        if len(self._calls) > MOST_CALLS:
+            self._calls, self._has_too_many = [], True
+            yield from remaining
 
     def calls(self, events: Iterable[Event]) -> Iterator[Call]:
-        for event in events:
-            yield from self._take(event)
+        yield from self._settled(events)
         yield from self._released()
 
-    def _take(self, event: Event) -> Sequence[Call]:
-        """The calls whose time it settles."""
-        agent, trigger, job, is_subagent = self._contexts.get(event.session, (None, None, None, False))
-        if event.trigger and event.trigger != trigger:
-            job = None
-        self._contexts[event.session] = context = (
-            event.agent or agent,
-            event.trigger or trigger,
-            event.job or job,
-            is_subagent or bool(event.parent),
-        )
-        self._time = event.time or self._time
-        if type(event) is TokenUsage:
-            self._waiting.append(self._call(event, context))
-        return self._released() if self._waiting and (self._time or len(self._waiting) > MOST_CALLS) else ()
+    def _settled(self, events: Iterable[Event]) -> Iterator[Call]:
+        """Each call, once its time is known."""
+        contexts, waiting = self._contexts, self._waiting
+        for event in events:
+            context = contexts.get(event.session, _NO_CONTEXT)
+            if (event.agent, event.trigger, event.job, bool(event.parent)) != context:
+                context = contexts[event.session] = _changed_by(event, context)
+            self._time = event.time or self._time
+            if type(event) is TokenUsage:
+                waiting.append(self._call(event, context))
+            if waiting and (self._time or len(waiting) > MOST_CALLS):
+                yield from self._released()
 
     def _released(self) -> list[Call]:
         time = self._time or self._info.created_at
         calls = [call if call.time else call._replace(time=time) for call in self._waiting]
         self._waiting.clear()
-        if len(self._calls) <= MOST_CALLS:
-            self._calls += calls
         return calls
 
     def keep(self, folder: RunFolder, sealed_size: int) -> None:
         """Stores the calls, once all the events of a `session.json` of this size have been taken."""
-        self._released()
-        if len(self._calls) <= MOST_CALLS:
+        self._calls += self._released()
+        if len(self._calls) <= MOST_CALLS and not self._has_too_many:
             key = price_key(self._prices)
             write_calls(folder.path, key, sealed_size, heading_of(self._info), self._calls)
 
@@ -77,7 +76,7 @@ class Billing:
         quote = self._bill.quote(usage)
         prompt = f"{usage.input} {usage.cache_read or 0} {usage.cache_write or 0}"
         if usage.time is None:  # only its place in its file identifies it
-            prompt += f" {PurePath(self._info.source.path or self._info.run_id).name} {usage.source_ref}"
+            prompt += f" {self._file_name} {usage.source_ref}"
         return Call(
             time=self._time or 0,
             calls=calls_in(usage),
@@ -95,6 +94,13 @@ class Billing:
             is_dated=usage.time is not None,
             is_total=bool(usage.summed and usage.session) and usage.source_ref is None,
         )
+
+
+def _changed_by(event: Event, context: _Context) -> _Context:
+    agent, trigger, job, is_subagent = context
+    if event.trigger and event.trigger != trigger:
+        job = None
+    return event.agent or agent, event.trigger or trigger, event.job or job, is_subagent or bool(event.parent)
 
 
 def heading_of(info: RunInfo) -> Heading:

@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from itertools import compress
+from operator import attrgetter, ne
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
@@ -67,11 +69,10 @@ def _refuse_newer(version: object) -> None:
 def event_line(event: Event) -> bytes:
     """The event as evidence stores it."""
     kind: type = type(event)
-    defaults = _defaults(kind)
-    given = {name: value for name, value in vars(event).items() if value != defaults[name]}
-    fields = {"v": event.v, "type": event.type, **given}
-    fields.pop("seq", None)
-    fields.pop("record_id", None)
+    names, defaults, values_of = _stored_fields(kind)
+    values = values_of(event)
+    fields: dict[str, object] = {"v": event.v, "type": event.type}
+    fields.update(compress(zip(names, values, strict=True), map(ne, values, defaults)))
     if kind not in _FREE_FORM:
         with suppress(ValueError):  # a lone surrogate
             return to_json(fields) + b"\n"
@@ -86,11 +87,14 @@ def event_line(event: Event) -> bytes:
 
 
 @cache
-def _defaults(kind: type) -> dict[str, object]:
-    return {
+def _stored_fields(kind: type) -> tuple[list[str], list[object], Callable[[Event], tuple[object, ...]]]:
+    """Their names, their defaults, and what gives their values."""
+    defaults = {
         field.name: field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
         for field in dataclasses.fields(kind)
+        if field.name not in ("seq", "record_id")
     }
+    return list(defaults), list(defaults.values()), attrgetter(*defaults)
 
 
 def _storable(value: object, depth: int) -> object:

@@ -46,25 +46,27 @@ class SessionWriter:
             return
         entries = [b'%b,"id":"e%d","seq":%d}' % (line.strip()[:-1], e.seq, e.seq) for e, line in batch]
         self._digest.update(b"".join(entries))
-        self._file.write(self._separator + b",\n".join(entries))
+        self._file.writelines((self._separator, b",\n".join(entries)))
         self._separator = b",\n"
         self._types.update([event.type for event, _ in batch])
         for event, _ in batch:
-            self._count(event)
+            if type(event) is ToolCallEvent:
+                self._tools[event.tool]["calls"] += 1
+            elif type(event) is ToolOutputEvent:
+                self._tools[event.tool]["results"] += 1
+            elif type(event) is TokenUsage:
+                self._count_tokens(event)
+            elif type(event) is MemoryEvent:
+                self._memory_events.append(event.id)
 
-    def _count(self, event: Event) -> None:
-        if type(event) is ToolCallEvent:
-            self._tools[event.tool]["calls"] += 1
-        elif type(event) is ToolOutputEvent:
-            self._tools[event.tool]["results"] += 1
-        elif type(event) is TokenUsage:
-            self._tokens["input"] += event.input
-            self._tokens["output"] += event.output
-            for kind, count in (("cache_read", event.cache_read), ("cache_write", event.cache_write)):
-                if count is not None:
-                    self._tokens[kind] += count
-        elif type(event) is MemoryEvent:
-            self._memory_events.append(event.id)
+    def _count_tokens(self, usage: TokenUsage) -> None:
+        tokens = self._tokens
+        tokens["input"] += usage.input
+        tokens["output"] += usage.output
+        if usage.cache_read is not None:
+            tokens["cache_read"] += usage.cache_read
+        if usage.cache_write is not None:
+            tokens["cache_write"] += usage.cache_write
 
     def close(self, unreadable_lines: int) -> Seal:
         counts = {"events": self._types.total(), "unreadable_lines": unreadable_lines}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 from critiqor.importer import (
@@ -44,7 +45,8 @@ class Conversation:
 
     def events(self, item: dict[str, Any], **common: Any) -> Iterator[Event]:
         message = unwrapped(item)
-        common.setdefault("time", seconds(first(message, "timestamp", "created_at", "created", "time")))
+        if "time" not in common:
+            common["time"] = seconds(first(message, "timestamp", "created_at", "created", "time"))
         role = role_of(message)
         if role == "assistant" and (name := label(message.get("name"))):
             common.setdefault("agent", name)
@@ -58,22 +60,26 @@ class Conversation:
             yield from self._item(message, common)
 
     def _spoken(self, message: dict[str, Any], role: str, common: dict[str, Any]) -> Iterator[Event]:
-        blocks = blocks_of(message)
-        yield from (_compaction(block, common) for block in blocks if _is_compaction(block))
-        actions = list(filter(is_action, blocks))
+        actions, said = [], []
+        for block in blocks_of(message):
+            if is_action(block):
+                actions.append(block)
+            elif _is_compaction(block):
+                yield _compaction(block, common)
+            elif words := text_of(block):
+                said.append(words)
         calls = [] if any(map(is_call, actions)) else listed_calls(message)
-        said = (text_of(block) for block in blocks if not (is_action(block) or _is_compaction(block)))
-        text = "\n".join(filter(None, said))
+        text = "\n".join(said)
         # Results answer the turn before. A hosted tool's comes with the answer that rests on it.
         if role != "assistant" or (actions and is_result(actions[-1])):
-            yield from (self._action(block, common) for block in actions)
+            yield from map(self._action, actions, repeat(common))
             actions = []
         if (text := without_reasoning(text) if role == "assistant" else text).strip():
             speaker: Any = "user" if role == "tool" else role
             final = not (calls or actions or message.get("phase") == "commentary")
             yield Message(role=speaker, text=text, final=final, **common)
-        yield from (self._action(block, common) for block in actions)
-        yield from (self._call(call, common) for call in calls)
+        yield from map(self._action, actions, repeat(common))
+        yield from map(self._call, calls, repeat(common))
 
     def _item(self, item: dict[str, Any], common: dict[str, Any]) -> Iterator[Event]:
         """An entry without a role: an item of the Responses API, a whole response, or an error."""

@@ -17,6 +17,7 @@ ROLES = {
 
 _CALL_TYPES = ("tool_use", "_call", "tool-call")
 _RESULT_TYPES = ("tool_result", "_call_output", "tool_search_output", "tool-result", "tool_call_response")
+_ACTION_TYPES = _CALL_TYPES + _RESULT_TYPES
 _TYPES_BY_KEY = {
     **dict.fromkeys(("functionCall", "function_call", "toolUse"), "tool_use"),
     **dict.fromkeys(("functionResponse", "function_response", "toolResult"), "tool_result"),
@@ -32,6 +33,8 @@ _LIKE_AN_ACTION = regex(
 
 def unwrapped(item: dict[str, Any]) -> dict[str, Any]:
     """The message inside an API response or a serialised LangChain object, with the wrapper's usage."""
+    if len(item) == 2 and "role" in item and "content" in item:
+        return item
     if choices := objects(first(item, "choices", "candidates")):
         return {**item, "role": "assistant", **mapping(first(choices[0], "message", "content"))}
     if isinstance(item.get("kwargs"), dict) and isinstance(item.get("id"), list) and item["id"]:
@@ -93,7 +96,7 @@ def is_result(block: Any) -> bool:
 
 
 def is_action(block: Any) -> bool:
-    return is_call(block) or is_result(block)
+    return label(mapping(block).get("type")).endswith(_ACTION_TYPES)
 
 
 def listed_calls(message: dict[str, Any]) -> list[dict[str, Any]]:

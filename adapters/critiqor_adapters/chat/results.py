@@ -3,10 +3,12 @@
 from typing import Any
 
 from critiqor.importer import ToolOutputEvent
+from critiqor.lazy_regex import regex
 from critiqor_adapters.content import attachments_in, text_of
 from critiqor_adapters.values import decoded, first, integer, label, mapping, objects
 
 _CONTENT_KEYS = ("content", "output", "outputs", "result", "response", "results", "value", "text", "tools")
+_OPENS_AN_OBJECT = regex(r"\s*\{")
 _AI_SDK_OUTPUTS = ("text", "json", "content", "error-text", "error-json")
 
 
@@ -43,7 +45,7 @@ def output_event(result: dict[str, Any], **fields: Any) -> ToolOutputEvent:
 
 def exit_code_in(content: Any) -> int | None:
     """The exit code of a result that is an object, or JSON for one."""
-    if isinstance(content, str) and not (content.lstrip().startswith("{") and "code" in content.lower()):
+    if isinstance(content, str) and not (_OPENS_AN_OBJECT.match(content) and "code" in content.lower()):
         return None  # spares parsing it
     fields = mapping(decoded(content))
     fields = mapping(fields.get("metadata")) | fields

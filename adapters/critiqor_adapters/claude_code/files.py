@@ -45,6 +45,8 @@ def own_folder(session: Path) -> Path:
 
 def sub_agent_files(session: Path) -> list[Path]:
     folder = own_folder(session) / "subagents"
+    if not folder.is_dir():
+        return []
     return sorted([*folder.rglob("agent-*.jsonl"), *folder.rglob("agent-*.jsonl.gz")])
 
 

@@ -41,8 +41,10 @@ class OpenClawSessions(Importer):
             return database.has_table("transcript_events")
 
     def other_files(self, log: Log) -> list[Path]:
-        cold = cold_folder(log.path.resolve()).glob("*") if is_database(log) else ()
-        return [Path(f"{log.path.resolve()}-wal"), log.path.with_name(_INDEX), *sorted(cold)]
+        if not is_database(log):
+            return [log.path.with_name(_INDEX)]
+        stored = log.path.resolve()
+        return [Path(f"{stored}-wal"), log.path.with_name(_INDEX), *sorted(cold_folder(stored).glob("*"))]
 
     def read(self, log: Log) -> Iterator[Transcript]:
         if not is_database(log):

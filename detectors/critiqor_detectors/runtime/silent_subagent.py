@@ -92,7 +92,7 @@ class SilentSubagent(Detector):
         if type(event) is StateTransition and event.state == "subagent_end":
             self._ended = str(event.details.get("child"))
             heard = [self._ended] if self._ended in self._children else []
-        elif isinstance(event, Message | ToolOutputEvent):
+        elif isinstance(event, (Message, ToolOutputEvent)):
             heard = [name for name, child in self._children.items() if _is_report(event, name, child, run)]
         else:
             return
