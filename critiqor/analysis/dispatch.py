@@ -47,6 +47,9 @@ class _Scope:
     """The detector and the key of each finding that came of that."""
 
 
+_NOWHERE = _Scope(Run())
+
+
 class Dispatcher:
     def __init__(
         self,
@@ -65,7 +68,7 @@ class Dispatcher:
         self._named_states = {state for kind in self._classes.values() for state in kind.states}
         self._whole_run: _Scope | None = None
         self._sessions: OrderedDict[str, _Scope] = OrderedDict()
-        self._current = _Scope(Run())
+        self._current = _NOWHERE
 
     def statuses(self) -> list[DetectorStatus]:
         return _STATUSES.validate_python([{"name": n, "error": error} for n, error in self._errors.items()])

@@ -51,9 +51,10 @@ class AwaitedCalls:
 
 class Session:
     def __init__(self, first: Event, framework: str, parent: "Session | None" = None) -> None:
-        self.run = run = Run(framework=framework, session=first.session, profile=profile_of(framework))
-        run.workspace = parent.run.workspace if parent else Workspace(run.profile)
-        run.turn = Turn(first, run.workspace)
+        profile = profile_of(framework)
+        workspace = parent.run.workspace if parent else Workspace(profile)
+        turn = Turn(first, workspace)
+        self.run = Run(framework, first.session, profile=profile, workspace=workspace, turn=turn)
         self.agent: str | None = None
         self.events = 0
         self.is_due = False

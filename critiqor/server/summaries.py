@@ -46,7 +46,7 @@ class Summaries:
         status, settings = folder.status(), self._supervisor.settings
         if status == "live":
             return summarize(folder)
-        try:  # every file but the evidence is written by renaming, which the folder's time shows
+        try:  # every file but the evidence is replaced whole, which the folder's time shows
             changed = (folder.events_path if status == "open" else folder.path).stat().st_mtime
         except OSError:
             return summarize(folder)
