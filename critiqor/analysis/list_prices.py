@@ -88,7 +88,7 @@ def list_price(provider: str, model: str, tier: str | None, time: float) -> Tari
     if known and tier is None and known.since <= time < known.until:
         return known.tariff
     listing = _listing(provider, model)
-    tariff = listing and _tariff(listing, provider, model, tier, time)
+    tariff = _tariff(listing, provider, model, tier, time) if listing else None
     if tier is None and (changes := _changes(listing)) is not None:
         since = max((change for change in changes if change <= time), default=0)
         until = min((change for change in changes if change > time), default=math.inf)

@@ -54,7 +54,7 @@ class Session:
         profile = profile_of(framework)
         workspace = parent.run.workspace if parent else Workspace(profile)
         turn = Turn(first, workspace)
-        self.run = Run(framework, first.session, profile=profile, workspace=workspace, turn=turn)
+        self.run: Run = Run(framework, first.session, profile=profile, workspace=workspace, turn=turn)
         self.agent: str | None = None
         self.events = 0
         self.is_due = False

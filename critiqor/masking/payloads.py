@@ -27,7 +27,8 @@ def protect(event: AnEvent) -> AnEvent:
     fields = event.__dict__
     scrubber = _Scrubber()
     changes: dict[str, Any] = {}
-    for name in _content_fields(type(event)):
+    kind: type = type(event)
+    for name in _content_fields(kind):
         if value := fields[name]:
             before = scrubber.masked + scrubber.cut
             clean = scrubber.scrub(value)
@@ -47,7 +48,7 @@ def protect(event: AnEvent) -> AnEvent:
 
 
 @cache
-def _content_fields(kind: type[Event]) -> list[str]:
+def _content_fields(kind: Any) -> list[str]:
     return [name for name in _CONTENT_FIELDS if name in kind.__dataclass_fields__]
 
 

@@ -27,19 +27,17 @@ class Billing:
         self._framework = None if info.source.framework == "generic" else info.source.framework
         self._contexts: dict[str, _Context] = {}
         """The agent, trigger and job in force in each session, and whether it is a sub-agent's."""
-        self._calls: list[Call] = []
-        self._has_too_many = False
+        self._calls: list[Call] | None = []
+        """None once they are too many to keep."""
         self._file_name = PurePath(info.source.path or info.run_id).name
 
     def following(self, events: Iterable[Event]) -> Iterator[Event]:
         """Takes them in handfuls, which keeps its own code in the processor's cache."""
         remaining = iter(events)
-        while len(self._calls) <= MOST_CALLS and (handful := list(islice(remaining, HANDFUL))):
-            self._calls += self._settled(handful)
+        while self._calls is not None and (handful := list(islice(remaining, HANDFUL))):
+            list(self._settled(handful))
             yield from handful
-        if len(self._calls) > MOST_CALLS:
-            self._calls, self._has_too_many = [], True
-            yield from remaining
+        yield from remaining
 
     def calls(self, events: Iterable[Event]) -> Iterator[Call]:
         yield from self._settled(events)
@@ -62,12 +60,15 @@ class Billing:
         time = self._time or self._info.created_at
         calls = [call if call.time else call._replace(time=time) for call in self._waiting]
         self._waiting.clear()
+        if self._calls is not None:
+            self._calls += calls
+            self._calls = self._calls if len(self._calls) <= MOST_CALLS else None
         return calls
 
     def keep(self, folder: RunFolder, sealed_size: int) -> None:
         """Stores the calls, once all the events of a `session.json` of this size have been taken."""
-        self._calls += self._released()
-        if len(self._calls) <= MOST_CALLS and not self._has_too_many:
+        self._released()
+        if self._calls is not None:
             key = price_key(self._prices)
             write_calls(folder.path, key, sealed_size, heading_of(self._info), self._calls)
 

@@ -43,17 +43,21 @@ class Summaries:
         return [followed.get(folder.id) or self._summary(folder) for folder in self._supervisor.store.all()]
 
     def _summary(self, folder: RunFolder) -> RunSummary:
-        status, settings = folder.status(), self._supervisor.settings
-        if status == "live":
-            return summarize(folder)
+        known, settings = self._known.get(folder.id), self._supervisor.settings
         try:  # every file but the evidence is replaced whole, which the folder's time shows
-            changed = (folder.events_path if status == "open" else folder.path).stat().st_mtime
+            changed = folder.path.stat().st_mtime
+            version: object = changed
+            if known and known[0] == version:
+                return known[1]
+            summary = summarize(folder)
+            if summary.status == "open":
+                changed = folder.events_path.stat().st_mtime
+                version = changed, settings
+                if known and known[0] == version:
+                    return known[1]
+                summary = current_summary(folder, lambda: settings)
         except OSError:
             return summarize(folder)
-        version = changed, status == "open" and settings
-        if (known := self._known.get(folder.id)) and known[0] == version:
-            return known[1]
-        summary = current_summary(folder, lambda: settings)
-        if not summary.problem and time.time() - changed > SETTLED_SECONDS:
+        if summary.status != "live" and not summary.problem and time.time() - changed > SETTLED_SECONDS:
             self._known[folder.id] = version, summary
         return summary

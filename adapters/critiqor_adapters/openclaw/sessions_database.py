@@ -1,6 +1,7 @@
 """Reading OpenClaw's session database without changing it, or anything beside it."""
 
 import hashlib
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,6 @@ from pathlib import Path
 import zstandard
 
 from critiqor.importer import Log, Record
-from critiqor.lazy_regex import regex
 from critiqor.reading.records import LONGEST_LINE, parse_line
 from critiqor_adapters import databases
 from critiqor_adapters.openclaw.sessions_archives import Line, archived_lines, cold_folder, cold_lines
@@ -22,7 +22,7 @@ from critiqor_adapters.values import amount, decoded, label, mapping, seconds
 _LOST_ARCHIVE = (OSError, zstandard.ZstdError)
 _ARCHIVES = "session_transcript_archives"
 _COLD = "session_transcript_cold_archives"
-_SPAWNED = regex(rb'accepted\\*",[^{}]{0,200}?childSessionKey\\*": ?\\*"([^"\\]{1,200})')
+_SPAWNED = re.compile(rb'accepted\\*",[^{}]{0,200}?childSessionKey\\*": ?\\*"([^"\\]{1,200})')
 
 
 @dataclass(frozen=True)
