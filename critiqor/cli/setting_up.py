@@ -111,7 +111,7 @@ class Setup:
         async with supervise(store, settings) as supervisor:
             for plugin in ours:
                 await plugin.uninstall(supervisor)
-            if store.unfinalized():  # without a last reading of their logs, they would count as cut off
+            if store.unfinalized():  # their logs may have grown since the service last read them
                 for agent in followed_agents():
                     await Follower(agent, Runs.of(supervisor)).follow(should_stop=lambda: True)
             for folder in store.unfinalized():

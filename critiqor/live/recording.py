@@ -95,6 +95,12 @@ class Recording:
             await anyio.sleep(RETRY_SECONDS)
         self._is_retrying = False
 
+    def leave_open(self) -> None:
+        """For a later process to go on with. Finalized before that, it ends here and has no gap."""
+        if self._write():
+            with suppress(OSError):
+                self.folder.unclosed_path.unlink()
+
     async def close(self) -> Diagnosis | None:
         """None for a run that never got an event, which is removed, and for one that the disk cannot take."""
         is_whole = self._write()

@@ -95,7 +95,7 @@ class Service:
             serve(create_app(supervisor, dashboard.token), listener),
             anyio.create_task_group() as tasks,
         ):
-            sources = list(self._sources(supervisor, guard))
+            sources = list(self._sources(supervisor, guard, tasks.cancel_scope))
             for source in sources:
                 tasks.start_soon(source.run)
             presence = Presence(
@@ -113,15 +113,20 @@ class Service:
             tasks.cancel_scope.cancel()
         return edited
 
-    def _sources(self, supervisor: Supervisor, guard: Guard) -> Iterable[_Source]:
+    def _sources(self, supervisor: Supervisor, guard: Guard, serving: anyio.CancelScope) -> Iterable[_Source]:
         for agent in followed_agents():
             follower = Follower(agent, Runs.of(supervisor), idle_seconds=self.idle_seconds)
             guard.followers.append(follower)
-            for_ever = partial(follower.follow, lambda: False)
-            yield _Source(agent.name, agent.profile.stored_in(), for_ever, follower.problems.values)
+            follow = partial(_follow_to_a_clean_stop, follower, serving)
+            yield _Source(agent.name, agent.profile.stored_in(), follow, follower.problems.values)
         for plugin in self.plugins:
             follow = partial(plugin.follow, supervisor, self.idle_seconds)
             yield _Source(plugin.name, plugin.place, follow, plugin.problems)
+
+
+async def _follow_to_a_clean_stop(follower: Follower, serving: anyio.CancelScope) -> None:
+    with anyio.CancelScope(shield=True):
+        await follower.follow(lambda: serving.cancel_called, finalize=False)
 
 
 async def _keep_present(

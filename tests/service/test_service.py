@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 
 import pytest
@@ -66,3 +67,17 @@ def test_status_fails_for_another_folder_bad_settings_and_a_guard_that_is_off(ho
         settings.write_text('[guard]\nmode = "dry-run"\n')
         eventually(lambda: "The guard is set to dry-run" in run("status").stdout)
         assert "✗ Claude Code is not protected" in run("status").stdout
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_run_finalized_by_hand_has_a_gap_only_if_the_service_was_killed(home, run, ending):
+    store, log = RunStore(home / ".local/share/critiqor/runs"), home / ".claude/projects/shop/s1.jsonl"
+    session = ClaudeLines().user("Which folder is this?").tool("Bash", {"command": "pwd"}, "/shop")
+    with unit_running(home) as service:
+        write_lines(log, session.lines)
+        eventually(lambda: store.all() and "/shop" in store.latest().events_path.read_text())
+        write_lines(log, session.says("It is /shop.").lines[-1:], "a")
+        service.send_signal(ending)
+        service.wait(60)
+    said = run("finalize", "--no-dashboard").stdout
+    assert ("cut off" if ending == signal.SIGKILL else "answered, trust 100") in said

@@ -50,9 +50,13 @@ class Follower:
         self._reading = anyio.Lock()
 
     async def follow(
-        self, should_stop: Callable[[], bool], task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED
+        self,
+        should_stop: Callable[[], bool],
+        task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED,
+        *,
+        finalize: bool = True,
     ) -> None:
-        """Returns with every file read to its end and every run finalized. Cancelling leaves runs open."""
+        """Returns with every file read to its end. Cancelling leaves runs cut off, as a kill does."""
         async with self._reading:
             for path in self._files.stores():
                 self._feeds[path] = StoreFeed(path, self.agent.importer, self._files.started, is_history=True)
@@ -67,7 +71,11 @@ class Follower:
             await self._end_idle()
             await anyio.sleep(busy_pause if monotonic() < self._busy_until else IDLE_POLL_SECONDS)
         await self.catch_up(scan=True)
-        await self._end(list(self._sessions))
+        if finalize:
+            await self._end(list(self._sessions))
+        for session in self._sessions.values():
+            if session.recording and not self._problems_of(session):
+                session.recording.leave_open()
 
     async def catch_up(self, *, scan: bool = False) -> None:
         """Puts what is on disk into the runs' evidence. `scan` also looks for sessions that were at rest."""
@@ -156,6 +164,13 @@ class Follower:
         if feed := self._feeds.pop(path, None):
             with suppress(CritiqorError):
                 await anyio.to_thread.run_sync(feed.close)
+
+    def _problems_of(self, session: Session) -> dict[Path, str]:
+        return {
+            path: problem
+            for path, problem in self.problems.items()
+            if self._owners.get(path) is session or str(path) == session.source.path
+        }
 
     async def _end_idle(self) -> None:
         if self._sessions and (seconds := self._idle_seconds):
