@@ -72,7 +72,7 @@ def checks_of(
     record: EvaluationRecord, policy: Policy, evaluations: Sequence[Evaluation] = ()
 ) -> Iterator[Check]:
     subject = record.run_id if record.agent_id == "default" else f"{record.agent_id} {record.run_id}"
-    for gap in record.gaps:
+    for gap in gaps_in(record, policy):
         yield Check(subject, "whole_evidence", "cannot_tell", gap)
     hallucination = measured(record, "hallucination")
     values = {
@@ -93,6 +93,15 @@ def checks_of(
     by_name = {evaluation.evaluator: evaluation for evaluation in evaluations}
     for name in policy.required_evaluations:
         yield Check(subject, f"required_evaluations: {name}", *_evaluated(name, by_name.get(name)))
+
+
+def gaps_in(record: EvaluationRecord, policy: Policy) -> Iterator[str]:
+    yield from record.gaps
+    if (lines := record.unreadable_lines) > (policy.allowed_unreadable_lines or 0):
+        yield (
+            f"{counted(lines, 'line')} of {record.run_id} could not be read. If its log was still being "
+            f"written, import it again. To judge it as it is, add --allowed-unreadable-lines {lines}."
+        )
 
 
 def _against_limit(rule: str, value: int | None, limit: float) -> tuple[Verdict, str]:

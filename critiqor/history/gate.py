@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from critiqor.errors import CritiqorError
-from critiqor.history.checks import Check, PolicyResult, checks_of
+from critiqor.history.checks import Check, PolicyResult, checks_of, gaps_in
 from critiqor.history.policy import BASELINE_RULES, Policy
 from critiqor.history.regressions import regressions
 from critiqor.history.sources import Selection, Subject, by_agent
@@ -62,7 +62,7 @@ def _against(baseline: Selection, subjects: list[Subject], policy: Policy) -> It
     yield from (_unknown("baseline", problem) for problem in baseline.problems)
     checked = {(subject.record.run_id, subject.record.timestamp) for subject in subjects}
     earlier = [s for s in baseline.subjects if (s.record.run_id, s.record.timestamp) not in checked]
-    for gap in dict.fromkeys(gap for subject in earlier for gap in subject.record.gaps):
+    for gap in dict.fromkeys(gap for subject in earlier for gap in gaps_in(subject.record, policy)):
         yield _unknown("baseline", gap)
     now, before = by_agent(subjects), by_agent(earlier)
     if len(now) == len(before) == 1:  # two versions of one agent may go by two names

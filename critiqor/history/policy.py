@@ -70,6 +70,7 @@ class Policy(BaseModel):
     block_high_severity_failures: bool = False
     required_evaluations: Names = ()
     required_outcome: States = ()
+    allowed_unreadable_lines: Count = None
     maximum_regression: Limit = None
     maximum_newly_broken: Count = None
     maximum_cost_increase: Percent = None

@@ -92,6 +92,7 @@ def _of_diagnosis(diagnosis: Diagnosis) -> EvaluationRecord:
         cost=diagnosis.cost_analysis.total_cost,
         caveat=support.scaling,
         gaps=() if diagnosis.final else (f"The run was still going. Run `critiqor finalize {run_id}`.",),
+        unreadable_lines=diagnosis.metrics.unreadable_lines,
     )
 
 

@@ -71,6 +71,8 @@ class EvaluationRecord:
     """Why the trust score was scaled down, if it was."""
     gaps: tuple[str, ...] = ()
     """What kept the evaluation from being whole. With any, no gate passes it."""
+    unreadable_lines: int = 0
+    """Of the run's log. A gate passes none, unless its policy allows them."""
 
     @property
     def confidence(self) -> int:

@@ -78,6 +78,22 @@ def test_nor_does_a_run_that_was_still_going_or_lost_events():
     ).passed
 
 
+def test_nor_does_a_run_with_an_unreadable_line_unless_that_is_allowed(store):
+    finalized(store, healthy())
+    session = ClaudeLines().user("Read them")
+    for number in range(8):
+        session.tool("Read", {"file_path": f"{number}.py"}, "Text")
+    log = write_lines(Path("s1.jsonl"), session.says("Read.").lines)
+    log.write_text(log.read_text().replace('"Text"', '"Te', 1))
+    Path("printed.json").write_text(run("diagnose", "--json", log).stdout)
+    save_evaluation(store.latest().diagnosis(), "record.jsonl")
+    for names in (["run_002"], ["printed.json"], ["record.jsonl"], ["run_001", "--baseline", "run_002"]):
+        refused = run("check", *names)
+        assert (refused.exit_code, "1 line of run_002 could not be read" in refused.stderr) == (2, True)
+        assert run("check", *names, "--allowed-unreadable-lines", 1).exit_code == 0
+    assert "minimum of 80" in run("check", "--allowed-unreadable-lines", 1).stdout
+
+
 def test_a_failed_check_names_every_reason(store):
     story = looping(12).user("Try the other one.")
     finalized(store, story.tool("fetch", {"url": "/other"}, returns="Error: 404", status="error", times=12))

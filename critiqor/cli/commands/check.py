@@ -50,6 +50,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     help="The outcome that each run must have, such as verified. Repeat it to allow several.",
 )
 @click.option(
+    "--allowed-unreadable-lines", type=int, help="How many lines of a log may be damaged.  [default: 0]"
+)
+@click.option(
     "--baseline", metavar="FILE|RUN|FOLDER", help="Fail if trust has dropped from these evaluations."
 )
 @click.option("--maximum-regression", type=float, help="The drop that is allowed, in points.  [default: 5]")
@@ -115,9 +118,10 @@ def _policy(path: Path | None, rules: dict[str, Any], *, has_baseline: bool) -> 
     from critiqor.history.policy import parse_policy, read_policy
 
     flags = {key: value for key, value in rules.items() if value not in (None, ())}
-    if path:
-        return parse_policy({**read_policy(path).model_dump(exclude_unset=True), **flags})
-    return parse_policy(flags) if flags or has_baseline else DEFAULT_POLICY
+    if not path and (has_baseline or flags.keys() - {"allowed_unreadable_lines"}):
+        return parse_policy(flags)
+    given = read_policy(path) if path else DEFAULT_POLICY
+    return parse_policy({**given.model_dump(exclude_unset=True), **flags})
 
 
 def _report(result: "PolicyResult", junit: Path | None, markdown: Path | None, as_json: bool) -> None:
