@@ -49,11 +49,14 @@ def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
             latest = next(copied[mark] for mark in reversed(draft.marks) if mark)
             return Adopted(store.get(latest), [])
         key = f"{draft.key}-{len(copied)}" if copied else draft.key
-        if not (folder := store.find(key)):
+        folder = store.find(key)
+        if not folder or (
+            folder.id not in taken and folder.info().unreadable_source_lines != draft.unreadable
+        ):
             if copied:
                 _keep_lines(draft.evidence, is_new)
-            if folder := own:
-                store.reimport(own, draft.evidence, key, draft.unreadable, draft.source)
+            if folder := folder or own:
+                store.reimport(folder, draft.evidence, key, draft.unreadable, draft.source)
             else:
                 folder = store.create(
                     draft.source, key=key, evidence=draft.evidence, unreadable_lines=draft.unreadable

@@ -55,7 +55,8 @@ def complete(folder: RunFolder, draft: Draft, held_elsewhere: Container[int]) ->
                 evidence.writelines(_merged(missing, _own_lines(folder)))
                 folder.unseal()
         folder.unclosed_path.unlink(missing_ok=True)  # what a kill cut off has been made good
-        if draft.unreadable > (info := folder.info()).unreadable_source_lines:
+        if draft.unreadable != (info := folder.info()).unreadable_source_lines:
+            folder.unseal()
             folder.write_info(info.model_copy(update={"unreadable_source_lines": draft.unreadable}))
     return True
 

@@ -1,5 +1,7 @@
 """A session that is both followed and imported is one run."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from critiqor.events import StateTransition
@@ -60,6 +62,18 @@ async def test_an_import_leaves_a_recording_alone_and_completes_it_later(store, 
     (diagnosis,) = diagnosed(store, log)
     assert (diagnosis.final, is_whole(store, log)) == (True, True)
     assert "capture_gap" not in str(list(read_events(store.latest())))
+
+
+@pytest.mark.parametrize("followed", [False, True])
+async def test_half_a_last_line_counts_only_until_it_is_finished(store, log, followed):
+    async with following(store) if followed else nullcontext():
+        add(log, ClaudeLines().user("First").says("Yes."))
+    counts = []
+    for text in ("", '{"type": "summary", "leaf', 'Uuid": "x"}\n'):
+        with log.open("a") as file:
+            file.write(text)
+        counts += [(found.run_id, found.metrics.unreadable_lines) for found in diagnosed(store, log)]
+    assert counts == [("run_001", 0), ("run_001", 1), ("run_001", 0)]
 
 
 async def test_the_follower_goes_on_with_an_imported_run(store, log):
