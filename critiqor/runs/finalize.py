@@ -123,10 +123,11 @@ def _feed_sealed(engine: Engine, folder: RunFolder, tap: Tap = iter) -> Seal:
 
 def _seal_and_feed(engine: Engine, folder: RunFolder, info: RunInfo, tap: Tap) -> Seal:
     """Feeds the engine each event as it is sealed, which spares a second reading."""
-    if folder.unclosed_path.exists() and folder.status() == "open":
+    if folder.gap_path.exists() or (folder.unclosed_path.exists() and folder.status() == "open"):
         reason = "the recording was cut off, by a kill or a full disk"
         folder.append([StateTransition(state="capture_gap", details={"reason": reason})])
-        folder.unclosed_path.unlink()
+        for mark in (folder.gap_path, folder.unclosed_path):
+            mark.unlink(missing_ok=True)
     normalizer = Normalizer()
     with replacing(folder.session_path) as file:
         writer = SessionWriter(file, info)

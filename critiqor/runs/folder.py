@@ -85,6 +85,11 @@ class RunFolder:
         return self.path / ".unclosed"
 
     @property
+    def gap_path(self) -> Path:
+        """An empty file, made by a writer in another process that had no room to record a gap."""
+        return self.path / ".gap"
+
+    @property
     def sealed(self) -> bool:
         return self.session_path.exists()
 
