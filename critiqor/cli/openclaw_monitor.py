@@ -128,6 +128,8 @@ class OpenClawMonitor:
             warn(f"{launch.problem} The evidence is in {launch.folder.path}.")
         elif sealed:
             say(f"{run_id} was finalized while OpenClaw ran. Nothing was recorded after that.")
+        elif launch.folder.gap_path.exists():
+            warn(f"WARNING: events could not be written, so {run_id} has a gap. Check the disk for room.")
         elif launch.missed_work:
             warn(
                 "WARNING: the agent worked, but NO EVENTS WERE RECORDED. `critiqor doctor` looks for the "

@@ -148,5 +148,6 @@ test("a spool that nobody reads stops growing", (t) => {
   const rig = new Rig(t, (folder) => spool(folder, 10));
   writeFileSync(join(rig.folder, "old.jsonl"), "more than ten bytes");
   rig.hook("before_agent_run");
-  assert.deepEqual(readdirSync(rig.folder), ["old.jsonl"]);
+  const [mark, ...others] = readdirSync(rig.folder).filter((name) => name !== "old.jsonl");
+  assert.deepEqual([mark.endsWith(".gap"), statSync(join(rig.folder, mark)).size, others], [true, 0, []]);
 });

@@ -17,7 +17,7 @@ from critiqor.live.supervisor import Supervisor, supervise
 from critiqor.runs.folder import RunFolder
 from critiqor.runs.store import RunStore
 from critiqor_adapters.openclaw.revisions import ask_for_revisions
-from critiqor_adapters.openclaw.spool import TAKEN, Relay
+from critiqor_adapters.openclaw.spool import GAP, TAKEN, Relay, admit_gap
 
 SCAN_SECONDS = 0.1
 RETRY_SECONDS = 10
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def spooled_files(spool: Path) -> list[Path]:
-    return [path for path in spool.glob("*") if path.suffix in (".jsonl", TAKEN)]
+    return [path for path in spool.glob("*") if path.suffix in (".jsonl", TAKEN, GAP)]
 
 
 def runs_folder_of(spooled: Path) -> Path | None:
@@ -77,13 +77,17 @@ class GatewayFollower:
         async with anyio.create_task_group() as relays:
             while True:
                 for path in spooled_files(self.spool):
-                    if (session := path.name.partition(".")[0]) not in self._relayed:
+                    if path.suffix == GAP:
+                        admit_gap(path)
+                    elif (session := path.name.partition(".")[0]) not in self._relayed:
                         self._relayed.add(session)
                         relays.start_soon(self._keep_relaying, path, session)
                 await anyio.sleep(SCAN_SECONDS)
 
     async def drain(self) -> None:
         """Turns all that is spooled into finalized runs."""
+        for mark in list(self.spool.glob(f"*{GAP}")):
+            admit_gap(mark)
         for path in sorted(spooled_files(self.spool), key=lambda path: path.stat().st_mtime):
             await self._relay(path, wait=False)
 

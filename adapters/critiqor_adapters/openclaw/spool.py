@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,7 +23,7 @@ from critiqor.live.tail import BUSY_POLL_SECONDS, CHUNK_SIZE, IDLE_POLL_SECONDS,
 from critiqor.runs.evidence import read_events
 from critiqor.runs.finalize import finalize
 from critiqor.runs.folder import RunFolder
-from critiqor.runs.normalizer import Normalizer
+from critiqor.runs.normalizer import Normalizer, event_line
 from critiqor_adapters.openclaw.program import SOURCE
 
 LONGEST_SILENT_TURN_SECONDS = 7200
@@ -30,6 +31,7 @@ LONGEST_SILENT_TURN_SECONDS = 7200
 QUIET_FILE_SECONDS = 60
 LAST_WRITE_SECONDS = 0.5
 TAKEN = ".taken"
+GAP = ".gap"
 
 
 class _ReadAgain(Exception):
@@ -88,6 +90,10 @@ class Relay:
         """Until the run is over, which without `wait` is at the file's end. Then the file is removed."""
         try:
             await self._relay_file(wait and self._path.suffix != TAKEN)
+        except anyio.get_cancelled_exc_class():
+            if self._run and not self._pending:  # a clean stop
+                self._run.folder.unclosed_path.unlink(missing_ok=True)
+            raise
         except Exception:
             if self._run:  # so that another relay can record it
                 await self._supervisor.release(self._run)
@@ -173,6 +179,7 @@ class Relay:
             if self._copied < first.seq:  # sealed while still empty: the next line starts a run of its own
                 self._copied = first.seq
             return
+        folder.unclosed_path.touch(mode=0o600)
         self._run = record_with_controls(self._supervisor, folder)
         self._control_link.unlink(missing_ok=True)
         self._control_link.symlink_to(control_path(folder).absolute())
@@ -180,6 +187,7 @@ class Relay:
 
     async def _close(self, run: LiveRun) -> None:
         self._flush()
+        run.folder.unclosed_path.unlink(missing_ok=True)
         with suppress(OSError):
             self._control_link.unlink()
         await self._supervisor.release(run)
@@ -190,6 +198,16 @@ class Relay:
 
     async def _finalize(self, folder: RunFolder) -> None:
         self._on_finalized(await anyio.to_thread.run_sync(finalize, folder, self._supervisor.settings))
+
+
+def admit_gap(mark: Path) -> None:
+    """Puts the gap that the plugin could only mark into the session's file, if there is room by now."""
+    with suppress(OSError):
+        reason = "the plugin could not write them, since the disk or the spool was full"
+        gap = StateTransition(state="capture_gap", time=mark.stat().st_mtime, details={"reason": reason})
+        with open(mark.with_suffix(".jsonl"), "ab", opener=partial(os.open, mode=0o600)) as file:
+            file.write(b"\n" + event_line(gap))  # the file may end in half a line
+        mark.unlink()
 
 
 def _last_line_in(folder: RunFolder) -> int:

@@ -1,7 +1,7 @@
 // Where evidence goes: into the run that `critiqor monitor` opened, or into the spool that `critiqor watch` reads.
 
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { transition } from "./messages.js";
 import { protect } from "./payloads.js";
@@ -12,6 +12,7 @@ import { protect } from "./payloads.js";
  * @typedef {object} Destination
  * @property {(session: Session | undefined, lines: string) => void} append
  * @property {(session: Session) => string} controlPath
+ * @property {(session: Session) => string} gapPath an empty file, which a full disk still takes, tells of lost events
  */
 
 const EVENT_FORMAT_VERSION = 1;
@@ -29,6 +30,7 @@ export function runFolder(folder) {
       if (!existsSync(seal)) appendFileSync(events, lines, { mode: 0o600 });
     },
     controlPath: () => control,
+    gapPath: () => join(folder, ".gap"),
   };
 }
 
@@ -61,6 +63,7 @@ export function spool(folder, limit = SPOOL_LIMIT) {
       }
     },
     controlPath: (session) => `${stem(session)}.control`,
+    gapPath: (session) => `${stem(session)}.gap`,
   };
 }
 
@@ -101,8 +104,15 @@ export class Evidence {
     // After a failed write, the file may end in half a line.
     let lines = gap ? `\n${JSON.stringify({ ...common, ...transition("capture_gap", { reason: gap }) })}\n` : "";
     for (const event of events) lines += `${JSON.stringify({ ...common, ...protect(event) })}\n`;
-    this.destination.append(session, lines);
+    try {
+      this.destination.append(session, lines);
+    } catch (error) {
+      // There may be no later write to admit it in.
+      if (session) appendFileSync(this.destination.gapPath(session), "", { mode: 0o600 });
+      throw error;
+    }
     this.#gaps.delete(session ?? this);
+    if (gap && session) rmSync(this.destination.gapPath(session), { force: true });
   }
 
   /**
