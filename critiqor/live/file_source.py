@@ -44,7 +44,7 @@ class FileSource:
         self._recording = recording
         self._tell = tell
         self._repeats = Repeats(read_events(recording.folder))
-        self._unreadable_before = 0
+        self._unreadable_before = recording.unreadable = 0  # the log is read from its start, and counted anew
 
     async def follow(self, should_stop: Callable[[], bool]) -> None:
         """Waits for the file to appear, and carries on with the new one when it is rotated or overwritten."""

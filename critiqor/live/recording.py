@@ -55,6 +55,13 @@ class Recording:
             self._unreadable = count
             self.run.engine.note_unreadable(more)
             self.run.touch()
+            with suppress(CritiqorError, OSError):  # `close` tries again
+                self._store_unreadable()
+
+    def _store_unreadable(self) -> None:
+        with self.folder.exclusive():
+            info = self.folder.info()
+            self.folder.write_info(info.model_copy(update={"unreadable_source_lines": self.unreadable}))
 
     def identify(self, source: Source, key: str | None = None) -> None:
         """A run opens before its first record, which is what shows where it comes from."""
@@ -111,12 +118,9 @@ class Recording:
                 self.run.problem = f"Nothing new was recorded: {self._holder} holds this session already."
             return None
         try:
-            with self.folder.exclusive():
-                if is_whole:
-                    self.folder.unclosed_path.unlink(missing_ok=True)
-                self.folder.write_info(
-                    self.folder.info().model_copy(update={"unreadable_source_lines": self.unreadable})
-                )
+            if is_whole:
+                self.folder.unclosed_path.unlink(missing_ok=True)
+            self._store_unreadable()
             return finalize(self.folder, self._supervisor.settings)
         except OSError as error:
             self.run.problem = (

@@ -27,6 +27,7 @@ class StoredRun:
         self.folder.unclosed_path.touch(mode=0o600)
         self._queue: deque[Event] = deque()
         self._lost: str | None = None
+        self._size = 0
         self._closing = threading.Event()
         self._writer = threading.Thread(target=self._write, name="critiqor-writer", daemon=True)
         self._writer.start()
@@ -58,6 +59,8 @@ class StoredRun:
             elif time.monotonic() - active_at > tick_after:  # time reaches the stall detectors as ticks
                 tick_after = 2 * (time.monotonic() - active_at)
                 batch = [StateTransition(state="tick", time=time.time(), session=session)]
+            if (batch or closing) and self._size_on_disk() != self._size:
+                self._lost = self._lost or "events.jsonl was overwritten"
             if batch or (closing and self._lost):
                 self._append(batch)
             if closing:
@@ -73,3 +76,10 @@ class StoredRun:
             if not lost:
                 log.warning("Critiqor cannot write to %s: %s", self.folder.events_path, error)
             self._lost = f"they could not be written: {error}"
+        self._size = self._size_on_disk()
+
+    def _size_on_disk(self) -> int:
+        try:
+            return self.folder.events_path.stat().st_size
+        except OSError:
+            return 0

@@ -180,14 +180,16 @@ class Follower:
         async with self._reading:
             for name in names:
                 session = self._sessions[name]
-                for path in [path for path, owner in self._owners.items() if owner is session]:
+                logs = [path for path, owner in self._owners.items() if owner is session]
+                for path in logs:
                     try:
                         if feed := self._feeds.pop(path, None):
                             await self._take(path, await anyio.to_thread.run_sync(feed.close))
                     except (CritiqorError, OSError) as error:
                         self._put_off(path, error)
-                    if path in self.problems:
-                        session.note_gap(f"{path.name} was not followed to its end: {self.problems[path]}")
+                for path, problem in self._problems_of(session).items():
+                    session.note_gap(f"{path.name} was not followed to its end: {problem}")
+                for path in logs:
                     del self._owners[path]
                 del self._sessions[name]
                 await session.end()

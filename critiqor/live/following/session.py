@@ -89,7 +89,7 @@ class Session:
         """Or what was recorded would pass for all of it."""
         if self.recording:
             self.recording.run.problem = reason
-            self.recording.unreadable += 1
+            self.recording.add([StateTransition(state="capture_gap", details={"reason": reason})])
 
     async def end(self) -> None:
         recording, self.recording = self.recording, None
