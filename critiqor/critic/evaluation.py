@@ -4,12 +4,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from critiqor.critic.batch import in_parallel
 from critiqor.critic.cases import Case
 from critiqor.critic.evaluator import Evaluator, Outcome
+from critiqor.critic.hung_evaluators import Patience
 from critiqor.critic.model import Model
 from critiqor.critic.spend import metered
 from critiqor.errors import CritiqorError
@@ -43,7 +44,7 @@ def _check(candidate: Any) -> type[Evaluator]:
     return candidate
 
 
-def choose(names: Sequence[str], models: Sequence[Model]) -> dict[str, Evaluator]:
+def choose(names: Sequence[str], models: Sequence[Model], patience: Patience) -> dict[str, Evaluator]:
     """The named evaluators, or else the usual ones that these models allow."""
     installed = {plugin.name: plugin for plugin in installed_evaluators()}
     usual = [
@@ -61,7 +62,7 @@ def choose(names: Sequence[str], models: Sequence[Model]) -> dict[str, Evaluator
         if kind.models_needed > len(models):
             wanted = "--model" if kind.models_needed == 1 else "--model and --second-model"
             raise CritiqorError(f"{name} needs {wanted}, such as --model ollama/llama3.2.")
-        chosen[name] = kind(models)
+        chosen[name] = patience.call(name, partial(kind, models))
     for model in models:
         model.check()
     return chosen
@@ -72,12 +73,13 @@ def evaluate(
     evaluators: Mapping[str, Evaluator],
     store: RunStore,
     concurrency: int,
+    patience: Patience,
 ) -> list[list[Result] | Exception]:
     """Each case is loaded when its turn comes. A run's results are stored as soon as they are known."""
 
     def one(load: Callable[[], Case]) -> list[Result]:
         case = load()
-        results = [_result(name, evaluator, case) for name, evaluator in evaluators.items()]
+        results = [_result(name, evaluator, case, patience) for name, evaluator in evaluators.items()]
         if case.run_id:
             store_evaluations(store.get(case.run_id), [result.evaluation for result in results])
         return results
@@ -85,11 +87,11 @@ def evaluate(
     return in_parallel(one, cases, concurrency)
 
 
-def _result(name: str, evaluator: Evaluator, case: Case) -> Result:
+def _result(name: str, evaluator: Evaluator, case: Case, patience: Patience) -> Result:
     started = time.perf_counter()
     with metered() as spend:
         try:
-            outcome = evaluator.evaluate(case)
+            outcome = patience.call(name, partial(evaluator.evaluate, case))
             evaluation = _stored_form(name, outcome)
         except (Exception, SystemExit) as error:
             outcome = Outcome("not_judged", f"The evaluator failed: {describe_failure(error)}")
@@ -115,7 +117,7 @@ def _stored_form(name: str, outcome: Outcome) -> Evaluation:
 
 
 def report(
-    evaluated: Sequence[list[Result] | Exception], evaluators: Mapping[str, Evaluator]
+    evaluated: Sequence[list[Result] | Exception], evaluators: Mapping[str, Evaluator], patience: Patience
 ) -> dict[str, Any]:
     """What `critiqor eval --json` prints. `problems` are the cases that could not be read or stored."""
     results = [result for found in evaluated if isinstance(found, list) for result in found]
@@ -123,21 +125,23 @@ def report(
     return {
         "schema_version": REPORT_FORMAT_VERSION,
         "results": [{"case": r.case.id, "topic": r.case.topic, **r.evaluation.model_dump()} for r in results],
-        "summary": _summary(results, evaluators),
+        "summary": _summary(results, evaluators, patience),
         "tokens": sum(result.evaluation.tokens or 0 for result in results),
         "cost": None if None in costs else sum(filter(None, costs)),
         "problems": [str(found) for found in evaluated if isinstance(found, Exception)],
     }
 
 
-def _summary(results: Sequence[Result], evaluators: Mapping[str, Evaluator]) -> list[dict[str, Any]]:
+def _summary(
+    results: Sequence[Result], evaluators: Mapping[str, Evaluator], patience: Patience
+) -> list[dict[str, Any]]:
     rows = []
     for name, evaluator in evaluators.items():
         own = [result for result in results if result.evaluation.evaluator == name]
         counts = Counter(result.outcome.status for result in own)
         judged = [(r.case, r.outcome) for r in own if r.outcome.status in ("passed", "failed")]
         try:
-            note = evaluator.summarize(judged) if judged else None
+            note = patience.call(name, partial(evaluator.summarize, judged)) if judged else None
         except Exception as error:
             note = f"Its summary failed: {describe_failure(error)}"
         tally = {status: counts[status] for status in ("passed", "failed", "not_judged", "not_applicable")}

@@ -1,12 +1,16 @@
 import csv
 import json
 import os
+import threading
 
 import pytest
 
+from critiqor.critic import Model
 from critiqor.critic.case_file import read_cases
+from critiqor.critic.hung_evaluators import Patience
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
+from critiqor.patience import Standstill
 from critiqor.runs.evaluations import read_evaluations
 from critiqor.testing import Trace
 from tests.critic.endpoint import material, verdict
@@ -107,6 +111,31 @@ def test_another_packages_evaluators_are_found_and_a_faulty_one_is_not_judged(tm
         "not_judged",
         True,
     )
+
+
+@pytest.mark.slow
+def test_an_evaluator_that_hangs_is_waited_for_once_and_the_others_go_on(tmp_path):
+    (tmp_path / "mine-1.dist-info").mkdir()
+    (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
+    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text("[critiqor.evaluators]\nhangs = mine:Hangs")
+    (tmp_path / "mine.py").write_text(
+        "from critiqor.critic.evaluator import Evaluator\n"
+        "class Hangs(Evaluator):\n"
+        "    def evaluate(self, case): print('waiting'); __import__('time').sleep(3600)\n"
+    )
+    cases = write_cases(tmp_path, *({"task": task, "answer": "Hello"} for task in "ABC"))
+    done = critiqor("eval", cases, "--json", "--timeout", 1, "--concurrency", 1, cwd=tmp_path, timeout=120)
+    hung = [row["evaluator"] for row in json.loads(done.stdout)["results"] if "not return" in row["reason"]]
+    assert (hung, done.stderr.count("waiting")) == (["hangs"] * 3, 1)
+
+
+def test_waiting_for_a_model_is_no_hang(monkeypatch):
+    monkeypatch.setattr("critiqor.patience.CHECK_SECONDS", 0.01)
+    checks = threading.Semaphore(0)
+    lasts = Standstill.lasts
+    monkeypatch.setattr(Standstill, "lasts", lambda *args: checks.release() or lasts(*args))
+    slow = Model(lambda prompt: all(checks.acquire() for _ in range(150)) and "Hello.")
+    assert Patience(100).call("judge", lambda: slow("Hi")) == "Hello."
 
 
 @pytest.mark.parametrize(

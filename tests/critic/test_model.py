@@ -1,11 +1,13 @@
 import asyncio
 import json
 import threading
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
 
 from critiqor.critic import Critic, CriticLoop, Model, ModelError, Reply, SelfCritiqueAgent
+from critiqor.critic.batch import in_parallel
 from critiqor.errors import CritiqorError
 from tests.critic.endpoint import HANG, Raw, material, said, scripted_server, verdict
 
@@ -103,6 +105,26 @@ def test_an_async_callable_that_blocks_is_left_behind_and_the_next_call_works():
         Model(model, timeout=0.05, retries=0)("Block")
     assert Model(model)("Hi") == "Hello."
     release.set()
+
+
+@pytest.mark.parametrize("way", ["arun", "areview", "batch"])
+def test_one_that_blocks_the_callers_loop_is_interrupted(way):
+    async def model(prompt):
+        if "strict reviewer" in prompt:
+            await asyncio.sleep(0)
+            with suppress(Exception):
+                threading.Event().wait(60)
+            outlasted.append(prompt)
+        return "Answer"
+
+    outlasted, hasty = [], Model(model, timeout=0.5, retries=0)
+    if way == "arun":
+        found = asyncio.run(CriticLoop(model, hasty).arun("Task")).verdict.problem
+    elif way == "areview":
+        found = asyncio.run(Critic(hasty).areview("Task", "Answer")).problem
+    else:
+        (found,) = map(str, in_parallel(hasty, ["strict reviewer"], 1))
+    assert ("timed out" in found, outlasted) == (True, [])
 
 
 def test_a_wait_is_read_from_a_date_or_from_milliseconds(server, monkeypatch):

@@ -30,7 +30,10 @@ CSV_COLUMNS = (
 @click.option("--second-model", help="A second judge, for calibration.")
 @click.option("--base-url", help="The judge's address, if it is not its provider's usual one.")
 @click.option(
-    "--timeout", type=click.FloatRange(0, 3600, min_open=True), default=60, help="Seconds for a request."
+    "--timeout",
+    type=click.FloatRange(0, 3600, min_open=True),
+    default=60,
+    help="Seconds for a request, and for an evaluator between requests.",
 )
 @click.option("--calibrate", is_flag=True, help="Evaluate the critic itself, against the second judge.")
 @click.option("--expect-agents", metavar="NAMES", help='The agents a run should have called, or "none".')
@@ -69,6 +72,7 @@ def command(
 ) -> None:
     """Judge the answers of stored runs (the latest by default) or of a file of cases."""
     from critiqor.critic.evaluation import choose, evaluate, installed_evaluators, report
+    from critiqor.critic.hung_evaluators import Patience
     from critiqor.critic.model import Model
     from critiqor.critic.targets import cases_named
     from critiqor.runs.store import RunStore
@@ -85,11 +89,12 @@ def command(
             warn(f"The evaluator {plugin.name} ({plugin.package}) is broken: {plugin.error}")
     judges = ((model, base_url), (second_model, None))
     models = [Model(name, base_url=url, timeout=timeout, config=config_path) for name, url in judges if name]
-    evaluators = choose([*names, *(CALIBRATION if calibrate else ())], models)
+    patience = Patience(timeout)
+    evaluators = choose([*names, *(CALIBRATION if calibrate else ())], models, patience)
     store = RunStore(runs_dir)
     targets += tuple(folder.id for folder in store.all()) if all_runs else ()
     cases = cases_named(targets, store, expect_agents, needs_fresh_facts)
-    found = report(evaluate(cases, evaluators, store, concurrency), evaluators)
+    found = report(evaluate(cases, evaluators, store, concurrency, patience), evaluators, patience)
     (_print_json if as_json else _print_csv if as_csv else _print_table)(found)
     for problem in found["problems"]:
         warn(f"Error: {problem}")
