@@ -10,15 +10,6 @@ from critiqor.wording import code, counted, dollars, excerpt
 MOST_FILES = 5
 MOST_LINES = 3
 
-_ACTS = {
-    "refused": "refused a call",
-    "asked": "asked about a call",
-    "stopped": "stopped the turn",
-    "sent_back": "sent the agent back",
-    "noted": "added a note",
-}
-_SEQUELS = {True: " The agent put it right.", False: " The agent did not put it right.", None: ""}
-
 
 def say_outcome(diagnosis: Diagnosis) -> None:
     cost = diagnosis.cost_analysis
@@ -30,8 +21,9 @@ def say_outcome(diagnosis: Diagnosis) -> None:
     for line in (outcome.reason, *_receipt(outcome.receipt)) if outcome else ():
         say(f"  {line}")
     for act in diagnosis.guard[-MOST_LINES:]:
-        did = f"would have {_ACTS[act.act]}" if act.dry_run else _ACTS[act.act]
-        say(f'  The guard {did}: "{excerpt(act.said, 120)}"{_SEQUELS[act.put_right]}')
+        from critiqor.alerts.message import what_the_guard_did  # most runs need not load it
+
+        say(f'  {what_the_guard_did([act])} Its words: "{excerpt(act.said, 120)}"')
     summary = diagnosis.executive_summary
     say(f"  {summary.replace(f' {outcome.reason}', '') if outcome else summary}")
     if diagnosis.primary_diagnosis or (outcome and outcome.points):

@@ -11,6 +11,12 @@ from tests.support.program import PROGRAM, critiqor, serving
 from tests.support.stories import OPENCLAW, finalized, healthy, looping
 
 
+def test_finalize_tells_what_the_guard_did_as_an_alert_would(store, tmp_path):
+    store.create(OPENCLAW, events=looping().state("guard_blocked", reason="Loop", dry_run=True))
+    said = critiqor("finalize", "--no-dashboard", cwd=tmp_path).stdout
+    assert 'In this dry run, the guard would have refused 1 call. Its words: "Loop"' in said
+
+
 def test_finalize_prints_its_lines_serves_the_run_and_ends_on_ctrl_c(store, tmp_path):
     store.create(OPENCLAW, events=looping())
     with serving("finalize", cwd=tmp_path) as (process, origin, lines):
