@@ -1,14 +1,17 @@
 """The findings that are open now, under their stable ids."""
 
 from collections import Counter
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from critiqor.findings import Finding, Withdrawal
+from critiqor.events import Event, ToolOutputEvent
+from critiqor.findings import Cause, Finding, Withdrawal
 from critiqor.grades import SEVERITIES
 
 MOST_OF_ONE_SEVERITY = 100
 """For each detector. It bounds the memory of an endless run without hiding a graver finding."""
+LONGEST_KEPT_RESULT = 8000
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +48,7 @@ class Board:
             self.omitted += 1
             return None
         self._counts[detector, report.severity] += 1
-        entry = OpenFinding(known.id if known else self._new_id(detector, report), detector, report)
+        entry = OpenFinding(known.id if known else self._new_id(detector, report), detector, _light(report))
         self._open[key] = entry
         return FindingUpdate("updated" if known else "opened", entry)
 
@@ -63,6 +66,30 @@ class Board:
             candidate = f"{stem}-{taken}"
         self._ids.add(candidate)
         return candidate
+
+
+def _light(finding: Finding) -> Finding:
+    """Without the text of long results. It is kept to the end of the run, and only their places are read."""
+    if not any(map(_is_long_result, finding.evidence)):
+        return finding
+    waste = finding.waste
+    return replace(
+        finding,
+        evidence=[_emptied(event) for event in finding.evidence],
+        chain=[Cause(_emptied(link.event), link.text) for link in finding.chain],
+        waste=waste and replace(waste, start=_emptied(waste.start), end=waste.end and _emptied(waste.end)),
+    )
+
+
+def _is_long_result(event: Event) -> bool:
+    return type(event) is ToolOutputEvent and len(event.text) > LONGEST_KEPT_RESULT
+
+
+def _emptied(event: Event) -> Event:
+    if _is_long_result(event):
+        event = copy(event)
+        vars(event)["text"] = ""
+    return event
 
 
 def gravity(severity: str) -> int:

@@ -35,5 +35,9 @@ def remembering_prices() -> Iterator[None]:
 def _standing(tariff: Any, since: float, until: float) -> Standing:
     if tariff is not None:
         starts, bands = tariff
-        tariff = Tariff(starts, [Band(Rates(*rates), Rates(*hour), *fees) for rates, hour, *fees in bands])
-    return Standing(tariff, since, until)
+        tariff = Tariff([int(start) for start in starts], [_band(*band) for band in bands])
+    return Standing(tariff, float(since), float(until))
+
+
+def _band(rates: list[float], hour_rates: list[float], *fees: float) -> Band:
+    return Band(Rates(*map(float, rates)), Rates(*map(float, hour_rates)), *map(float, fees))

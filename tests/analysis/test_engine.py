@@ -182,3 +182,16 @@ def test_standing_needs_enough_earlier_runs():
 def test_a_trend_is_more_than_noise():
     assert trend([90, 40, 85, 45, 88, 50]) == "steady"
     assert trend([90, 92, 91, 60, 62, 58]) == "declining"
+
+
+def test_a_finding_does_not_keep_a_long_result_alive():
+    class CitesEveryResult(Detector):
+        def observe(self, step: Step, run):
+            yield Finding(mode="other", severity="low", summary="Seen.", evidence=step.events, fix="None.")
+
+    engine = Engine(detectors=[Plugin("cites", "test", CitesEveryResult)])
+    call, output = Trace().tool("read", {"path": "a"}, returns="word " * 10_000)
+    engine.feed(call)
+    (update,) = engine.feed(output)
+    assert [(event.id, vars(event).get("text")) for event in update.entry.finding.evidence][1] == ("e2", "")
+    assert len(output.text) == 50_000

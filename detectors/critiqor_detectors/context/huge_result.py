@@ -1,6 +1,6 @@
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from critiqor.detector import (
     Cause,
@@ -122,8 +122,7 @@ def _severity(load: _Load, run: Run) -> Severity:
 def _finding(load: _Load, run: Run, consequence: Event | None = None) -> Finding:
     step, severity = load.step, _severity(load, run)
     size = f"{counted(size_of(step.output), 'character')} (about {counted(load.tokens, 'token')})"
-    output = replace(step.output, text="")  # the finding is kept to the end of the run
-    chain = [Cause(step.call, f"The agent called {step.label}."), Cause(output, f"It returned {size}.")]
+    chain = [Cause(step.call, f"The agent called {step.label}."), Cause(step.output, f"It returned {size}.")]
     ending = "Every later model call carries it."
     if consequence:
         overflowed = isinstance(consequence, ErrorEvent)
@@ -140,7 +139,7 @@ def _finding(load: _Load, run: Run, consequence: Event | None = None) -> Finding
         summary=f"`{step.tool}` put {size} into the context in one result. {ending}",
         evidence=[link.event for link in chain],
         chain=chain,
-        waste=Waste(start=output, tokens_each=load.tokens),
+        waste=Waste(start=step.output, tokens_each=load.tokens),
         tool=step.tool,
         fix=f"Filter or page the output of `{step.tool}`, or save it to a file and read parts. "
         + run.profile.fix("huge_result", "Cap the size of tool results before they reach the model."),
