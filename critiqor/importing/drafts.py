@@ -12,7 +12,8 @@ from critiqor.errors import CritiqorError
 from critiqor.importer import Importer
 from critiqor.importing.bystanders import is_named_like_a_log, is_other_json
 from critiqor.importing.checkpoints import Checkpoint, Growth, NotAnAddition, checksum_of
-from critiqor.importing.formats import is_companion, recognize
+from critiqor.importing.formats import is_companion, recognize, transcripts_in
+from critiqor.importing.hung_importers import ImporterOverrun
 from critiqor.importing.inputs import STDIN, LogFile
 from critiqor.importing.receipts import Kept, state_of, states
 from critiqor.importing.writing import EvidenceWriter
@@ -102,7 +103,7 @@ def draft_runs(job: Job, scratch: Path) -> Drafted:
         drafted.problem = str(error)
     except OSError:  # the disk is full, and no other file would fare better
         raise
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, ImporterOverrun) as error:
         drafted.problem = f"The importer {name} failed on {log.name}: {describe_failure(error)}."
     drafted.notices += (f"{file.name}: {notice}" for notice in log.omissions.notices())
     return drafted
@@ -120,7 +121,7 @@ def _drafts(
     job: Job, log: Log, name: str, importer: Importer, scratch: Path, state: str | None
 ) -> Iterator[Draft]:
     file, counted = job.file, 0
-    for place, transcript in enumerate(importer.read(log)):
+    for place, transcript in enumerate(transcripts_in(log, name, importer)):
         # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
         identity = (transcript.session or "").encode("utf-8", "replace") or b"%d %b" % (place, log.head)
         descriptor, evidence_path = tempfile.mkstemp(dir=scratch)

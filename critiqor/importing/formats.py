@@ -1,16 +1,17 @@
 """Finding the importer that reads a log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.files import decode
-from critiqor.importer import IMPORTER_GROUP, Importer
+from critiqor.importer import IMPORTER_GROUP, Importer, Transcript
 from critiqor.importing.ending import with_ending
+from critiqor.importing.hung_importers import ImporterOverrun, read_unless_it_hangs, unless_it_hangs
 from critiqor.masking import protect
 from critiqor.plugins import Plugin, describe_failure, load_plugins
 from critiqor.reading.log import Log
@@ -41,14 +42,19 @@ def recognize(log: Log) -> tuple[str, Importer]:
     broken = {plugin.name: plugin.error for plugin in installed_importers() if plugin.error}
     for plugin in installed_importers():
         try:
-            if plugin.target and plugin.target.recognizes(log):
+            if plugin.target and unless_it_hangs(plugin, partial(plugin.target.recognizes, log)):
                 return plugin.name, plugin.target
         except CritiqorError:
             raise
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, ImporterOverrun) as error:
             broken[plugin.name] = describe_failure(error)
     failures = "".join(f" The importer {name} failed: {error}." for name, error in broken.items())
     raise UnknownFormat(f"{log.name} {_why_unknown(log)}. The known formats are {known_formats()}.{failures}")
+
+
+def transcripts_in(log: Log, name: str, importer: Importer) -> Iterable[Transcript]:
+    plugin = next(plugin for plugin in installed_importers() if plugin.name == name)
+    return read_unless_it_hangs(plugin, importer, log)
 
 
 def _why_unknown(log: Log) -> str:
@@ -62,8 +68,9 @@ def _why_unknown(log: Log) -> str:
 
 def is_companion(log: Log) -> bool:
     for plugin in installed_importers():
-        with suppress(Exception):  # `recognize` reports an unreadable log, or a broken importer
-            if plugin.target and plugin.target.is_companion(log):
+        # `recognize` reports an unreadable log, or a broken importer.
+        with suppress(Exception, ImporterOverrun):
+            if plugin.target and unless_it_hangs(plugin, partial(plugin.target.is_companion, log)):
                 return True
     return False
 
