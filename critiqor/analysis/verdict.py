@@ -126,7 +126,8 @@ class Verdict:
             return f"{opening} was found in {activity}{', with ' * bool(unheard)}{' and '.join(unheard)}."
         first = self.incidents[0]
         waste = _impact(Wasted(first.wasted_tokens, first.wasted_dollars, first.lower_bound)).description
-        return f"{counted(len(self.incidents), 'incident')} in {activity}. {first.summary} {waste}".strip()
+        opening = f"{counted(len(self.incidents), 'incident')} in {activity}."
+        return " ".join(filter(None, (opening, first.summary, waste, self._gap)))
 
 
 def report(entry: OpenFinding, silences: Sequence[Silence]) -> ReportedFinding:

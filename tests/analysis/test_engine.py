@@ -195,3 +195,9 @@ def test_a_finding_does_not_keep_a_long_result_alive():
     (update,) = engine.feed(output)
     assert [(event.id, vars(event).get("text")) for event in update.entry.finding.evidence][1] == ("e2", "")
     assert len(output.text) == 50_000
+
+
+def test_the_summary_of_an_unsafe_run_tells_of_its_gap_too():
+    diagnosis = diagnose(looping().state("capture_gap", reason="disk full"))
+    assert diagnosis.readiness == "unsafe_for_production"
+    assert diagnosis.executive_summary.endswith("The observer missed events (disk full).")

@@ -101,6 +101,16 @@ def test_a_full_disk_leaves_a_gap_in_a_watched_run(store, for_good, calls):
     assert calls_and_gap(store) == (calls, True)
 
 
+def test_a_damaged_line_of_the_spool_leaves_a_gap(tmp_path, store):
+    with working("openclaw"):
+        pass
+    (spooled,) = (tmp_path / "state").rglob("*.jsonl")
+    spooled.write_bytes(spooled.read_bytes().replace(b'"tool_output"', b"\0" * 13, 1))
+    with watched():
+        eventually(lambda: calls_in(store) == 5)
+    assert calls_and_gap(store) == (5, True)
+
+
 @pytest.mark.parametrize("victim", ["monitor", "agent"])
 def test_a_kill_loses_nothing_of_a_launched_run(store, victim):
     with launched() as agent:

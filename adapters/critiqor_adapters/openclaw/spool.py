@@ -141,12 +141,23 @@ class Relay:
                 await self._close(self._run)
             raise _ReadAgain
         self._read.advance(chunk)
-        for event, _ in self._normalizer.feed(chunk):
-            await self._take(event)
+        for line in chunk.splitlines(keepends=True):
+            await self._take_line(line)
         self._flush()
         if chunk:
             await anyio.lowlevel.checkpoint()
         return bool(chunk)
+
+    async def _take_line(self, line: bytes) -> None:
+        """Only the plugin writes here, so a line that cannot be read was an event."""
+        unreadable = self._normalizer.unreadable
+        for event, _ in self._normalizer.feed(line):
+            await self._take(event)
+        if self._normalizer.unreadable > unreadable and (number := self._normalizer.lines) > self._copied:
+            details = {"reason": f"line {number:,} of its spool file is damaged"}
+            self._pending.append(
+                StateTransition(state="capture_gap", details=details, seq=number, source_ref=number)
+            )
 
     async def _take(self, event: Event) -> None:
         is_new = event.seq > self._copied
