@@ -88,7 +88,8 @@ class GatewayFollower:
         """Turns all that is spooled into finalized runs."""
         for mark in list(self.spool.glob(f"*{GAP}")):
             admit_gap(mark)
-        for path in sorted(spooled_files(self.spool), key=lambda path: path.stat().st_mtime):
+        sessions = (path for path in spooled_files(self.spool) if path.suffix != GAP)
+        for path in sorted(sessions, key=lambda path: path.stat().st_mtime):
             await self._relay(path, wait=False)
 
     async def _keep_relaying(self, path: Path, session: str) -> None:

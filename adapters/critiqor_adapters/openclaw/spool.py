@@ -116,6 +116,7 @@ class Relay:
                 if wait and self._expects_more(file):
                     await anyio.sleep(BUSY_POLL_SECONDS if self._activity.working else IDLE_POLL_SECONDS)
                 elif self._run:
+                    self._hand_over_gap(self._run.folder)
                     await self._close(self._run)
                 else:
                     return
@@ -123,6 +124,12 @@ class Relay:
                 self._run, self._copied, self._pending, self._normalizer = None, 0, [], Normalizer()
                 self._read = Bookmark()
                 file.seek(0)
+
+    def _hand_over_gap(self, folder: RunFolder) -> None:
+        """The plugin's mark is still there if the spool's disk has had no room since."""
+        if (mark := self._path.with_suffix(GAP)).exists():
+            folder.gap_path.touch(mode=0o600)
+            mark.unlink(missing_ok=True)
 
     def _expects_more(self, file: BinaryIO) -> bool:
         if self._run:

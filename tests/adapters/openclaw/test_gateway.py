@@ -85,6 +85,25 @@ async def test_an_overwritten_file_ends_its_run_with_a_gap_and_is_read_again(sto
     assert list(read_events(store.all()[0]))[-1].state == "capture_gap"
 
 
+@pytest.mark.parametrize("drained", [False, True])
+async def test_a_gap_that_the_full_spool_cannot_take_goes_to_its_run(store, spool, monkeypatch, drained):
+    def refuse(event):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("critiqor_adapters.openclaw.spool.event_line", refuse)
+    append(spool, turn("a", 1000) + turn("b", 5000))
+    os.utime(spool / "s.jsonl", (5000, 5000))
+    (spool / "s.gap").touch()
+    if drained:
+        async with supervise(store, Settings()) as supervisor:
+            await GatewayFollower(supervisor, spool).drain()
+    else:
+        async with following(store, spool):
+            await until(lambda: [run.status() for run in store.all()] == ["finalized"] * 2)
+    assert ["capture_gap" in run.session_path.read_text() for run in store.all()] == [False, True]
+    assert not (spool / "s.gap").exists()
+
+
 async def test_what_a_full_disk_refused_is_relayed_once_there_is_room(store, spool, monkeypatch, caplog):
     def refuse(folder, events):
         raise OSError(28, "No space left on device")
