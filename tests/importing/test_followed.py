@@ -76,6 +76,20 @@ async def test_half_a_last_line_counts_only_until_it_is_finished(store, log, fol
     assert counts == [("run_001", 0), ("run_001", 1), ("run_001", 0)]
 
 
+@pytest.mark.parametrize("killed", [False, True])
+async def test_a_line_damaged_while_nobody_followed_counts_once(store, log, killed):
+    async with following(store, killed=killed) as follower:
+        add(log, transcript := ClaudeLines().user("First").says("Yes."))
+        await follower.catch_up(scan=True)
+    add(log, transcript.user("Test it").tool("Bash", {"command": "pytest"}, "1 failed").says("Done."))
+    log.write_text(log.read_text().replace('"1 failed"', "1 failed"))
+    for request in ("Again", "Once more"):
+        async with following(store):
+            add(log, transcript.user(request).says("Yes."))
+        assert store.latest().diagnosis().metrics.unreadable_lines == 1
+        add(log, transcript.user("Unwatched").says("Yes."))
+
+
 async def test_the_follower_goes_on_with_an_imported_run(store, log):
     diagnosed(store, add(log, transcript := ClaudeLines().user("Show it").loops()))
     add(log, transcript.user("Unwatched").says("Yes."))

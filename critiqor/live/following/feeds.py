@@ -33,6 +33,7 @@ class Gain:
     met: Counter[int] = field(default_factory=Counter)
     """The events that this reading of the file has given so far, for `Recorded` to keep."""
     unreadable: int = 0
+    """Lines since the gain before. With history, all of the file's so far."""
     omissions: Omissions | None = None
 
 
@@ -88,7 +89,9 @@ class LineFeed:
         is_history = self._read.position <= self._history_bytes
         gains = [Gain(session, events, is_history, self._met) for session, events in self._events.items()]
         self._events = defaultdict(list, {session: [] for session in list(self._events)[-1:]})
-        if gains and not is_history:
+        if gains and is_history:
+            gains[-1].unreadable = self._log.unreadable
+        elif gains:
             gains[-1].unreadable = self._log.unreadable - before
             gains[-1].omissions = self._log.omissions
         return gains

@@ -75,9 +75,11 @@ class Session:
                 raise
             self._note_activity(news)
             self.recording.add(news)
-        if self.recording:
+        if self.recording and not gain.is_history:
             self.recording.unreadable += gain.unreadable
             self.recording.omissions = gain.omissions or self.recording.omissions
+        elif self.recording and news:  # it catches up, and may have counted some of these lines before
+            self.recording.unreadable = max(self.recording.unreadable, gain.unreadable)
 
     def is_idle(self, seconds: float) -> bool:
         if not (self.recording or holds_lines(Path(self.source.path or ""))):
