@@ -92,6 +92,7 @@ def test_nor_does_a_run_with_an_unreadable_line_unless_that_is_allowed(store):
         assert (refused.exit_code, "1 line of run_002 could not be read" in refused.stderr) == (2, True)
         assert run("check", *names, "--allowed-unreadable-lines", 1).exit_code == 0
     assert "minimum of 80" in run("check", "--allowed-unreadable-lines", 1).stdout
+    assert "1 line of run_002 could not be read" in run("compare", "--all", "run_002", "run_002").stderr
 
 
 def test_a_failed_check_names_every_reason(store):

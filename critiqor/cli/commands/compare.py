@@ -54,7 +54,11 @@ def _versions(before: str, after: str, old: "Selection", new: "Selection", as_js
         say(comparison.headline())
         for line in comparison.lines():
             say(f"  {' '.join(line.split())}")
-    gaps = [gap for subject in (*old.subjects, *new.subjects) for gap in subject.record.gaps]
+    records = [subject.record for subject in (*old.subjects, *new.subjects)]
+    for record in records:
+        if record.unreadable_lines:
+            warn(f"{counted(record.unreadable_lines, 'line')} of {record.run_id} could not be read.")
+    gaps = [gap for record in records for gap in record.gaps]
     for problem in (problems := dict.fromkeys([*old.problems, *new.problems, *gaps])):
         warn(f"The comparison is not whole: {problem}")
     if problems:

@@ -75,7 +75,8 @@ def status(runs_dir: Path, as_json: bool) -> None:
 
     profile = Home.locate(os.environ)
     installed, problems = installation.is_installed(profile), list(installation.obstacles(profile))
-    watched, sessions = is_watched(profile.spool), len(spooled_files(profile.spool))
+    watched = is_watched(profile.spool)
+    sessions = len({path.name.partition(".")[0] for path in spooled_files(profile.spool)})
     if as_json:
         report = {
             "installed": installed,
