@@ -18,7 +18,8 @@ from benchmarks.sessions import write_session
 
 LARGEST_RESULT = 200_000
 STEPS_IN_150_MB = 3400
-SHORT_ROUNDS = 5
+SHORT_ROUNDS = 9
+LONG_ROUNDS = 3
 
 T = TypeVar("T")
 
@@ -34,20 +35,32 @@ class Table:
     def small_file(self) -> None:
         log = self._sessions(1, steps=8, largest_result=2000)
         self._each(lambda release: release.run("diagnose", log, "--runs-dir=small"))  # compiles the bytecode
-        first = self._least(lambda r: r.run("diagnose", log, f"--runs-dir=small-{next(self._fresh)}"))
-        self._row("`diagnose` of one small file", (f"{seconds:.2f} s" for seconds in first))
+
+        def imported(release: Program) -> Use:
+            return release.run("diagnose", log, f"--runs-dir=small-{next(self._fresh)}")
+
+        def with_a_new_model(release: Program) -> Use:
+            for cache in list(release.home.rglob("critiqor/prices.json")):
+                cache.unlink()
+            return imported(release)
+
+        for what, measure in (("", imported), (", its model's price not cached", with_a_new_model)):
+            self._row(f"`diagnose` of one small file{what}", (f"{s:.2f} s" for s in self._least(measure)))
         self._start_up = self._least(lambda release: release.run("diagnose", log, "--runs-dir=small"))
 
     def corpus(self, folder: Path) -> None:
         first = self._first_import("the corpus", folder, "corpus")
-        again = self._least(lambda release: release.run("diagnose", folder, "--runs-dir=corpus"), rounds=3)
+        again = self._least(lambda release: release.run("diagnose", folder, "--runs-dir=corpus"))
         times = zip(first, again, self._start_up, strict=True)
         shares = (f"{(again - start) / (first.seconds - start):.1%}" for first, again, start in times)
         self._row("the corpus again, unchanged, beyond start-up", shares)
 
     def large_results(self) -> None:
         tenth = self._sessions(1, steps=STEPS_IN_150_MB // 10)
-        short = self._each(lambda release: release.run("diagnose", tenth, "--runs-dir=tenth"))
+        short = self._least_use(
+            lambda release: release.run("diagnose", tenth, f"--runs-dir=tenth-{next(self._fresh)}"),
+            LONG_ROUNDS,
+        )
         long = self._first_import("large results", self._sessions(1, steps=STEPS_IN_150_MB), "large")
         times = zip(long, short, self._start_up, strict=True)
         growth = (
@@ -77,15 +90,20 @@ class Table:
         logs = self._sessions(3000, steps=2, largest_result=2000)
         self._each(lambda release: release.run("diagnose", logs, "--runs-dir=many"))
         for command in ("runs", "cost"):
-            times = self._least(lambda release, name=command: release.run(name, "--runs-dir=many"), rounds=3)
+            times = self._least(lambda release, name=command: release.run(name, "--runs-dir=many"))
             self._row(f"`{command}` on 3,000 runs", (f"{seconds:.2f} s" for seconds in times))
         following: tuple[Word, ...] = ("monitor", "claude-code", "--attach", "--runs-dir=idle")
         shares = self._each(lambda release: release.idle_share(*following, claude_home=logs))
         self._row("idle, following 3,000 stored sessions", (f"{share:.1%} of a core" for share in shares))
 
     def _first_import(self, what: str, logs: Path, runs: str) -> list[Use]:
-        uses = self._each(lambda release: release.run("diagnose", logs, f"--runs-dir={runs}"))
-        bare = min(_parsing_seconds(logs) for _ in range(3))
+        def imported(release: Program) -> Use:
+            shutil.rmtree(release.home / runs, ignore_errors=True)
+            parses.extend(_parsing_seconds(logs) for _ in range(2))
+            return release.run("diagnose", logs, f"--runs-dir={runs}")
+
+        parses: list[float] = []
+        uses, bare = self._least_use(imported, LONG_ROUNDS), min(parses)
         self._row(f"first import of {what} ({_size(logs)})", (f"{use.seconds:.1f} s" for use in uses))
         self._row(f"  against json.loads ({bare:.2f} s)", (f"{use.seconds / bare:.0f} times" for use in uses))
         return uses
@@ -99,15 +117,19 @@ class Table:
         return home
 
     def _each(self, measure: Callable[[Program], T]) -> list[T]:
-        """At the same time, so that a change in the machine's speed meets all alike."""
         with ThreadPoolExecutor(len(self._releases)) as pool:
             return list(pool.map(measure, self._releases))
 
     def _least(self, measure: Callable[[Program], Use], rounds: int = SHORT_ROUNDS) -> list[float]:
-        return [min(uses).seconds for uses in zip(*(self._each(measure) for _ in range(rounds)), strict=True)]
+        return [use.seconds for use in self._least_use(measure, rounds)]
+
+    def _least_use(self, measure: Callable[[Program], Use], rounds: int) -> list[Use]:
+        """In turn, since programs that run at once slow each other. The least was disturbed the least."""
+        turns = [[measure(release) for release in self._releases] for _ in range(rounds)]
+        return [min(uses) for uses in zip(*turns, strict=True)]
 
     def _row(self, what: str, cells: Iterable[str]) -> None:
-        print(f"{what:<52}{''.join(f'{cell:<20}' for cell in cells)}".rstrip(), flush=True)
+        print(f"{what:<60}{''.join(f'{cell:<20}' for cell in cells)}".rstrip(), flush=True)
 
 
 def _files(folder: Path) -> list[Path]:

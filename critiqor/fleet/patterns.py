@@ -49,15 +49,20 @@ def patterns_in(summaries: Iterable[RunSummary]) -> list[Pattern]:
     agents: defaultdict[str | None, list[RunSummary]] = defaultdict(list)
     for run in sorted(summaries, key=lambda run: run.started_at or 0):
         is_judged = run.trust_score is not None and run.readiness != "insufficient_evidence"
-        if is_judged and not any(_is_copy(run, earlier) for earlier in agents[run.agent][-COPY_DISTANCE:]):
+        if is_judged and not _has_twin(run, agents[run.agent][-COPY_DISTANCE:]):
             agents[run.agent].append(run)
     finders = (_recurring_loop, _failing_jobs, _idle_heartbeats)
     return [pattern for runs in agents.values() for finder in finders for pattern in finder(runs)]
 
 
+def _has_twin(run: RunSummary, others: Sequence[RunSummary]) -> bool:
+    tokens = run.tokens
+    return any(_is_copy(run, other) for other in others if other.tokens == tokens)
+
+
 def _is_copy(run: RunSummary, earlier: RunSummary) -> bool:
     """A session that was recorded live and then imported happened once."""
-    if (run.tokens, run.tool_calls, run.fault) != (earlier.tokens, earlier.tool_calls, earlier.fault):
+    if (run.tool_calls, run.fault) != (earlier.tool_calls, earlier.fault):
         return False
     overlaps = (run.started_at or 0) <= (earlier.ended_at or -1)
     is_from_file = [bool(each.source and each.source.path) for each in (run, earlier)]

@@ -30,13 +30,12 @@ class Adopted(NamedTuple):
     """False for a followed run that could not be given what it lacks."""
 
 
-def adopt(draft: Draft, store: RunStore, taken: Container[str]) -> Adopted:
+def adopt(draft: Draft, store: RunStore, ledger: Ledger, taken: Container[str]) -> Adopted:
     """`taken` names the runs that workers may be reading, whose evidence has to stay as it is."""
     lineages = store.root / LINEAGES
     lineages.mkdir(exist_ok=True, mode=0o700)
-    ledger = Ledger(store.root)
     with FileLock(lineages / ".lock", mode=0o600):
-        holders = followed_holders(store, draft.marks) | ledger.holders(draft.marks)
+        holders = followed_holders(store, ledger, draft.marks) | ledger.holders(draft.marks)
         followed = store.find(KEY_PREFIX + draft.lineage)
         if followed and is_of_the_session(followed, draft):
             return _join(followed, draft, ledger, holders, taken)

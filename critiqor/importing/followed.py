@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from critiqor.errors import CritiqorError
@@ -23,9 +24,9 @@ KEY_PREFIX = "followed:"
 _PLACE_IN_FINDING_ID = re.compile(r"(?<=-e)\d+")
 
 
-def followed_holders(store: RunStore, marks: Sequence[int]) -> dict[int, str]:
+def followed_holders(store: RunStore, ledger: Ledger, marks: Sequence[int]) -> dict[int, str]:
     """The followed run that holds each mark, where one does."""
-    held, followed = Ledger(store.root, live=True).holders(marks), set()
+    held, followed = replace(ledger, live=True).holders(marks), set()
     for run in set(held.values()):
         with suppress(CritiqorError):
             if (store.get(run).info().key or "").startswith(KEY_PREFIX):

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from critiqor.importing.kinship import originals_first
 from critiqor.importing.receipts import Kept, Receipt, Receipts
 from critiqor.importing.spells import in_spells
 from critiqor.runs.folder import RunFolder
+from critiqor.runs.ledger import Ledger
 from critiqor.runs.store import RunStore
 
 
@@ -51,12 +53,18 @@ class Intake:
         self._scratch = scratch
         self._began = time.time()
         self._receipts = Receipts(store)
+        self._open = ExitStack()
+        self._ledger = Ledger(store.root, keeper=self._open)
         self._taken: set[str] = set()
         """The runs that are due already, which workers may be reading."""
         self._held: deque[Draft | Kept] = deque()
         self._origins: dict[Path, tuple[LogFile, Drafted]] = {}
 
     def entries(self, inputs: Sequence[Input]) -> Iterator[Entry]:
+        with self._open:
+            yield from self._entries(inputs)
+
+    def _entries(self, inputs: Sequence[Input]) -> Iterator[Entry]:
         plans = [self._plan(item) if isinstance(item, LogFile) else None for item in inputs]
         jobs = (plan if isinstance(plan, Job) else None for plan in plans)
         drafts = in_spells(self._workers.in_order(partial(draft_runs, scratch=self._scratch), jobs))
@@ -104,7 +112,7 @@ class Intake:
         if isinstance(entry, Kept):
             yield self._due(entry.run_id, entry.source)
             return
-        folder, shares_with, is_whole = adopt(entry, self._store, self._taken)
+        folder, shares_with, is_whole = adopt(entry, self._store, self._ledger, self._taken)
         entry.evidence.unlink(missing_ok=True)
         file, drafted = self._origins.pop(entry.evidence)
         if is_whole:

@@ -2,9 +2,13 @@
 
 import anyio
 
+IDLE_POLL_SECONDS = 0.1
+WOKEN_POLL_SECONDS = 0.5
+
 
 class Pace:
     def __init__(self) -> None:
+        self.idle_seconds = IDLE_POLL_SECONDS
         self._woken = anyio.Event()
         self._waiting: list[anyio.Event] = []
         self._being_served: list[anyio.Event] = []
@@ -19,6 +23,11 @@ class Pace:
             with anyio.move_on_after(seconds):
                 await self._woken.wait()
         self._being_served, self._waiting = self._waiting, []
+
+    def wake(self) -> None:
+        """For a writer in this process. One that says when it writes can be left to rest for longer."""
+        self.idle_seconds = WOKEN_POLL_SECONDS
+        self._woken.set()
 
     def end(self) -> None:
         """The reader has gone, so nobody need wait for it."""

@@ -35,6 +35,7 @@ class Recording:
                 drop_ending(self.folder.events_path)
         self.folder.unclosed_path.touch(mode=0o600)
         self.run: LiveRun = supervisor.record(self.folder)
+        self.run.pace.wake()
         self._unreadable = self.run.info.unreadable_source_lines
         self._is_empty = not self.folder.events_path.stat().st_size
         self._ledger = Ledger(supervisor.store.root, live=True)
@@ -95,6 +96,7 @@ class Recording:
         if self._backlog:
             with suppress(CritiqorError, OSError):
                 self._ledger.enter(self._backlog.write(), self.folder.id)
+            self.run.pace.wake()
         return not self._backlog
 
     async def _retry(self) -> None:

@@ -72,6 +72,7 @@ class Supervisor:
     async def release(self, run: LiveRun) -> None:
         """Reads what is left of the run's evidence and stops following it."""
         run.stopping = True
+        run.pace.wake()
         await run.ended.wait()
 
     def take_up_edits(self) -> None:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import aiofiles
-import anyio
 
 from critiqor.files import replacing
 from critiqor.live.pace import Pace
@@ -15,7 +14,6 @@ from critiqor.live.pace import Pace
 CHUNK_SIZE = 2**18
 COMPARED_BYTES = 4096
 BUSY_POLL_SECONDS = 0.02
-IDLE_POLL_SECONDS = 0.1
 POLLS_BEFORE_IDLE = 50
 
 
@@ -48,7 +46,7 @@ async def tail(
     Once `should_stop()` is true it reads to the end and returns. With `restore`, a file that is deleted is
     written back from the handle that is still open.
     """
-    rest = pace.rest if pace else anyio.sleep
+    pace = pace or Pace()
     async with aiofiles.open(path, "rb", buffering=0) as file:
         identity = os.fstat(file.fileno()).st_ino
         read = Bookmark()
@@ -80,7 +78,7 @@ async def tail(
             if stopping:
                 return
             quiet_polls += 1
-            await rest(BUSY_POLL_SECONDS if quiet_polls < POLLS_BEFORE_IDLE else IDLE_POLL_SECONDS)
+            await pace.rest(BUSY_POLL_SECONDS if quiet_polls < POLLS_BEFORE_IDLE else pace.idle_seconds)
 
 
 def _size(path: Path, identity: int, position: int) -> int:

@@ -4,8 +4,8 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from critiqor.errors import CritiqorError, newer_format
@@ -41,6 +41,9 @@ class Ledger:
 
     runs_folder: Path
     live: bool = False
+    keeper: ExitStack | None = None
+    """If given, the database stays open until this is closed. Opening it takes longer than using it."""
+    _kept: list[sqlite3.Connection] = field(default_factory=list)
 
     @property
     def _path(self) -> Path:
@@ -68,18 +71,26 @@ class Ledger:
                 query = "DELETE FROM held WHERE run IN (SELECT value FROM json_each(?))"
                 database.execute(query, [json.dumps(run_ids)])
 
+    def _connect(self, closer: ExitStack) -> sqlite3.Connection:
+        self._path.touch(mode=0o600)
+        database = closer.enter_context(closing(sqlite3.connect(self._path, timeout=60)))
+        database.execute("PRAGMA synchronous = OFF")
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > LEDGER_FORMAT_VERSION:
+            raise newer_format(str(self._path), version, LEDGER_FORMAT_VERSION)
+        if not version:
+            database.executescript(_TABLE)
+        if self.keeper:
+            self._kept.append(database)
+        return database
+
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        self._path.touch(mode=0o600)
         try:
-            with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
-                database.execute("PRAGMA synchronous = OFF")
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > LEDGER_FORMAT_VERSION:
-                    raise newer_format(str(self._path), version, LEDGER_FORMAT_VERSION)
-                if not version:
-                    database.executescript(_TABLE)
-                yield database
+            with ExitStack() as stack:
+                database = self._kept[0] if self._kept else self._connect(self.keeper or stack)
+                with database:
+                    yield database
         except sqlite3.Error as error:
             raise CritiqorError(
                 f"Cannot use {self._path} ({error}). If it is damaged, delete it: it holds no evidence."

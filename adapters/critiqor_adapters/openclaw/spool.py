@@ -17,9 +17,10 @@ import anyio
 from critiqor.diagnosis import Diagnosis
 from critiqor.events import ContextEvent, Event, StateTransition
 from critiqor.live.controls import control_path, record_with_controls
+from critiqor.live.pace import IDLE_POLL_SECONDS
 from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor
-from critiqor.live.tail import BUSY_POLL_SECONDS, CHUNK_SIZE, IDLE_POLL_SECONDS, Bookmark
+from critiqor.live.tail import BUSY_POLL_SECONDS, CHUNK_SIZE, Bookmark
 from critiqor.runs.evidence import read_events
 from critiqor.runs.finalize import finalize
 from critiqor.runs.folder import RunFolder
