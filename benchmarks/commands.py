@@ -98,7 +98,8 @@ class Table:
 
     def _first_import(self, what: str, logs: Path, runs: str) -> list[Use]:
         def imported(release: Program) -> Use:
-            shutil.rmtree(release.home / runs, ignore_errors=True)
+            if (earlier := release.home / runs).exists():  # deleting many files would slow the making of more
+                earlier.rename(f"{earlier}-{next(self._fresh)}")
             parses.extend(_parsing_seconds(logs) for _ in range(2))
             return release.run("diagnose", logs, f"--runs-dir={runs}")
 
