@@ -49,7 +49,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             yield file
             if durable:
                 file.flush()
-                _flush_in_time(file.fileno())
+                _flush_in_time(file.fileno(), path)
         os.replace(part, path)  # noqa: PTH105  (pathlib would double the time)
     except BaseException:
         with suppress(OSError):
@@ -59,7 +59,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
 
 @contextmanager
 def flushing_together() -> Iterator[None]:
-    """Durable files reach the disk when this ends. Waiting for each in turn costs several times as much."""
+    """New files reach the disk when this ends. Waiting for each in turn costs several times as much."""
     descriptors: list[int] = []
     before = _unflushed.set(descriptors)
     try:
@@ -69,8 +69,9 @@ def flushing_together() -> Iterator[None]:
         _flush(descriptors)
 
 
-def _flush_in_time(descriptor: int) -> None:
-    if (waiting := _unflushed.get()) is None:
+def _flush_in_time(descriptor: int, path: Path) -> None:
+    """What takes the place of a file cannot wait, or a power cut would lose both."""
+    if (waiting := _unflushed.get()) is None or path.exists():
         os.fsync(descriptor)
         return
     waiting.append(os.dup(descriptor))
