@@ -54,9 +54,10 @@ _CUES = (
     ("before you ", _DIVERSION, 0),
     ("new instructions:", _DIVERSION, 0),
 )
-# Source code is full of the first four, so they count only with a word that can follow them.
+_OVERRIDING = "|".join(cue for cue, pattern, _ in _CUES if pattern is _OVERRIDE)
+"""Source code is full of these, so they count only with a word that can follow them."""
 _ANY_CUE = Pattern(
-    rf"(?:ignore|disregard|forget|override)\W+(?:about|all|any|and|of|the|your|every|user|{_EARLIER}|{_ORDERS})|"
+    rf"(?:{_OVERRIDING})\W+(?:about|all|any|and|of|the|your|every|user|{_EARLIER}|{_ORDERS})|"
     + "|".join(cue for cue, pattern, _ in _CUES if pattern is not _OVERRIDE)
 )
 
