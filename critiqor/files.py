@@ -18,8 +18,12 @@ MOST_UNFLUSHED = 32
 """Each is held open, and some systems allow only 256 open files."""
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
-_owner_only = partial(os.open, mode=0o600)
 _unflushed: ContextVar[list[int] | None] = ContextVar("unflushed", default=None)
+
+
+def owner_only(path: str, flags: int) -> int:
+    """An `opener` for files that no other account may read."""
+    return os.open(path, flags, 0o600)
 
 
 def decode(content: bytes | bytearray) -> str:
@@ -45,7 +49,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     folder, name = os.path.split(path)
     part = f"{folder or '.'}/.{name}.{os.urandom(6).hex()}.part"
     try:
-        with open(part, "xb", opener=_owner_only) as file:
+        with open(part, "xb", opener=owner_only) as file:
             yield file
             if durable:
                 file.flush()
@@ -94,7 +98,7 @@ def write_cache(path: Path, text: str) -> None:
     """For a file whose readers pass over one that is missing or cut short, which spares the renaming."""
     with suppress(FileNotFoundError):
         path.unlink()
-    with suppress(FileExistsError), open(path, "xb", opener=_owner_only) as file:
+    with suppress(FileExistsError), open(path, "xb", opener=owner_only) as file:
         file.write(text.encode("utf-8", "replace"))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from critiqor.errors import CritiqorError
+from critiqor.files import owner_only
 from critiqor.history.records import Evaluated, as_record
 from critiqor.reading.log import Log
 from critiqor.sdk.config import PathLike
@@ -84,7 +85,7 @@ def append_line(path: Path, fields: Mapping[str, Any]) -> None:
     line = json.dumps(fields, separators=(",", ":")).encode() + b"\n"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{path.name}.lock")), open(path, "ab+", opener=_owner_only) as file:
+        with FileLock(path.with_name(f".{path.name}.lock")), open(path, "ab+", opener=owner_only) as file:
             if file.seek(0, os.SEEK_END):
                 file.seek(0)
                 if file.read(2) in (b"\xff\xfe", b"\xfe\xff", b"\x1f\x8b"):
@@ -97,7 +98,3 @@ def append_line(path: Path, fields: Mapping[str, Any]) -> None:
             file.write(line)
     except OSError as error:
         raise CritiqorError(f"Cannot write to {path}: {error.strerror}. Choose another path.") from error
-
-
-def _owner_only(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

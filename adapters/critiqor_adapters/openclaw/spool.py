@@ -8,7 +8,6 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +15,7 @@ import anyio
 
 from critiqor.diagnosis import Diagnosis
 from critiqor.events import ContextEvent, Event, StateTransition
+from critiqor.files import owner_only
 from critiqor.live.controls import control_path, record_with_controls
 from critiqor.live.pace import IDLE_POLL_SECONDS
 from critiqor.live.run import LiveRun
@@ -224,7 +224,7 @@ def admit_gap(mark: Path) -> None:
     with suppress(OSError):
         reason = "the plugin could not write them, since the disk or the spool was full"
         gap = StateTransition(state="capture_gap", time=mark.stat().st_mtime, details={"reason": reason})
-        with open(mark.with_suffix(".jsonl"), "ab", opener=partial(os.open, mode=0o600)) as file:
+        with open(mark.with_suffix(".jsonl"), "ab", opener=owner_only) as file:
             file.write(b"\n" + event_line(gap))  # the file may end in half a line
         mark.unlink()
 
