@@ -36,6 +36,13 @@ def can_interrupt() -> bool:
     return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
 
 
+def patiently(work: Callable[[], T], check: Check) -> T:
+    if not can_interrupt():
+        return abandoning(work, check)
+    with interrupting(check):
+        return work()
+
+
 @contextmanager
 def interrupting(check: Check) -> Iterator[None]:
     """By a signal, which also breaks into a sleep, a blocked read and a runaway regular expression."""
@@ -64,13 +71,17 @@ def abandoning(work: Callable[[], T], check: Check) -> T:
         while not wait([result], CHECK_SECONDS).done:
             check(sys._current_frames().get(thread.ident or 0))
     except BaseException:
-        import ctypes
-
-        # It ends at its next line of Python, if it ever gets there.
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Left))
+        leave_behind(thread)
         raise
     return result.result()
 
 
-class _Left(BaseException):
-    pass
+def leave_behind(thread: threading.Thread) -> None:
+    """It ends at its next line of Python, if it ever gets there."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Left))
+
+
+class Left(BaseException):
+    """Ends a thread that nobody waits for any more."""

@@ -13,6 +13,7 @@ from critiqor.cli.guarding import say_protection, settings_for
 from critiqor.cli.outcome import say_outcome
 from critiqor.cli.terminal import say, stop_signals, warn
 from critiqor.diagnosis import Source
+from critiqor.errors import sole_error
 from critiqor.events import Event
 from critiqor.live.following.session import Runs
 from critiqor.live.guard import Guard
@@ -21,6 +22,7 @@ from critiqor.live.run import LiveRun
 from critiqor.live.supervisor import Supervisor, supervise
 from critiqor.live.watchers import add_watchers, guarding
 from critiqor.runs.store import RunStore
+from critiqor.wording import excerpt
 
 SEAL_POLL_SECONDS = 0.5
 
@@ -69,6 +71,9 @@ class Monitor:
                     )
                     await services.enter_async_context(shown)
                 return await listen(watch)
+            except Exception as error:
+                watch.note_gap(f"the monitor stopped on an error: {excerpt(str(sole_error(error)), 300)}")
+                raise
             finally:
                 with anyio.CancelScope(shield=True):
                     await watch.close()
@@ -137,6 +142,10 @@ class Watch:
                 self._announced[key] = finding.severity
                 if not any(shown.id == key[1] and shown.silenced for shown in run.snapshot().findings):
                     say(f"{run.folder.id} {finding.severity}: {finding.summary}")
+
+    def note_gap(self, reason: str) -> None:
+        for recording in self._recordings:
+            recording.note_gap(reason)
 
     async def end(self, recording: Recording) -> None:
         """Finalizes one run."""

@@ -4,16 +4,17 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
+from critiqor.hung_plugins import unless_it_hangs
 from critiqor.importer import Importer
 from critiqor.importing.bystanders import is_named_like_a_log, is_other_json
 from critiqor.importing.checkpoints import Checkpoint, Growth, NotAnAddition, checksum_of
-from critiqor.importing.formats import is_companion, recognize, transcripts_in
-from critiqor.importing.hung_importers import ImporterOverrun
+from critiqor.importing.formats import is_companion, recognize
 from critiqor.importing.inputs import STDIN, LogFile
 from critiqor.importing.receipts import Kept, state_of, states
 from critiqor.importing.writing import EvidenceWriter
@@ -94,7 +95,7 @@ def draft_runs(job: Job, scratch: Path) -> Drafted:
     # Recognising it has read the start, or all of a document, and it may have changed since.
     drafted = Drafted(format=name, state=state if state_of(log, None) == alone else None)
     try:
-        _read(job, log, name, importer, scratch, drafted)
+        unless_it_hangs(importer, partial(_read, job, log, name, importer, scratch, drafted))
         if not (drafted.drafts or file.in_folder):
             drafted.problem = f"{log.name} is in the format {name}, but holds no agent activity."
     except NotAnAddition:
@@ -103,7 +104,7 @@ def draft_runs(job: Job, scratch: Path) -> Drafted:
         drafted.problem = str(error)
     except OSError:  # the disk is full, and no other file would fare better
         raise
-    except (Exception, SystemExit, ImporterOverrun) as error:
+    except (Exception, SystemExit) as error:
         drafted.problem = f"The importer {name} failed on {log.name}: {describe_failure(error)}."
     drafted.notices += (f"{file.name}: {notice}" for notice in log.omissions.notices())
     return drafted
@@ -121,7 +122,7 @@ def _drafts(
     job: Job, log: Log, name: str, importer: Importer, scratch: Path, state: str | None
 ) -> Iterator[Draft]:
     file, counted = job.file, 0
-    for place, transcript in enumerate(transcripts_in(log, name, importer)):
+    for place, transcript in enumerate(importer.read(log)):
         # Two trials can hold the very same events, so a run without an id is also known by its surroundings.
         identity = (transcript.session or "").encode("utf-8", "replace") or b"%d %b" % (place, log.head)
         descriptor, evidence_path = tempfile.mkstemp(dir=scratch)

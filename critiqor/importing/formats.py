@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.files import decode
+from critiqor.hung_plugins import PluginHung, time_methods
 from critiqor.importer import IMPORTER_GROUP, Importer, Transcript
 from critiqor.importing.ending import with_ending
-from critiqor.importing.hung_importers import ImporterOverrun, read_unless_it_hangs, unless_it_hangs
 from critiqor.masking import protect
 from critiqor.plugins import Plugin, describe_failure, load_plugins
 from critiqor.reading.log import Log
@@ -24,6 +25,9 @@ class UnknownFormat(CritiqorError):
 @cache
 def installed_importers() -> tuple[Plugin[Importer], ...]:
     plugins = load_plugins(IMPORTER_GROUP, _instantiate)
+    for plugin in plugins:
+        if plugin.target and not plugin.is_built_in:
+            _time(plugin.target, plugin.name)
     return tuple(sorted(plugins, key=lambda plugin: -plugin.target.priority if plugin.target else 0))
 
 
@@ -33,28 +37,40 @@ def _instantiate(candidate: Any) -> Importer:
     return candidate()
 
 
+def _time(importer: Importer, name: str) -> None:
+    methods = ("recognizes", "read", "is_companion", "other_files", "locate")
+    timer = time_methods(importer, f"importer {name}", methods)
+    read = importer.read
+
+    def read_timed_events(log: Log) -> Iterable[Transcript]:
+        return (replace(run, events=timer.each(iter(run.events))) for run in read(log))
+
+    vars(importer)["read"] = read_timed_events
+
+
 def known_formats() -> str:
     return ", ".join(sorted(plugin.name for plugin in installed_importers() if plugin.target))
 
 
 def recognize(log: Log) -> tuple[str, Importer]:
     """The name of the log's format, and its importer."""
-    broken = {plugin.name: plugin.error for plugin in installed_importers() if plugin.error}
+    failures = [_failure(plugin.name, plugin.error) for plugin in installed_importers() if plugin.error]
     for plugin in installed_importers():
         try:
-            if plugin.target and unless_it_hangs(plugin, partial(plugin.target.recognizes, log)):
+            if plugin.target and plugin.target.recognizes(log):
                 return plugin.name, plugin.target
+        except PluginHung as error:
+            failures.append(str(error))
         except CritiqorError:
             raise
-        except (Exception, SystemExit, ImporterOverrun) as error:
-            broken[plugin.name] = describe_failure(error)
-    failures = "".join(f" The importer {name} failed: {error}." for name, error in broken.items())
-    raise UnknownFormat(f"{log.name} {_why_unknown(log)}. The known formats are {known_formats()}.{failures}")
+        except (Exception, SystemExit) as error:
+            failures.append(_failure(plugin.name, describe_failure(error)))
+    refusal = f"{log.name} {_why_unknown(log)}. The known formats are {known_formats()}."
+    raise UnknownFormat(" ".join([refusal, *failures]))
 
 
-def transcripts_in(log: Log, name: str, importer: Importer) -> Iterable[Transcript]:
-    plugin = next(plugin for plugin in installed_importers() if plugin.name == name)
-    return read_unless_it_hangs(plugin, importer, log)
+def _failure(importer: str, error: str) -> str:
+    return f"The importer {importer} failed: {error}."
 
 
 def _why_unknown(log: Log) -> str:
@@ -69,8 +85,8 @@ def _why_unknown(log: Log) -> str:
 def is_companion(log: Log) -> bool:
     for plugin in installed_importers():
         # `recognize` reports an unreadable log, or a broken importer.
-        with suppress(Exception, ImporterOverrun):
-            if plugin.target and unless_it_hangs(plugin, partial(plugin.target.is_companion, log)):
+        with suppress(Exception):
+            if plugin.target and plugin.target.is_companion(log):
                 return True
     return False
 

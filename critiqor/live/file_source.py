@@ -1,7 +1,7 @@
 """One log, in any format that has a record to a line, followed into one run."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import aclosing, suppress
 from itertools import islice, takewhile
 from pathlib import Path
 
@@ -11,15 +11,15 @@ from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.files import decode
-from critiqor.importer import Importer
+from critiqor.importer import Importer, Transcript
+from critiqor.importing.ending import is_added_ending, with_ending
 from critiqor.importing.formats import recognize
-from critiqor.live.growing_log import follow_log, size_of
+from critiqor.live.conversion import Conversion, blaming_the_importer
 from critiqor.live.recording import Recording
 from critiqor.live.repeats import Repeats
 from critiqor.live.tail import FileChanged, tail
 from critiqor.masking import protect
 from critiqor.reading.log import SAMPLE_SIZE, Log
-from critiqor.reading.records import MALFORMED
 from critiqor.runs.evidence import read_events
 from critiqor.runs.store import RunStore
 
@@ -28,7 +28,7 @@ POLL_SECONDS = 0.1
 
 def key_to_go_on_with(path: Path, store: RunStore) -> str | None:
     """The key of the run that followed this file before, if the file still holds that log."""
-    with suppress(CritiqorError, *MALFORMED):
+    with suppress(CritiqorError), blaming_the_importer(path):
         if (folder := store.find(_key(path))) and folder.status() != "live":
             log, repeats = Log(path), Repeats(read_events(folder))
             log.growing = True
@@ -48,17 +48,44 @@ class FileSource:
 
     async def follow(self, should_stop: Callable[[], bool]) -> None:
         """Waits for the file to appear, and carries on with the new one when it is rotated or overwritten."""
-        path, recording = self._path, self._recording
-        while found := await _format_of(path, should_stop):
-            name, importer = found
-            recording.identify(Source(path=str(path), format=name, framework=importer.framework), _key(path))
+        while found := await _format_of(self._path, should_stop):
             try:
-                await follow_log(path, importer, tail(path, should_stop), self._take)
+                await self._read(*found, should_stop)
                 return
             except FileChanged as change:
                 self._tell(f"{change}. Following the new file from its start.")
             self._repeats.read_again()
-            self._unreadable_before = recording.unreadable
+            self._unreadable_before = self._recording.unreadable
+
+    async def _read(self, name: str, importer: Importer, should_stop: Callable[[], bool]) -> None:
+        path, pending, change = self._path, list[Event](), None
+        source = Source(path=str(path), format=name, framework=importer.framework)
+        self._recording.identify(source, _key(path))
+
+        def collect(transcripts: Iterable[Transcript]) -> None:
+            for event in with_ending(event for transcript in transcripts for event in transcript.events):
+                if not (change and is_added_ending(event)):
+                    pending.append(event)
+
+        async def convert(chunk: bytes | None) -> None:
+            try:
+                await anyio.to_thread.run_sync(conversion.give, chunk)
+            finally:
+                self._take(pending, conversion.log)
+                pending.clear()
+
+        conversion = Conversion(path, importer, collect)
+        try:
+            async with aclosing(tail(path, should_stop)) as chunks:
+                async for chunk in chunks:
+                    await convert(chunk)
+                    if conversion.is_over:
+                        break
+        except FileChanged as error:  # the importer first gives what it has held back
+            change = error
+        await convert(None)
+        if change:
+            raise change
 
     def _take(self, events: list[Event], log: Log) -> None:
         self._recording.add_masked(self._repeats.news(map(protect, events)))
@@ -75,12 +102,20 @@ async def _format_of(path: Path, should_stop: Callable[[], bool]) -> tuple[str, 
     size = 0
     while True:
         stopping = should_stop()
-        earlier, size = size, size_of(path)
+        earlier, size = size, _size_of(path)
         if size and (size != earlier or stopping) and (found := _recognized(Log(path), patient=not stopping)):
             return found
         if stopping:
             return None
         await anyio.sleep(POLL_SECONDS)
+
+
+def _size_of(path: Path) -> int:
+    """Zero for a log that is not there yet."""
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
 
 
 def _recognized(log: Log, *, patient: bool) -> tuple[str, Importer] | None:

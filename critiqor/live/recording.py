@@ -8,7 +8,7 @@ import anyio
 
 from critiqor.diagnosis import Diagnosis, Source
 from critiqor.errors import CritiqorError
-from critiqor.events import Event
+from critiqor.events import Event, StateTransition
 from critiqor.importing.ending import drop_ending
 from critiqor.live.backlog import Backlog
 from critiqor.live.run import LiveRun
@@ -90,6 +90,11 @@ class Recording:
         if not (self._write() or self._is_retrying):
             self._is_retrying = True
             self._supervisor.tasks.start_soon(self._retry)
+
+    def note_gap(self, reason: str) -> None:
+        """Or what was recorded would pass for all of it."""
+        if not self._is_empty:
+            self.add([StateTransition(state="capture_gap", details={"reason": reason})])
 
     def _write(self) -> bool:
         """Whether all is on the disk."""

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,7 +40,7 @@ class Bookmark:
 
 async def tail(
     path: Path, should_stop: Callable[[], bool], *, restore: bool = False, pace: Pace | None = None
-) -> AsyncIterator[bytes]:
+) -> AsyncGenerator[bytes, None]:
     """Yields the file's bytes from its start, and `b""` each time it has caught up.
 
     Once `should_stop()` is true it reads to the end and returns. With `restore`, a file that is deleted is

@@ -115,10 +115,15 @@ class Service:
 
     def _sources(self, supervisor: Supervisor, guard: Guard, serving: anyio.CancelScope) -> Iterable[_Source]:
         for agent in followed_agents():
-            follower = Follower(agent, Runs.of(supervisor), idle_seconds=self.idle_seconds)
+            place = agent.profile.stored_in()
+            try:
+                follower = Follower(agent, Runs.of(supervisor), idle_seconds=self.idle_seconds)
+            except Exception as error:  # its profile cannot list its sessions
+                yield _Source(agent.name, place, partial(_fail, error), list)
+                continue
             guard.followers.append(follower)
             follow = partial(_follow_to_a_clean_stop, follower, serving)
-            yield _Source(agent.name, agent.profile.stored_in(), follow, follower.problems.values)
+            yield _Source(agent.name, place, follow, follower.problems.values)
         for plugin in self.plugins:
             follow = partial(plugin.follow, supervisor, self.idle_seconds)
             yield _Source(plugin.name, plugin.place, follow, plugin.problems)
@@ -127,6 +132,10 @@ class Service:
 async def _follow_to_a_clean_stop(follower: Follower, serving: anyio.CancelScope) -> None:
     with anyio.CancelScope(shield=True):
         await follower.follow(lambda: serving.cancel_called, finalize=False)
+
+
+async def _fail(error: Exception) -> None:
+    raise error
 
 
 async def _keep_present(

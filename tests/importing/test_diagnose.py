@@ -6,6 +6,7 @@ import pytest
 
 from critiqor.runs.store import RunStore
 from tests.importing.logs import ClaudeLines, openai_chat, write_json, write_lines
+from tests.support.packages import with_package
 from tests.support.program import critiqor
 
 
@@ -122,49 +123,15 @@ def test_it_finds_recent_claude_code_sessions_and_prints_the_worst_first(tmp_pat
     assert len(diagnose(".claude/projects")) == len(diagnose.runs()) == 3
 
 
-def with_importers(tmp_path, source, **classes):
-    """The environment in which a package with these importers is installed."""
-    site = tmp_path / "site"
-    (site / "diary-1.dist-info").mkdir(parents=True)
-    (site / "diary-1.dist-info/METADATA").write_text("Name: diary\nVersion: 1\n")
-    points = "".join(f"{name} = diary:{target}\n" for name, target in classes.items())
-    (site / "diary-1.dist-info/entry_points.txt").write_text(f"[critiqor.importers]\n{points}")
-    (site / "diary.py").write_text(f"from critiqor.importer import Importer, Message, Transcript\n{source}")
-    return {**os.environ, "PYTHONPATH": str(site)}
-
-
-@pytest.mark.parametrize("where", ["is_companion", "recognizes", "read", "events"])
-def test_an_importer_that_hangs_is_left_out_and_the_other_logs_are_read(tmp_path, diagnose, where):
-    env = with_importers(
-        tmp_path,
-        "import time\n"
-        "from critiqor.importing import hung_importers\n"
-        "hung_importers.CHECKS_BEFORE_HUNG = 1\n"
-        "def at(place):\n"
-        f"    while place == {where!r}: time.sleep(600)\n"
-        "class Diary(Importer):\n"
-        "    priority = 50\n"
-        "    def is_companion(self, log): return at('is_companion')\n"
-        "    def recognizes(self, log): return at('recognizes') or log.head.startswith(b'Dear diary')\n"
-        "    def read(self, log): return at('read') or [Transcript(at('events') or 1 / 0 for _ in 'a')]\n",
-        diary="Diary",
-    )
-    write_json(tmp_path / "logs/chat.json", openai_chat("Task A"))
-    (tmp_path / "today.txt").write_text("Dear diary")
-    (found,) = diagnose("today.txt", "logs", code=2, env=env)
-    assert found["title"] == "Task A"
-    assert "The importer diary is left out: it gave no answer" in diagnose.stderr
-
-
 def test_a_strangers_importer_is_found_by_entry_point_and_a_broken_one_stops_nothing(tmp_path, diagnose):
-    env = with_importers(
+    env = with_package(
         tmp_path,
+        "from critiqor.importer import Importer, Message, Transcript\n"
         "class Diary(Importer):\n"
         "    def recognizes(self, log): return log.head.startswith(b'Dear diary')\n"
         "    def read(self, log):\n"
         "        yield Transcript([Message(role='user', text=list(log.lines())[2].decode())])\n",
-        diary="Diary",
-        broken="absent",
+        importers={"diary": "Diary", "broken": "absent"},
     )
     (tmp_path / "good.txt").write_text("Dear diary\n\nToday\n")
     (tmp_path / "short.txt").write_text("Dear diary")

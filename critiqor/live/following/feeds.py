@@ -1,20 +1,16 @@
 """One of an agent's files, asked for what it has gained. Nothing here polls, and no file is held open."""
 
-import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from queue import SimpleQueue
 
-from critiqor.errors import CritiqorError
 from critiqor.events import Event
-from critiqor.importer import Importer
-from critiqor.live.growing_log import GrowingLog
+from critiqor.hung_plugins import unless_it_hangs
+from critiqor.importer import Importer, Transcript
+from critiqor.live.conversion import Conversion, blaming_the_importer
 from critiqor.live.tail import CHUNK_SIZE, Bookmark, FileChanged
-from critiqor.plugins import describe_failure
 from critiqor.reading.log import Log
 from critiqor.reading.omissions import Omissions
 
@@ -38,21 +34,16 @@ class Gain:
 
 
 class LineFeed:
-    """A log that is appended to. Importers pull their records, so this one waits for them in a thread."""
+    """A log that is appended to."""
 
     def __init__(self, path: Path, importer: Importer, history_bytes: int) -> None:
         self._path = path
-        self._importer = importer
         self._history_bytes = history_bytes
         self._identity = path.stat().st_ino
         self._read = Bookmark()
-        self._chunks = SimpleQueue[bytes | None]()
-        self._answers = SimpleQueue[CritiqorError | None]()
-        self._log = GrowingLog(path, self._arriving())
+        self._conversion = Conversion(path, importer, self._collect)
         self._events: defaultdict[str, list[Event]] = defaultdict(list)
         self._met = Counter[int]()
-        self._thread = threading.Thread(target=self._convert, daemon=True)
-        self._is_over = False
 
     def read(self) -> Iterator[list[Gain]]:
         while chunk := self._next_chunk():
@@ -78,43 +69,27 @@ class LineFeed:
         return chunk
 
     def _give(self, chunk: bytes | None) -> list[Gain]:
-        if self._is_over:
+        if self._conversion.is_over:
             return []
-        if not self._thread.ident:
-            self._thread.start()
-        before = self._log.unreadable
-        self._chunks.put(chunk)
-        if failure := self._answers.get():
-            raise failure
+        log = self._conversion.log
+        before = log.unreadable
+        self._conversion.give(chunk)
         is_history = self._read.position <= self._history_bytes
         gains = [Gain(session, events, is_history, self._met) for session, events in self._events.items()]
         self._events = defaultdict(list, {session: [] for session in list(self._events)[-1:]})
         if gains and is_history:
-            gains[-1].unreadable = self._log.unreadable
+            gains[-1].unreadable = log.unreadable
         elif gains:
-            gains[-1].unreadable = self._log.unreadable - before
-            gains[-1].omissions = self._log.omissions
+            gains[-1].unreadable = log.unreadable - before
+            gains[-1].omissions = log.omissions
         return gains
 
-    def _arriving(self) -> Iterator[bytes]:
-        while (chunk := self._chunks.get()) is not None:
-            yield chunk
-            self._answers.put(None)
-        yield b"\n"
-
-    def _convert(self) -> None:
-        failure = None
-        try:
-            with _blaming_the_importer(self._path):
-                for transcript in self._importer.read(self._log):
-                    session = transcript.session or str(self._path)
-                    self._events.setdefault(session, [])
-                    for event in transcript.events:
-                        self._events[session].append(event)
-        except CritiqorError as error:
-            failure = error
-        self._is_over = True
-        self._answers.put(failure)
+    def _collect(self, transcripts: Iterable[Transcript]) -> None:
+        for transcript in transcripts:
+            session = transcript.session or str(self._path)
+            self._events.setdefault(session, [])
+            for event in transcript.events:
+                self._events[session].append(event)
 
 
 class StoreFeed:
@@ -127,11 +102,14 @@ class StoreFeed:
         self._is_history = is_history
 
     def read(self) -> Iterator[list[Gain]]:
+        yield unless_it_hangs(self._importer, self._gains)
+
+    def _gains(self) -> list[Gain]:
         now, log = time.time(), Log(self._path, most_recent=SESSIONS_AT_START if self._is_history else None)
         log.growing = True
         log.changed_since = None if self._is_history else self._read_at - LATE_ROW_SECONDS
         gains = []
-        with _blaming_the_importer(self._path):
+        with blaming_the_importer(self._path):
             for place, transcript in enumerate(self._importer.read(log)):
                 session, met = transcript.session or f"{self._path}#{place}", Counter[int]()
                 old: list[Event] = []
@@ -141,7 +119,7 @@ class StoreFeed:
                     (old if is_old else new).append(event)
                 gains += [Gain(session, old, True, met), Gain(session, new, False, met)]
         self._read_at, self._is_history = now, False
-        yield gains
+        return gains
 
     def close(self) -> list[Gain]:
         return []
@@ -149,13 +127,3 @@ class StoreFeed:
 
 def holds_lines(path: Path) -> bool:
     return path.suffix.lower() in (".jsonl", ".ndjson", ".log")
-
-
-@contextmanager
-def _blaming_the_importer(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except CritiqorError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise CritiqorError(f"The importer failed on {path}: {describe_failure(error)}.") from error

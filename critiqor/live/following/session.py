@@ -88,10 +88,9 @@ class Session:
         return monotonic() - self._active_at > patience
 
     def note_gap(self, reason: str) -> None:
-        """Or what was recorded would pass for all of it."""
         if self.recording:
             self.recording.run.problem = reason
-            self.recording.add([StateTransition(state="capture_gap", details={"reason": reason})])
+            self.recording.note_gap(reason)
 
     async def end(self) -> None:
         recording, self.recording = self.recording, None
