@@ -210,18 +210,19 @@ def test_a_killed_watch_harms_nothing_and_comes_to_the_same_diagnosis(gateway, m
         cost = diagnosis.cost_analysis.model_dump(exclude={"by_session", "timeline"})  # names and times
         return diagnosis.trust_score, found, cost, diagnosis.metrics.tool_calls
 
+    # The system prompt holds the session's name, so the two names are equally long.
     watch, killed = start_watch("--idle-minutes", "0.05"), threading.Event()
     gateway.ask("calm", model.script("Read it, A.", replies(None)))
     undisturbed = verdict("calm")
     with ThreadPoolExecutor() as pool:
-        turn = pool.submit(gateway.ask, "rough", model.script("Read it, B.", replies(killed)))
-        until(lambda: any(len(recorded_calls(run)) == 6 for run in watch.runs_of("rough")))
+        turn = pool.submit(gateway.ask, "wild", model.script("Read it, B.", replies(killed)))
+        until(lambda: any(len(recorded_calls(run)) == 6 for run in watch.runs_of("wild")))
         watch.stop(signal.SIGKILL)
         killed.set()
         assert "I could not read it." in turn.result().text
     watch.start()
 
-    assert verdict("rough") == undisturbed
+    assert verdict("wild") == undisturbed
     assert len(gateway.home.store.all()) == 2
 
 
