@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from critiqor.errors import CritiqorError
@@ -26,7 +25,7 @@ _PLACE_IN_FINDING_ID = re.compile(r"(?<=-e)\d+")
 
 def followed_holders(store: RunStore, ledger: Ledger, marks: Sequence[int]) -> dict[int, str]:
     """The followed run that holds each mark, where one does."""
-    held, followed = replace(ledger, live=True).holders(marks), set()
+    held, followed = ledger.holders(marks, live=True), set()
     for run in set(held.values()):
         with suppress(CritiqorError):
             if (store.get(run).info().key or "").startswith(KEY_PREFIX):

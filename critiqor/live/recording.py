@@ -38,7 +38,7 @@ class Recording:
         self.run.pace.wake()
         self._unreadable = self.run.info.unreadable_source_lines
         self._is_empty = not self.folder.events_path.stat().st_size
-        self._ledger = Ledger(supervisor.store.root, live=True)
+        self._ledger = Ledger(supervisor.store.root)
         self._backlog = Backlog(self.folder.events_path)
         self._is_retrying = False
         self._holder = ""
@@ -81,7 +81,7 @@ class Recording:
         marked = [(event, mark_of(event)) for event in events]
         held: dict[int, str] = {}
         with suppress(CritiqorError, OSError):  # better twice than not at all
-            held = self._ledger.holders([mark for _, mark in marked])
+            held = self._ledger.holders([mark for _, mark in marked], live=True)
         self._holder = next(iter(held.values()), self._holder)
         for event, mark in marked:
             if mark not in held:
@@ -100,7 +100,7 @@ class Recording:
         """Whether all is on the disk."""
         if self._backlog:
             with suppress(CritiqorError, OSError):
-                self._ledger.enter(self._backlog.write(), self.folder.id)
+                self._ledger.enter(self._backlog.write(), self.folder.id, live=True)
             self.run.pace.wake()
         return not self._backlog
 

@@ -40,29 +40,28 @@ class Ledger:
     """Live runs are listed apart: a log is imported whole, even if `monitor file` has recorded it."""
 
     runs_folder: Path
-    live: bool = False
     keeper: ExitStack | None = None
     """If given, the database stays open until this is closed. Opening it takes longer than using it."""
-    _kept: list[sqlite3.Connection] = field(default_factory=list)
+    _kept: list[sqlite3.Connection] = field(default_factory=list, init=False)
 
     @property
     def _path(self) -> Path:
         return self.runs_folder / ".ledger.sqlite"
 
-    def holders(self, marks: Sequence[int]) -> dict[int, str]:
+    def holders(self, marks: Sequence[int], *, live: bool = False) -> dict[int, str]:
         """The id of the run that holds each mark, where there still is one."""
         if not any(marks):
             return {}
         with self._opened() as database:
             query = f"SELECT mark, run FROM held WHERE live = :live AND mark IN ({_MARKS})"
-            held = dict(database.execute(query, {"live": self.live, "marks": json.dumps(list(marks))}))
+            held = dict(database.execute(query, {"live": live, "marks": json.dumps(list(marks))}))
         gone = {run for run in set(held.values()) if not (self.runs_folder / run).is_dir()}
         return {mark: run for mark, run in held.items() if run not in gone}
 
-    def enter(self, marks: Sequence[int], run_id: str) -> None:
+    def enter(self, marks: Sequence[int], run_id: str, *, live: bool = False) -> None:
         if any(marks):
             with self._opened() as database:
-                values = {"live": self.live, "run": run_id, "marks": json.dumps(list(marks))}
+                values = {"live": live, "run": run_id, "marks": json.dumps(list(marks))}
                 database.execute(f"REPLACE INTO held SELECT mark, :live, :run FROM ({_MARKS})", values)
 
     def forget(self, run_ids: Sequence[str]) -> None:
