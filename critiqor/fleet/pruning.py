@@ -33,6 +33,7 @@ def expired_runs(store: RunStore, retention: Retention) -> list[Expired]:
 
 
 def prune(store: RunStore, retention: Retention) -> list[Expired]:
+    store.refuse_newer_layout()
     expired = expired_runs(store, retention)
     for run in expired:
         # Renamed first, so that a crash leaves no half-deleted run in the list.

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from critiqor.diagnosis import Source
-from critiqor.errors import CritiqorError
+from critiqor.errors import CritiqorError, newer_format
 from critiqor.files import write_atomically
 from critiqor.runs.folder import RunFolder, RunInfo
 from critiqor.runs.names import RUN_ID, run_ids
@@ -21,6 +21,9 @@ from critiqor.wording import excerpt
 
 if TYPE_CHECKING:
     from critiqor.events import Event
+
+LAYOUT_VERSION = 1
+"""Of the one-line files that number the runs and point at them, which have no room for one of their own."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class RunStore:
         with suppress(FileExistsError):
             self.root.mkdir(parents=True, mode=0o700)
             (self.root / ".gitignore").write_text("*\n")
+            write_atomically(self._layout_path, f"{LAYOUT_VERSION}\n", durable=False)
+        self.refuse_newer_layout()
+
+    def refuse_newer_layout(self) -> None:
+        with suppress(FileNotFoundError, ValueError):
+            if (version := int(self._layout_path.read_text())) > LAYOUT_VERSION:
+                raise newer_format(str(self.root), version, LAYOUT_VERSION)
 
     def create(
         self,
@@ -140,6 +150,10 @@ class RunStore:
             for path in (self.root / ".keys").glob("[!.]*"):
                 if not (self.root / path.read_text()).exists():
                     path.unlink()
+
+    @property
+    def _layout_path(self) -> Path:
+        return self.root / ".layout"
 
     @property
     def _counter_path(self) -> Path:

@@ -5,6 +5,7 @@ import pytest
 
 from critiqor.errors import CritiqorError
 from critiqor.runs.evidence import read_events
+from tests.support.program import critiqor
 from tests.support.stories import OPENCLAW, finalized, healthy
 
 
@@ -25,6 +26,18 @@ def test_a_run_that_never_appeared_uses_up_no_id(store):
     with pytest.raises(OSError, match="keys"):
         store.create(OPENCLAW, key="a")
     assert store.create(OPENCLAW).id == "run_001"
+
+
+@pytest.mark.parametrize("command", ["diagnose runs/run_001/events.jsonl", "prune --megabytes 0.0001"])
+def test_a_folder_of_a_newer_layout_is_left_as_it_is(store, command):
+    finalized(store, healthy())
+    layout = store.root / ".layout"
+    assert layout.read_text() == "1\n"
+    layout.write_text("2\n")
+    before = sorted(store.root.rglob("*"))
+    done = critiqor(*command.split(), "--runs-dir", store.root, cwd=store.root.parent)
+    assert (done.returncode, "Upgrade Critiqor" in done.stderr) == (2, True)
+    assert sorted(store.root.rglob("*")) == before
 
 
 def test_a_key_makes_one_run(store):
