@@ -94,7 +94,7 @@ class Recording:
     def note_gap(self, reason: str) -> None:
         """Or what was recorded would pass for all of it."""
         if not self._is_empty:
-            self.add([StateTransition(state="capture_gap", details={"reason": reason})])
+            self.add([StateTransition(state="capture_gap", details={"reason": reason.rstrip(".")})])
 
     def _write(self) -> bool:
         """Whether all is on the disk."""
