@@ -1,20 +1,20 @@
 """Calling other packages' importers and profiles without waiting for them for ever."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from contextvars import ContextVar
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from types import FrameType
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from critiqor.errors import CritiqorError
-from critiqor.patience import Standstill, patiently
+from critiqor.importer import Importer, Log, Transcript
+from critiqor.patience import Check, Standstill, abandoning, can_interrupt, interrupting
 
 CHECKS_BEFORE_HUNG = 30
 """Enough to parse the largest document, which can come before an importer's first event."""
-
-_TIMER = "_critiqor_timer"
 
 T = TypeVar("T")
 
@@ -35,34 +35,40 @@ class Timer:
         self._answers = 0
         self._is_hung = False
 
-    def call(self, method: Callable[..., T], *args: Any, **kwargs: Any) -> T:
-        answer = self.during(partial(method, *args, **kwargs))
+    def call(self, work: Callable[[], T]) -> T:
+        """In this thread, to which a database may be bound. Off the main one, `wait_for` has to time it."""
+        with self._timing() as check, interrupting(check) if can_interrupt() else nullcontext():
+            answer = work()
         self._answers += 1
         return answer
 
-    def each(self, items: Iterator[T]) -> Iterator[T]:
+    def each(self, items: Iterable[T]) -> Iterator[T]:
+        take = self.call(lambda: iter(items)).__next__
         with suppress(StopIteration):
             while True:
-                yield self.call(next, items)
+                yield self.call(take)
 
-    def during(self, work: Callable[[], T]) -> T:
+    def wait_for(self, work: Callable[[], T]) -> T:
+        """In a thread that can be left behind."""
+        with self._timing() as check:
+            return abandoning(work, check)
+
+    @contextmanager
+    def _timing(self) -> Iterator[Check]:
+        standstill = Standstill(CHECKS_BEFORE_HUNG)
+
+        def check(frame: FrameType | None) -> None:
+            if standstill.lasts(self._answers):
+                raise _Overrun
+
         if self._is_hung:
             raise self._hung()
-        if _running.get() is self:
-            return work()
-        before = _running.set(self)
         try:
-            return patiently(work, partial(self._check, Standstill(CHECKS_BEFORE_HUNG)))
+            yield check
         except _Overrun:
+            self._is_hung = True
             logging.getLogger(__name__).warning("%s", self._hung())
             raise self._hung() from None
-        finally:
-            _running.reset(before)
-
-    def _check(self, standstill: Standstill, frame: FrameType | None) -> None:
-        if standstill.lasts(self._answers):
-            self._is_hung = True
-            raise _Overrun
 
     def _hung(self) -> PluginHung:
         return PluginHung(
@@ -71,22 +77,41 @@ class Timer:
         )
 
 
-_running: ContextVar[Timer | None] = ContextVar("timer", default=None)
+@cache
+def timer_of(subject: str) -> Timer:
+    return Timer(subject)
 
 
-def time_methods(plugin: object, subject: str, names: tuple[str, ...]) -> Timer:
-    """On the object itself, so that no caller can forget it."""
-    timer = vars(plugin)[_TIMER] = Timer(subject)
+class TimedImporter(Importer):
+    """Stands in for another package's importer, so that no caller can forget to time it."""
 
-    def timed(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        answer = timer.call(method, *args, **kwargs)
-        return timer.each(answer) if isinstance(answer, Iterator) else answer
+    def __init__(self, original: Importer, name: str) -> None:
+        self.original = original
+        self.timer = timer_of(f"importer {name}")
+        vars(self).update({key: getattr(original, key) for key in ("framework", "priority", "can_read_on")})
 
-    vars(plugin).update({name: partial(timed, getattr(plugin, name)) for name in names})
-    return timer
+    def recognizes(self, log: Log) -> bool:
+        return self.timer.call(lambda: self.original.recognizes(log))
+
+    def read(self, log: Log) -> Iterator[Transcript]:
+        for transcript in self.timer.each(self.timer.call(lambda: self.original.read(log))):
+            yield replace(transcript, events=self.timer.each(transcript.events))
+
+    def is_companion(self, log: Log) -> bool:
+        return self.timer.call(lambda: self.original.is_companion(log))
+
+    def other_files(self, log: Log) -> list[Path] | None:
+        others = self.timer.call(lambda: self.original.other_files(log))
+        return None if others is None else self.timer.call(lambda: list(others))
+
+    def locate(self) -> list[Path]:
+        return self.timer.call(lambda: list(self.original.locate()))
 
 
-def unless_it_hangs(plugin: object, work: Callable[[], T]) -> T:
-    """For work that calls a plugin many times, which then stays in one thread."""
-    timer: Timer | None = vars(plugin).get(_TIMER)
-    return timer.during(work) if timer else work()
+def class_of(importer: Importer) -> type[Importer]:
+    return type(importer.original if isinstance(importer, TimedImporter) else importer)
+
+
+def unless_it_hangs(importer: Importer, work: Callable[[], T]) -> T:
+    """For a monitor's threads, which no signal reaches."""
+    return importer.timer.wait_for(work) if isinstance(importer, TimedImporter) else work()

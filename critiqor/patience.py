@@ -36,13 +36,6 @@ def can_interrupt() -> bool:
     return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
 
 
-def patiently(work: Callable[[], T], check: Check) -> T:
-    if not can_interrupt():
-        return abandoning(work, check)
-    with interrupting(check):
-        return work()
-
-
 @contextmanager
 def interrupting(check: Check) -> Iterator[None]:
     """By a signal, which also breaks into a sleep, a blocked read and a runaway regular expression."""
@@ -80,7 +73,8 @@ def leave_behind(thread: threading.Thread) -> None:
     """It ends at its next line of Python, if it ever gets there."""
     import ctypes
 
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Left))
+    if thread.is_alive():  # or its id may be another's by now
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Left))
 
 
 class Left(BaseException):

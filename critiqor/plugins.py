@@ -15,14 +15,12 @@ from stevedore import ExtensionManager
 
 from critiqor.agent import AGENT_GROUP, Profile
 from critiqor.detector import Detector, Subject
-from critiqor.hung_plugins import time_methods
-from critiqor.patience import Standstill, patiently
+from critiqor.patience import Standstill, abandoning, can_interrupt, interrupting
 from critiqor.wording import excerpt
 
 DETECTOR_GROUP = "critiqor.detectors"
 OUR_PACKAGE = "critiqor"
 CHECKS_BEFORE_HUNG = 10
-PROFILE_METHODS_THAT_WAIT = ("sessions", "parts", "worked_in", "checkup")
 
 T = TypeVar("T")
 
@@ -110,7 +108,10 @@ def _unless_it_hangs(module: str, load: Callable[[], T]) -> T:
 
     if module in _hung_modules:
         raise LoadingOverrun
-    return patiently(load, check)
+    if not can_interrupt():
+        return abandoning(load, check)
+    with interrupting(check):
+        return load()
 
 
 def _package(point: EntryPoint) -> str:
@@ -133,21 +134,13 @@ def detector_named(name: str) -> type[Detector] | None:
 
 @cache
 def installed_profiles() -> tuple[Plugin[Profile], ...]:
-    return tuple(_load_profiles())
+    return tuple(load_plugins(AGENT_GROUP, _check_profile))
 
 
 @lru_cache
 def profile_of(framework: str) -> Profile:
-    named = _load_profiles(framework)
+    named = load_plugins(AGENT_GROUP, _check_profile, framework)
     return (named[0].target if named else None) or Profile()
-
-
-def _load_profiles(only: str | None = None) -> list[Plugin[Profile]]:
-    plugins = load_plugins(AGENT_GROUP, _check_profile, only)
-    for plugin in plugins:
-        if plugin.target and not plugin.is_built_in:
-            time_methods(plugin.target, f"profile {plugin.name}", PROFILE_METHODS_THAT_WAIT)
-    return plugins
 
 
 def _check_profile(candidate: Any) -> Profile:

@@ -1,7 +1,7 @@
 """What `monitor file`, `monitor otlp` and the monitors of followed agents share."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -70,10 +70,8 @@ class Monitor:
                         supervisor, watch.first.folder.id, port=self.port, no_browser=self.no_browser
                     )
                     await services.enter_async_context(shown)
-                return await listen(watch)
-            except Exception as error:
-                watch.note_gap(f"the monitor stopped on an error: {excerpt(str(sole_error(error)), 300)}")
-                raise
+                with watch.admitting_errors():
+                    return await listen(watch)
             finally:
                 with anyio.CancelScope(shield=True):
                     await watch.close()
@@ -143,9 +141,14 @@ class Watch:
                 if not any(shown.id == key[1] and shown.silenced for shown in run.snapshot().findings):
                     say(f"{run.folder.id} {finding.severity}: {finding.summary}")
 
-    def note_gap(self, reason: str) -> None:
-        for recording in self._recordings:
-            recording.note_gap(reason)
+    @contextmanager
+    def admitting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            for recording in self._recordings:
+                recording.note_gap(f"the monitor stopped on an error: {excerpt(str(sole_error(error)), 300)}")
+            raise
 
     async def end(self, recording: Recording) -> None:
         """Finalizes one run."""

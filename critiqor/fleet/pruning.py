@@ -21,6 +21,7 @@ class Expired:
 
 def expired_runs(store: RunStore, retention: Retention) -> list[Expired]:
     """The finalized runs past the age limit, and then the oldest ones until the rest fit the size limit."""
+    store.refuse_newer_layout()
     sizes = {folder: _size(folder.path) for folder in store.all()}
     excess = sum(sizes.values()) - retention.megabytes * 10**6 if retention.megabytes else 0
     cutoff = time.time() - retention.days * DAY if retention.days else 0
@@ -33,7 +34,6 @@ def expired_runs(store: RunStore, retention: Retention) -> list[Expired]:
 
 
 def prune(store: RunStore, retention: Retention) -> list[Expired]:
-    store.refuse_newer_layout()
     expired = expired_runs(store, retention)
     for run in expired:
         # Renamed first, so that a crash leaves no half-deleted run in the list.

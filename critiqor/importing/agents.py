@@ -1,16 +1,21 @@
 """The agents whose stored sessions can be found and read: a profile, and the importer of its framework."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from critiqor.agent import Profile
 from critiqor.errors import CritiqorError
+from critiqor.hung_plugins import PluginHung, Timer, class_of, timer_of
 from critiqor.importer import Importer
 from critiqor.importing.formats import installed_importers, is_companion
 from critiqor.plugins import installed_profiles, profile_of
 from critiqor.reading.log import Log
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -19,18 +24,34 @@ class Agent:
     """Its importer's, which is what commands call it."""
     profile: Profile
     importer: Importer
+    timer: Timer | None = None
+    """For a profile of another package."""
 
     @property
     def title(self) -> str:
         return self.name if self.profile.title == Profile.title else self.profile.title
 
+    def ask(self, question: Callable[[Profile], T]) -> T:
+        """For what a profile has to look up on the disk."""
+        return self.timer.call(partial(question, self.profile)) if self.timer else question(self.profile)
+
     def sessions(self) -> Iterable[Path]:
-        return self.importer.locate() if _locates(self.importer) else self.profile.sessions()
+        if _locates(self.importer):
+            return self.importer.locate()
+        return self.ask(lambda profile: list(profile.sessions()))
+
+    def may_have_sessions(self) -> bool:
+        try:
+            return bool(self.latest_sessions(1))
+        except PluginHung:
+            return True
 
     def latest_sessions(self, most: int) -> list[Path]:
         """Newest first."""
         try:
             stored = [path for path in self.sessions() if path.is_file()]
+        except PluginHung:
+            raise
         except CritiqorError:  # how `Importer.locate` says that there are none
             return []
         stored.sort(key=lambda path: (path.stat().st_mtime, path), reverse=True)
@@ -43,8 +64,14 @@ def installed_agents() -> list[Agent]:
         for plugin in installed_profiles()
         if plugin.target and type(plugin.target).sessions is not Profile.sessions
     }
+    timers = {p.name: timer_of(f"profile {p.name}") for p in installed_profiles() if not p.is_built_in}
     return [
-        Agent(plugin.name, profile_of(plugin.target.framework), plugin.target)
+        Agent(
+            plugin.name,
+            profile_of(plugin.target.framework),
+            plugin.target,
+            timers.get(plugin.target.framework),
+        )
         for plugin in sorted(installed_importers(), key=lambda plugin: plugin.name)
         if plugin.target and (plugin.target.framework in finders or _locates(plugin.target))
     ]
@@ -61,4 +88,4 @@ def agent_named(name: str) -> Agent | None:
 
 
 def _locates(importer: Importer) -> bool:
-    return type(importer).locate is not Importer.locate
+    return class_of(importer).locate is not Importer.locate

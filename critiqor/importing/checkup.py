@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from critiqor.agent import Probe
 from critiqor.errors import CritiqorError
+from critiqor.hung_plugins import PluginHung
 from critiqor.importing.agents import Agent
 from critiqor.plugins import describe_failure
 from critiqor.reading.log import Log
@@ -13,13 +14,20 @@ from critiqor.wording import counted
 
 
 def is_here(agent: Agent) -> bool:
-    return bool(_program_path(agent) or agent.latest_sessions(1))
+    return bool(_program_path(agent) or agent.may_have_sessions())
 
 
 def check_agent(agent: Agent, *, is_required: bool) -> Iterator[Probe]:
     """One that is not required may have left its sessions behind, and they can be read without it."""
+    try:
+        yield from _probes(agent, is_required)
+    except PluginHung as error:
+        yield Probe(agent.name, "failed", str(error))
+
+
+def _probes(agent: Agent, is_required: bool) -> Iterator[Probe]:
     program, path, latest = agent.profile.program, _program_path(agent), agent.latest_sessions(1)
-    if own := list(agent.profile.checkup()) if is_required or path else []:
+    if own := agent.ask(lambda profile: list(profile.checkup())) if is_required or path else []:
         yield from own
     elif path:
         yield Probe(agent.name, "ok", f"{agent.title} is at {path}")

@@ -4,13 +4,12 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
-from critiqor.hung_plugins import unless_it_hangs
+from critiqor.hung_plugins import PluginHung
 from critiqor.importer import Importer
 from critiqor.importing.bystanders import is_named_like_a_log, is_other_json
 from critiqor.importing.checkpoints import Checkpoint, Growth, NotAnAddition, checksum_of
@@ -95,11 +94,13 @@ def draft_runs(job: Job, scratch: Path) -> Drafted:
     # Recognising it has read the start, or all of a document, and it may have changed since.
     drafted = Drafted(format=name, state=state if state_of(log, None) == alone else None)
     try:
-        unless_it_hangs(importer, partial(_read, job, log, name, importer, scratch, drafted))
+        _read(job, log, name, importer, scratch, drafted)
         if not (drafted.drafts or file.in_folder):
             drafted.problem = f"{log.name} is in the format {name}, but holds no agent activity."
     except NotAnAddition:
         return draft_runs(Job(file), scratch)
+    except PluginHung as error:
+        drafted.problem = f"Cannot read {log.name}. {error}"
     except CritiqorError as error:
         drafted.problem = str(error)
     except OSError:  # the disk is full, and no other file would fare better

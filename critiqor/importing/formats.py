@@ -1,6 +1,6 @@
 """Finding the importer that reads a log."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -10,8 +10,8 @@ from typing import Any
 from critiqor.errors import CritiqorError
 from critiqor.events import Event
 from critiqor.files import decode
-from critiqor.hung_plugins import PluginHung, time_methods
-from critiqor.importer import IMPORTER_GROUP, Importer, Transcript
+from critiqor.hung_plugins import PluginHung, TimedImporter
+from critiqor.importer import IMPORTER_GROUP, Importer
 from critiqor.importing.ending import with_ending
 from critiqor.masking import protect
 from critiqor.plugins import Plugin, describe_failure, load_plugins
@@ -24,28 +24,20 @@ class UnknownFormat(CritiqorError):
 
 @cache
 def installed_importers() -> tuple[Plugin[Importer], ...]:
-    plugins = load_plugins(IMPORTER_GROUP, _instantiate)
-    for plugin in plugins:
-        if plugin.target and not plugin.is_built_in:
-            _time(plugin.target, plugin.name)
+    plugins = map(_timed, load_plugins(IMPORTER_GROUP, _instantiate))
     return tuple(sorted(plugins, key=lambda plugin: -plugin.target.priority if plugin.target else 0))
+
+
+def _timed(plugin: Plugin[Importer]) -> Plugin[Importer]:
+    if plugin.is_built_in or not plugin.target:
+        return plugin
+    return replace(plugin, target=TimedImporter(plugin.target, plugin.name))
 
 
 def _instantiate(candidate: Any) -> Importer:
     if not (isinstance(candidate, type) and issubclass(candidate, Importer)):
         raise TypeError("the entry point must name a subclass of critiqor.importer.Importer")
     return candidate()
-
-
-def _time(importer: Importer, name: str) -> None:
-    methods = ("recognizes", "read", "is_companion", "other_files", "locate")
-    timer = time_methods(importer, f"importer {name}", methods)
-    read = importer.read
-
-    def read_timed_events(log: Log) -> Iterable[Transcript]:
-        return (replace(run, events=timer.each(iter(run.events))) for run in read(log))
-
-    vars(importer)["read"] = read_timed_events
 
 
 def known_formats() -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from critiqor.errors import CritiqorError
+from critiqor.hung_plugins import PluginHung
 from critiqor.importing.agents import Agent, agent_named, installed_agents
 from critiqor.reading.content import LARGEST_FILE, too_large
 from critiqor.runs.folder import RunFolder
@@ -79,7 +80,10 @@ def every_agents_sessions(most_recent: int) -> list[Input]:
 
 
 def _latest_sessions(agent: Agent, most_recent: int) -> list[Input]:
-    latest = reversed(agent.latest_sessions(most_recent))
+    try:
+        latest = reversed(agent.latest_sessions(most_recent))
+    except PluginHung as error:
+        return [Problem(str(error))]
     return [LogFile(path, str(path), in_folder=True, most_recent=most_recent) for path in latest]
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from critiqor.diagnosis import Source
 from critiqor.errors import CritiqorError
 from critiqor.files import write_cache
+from critiqor.hung_plugins import class_of
 from critiqor.importer import Importer
 from critiqor.importing.checkpoints import Growth
 from critiqor.importing.formats import installed_importers
@@ -71,7 +72,7 @@ class Receipts:
         self._folder = store.root / ".receipts"
         self._importers = {plugin.name: plugin.target for plugin in installed_importers()}
         code = code_state(
-            (plugin.name, type(plugin.target) if plugin.target else None, plugin.error)
+            (plugin.name, class_of(plugin.target) if plugin.target else None, plugin.error)
             for plugin in installed_importers()
         )
         self._code = hashlib.sha256(ascii(code).encode()).hexdigest()

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import copy_context
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -28,7 +27,7 @@ class Conversion:
         self._consume = consume
         self._chunks = SimpleQueue[bytes | None]()
         self._answers = SimpleQueue[CritiqorError | None]()
-        self._thread: threading.Thread | None = None
+        self._thread = threading.Thread(target=self._convert, daemon=True)
 
     def give(self, chunk: bytes | None) -> None:
         """Blocks until the importer wants more. None ends the log, and has it give what it held back."""
@@ -38,13 +37,11 @@ class Conversion:
             unless_it_hangs(self._importer, partial(self._hand_over, chunk))
         except PluginHung:
             self.is_over = True
-            if self._thread:
-                leave_behind(self._thread)
+            leave_behind(self._thread)
             raise
 
     def _hand_over(self, chunk: bytes | None) -> None:
-        if not self._thread:
-            self._thread = threading.Thread(target=copy_context().run, args=(self._convert,), daemon=True)
+        if not self._thread.ident:
             self._thread.start()
         self._chunks.put(chunk)
         if failure := self._answers.get():

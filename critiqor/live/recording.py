@@ -94,6 +94,8 @@ class Recording:
     def note_gap(self, reason: str) -> None:
         """Or what was recorded would pass for all of it."""
         if not self._is_empty:
+            with suppress(OSError), self.folder.exclusive():
+                self.folder.unseal()  # `critiqor finalize` may have taken it for whole meanwhile
             self.add([StateTransition(state="capture_gap", details={"reason": reason.rstrip(".")})])
 
     def _write(self) -> bool:

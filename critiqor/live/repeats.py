@@ -54,9 +54,10 @@ class Repeats:
             self.is_same_log = True
 
     def _note(self, event: Event) -> Event:
-        if isinstance(event, StateTransition) and event.state == NEW_LOG:
+        state = event.state if isinstance(event, StateTransition) else None
+        if state == NEW_LOG:
             self._in_order.clear()
-        elif not is_added_ending(event):
+        elif not (is_added_ending(event) or (state == "capture_gap" and event.time is None)):  # both are ours
             self._held[identity := _identity(event)] += 1
             self._in_order += [] if _is_unique(event) else [identity]
         return event

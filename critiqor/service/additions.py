@@ -37,7 +37,7 @@ def agents_here() -> list[Agent]:
         agent
         for agent in installed_agents()
         if (agent.profile.program and shutil.which(agent.profile.program))
-        or (agent.profile.followed and any(agent.sessions()))
+        or (agent.profile.followed and agent.may_have_sessions())
     ]
 
 

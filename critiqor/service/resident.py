@@ -1,7 +1,7 @@
 """The service itself: one guard, one page, and a source for each agent."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +15,7 @@ import anyio
 from critiqor import places
 from critiqor.errors import CritiqorError
 from critiqor.importing.agents import followed_agents
+from critiqor.live.following.files import looking
 from critiqor.live.following.follower import Follower
 from critiqor.live.following.session import Runs
 from critiqor.live.guard import Guard
@@ -50,7 +51,8 @@ class _Source:
             await self.follow()
         except Exception as error:  # the other agents stay guarded
             log.exception("Stopped following %s", self.name)
-            self.failure = f"The service stopped following it: {error!r}. `critiqor setup` restarts it."
+            cause = str(error).rstrip(".") if isinstance(error, CritiqorError) else repr(error)
+            self.failure = f"The service stopped following it: {cause}. `critiqor setup` restarts it."
 
     def report(self) -> Following:
         return Following(place=self.place, problems=[self.failure] if self.failure else [*self.problems()])
@@ -95,7 +97,7 @@ class Service:
             serve(create_app(supervisor, dashboard.token), listener),
             anyio.create_task_group() as tasks,
         ):
-            sources = list(self._sources(supervisor, guard, tasks.cancel_scope))
+            sources = [source async for source in self._sources(supervisor, guard, tasks.cancel_scope)]
             for source in sources:
                 tasks.start_soon(source.run)
             presence = Presence(
@@ -113,11 +115,14 @@ class Service:
             tasks.cancel_scope.cancel()
         return edited
 
-    def _sources(self, supervisor: Supervisor, guard: Guard, serving: anyio.CancelScope) -> Iterable[_Source]:
+    async def _sources(
+        self, supervisor: Supervisor, guard: Guard, serving: anyio.CancelScope
+    ) -> AsyncIterator[_Source]:
         for agent in followed_agents():
             place = agent.profile.stored_in()
+            make = partial(Follower, agent, Runs.of(supervisor), idle_seconds=self.idle_seconds)
             try:
-                follower = Follower(agent, Runs.of(supervisor), idle_seconds=self.idle_seconds)
+                follower = await looking(agent, make)
             except Exception as error:  # its profile cannot list its sessions
                 yield _Source(agent.name, place, partial(_fail, error), list)
                 continue

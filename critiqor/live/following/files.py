@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import anyio
 
 from critiqor.importing.agents import Agent
 from critiqor.live.following.feeds import holds_lines
@@ -12,6 +14,8 @@ STORES_AT_START = 5
 SHORTEST_SCAN_GAP_SECONDS = 0.5
 SCANNING_SHARE = 0.003
 """Of a core. The more sessions are stored, the further apart the scans are."""
+
+T = TypeVar("T")
 
 
 class Mark(NamedTuple):
@@ -61,6 +65,11 @@ class SessionFiles:
 
     def history_bytes(self, path: Path) -> int:
         return self._at_start[path].size if path in self._at_start else 0
+
+
+async def looking(agent: Agent, look: Callable[[], T]) -> T:
+    """Another package's profile must not hold up the event loop. Ours are spared the thread."""
+    return await anyio.to_thread.run_sync(agent.timer.wait_for, look) if agent.timer else look()
 
 
 def _listed(find: Callable[[], Iterable[Path]]) -> list[Path]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
@@ -14,7 +15,7 @@ from critiqor.errors import CritiqorError
 from critiqor.importing.agents import Agent
 from critiqor.importing.followed import KEY_PREFIX
 from critiqor.live.following.feeds import Gain, LineFeed, StoreFeed, holds_lines
-from critiqor.live.following.files import SessionFiles
+from critiqor.live.following.files import SessionFiles, looking
 from critiqor.live.following.session import Runs, Session
 from critiqor.live.peers import peers
 from critiqor.live.recording import Recording
@@ -83,10 +84,13 @@ class Follower:
             watched = (path for path in self._feeds if path not in self.problems)
             await self._read(self._files.changed(watched))
             if scan:
-                await self._read([*self._files.scan(), *self._files.changed(self.problems)])
+                await self._read(
+                    [*await looking(self.agent, self._files.scan), *self._files.changed(self.problems)]
+                )
             for path, session in list(self._owners.items()):
                 if str(path) == session.source.path and (scan or monotonic() < self._busy_until):
-                    parts = (part for part in self._files.parts(path) if part not in self.problems)
+                    found = await looking(self.agent, partial(self._files.parts, path))
+                    parts = (part for part in found if part not in self.problems)
                     await self._read(self._files.changed(parts), session)
 
     def recording_of(self, session_id: str) -> Recording | None:
@@ -121,7 +125,7 @@ class Follower:
 
     async def _read_file(self, path: Path) -> None:
         if path not in self._feeds:
-            is_elsewhere = self._directory and not self.agent.profile.worked_in(path, self._directory)
+            is_elsewhere = self._directory and not await self._worked_in(path, self._directory)
             if is_elsewhere and path not in self._owners:
                 return
             self._feeds[path] = (
@@ -144,14 +148,17 @@ class Follower:
                 session = self._sessions[gain.session] = Session(gain.session, source, self._runs)
             if holds_lines(path):
                 self._owners[path] = session
-            if session.recording or not self._is_left_to_a_launch(path):
+            if session.recording or not await self._is_left_to_a_launch(path):
                 await session.take(gain)
 
-    def _is_left_to_a_launch(self, path: Path) -> bool:
+    async def _is_left_to_a_launch(self, path: Path) -> bool:
         """Its monitor has budgets of its own to hold, and a summary to print."""
         launches = () if self._directory else peers(self._runs.store)
         places = (peer.directory for peer in launches if peer.agent == self.agent.name and peer.directory)
-        return any(self.agent.profile.worked_in(path, directory) for directory in places)
+        return True in [await self._worked_in(path, directory) for directory in places]
+
+    async def _worked_in(self, path: Path, directory: Path) -> bool:
+        return await looking(self.agent, partial(self.agent.profile.worked_in, path, directory))
 
     def _put_off(self, path: Path, error: Exception) -> None:
         """The agent's file keeps the evidence, so nothing is lost if a later try succeeds."""
