@@ -14,7 +14,7 @@ from critiqor.files import decode
 from critiqor.importer import Importer, Transcript
 from critiqor.importing.ending import is_added_ending, with_ending
 from critiqor.importing.formats import recognize
-from critiqor.live.conversion import Conversion, blaming_the_importer
+from critiqor.live.conversion import Conversion
 from critiqor.live.recording import Recording
 from critiqor.live.repeats import Repeats
 from critiqor.live.tail import FileChanged, tail
@@ -28,7 +28,7 @@ POLL_SECONDS = 0.1
 
 def key_to_go_on_with(path: Path, store: RunStore) -> str | None:
     """The key of the run that followed this file before, if the file still holds that log."""
-    with suppress(CritiqorError), blaming_the_importer(path):
+    with suppress(Exception, SystemExit):  # following it will say what is wrong
         if (folder := store.find(_key(path))) and folder.status() != "live":
             log, repeats = Log(path), Repeats(read_events(folder))
             log.growing = True

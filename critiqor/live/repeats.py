@@ -54,13 +54,17 @@ class Repeats:
             self.is_same_log = True
 
     def _note(self, event: Event) -> Event:
-        state = event.state if isinstance(event, StateTransition) else None
-        if state == NEW_LOG:
+        if isinstance(event, StateTransition) and event.state == NEW_LOG:
             self._in_order.clear()
-        elif not (is_added_ending(event) or (state == "capture_gap" and event.time is None)):  # both are ours
+        elif not (is_added_ending(event) or _is_undated_gap(event)):
             self._held[identity := _identity(event)] += 1
             self._in_order += [] if _is_unique(event) else [identity]
         return event
+
+
+def _is_undated_gap(event: Event) -> bool:
+    """It stands for no record of the log, so it has no place in their order."""
+    return isinstance(event, StateTransition) and event.state == "capture_gap" and event.time is None
 
 
 def _is_unique(event: Event) -> bool:

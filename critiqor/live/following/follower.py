@@ -155,7 +155,10 @@ class Follower:
         """Its monitor has budgets of its own to hold, and a summary to print."""
         launches = () if self._directory else peers(self._runs.store)
         places = (peer.directory for peer in launches if peer.agent == self.agent.name and peer.directory)
-        return True in [await self._worked_in(path, directory) for directory in places]
+        for directory in places:
+            if await self._worked_in(path, directory):
+                return True
+        return False
 
     async def _worked_in(self, path: Path, directory: Path) -> bool:
         return await looking(self.agent, partial(self.agent.profile.worked_in, path, directory))
