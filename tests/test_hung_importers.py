@@ -94,7 +94,7 @@ def test_diagnose_names_it_and_reads_the_other_logs(tmp_path, hanging_in, place)
     write_lines(tmp_path / "logs/today.jsonl", TALK)
     done = critiqor("diagnose", "--json", "logs", cwd=tmp_path, env=hanging_in(place))
     assert (done.returncode, json.loads(done.stdout)["title"]) == (2, "Task A")
-    assert LEFT_OUT in done.stderr
+    assert f"The importer {LEFT_OUT}" in done.stderr
 
 
 @pytest.mark.parametrize("place", ["sessions", "checkup", "read"])

@@ -14,6 +14,7 @@ from critiqor.patience import Standstill
 from critiqor.runs.evaluations import read_evaluations
 from critiqor.testing import Trace
 from tests.critic.endpoint import material, verdict
+from tests.support.packages import with_package
 from tests.support.program import critiqor
 
 
@@ -95,16 +96,15 @@ def test_calibration_shows_a_lenient_topic_and_a_retry_that_hurt(server, tmp_pat
 
 
 def test_another_packages_evaluators_are_found_and_a_faulty_one_is_not_judged(tmp_path):
-    (tmp_path / "mine-1.dist-info").mkdir()
-    (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
-    points = "[critiqor.evaluators]\nbrief = mine:Brief\ncrash = mine:Evaluator\ngone = mine:Gone\n"
-    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text(points)
-    (tmp_path / "mine.py").write_text(
+    source = (
         "from critiqor.critic.evaluator import Evaluator, Outcome\n"
         "class Brief(Evaluator):\n"
         "    def evaluate(self, case): return Outcome.of(len(case.answer) < 9, 'Counted.')\n"
     )
-    done = critiqor("eval", write_cases(tmp_path, {"task": "Hi", "answer": "Hello"}), "--json", cwd=tmp_path)
+    points = {"brief": "Brief", "crash": "Evaluator", "gone": "Gone"}
+    env = with_package(tmp_path, source, "mine", evaluators=points)
+    cases = write_cases(tmp_path, {"task": "Hi", "answer": "Hello"})
+    done = critiqor("eval", cases, "--json", cwd=tmp_path, env=env)
     found = {row["evaluator"]: row["status"] for row in json.loads(done.stdout)["results"]}
     assert (found["brief"], found["crash"], "gone (mine) is broken" in done.stderr) == (
         "passed",
@@ -115,16 +115,16 @@ def test_another_packages_evaluators_are_found_and_a_faulty_one_is_not_judged(tm
 
 @pytest.mark.slow
 def test_an_evaluator_that_hangs_is_waited_for_once_and_the_others_go_on(tmp_path):
-    (tmp_path / "mine-1.dist-info").mkdir()
-    (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
-    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text("[critiqor.evaluators]\nhangs = mine:Hangs")
-    (tmp_path / "mine.py").write_text(
+    source = (
         "from critiqor.critic.evaluator import Evaluator\n"
         "class Hangs(Evaluator):\n"
         "    def evaluate(self, case): print('waiting'); __import__('time').sleep(3600)\n"
     )
+    env = with_package(tmp_path, source, evaluators={"hangs": "Hangs"})
     cases = write_cases(tmp_path, *({"task": task, "answer": "Hello"} for task in "ABC"))
-    done = critiqor("eval", cases, "--json", "--timeout", 1, "--concurrency", 1, cwd=tmp_path, timeout=120)
+    done = critiqor(
+        "eval", cases, "--json", "--timeout", 1, "--concurrency", 1, cwd=tmp_path, env=env, timeout=120
+    )
     hung = [row["evaluator"] for row in json.loads(done.stdout)["results"] if "not return" in row["reason"]]
     assert (hung, done.stderr.count("waiting")) == (["hangs"] * 3, 1)
 
